@@ -1,0 +1,40 @@
+name: galley
+channels:
+  - conda-forge
+dependencies:
+  # toolchain
+  - gxx_linux-64=16.2
+  - sysroot_linux-64=2.34
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - lld=22.1            # mold 2.40 cannot link with GCC 16
+  # engine
+  - libarrow=25.0
+  - libparquet=25.0
+  - libhwy=1.4
+  - libabseil=20260526.0
+  - mimalloc=3.2
+  - fmt=12.2
+  - fast_float=8.1
+  - xxhash=0.8
+  - simdjson=4.6
+  - pcre2=10.47
+  - openssl=3.6
+  - tzdata=2026c
+  - h3=4.4
+  - cli11=2.7
+  - icu
+  - zlib
+  - bzip2
+  - zstd
+  - lz4-c
+  - snappy
+  # tests and linters
+  - gtest=1.17
+  - python
+  - clang-tools=22.1
+  - clang-22=22.1       # builtin headers that clang-tidy needs
+  - ruff
+  - mypy
+  - shellcheck

@@ -1,0 +1,96 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <utility>
+
+#include "base/error.h"
+
+namespace galley {
+namespace {
+
+std::size_t checked(std::string_view action, const std::string& path, auto call) {
+  const auto result = TEMP_FAILURE_RETRY(call());
+  if (result < 0) throw system_error(action, path);
+  return static_cast<std::size_t>(result);
+}
+
+int open_checked(std::string_view action, const std::string& path, int flags) {
+  return static_cast<int>(checked(action, path, [&] { return ::open(path.c_str(), flags | O_CLOEXEC, 0666); }));
+}
+
+}  // namespace
+
+File File::open(const std::string& path) { return {open_checked("read", path, O_RDONLY), path}; }
+
+File File::append_to(const std::string& path) {
+  return {open_checked("write", path, O_WRONLY | O_CREAT | O_APPEND), path};
+}
+
+File File::temporary() {
+  std::string path = std::filesystem::temp_directory_path() / "galley-XXXXXX";
+  const auto descriptor = static_cast<int>(checked("create", path, [&] { return ::mkostemp(path.data(), O_CLOEXEC); }));
+  ::unlink(path.c_str());
+  return {descriptor, path};
+}
+
+File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(path_, other.path_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+std::uint64_t File::size() const {
+  struct stat status{};
+  checked("read", path_, [&] { return ::fstat(descriptor_, &status); });
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+std::size_t File::read_at(std::uint64_t offset, std::span<char> into) const {
+  std::size_t done = 0;
+  while (done < into.size()) {
+    const std::size_t count = checked("read", path_, [&] {
+      return ::pread(descriptor_, into.data() + done, into.size() - done, static_cast<off_t>(offset + done));
+    });
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
+}
+
+std::string File::read_all() {
+  std::string content;
+  std::array<char, 1 << 16> block;
+  while (const auto count = checked("read", path_, [&] { return ::read(descriptor_, block.data(), block.size()); })) {
+    content.append(block.data(), count);
+  }
+  return content;
+}
+
+void File::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    bytes.remove_prefix(checked("write", path_, [&] { return ::write(descriptor_, bytes.data(), bytes.size()); }));
+  }
+}
+
+void File::start_sync() {
+  // Only a hint: whatever goes wrong is reported by `sync`.
+  ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+void File::sync() {
+  checked("write", path_, [&] { return ::fsync(descriptor_); });
+}
+
+}  // namespace galley

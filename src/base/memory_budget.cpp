@@ -1,0 +1,33 @@
+#include "base/memory_budget.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace galley {
+
+std::size_t MemoryBudget::machine_memory() {
+  return static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+}
+
+void Reservation::grow(std::size_t bytes, std::string_view purpose) {
+  if (grow_within(bytes, budget_.limit_)) return;
+  throw Error(Code::limit, "{} needs more than the memory budget of {} MiB", purpose, budget_.limit_ >> 20)
+      .hint("raise the budget with --memory-limit or -m");
+}
+
+void Reservation::shrink(std::size_t bytes) {
+  bytes_ -= bytes;
+  budget_.used_ -= bytes;
+}
+
+bool Reservation::grow_within(std::size_t bytes, std::size_t limit) {
+  if (budget_.used_.fetch_add(bytes) + bytes > limit) {
+    budget_.used_ -= bytes;
+    return false;
+  }
+  bytes_ += bytes;
+  return true;
+}
+
+}  // namespace galley

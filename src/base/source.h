@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace galley {
+
+/// The text of a script, which may be joined from several files.
+class SourceText {
+ public:
+  struct Position {
+    std::string_view file;
+    std::size_t line = 0;    ///< From 1, within the file.
+    std::size_t column = 0;  ///< From 1, in characters.
+    std::string_view line_text;
+    std::size_t offset_in_line = 0;
+  };
+
+  /// Adds a file, without its byte order mark, and with a line break between it and the one before.
+  void append(std::string file, std::string_view content);
+
+  const std::string& text() const { return text_; }
+  Position position(std::size_t offset) const;
+
+ private:
+  struct File {
+    std::string name;
+    std::size_t offset;
+  };
+
+  std::string text_;
+  std::vector<File> files_;
+};
+
+/// A range of bytes in a script. An empty `source` means that the place is not known.
+struct Span {
+  std::shared_ptr<const SourceText> source;
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+
+  explicit operator bool() const { return source != nullptr; }
+
+  /// `FILE:LINE:COLUMN`.
+  std::string place() const;
+
+  /// The span's first line, and under it a line that marks the span.
+  std::string excerpt() const;
+};
+
+}  // namespace galley

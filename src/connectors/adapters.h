@@ -1,0 +1,20 @@
+#pragma once
+
+#include "spi/registry.h"
+
+// The built-in input and output adapters.
+namespace galley {
+
+void add_text_inputs(Registry& registry);
+void add_text_output(Registry& registry);
+void add_parquet_inputs(Registry& registry);
+void add_parquet_output(Registry& registry);
+
+inline void add_builtin_adapters(Registry& registry) {
+  add_text_inputs(registry);
+  add_text_output(registry);
+  add_parquet_inputs(registry);
+  add_parquet_output(registry);
+}
+
+}  // namespace galley

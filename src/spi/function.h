@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/random.h"
+#include "data/vector.h"
+
+namespace galley {
+
+/// A function at one place in a plan, on one thread, so it may keep what it has prepared.
+///
+/// Arguments have the kinds of the function's parameters. A failure is an `Error`, which from `run` knows its row.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  virtual Vector run(std::span<const Vector> arguments, std::size_t rows, Random& random) = 0;
+
+  /// One row, boxed. The result owns its text.
+  virtual Value call(std::span<const Value> arguments, Random& random) = 0;
+};
+
+/// All that the optimizer may assume about a function.
+enum class Effect {
+  none,      ///< The same arguments give the same result, and it never fails.
+  may_fail,  ///< The same arguments give the same result or the same error.
+  random,    ///< Each call draws anew. It never fails.
+  mutates,   ///< It changes an array or a record that it is given, and may fail.
+};
+
+struct Function;
+
+struct Parameter {
+  Kind kind;
+  /// If false, a NULL argument makes the result NULL without a call.
+  bool takes_null = false;
+  /// A function of one argument that an argument goes through first. It is a call of its own in the plan, so several
+  /// functions of one value share it.
+  const std::shared_ptr<const Function>* reader = nullptr;
+};
+
+struct Example {
+  std::string expression;
+  std::string result;
+};
+
+/// A scalar function. `scalar` in scalar.h makes one from code for one row.
+struct Function {
+  std::string name;
+  std::string doc;
+  Example example;
+  Effect effect = Effect::none;
+  std::vector<Parameter> parameters;
+  /// Whether the last parameter stands for any number of arguments, none included.
+  bool variadic = false;
+  /// `nullable` says whether it can be NULL for other reasons than an argument that does not take NULL.
+  Type result;
+  std::function<std::unique_ptr<Kernel>()> make_kernel;
+
+  const Parameter& parameter(std::size_t argument) const {
+    return parameters[std::min(argument, parameters.size() - 1)];
+  }
+};
+
+using FunctionPtr = std::shared_ptr<const Function>;
+
+}  // namespace galley

@@ -1,0 +1,63 @@
+#include "spi/options.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/error.h"
+#include "data/value_text.h"
+
+namespace galley {
+namespace {
+
+void check_choice(std::string_view owner, const OptionSpec& spec, const Argument& argument) {
+  const std::string word = text_of(argument.value);
+  if (spec.takes != OptionSpec::Takes::choice || std::ranges::contains(spec.choices, word)) return;
+  const auto choices = spec.choices | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
+  throw Error(Code::script, "@{} of {} cannot be {}: it is one of {}", spec.name, owner, shown(word), choices)
+      .at(argument.span)
+      .hint(suggestion(word, spec.choices));
+}
+
+void warn_of_unknown(std::string_view owner, std::span<const OptionSpec> specs, const Argument& argument,
+                     Console& console) {
+  const auto names = specs | std::views::transform(&OptionSpec::name) | std::ranges::to<std::vector>();
+  const std::string hint = suggestion(argument.name, names);
+  console.warn(formatted("{}{} has no parameter @{}, so it is ignored{}",
+                         argument.span ? argument.span.place() + ": " : "", owner, argument.name,
+                         hint.empty() ? "" : "; " + hint));
+}
+
+}  // namespace
+
+Options::Options(std::string_view owner, std::span<const OptionSpec> specs, std::span<const Argument> arguments,
+                 Console& console) {
+  for (const OptionSpec& spec : specs) {
+    if (spec.mandatory && !std::ranges::contains(arguments, spec.name, &Argument::name)) {
+      throw Error(Code::script, "{} needs the parameter @{}", owner, spec.name).hint(spec.doc);
+    }
+    if (!spec.prefix) values_.push_back({.name = spec.name, .value = spec.fallback});
+  }
+  for (const Argument& argument : arguments) {
+    const auto spec = std::ranges::find_if(specs, [&](const OptionSpec& known) {
+      return known.prefix ? argument.name.starts_with(known.name) : argument.name == known.name;
+    });
+    if (spec == specs.end()) {
+      warn_of_unknown(owner, specs, argument, console);
+      continue;
+    }
+    if (!argument.value.is_null()) check_choice(owner, *spec, argument);
+    values_.push_back({.name = argument.name, .value = argument.value.is_null() ? spec->fallback : argument.value});
+  }
+}
+
+const Value& Options::value(std::string_view name) const {
+  static const Value absent;
+  const auto last = std::ranges::find_last(values_, name, &Argument::name);
+  return last.empty() ? absent : last.front().value;
+}
+
+std::string Options::text(std::string_view name) const { return text_of(value(name)); }
+
+bool Options::flag(std::string_view name) const { return truth(value(name)); }
+
+}  // namespace galley

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/console.h"
+#include "base/source.h"
+#include "data/value.h"
+
+namespace galley {
+
+/// A parameter `@name` of an adapter or an operation. Checking and help both come from this.
+struct OptionSpec {
+  enum class Takes { text, boolean, choice };
+
+  std::string name;
+  Takes takes = Takes::text;
+  std::string doc;
+  /// What NULL or absence means.
+  Value fallback;
+  bool mandatory = false;
+  /// Whether `name` is the start of many names, as `column_` is.
+  bool prefix = false;
+  /// The words that a `choice` accepts.
+  std::vector<std::string> choices;
+};
+
+/// An argument `@name = value`.
+struct Argument {
+  std::string name;
+  Value value;
+  Span span;
+};
+
+/// Arguments that were checked against their specs, with the defaults filled in.
+class Options {
+ public:
+  Options() = default;
+  /// An unknown name is a warning. A missing mandatory one, or a word that is no choice, is an error naming `owner`.
+  Options(std::string_view owner, std::span<const OptionSpec> specs, std::span<const Argument> arguments,
+          Console& console);
+
+  /// NULL if it was not given and has no default.
+  const Value& value(std::string_view name) const;
+  std::string text(std::string_view name) const;
+  bool flag(std::string_view name) const;
+
+ private:
+  std::vector<Argument> values_;
+};
+
+}  // namespace galley

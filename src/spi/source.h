@@ -1,0 +1,121 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/console.h"
+#include "data/batch.h"
+#include "spi/options.h"
+
+// The reading side of a connector: an adapter makes a `Source` from a `SourceHandle`; the source tells what it holds,
+// and starts a `Scan`, whose splits are read in parallel.
+namespace galley {
+
+enum class RecordType { plain_text, columnar, structured };
+
+/// `PlainText`, `Columnar` or `Structured`.
+std::string_view type_name(RecordType type);
+
+/// All that the script says about an input. It is plain data, so another process can open the same source from it.
+struct SourceHandle {
+  std::string path;
+  /// Whether `path` is one folder, to be taken as it is spelt, and not a list of patterns.
+  bool literal_path = false;
+  Options options;
+  /// The VALUE list.
+  std::optional<std::vector<std::string>> columns;
+  std::int32_t partitions = 1;
+  /// BY SOURCE: a source that has partitions of its own keeps them.
+  bool by_source = false;
+};
+
+struct Field {
+  std::string name;
+  Type type;
+};
+
+struct SourceMetadata {
+  /// The attributes that every record has, each name once. PlainText has the one String `_value`.
+  std::vector<Field> fields;
+  /// The data set's declared list, which may repeat a name or hold `_`.
+  std::vector<std::string> declared;
+  /// Set if each split says which partition it belongs to. Otherwise the engine deals the records.
+  std::optional<std::int32_t> own_partitions;
+  /// An estimate of the size, for choosing between plans.
+  std::uint64_t bytes = 0;
+  /// For `galley explain`: `8 files, 402 MB`.
+  std::string summary;
+};
+
+/// A piece of the input that one thread reads. It is plain data too.
+struct Split {
+  /// The input's URI, whose hash is the key under BY SOURCE.
+  std::string uri;
+  /// What these count is up to the connector: bytes, row groups.
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  /// Only with `own_partitions`.
+  std::int32_t partition = 0;
+};
+
+class BatchReader {
+ public:
+  virtual ~BatchReader() = default;
+  /// The next rows, in order, with their origins. The engine cuts up a large batch. Nothing at the end.
+  virtual std::optional<Batch> next() = 0;
+};
+
+/// One pass over a source.
+class Scan {
+ public:
+  virtual ~Scan() = default;
+
+  /// In the order of the records. They depend on the data alone, never on the columns or the number of threads.
+  virtual const std::vector<Split>& splits() const = 0;
+
+  /// Several threads open splits at once. They take them in order, and a split that was taken is always opened, so
+  /// `open` may wait for the `open` of the split before it.
+  virtual std::unique_ptr<BatchReader> open(std::size_t split) = 0;
+
+  /// Called after the last record, for warnings that count over the whole input.
+  virtual void finish() {}
+};
+
+/// What a plan needs from a source.
+struct ScanRequest {
+  /// Places in `SourceMetadata::fields`, ascending. The batches have just these columns, which may be none.
+  std::vector<std::size_t> fields;
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual const SourceMetadata& metadata() const = 0;
+  virtual std::unique_ptr<Scan> scan(const ScanRequest& request) const = 0;
+
+  /// The files in `folder`, an absolute path without links, are about to be replaced. A source that reads any of them
+  /// must go on giving the old records.
+  virtual void hold_files_in(const std::string& /*folder*/) const {}
+};
+
+struct InputAdapter {
+  std::string name;
+  std::string doc;
+  RecordType type;
+  std::vector<OptionSpec> options;
+  /// Finds the input at once, so that a missing one fails at CREATE. The console outlives the source.
+  std::function<std::shared_ptr<const Source>(const SourceHandle&, Console&)> open;
+
+  struct Part {
+    std::string name;
+    std::string path;
+  };
+  /// For `CREATE name *`: the data sets under a path, in order, each to be opened as a literal path.
+  std::function<std::vector<Part>(const std::string& path)> list_data_sets;
+};
+
+}  // namespace galley
