@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,13 @@ std::vector<InputAdapter::Part> list_data_sets(const std::string& path);
 /// The absolute path that a path without patterns stands for, with or without `file:`. Another scheme is an error.
 std::string local_path(std::string_view path);
 
+/// The folder of a data set under an output path. A name that would lead out of the path is an error.
+std::string data_set_folder(std::string_view path, std::string_view data_set);
+
 /// `part-00007`.
 std::string part_name(std::int32_t partition);
+
+/// What follows the number in the name of a part, such as `.gz`. Nothing for a name that is no part's.
+std::optional<std::string_view> part_suffix(std::string_view name);
 
 }  // namespace galley
