@@ -1,0 +1,297 @@
+#include "cli/arguments.h"
+
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "base/error.h"
+#include "base/number_text.h"
+#include "base/unicode.h"
+
+// Data Cooker's rules are no parsing library's: a name works after one dash or two, and a flag's first value counts.
+namespace galley {
+namespace {
+
+using Mode = Arguments::Mode;
+
+struct Flag {
+  std::string_view letter;
+  std::string_view name;
+  std::string_view value;  ///< What the help calls it. Empty if the flag takes none.
+  std::string_view help;   ///< Empty if the help leaves the flag out.
+  std::string_view alias;
+};
+
+constexpr auto flags = std::to_array<Flag>({
+    {"h", "help", "", "print this text"},
+    {"s", "script", "PATHS", "script files: a path or glob, or several with commas between"},
+    {"H", "highlight"},
+    {"v", "variablesFile", "PATHS", "variables files, which hold lines of name=value"},
+    {"V", "variables", "BASE64", "the text of a variables file; it wins over -v"},
+    {"D", "define", "NAME=VALUE", "set one variable; it wins over -v and -V, and may be repeated"},
+    {"l", "local", "", "run on this machine (the default)"},
+    {"d", "dry", "", "check the script's syntax, and run nothing"},
+    {"m", "driverMemory", "SIZE", "memory budget, such as 512m or 4g", "memory-limit"},
+    {"u", "sparkUI", "", "has no effect on a local run"},
+    {"L", "localCores", "N", "worker threads, or * for every core (the default)", "threads"},
+    {"R", "repl"},
+    {"r", "remoteRepl"},
+    {"t", "history", "FILE"},
+    {"e", "serveRepl"},
+    {"i", "host", "ADDRESS"},
+    {"p", "port", "PORT"},
+    {"", "optimizer", "on|off", "tuning: off runs the plan as it is written"},
+    {"", "batch-rows", "N", "tuning: the rows in a batch, from 1 to 65536"},
+    {"", "version", "", "print the version"},
+});
+
+constexpr std::string_view see_help = "galley --help lists the commands and flags";
+
+/// One use of a flag.
+struct Given {
+  std::string_view spelling;
+  std::string_view value;
+};
+
+/// The words sorted into flags and others, with no value looked at yet.
+struct CommandLine {
+  std::map<std::string_view, std::vector<Given>> uses;  ///< By the flag's name.
+  std::vector<std::string_view> loose_words;
+  /// Held back, since a request for help outranks it.
+  std::optional<Error> first_error;
+
+  const Given* first(std::string_view name) const {
+    const auto found = uses.find(name);
+    return found == uses.end() ? nullptr : &found->second.front();
+  }
+
+  std::optional<std::string> text(std::string_view name) const {
+    const Given* given = first(name);
+    return given ? std::optional<std::string>(given->value) : std::nullopt;
+  }
+};
+
+const Flag* find_flag(std::string_view name) {
+  const auto* found = std::ranges::find_if(
+      flags, [&](const Flag& flag) { return name == flag.letter || name == flag.name || name == flag.alias; });
+  return name.empty() || found == flags.end() ? nullptr : found;
+}
+
+std::string unknown_flag_hint(std::string_view name) {
+  std::vector<std::string> known;
+  std::string_view prefix;
+  for (const Flag& flag : flags) {
+    for (const std::string_view candidate : {flag.name, flag.alias}) {
+      if (candidate.empty()) continue;
+      known.push_back(formatted("--{}", candidate));
+      if (name.starts_with(candidate) || (name.size() > 2 && candidate.starts_with(name))) prefix = candidate;
+    }
+  }
+  if (name.size() > 1 && name.starts_with('D')) return "a blank follows -D, as in -D name=value";
+  if (std::string hint = suggestion(formatted("--{}", name), known); name.size() > 2 && !hint.empty()) return hint;
+  return prefix.empty() ? std::string(see_help) : formatted("did you mean --{}?", prefix);
+}
+
+/// Reads the flag that `words` begins with, and removes it and its value.
+void read_flag(std::span<const std::string_view>& words, CommandLine& line) {
+  const std::string_view word = words.front();
+  words = words.subspan(1);
+  const std::size_t equals = word.find('=');
+  Given given{.spelling = word.substr(0, equals)};
+  const std::string_view name = given.spelling.substr(word.starts_with("--") ? 2 : 1);
+  const Flag* flag = find_flag(name);
+  if (!flag) throw Error(Code::usage, "unknown flag {}", shown(given.spelling)).hint(unknown_flag_hint(name));
+  if (equals != std::string_view::npos) {
+    if (flag->value.empty())
+      throw Error(Code::usage, "{} takes no value, but is given as {}", given.spelling, shown(word));
+    given.value = word.substr(equals + 1);
+  } else if (!flag->value.empty()) {
+    if (words.empty()) {
+      throw Error(Code::usage, "{0} needs a value: {0} {1}", word, flag->value).hint(std::string(see_help));
+    }
+    given.value = words.front();
+    words = words.subspan(1);
+  }
+  line.uses[flag->name].push_back(given);
+}
+
+CommandLine sort_words(std::span<const std::string_view> words) {
+  CommandLine line;
+  while (!words.empty() && words.front() != "--") {
+    if (words.front().size() < 2 || !words.front().starts_with('-')) {
+      line.loose_words.push_back(words.front());
+      words = words.subspan(1);
+      continue;
+    }
+    try {
+      read_flag(words, line);
+    } catch (const Error& error) {
+      if (!line.first_error) line.first_error = error;
+    }
+  }
+  if (!words.empty()) line.loose_words.insert(line.loose_words.end(), words.begin() + 1, words.end());
+  return line;
+}
+
+Error bad_value(const Given& given, std::string_view expected) {
+  return {Code::usage, "{} takes {}, not {}", given.spelling, expected, shown(given.value)};
+}
+
+std::size_t count_up_to(std::size_t most, const Given& given) {
+  const std::optional<std::int64_t> count = parse_long(given.value);
+  if (!count || *count < 1 || std::cmp_greater(*count, most)) {
+    throw bad_value(given, formatted("a whole number from 1 to {}", most));
+  }
+  return static_cast<std::size_t>(*count);
+}
+
+std::size_t size_in_bytes(const Given& given) {
+  constexpr std::string_view units = "kmgt";
+  const char* const end = given.value.data() + given.value.size();
+  double amount = 0;
+  const char* const unit = std::from_chars(given.value.data(), end, amount, std::chars_format::fixed).ptr;
+  if (end - unit == 1 && units.contains(ascii_lower(*unit))) {
+    const double bytes = std::ldexp(amount, 10 * static_cast<int>(units.find(ascii_lower(*unit)) + 1));
+    if (bytes >= 1 && bytes < 0x1p63) return static_cast<std::size_t>(bytes);
+  }
+  throw bad_value(given, "a size with k, m, g or t, such as 512m");
+}
+
+std::string decoded_base64(const Given& given) {
+  std::string code(given.value.substr(0, given.value.find_last_not_of('=') + 1));
+  const std::size_t padding = (4 - code.size() % 4) % 4;
+  const bool well_padded =
+      padding < 3 && (given.value.size() == code.size() || given.value.size() == code.size() + padding);
+  // OpenSSL would let blanks at the ends pass, and padding in the middle.
+  const bool in_alphabet = std::ranges::all_of(code, [](char c) {
+    return is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || c == '+' || c == '/';
+  });
+  if (!well_padded || !in_alphabet) {
+    // The value is not shown, as it may hold passwords.
+    throw Error(Code::usage, "the value of {} is not Base64", given.spelling)
+        .hint("it takes the standard alphabet with no line breaks, as from base64 -w0; -D takes a plain name=value");
+  }
+  code.append(padding, '=');
+  std::string text(code.size() / 4 * 3, '\0');
+  EVP_DecodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(code.data()),
+                  static_cast<int>(code.size()));
+  text.resize(text.size() - padding);
+  return text;
+}
+
+std::vector<std::pair<std::string, std::string>> definitions_of(const std::vector<Given>& uses) {
+  std::map<std::string_view, std::string_view> texts;
+  for (const Given& given : uses) {
+    const std::size_t equals = given.value.find('=');
+    if (equals == 0 || equals == std::string_view::npos) throw bad_value(given, "name=value");
+    if (find_invalid_utf8(given.value) != std::string_view::npos) {
+      throw Error(Code::usage, "the value of {} is not valid UTF-8", given.spelling);
+    }
+    texts[given.value.substr(0, equals)] = given.value.substr(equals + 1);
+  }
+  return {texts.begin(), texts.end()};
+}
+
+void read_values(const CommandLine& line, Arguments& arguments) {
+  arguments.scripts = line.text("script");
+  arguments.variables_files = line.text("variablesFile");
+  arguments.history_file = line.text("history");
+  arguments.host = line.text("host");
+  arguments.dry = line.uses.contains("dry");
+  arguments.local = line.uses.contains("local");
+  arguments.spark_ui = line.uses.contains("sparkUI");
+  if (line.uses.contains("define")) arguments.definitions = definitions_of(line.uses.at("define"));
+  if (const Given* given = line.first("variables")) arguments.variables_text = decoded_base64(*given);
+  if (const Given* given = line.first("driverMemory")) arguments.memory_limit = size_in_bytes(*given);
+  if (const Given* given = line.first("batch-rows")) arguments.batch_rows = count_up_to(max_batch_rows, *given);
+  if (const Given* given = line.first("port")) arguments.port = static_cast<std::uint16_t>(count_up_to(65535, *given));
+  if (const Given* given = line.first("localCores"); given && given->value != "*") {
+    arguments.threads = count_up_to(max_threads, *given);
+  }
+  if (const Given* given = line.first("optimizer")) {
+    if (given->value != "on" && given->value != "off") throw bad_value(*given, "on or off");
+    arguments.optimizer = given->value == "on";
+  }
+}
+
+/// Reads `run SCRIPT` or `explain SCRIPT`, which are all that loose words may be.
+void read_command(std::span<const std::string_view> words, Arguments& arguments) {
+  const std::vector<std::string> commands{"run", "explain"};
+  if (!std::ranges::contains(commands, words[0])) {
+    std::string hint = suggestion(words[0], commands);
+    if (hint.empty()) hint = arguments.scripts ? see_help : "to run a script, write galley run SCRIPT";
+    throw Error(Code::usage, "unexpected argument {}", shown(words[0])).hint(hint);
+  }
+  arguments.mode = words[0] == "run" ? Mode::run : Mode::explain;
+  for (const std::string_view script : words.subspan(1)) {
+    if (arguments.scripts) {
+      throw Error(Code::usage, "unexpected argument {}: the script is already given", shown(script))
+          .hint("several scripts are one argument, with commas between: lib.tdl,job.tdl");
+    }
+    arguments.scripts = script;
+  }
+}
+
+void read_mode(const CommandLine& line, Arguments& arguments) {
+  std::string_view chosen_by;
+  if (!line.loose_words.empty()) {
+    read_command(line.loose_words, arguments);
+    chosen_by = line.loose_words.front();
+  }
+  for (const auto& [name, mode] : {std::pair{"highlight", Mode::highlight},
+                                   {"repl", Mode::repl},
+                                   {"remoteRepl", Mode::remote_repl},
+                                   {"serveRepl", Mode::serve}}) {
+    const Given* given = line.first(name);
+    if (!given) continue;
+    if (!chosen_by.empty()) throw Error(Code::usage, "{} and {} exclude one another", chosen_by, given->spelling);
+    chosen_by = given->spelling;
+    arguments.mode = mode;
+    // Highlighting switches the other modes off.
+    if (mode == Mode::highlight) break;
+  }
+}
+
+std::string help_line(const Flag& flag) {
+  std::string names = flag.letter.empty() ? "    " : formatted("-{}, ", flag.letter);
+  names += formatted("--{} {}", flag.alias.empty() ? flag.name : flag.alias, flag.value);
+  return formatted("  {:<27}{}{}\n", names, flag.help, flag.alias.empty() ? "" : formatted("; also --{}", flag.name));
+}
+
+}  // namespace
+
+Arguments parse_arguments(std::span<const std::string_view> words) {
+  const CommandLine line = sort_words(words);
+  if (line.uses.contains("help")) return {.mode = Mode::help};
+  if (line.first_error) throw Error(*line.first_error);
+  if (line.uses.contains("version")) return {.mode = Mode::version};
+  Arguments arguments;
+  read_values(line, arguments);
+  read_mode(line, arguments);
+  const bool needs_script =
+      std::ranges::contains(std::array{Mode::run, Mode::explain, Mode::highlight}, arguments.mode);
+  if (needs_script && arguments.scripts.value_or("").empty()) {
+    throw Error(Code::usage, "no script is given")
+        .hint(formatted("write galley run SCRIPT, or -s SCRIPT; {}", see_help));
+  }
+  return arguments;
+}
+
+std::string help_text() {
+  std::string text = "usage: galley (ver. " GALLEY_VERSION
+                     ")\n\n"
+                     "  galley run SCRIPT [FLAGS]      run a TDL script; the same as galley -s SCRIPT\n"
+                     "  galley explain SCRIPT [FLAGS]  print its plans\n\n";
+  for (const Flag& flag : flags) {
+    if (!flag.help.empty()) text += help_line(flag);
+  }
+  return text +
+         "\nNot available yet: Data Cooker's highlighter, REPL and server (-H, -R, -r, -t, -e, -i, -p).\n\n"
+         "example: galley run lib.tdl,job.tdl -v job.properties -D day=2024-05-01 --threads 4\n";
+}
+
+}  // namespace galley

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace galley {
+
+inline constexpr std::size_t max_threads = 1024;
+inline constexpr std::size_t max_batch_rows = 65536;
+
+/// What the command line asks for. What it leaves open is empty, and gets its default where it is used.
+struct Arguments {
+  enum class Mode { help, version, run, explain, highlight, repl, remote_repl, serve };
+
+  Mode mode = Mode::run;
+  /// Paths or globs, with commas between. Always there for `run`, `explain` and `highlight`.
+  std::optional<std::string> scripts;
+  /// Only check the syntax.
+  bool dry = false;
+
+  /// As `scripts`.
+  std::optional<std::string> variables_files;
+  /// The decoded text of `-V`.
+  std::optional<std::string> variables_text;
+  /// The names and untyped texts of `-D`. Each name comes once, with its last text.
+  std::vector<std::pair<std::string, std::string>> definitions;
+
+  bool local = false;
+  bool spark_ui = false;
+  std::optional<std::size_t> threads;
+  /// In bytes.
+  std::optional<std::size_t> memory_limit;
+  bool optimizer = true;
+  std::optional<std::size_t> batch_rows;
+
+  std::optional<std::string> history_file;
+  std::optional<std::string> host;
+  std::optional<std::uint16_t> port;
+};
+
+/// `words` are the arguments after the program's name.
+Arguments parse_arguments(std::span<const std::string_view> words);
+
+/// It ends in a line break.
+std::string help_text();
+
+}  // namespace galley

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "tdl/syntax.h"
+
+namespace galley::tdl {
+
+/// How deep parentheses, calls and blocks may nest, all counted together.
+inline constexpr int max_nesting = 200;
+
+inline constexpr std::size_t max_script_bytes = std::size_t{64} << 20;
+
+/// If there are syntax errors, the first is thrown, and says how many there are.
+Block parse_script(std::shared_ptr<const SourceText> source);
+
+/// The expression inside a `{…}`. It has no place of its own, so all spans, an error's too, are `place`.
+Expression parse_expression(std::string_view text, const Span& place);
+
+}  // namespace galley::tdl
