@@ -1,0 +1,294 @@
+#include "exec/commit.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <mutex>
+#include <random>
+#include <set>
+
+#include "base/error.h"
+
+// Every step that makes, publishes or removes a workspace holds the destination's `PathLock`. Writing the parts does
+// not, so runs wait for each other only briefly.
+namespace galley {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view workspace_prefix = ".galley-staging-";
+
+/// How many runs can write one folder at once. Each takes a numbered workspace, so leftovers are found without
+/// listing the parent, which may hold thousands of data sets.
+constexpr int max_runs_per_folder = 32;
+
+std::string parent_of(const std::string& path) { return fs::path(path).parent_path(); }
+
+std::string resolved(const std::string& folder) {
+  std::error_code error;
+  fs::path path = fs::absolute(folder, error);
+  if (!error) path = fs::weakly_canonical(path, error);
+  if (error) throw Error(Code::io, "cannot write {}: {}", folder, error.message());
+  return path.has_filename() ? path : path.parent_path();
+}
+
+/// False if nothing is there. Anything but a folder is an error.
+bool folder_exists(const std::string& path) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0) {
+    if (errno == ENOENT) return false;
+    throw system_error("write", path);
+  }
+  if (!S_ISDIR(status.st_mode)) throw Error(Code::io, "cannot write into {}: it is not a directory", path);
+  return true;
+}
+
+std::vector<std::string> workspaces_for(const std::string& folder, const std::string& home) {
+  // By the way from `home` to the folder, so that those in `t` for itself and for `t/t` differ.
+  const std::uint64_t hash = name_hash(fs::path(folder).lexically_relative(home).native());
+  std::vector<std::string> paths;
+  paths.reserve(max_runs_per_folder);
+  for (int run = 0; run < max_runs_per_folder; ++run) {
+    paths.push_back(fs::path(home) / formatted("{}{:016x}-{}", workspace_prefix, hash, run));
+  }
+  return paths;
+}
+
+/// False whenever that is not certain.
+bool is_abandoned(const std::string& workspace) {
+  const FolderHandle handle(workspace);
+  return handle && ::flock(handle.descriptor(), LOCK_EX | LOCK_NB) == 0;
+}
+
+bool is_live_workspace(const std::string& folder) {
+  return fs::path(folder).filename().native().starts_with(workspace_prefix) && !is_abandoned(folder);
+}
+
+/// The folders that this process made above destinations, and into which nothing was published yet. Data sets share
+/// them, so the one that is aborted last must remove what another made.
+class NewParents {
+ public:
+  static NewParents& of_process() {
+    static NewParents instance;
+    return instance;
+  }
+
+  void create_if_missing(const std::string& folder) {
+    if (folder_exists(folder)) return;
+    const std::scoped_lock lock(mutex_);
+    if (::mkdir(folder.c_str(), ACCESSPERMS) == 0) {
+      folders_.insert(folder);
+    } else if (errno != EEXIST) {
+      throw system_error("create", folder);
+    }
+  }
+
+  /// Makes the way to a published folder durable.
+  void keep_above(std::string folder) {
+    do {
+      forget(folder);
+      folder = parent_of(folder);
+      sync_folder(folder);
+    } while (contains(folder));
+  }
+
+  void remove_empty_above(std::string folder) {
+    if (!contains(folder)) folder = parent_of(folder);
+    for (; contains(folder); folder = parent_of(folder)) {
+      const PathLock lock(folder);
+      if (::rmdir(folder.c_str()) != 0) return;
+      forget(folder);
+    }
+  }
+
+ private:
+  bool contains(const std::string& folder) {
+    const std::scoped_lock lock(mutex_);
+    return folders_.contains(folder);
+  }
+
+  void forget(const std::string& folder) {
+    const std::scoped_lock lock(mutex_);
+    folders_.erase(folder);
+  }
+
+  std::mutex mutex_;
+  std::set<std::string> folders_;
+};
+
+/// For clearing up, whose failure changes no outcome: what stays is hidden, and the next run tries again.
+bool attempt(auto action) noexcept {
+  try {
+    action();
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+void move_entry(const std::string& from, const std::string& to) {
+  if (::rename(from.c_str(), to.c_str()) != 0) throw system_error("write", to);
+}
+
+}  // namespace
+
+StagedFolder::StagedFolder(Destination destination) : destination_(std::move(destination)) {
+  destination_.folder = resolved(folder());
+  try {
+    const PathLock lock(folder(), [](const std::string& above) { NewParents::of_process().create_if_missing(above); });
+    checked_entries();
+    for (const std::string& home : {parent_of(folder()), folder()}) {
+      for (const std::string& workspace : workspaces_for(folder(), home)) {
+        if (is_abandoned(workspace)) attempt([&] { discard(workspace); });
+      }
+    }
+    if (!folder_exists(folder())) {
+      if (!open_workspace(parent_of(folder()))) throw system_error("create", folder());
+      return;
+    }
+    // With the folder's attributes, the parts get the group and the access lists that they would get in it.
+    if (!is_mount_point(folder()) && open_workspace(parent_of(folder())) && copy_attributes(folder(), staging_)) return;
+    close_workspace();
+    if (!open_workspace(folder())) throw system_error("write", folder());
+  } catch (...) {
+    abort();
+    throw;
+  }
+}
+
+StagedFolder::~StagedFolder() {
+  if (!published_) abort();
+}
+
+void StagedFolder::publish() {
+  require(!published_, "a folder is published twice");
+  const PathLock lock(folder());
+  const std::vector<FolderEntry> parts = list_entries(staging_);
+  if (folder_exists(folder())) {
+    const std::vector<FolderEntry> old_entries = checked_entries();
+    for (const FolderEntry& entry : old_entries) {
+      if (!is_part(entry) && std::ranges::binary_search(parts, entry.name, {}, &FolderEntry::name)) {
+        throw Error(Code::io, "cannot write {}/{}: something that is no part has that name", folder(), entry.name);
+      }
+    }
+    if (!swap_in(old_entries)) move_in(parts, old_entries);
+  } else {
+    sync_folder(staging_);
+    move_entry(staging_, folder());
+  }
+  NewParents::of_process().keep_above(folder());
+  published_ = true;
+  close_workspace();
+}
+
+bool StagedFolder::is_part(const FolderEntry& entry) const {
+  return !entry.is_folder && destination_.is_part(entry.name);
+}
+
+/// The entries of the destination. It is an error if we may not replace its parts.
+std::vector<FolderEntry> StagedFolder::checked_entries() const {
+  if (!folder_exists(folder())) return {};
+  std::vector<FolderEntry> entries = list_entries(folder());
+  const auto part = std::ranges::find_if(entries, [&](const FolderEntry& entry) { return is_part(entry); });
+  if (!destination_.overwrite && part != entries.end()) {
+    throw Error(Code::io, "the output {}/{} already exists", folder(), part->name)
+        .hint("@overwrite=TRUE replaces the old parts");
+  }
+  // A swap needs only the parent's permission, but a read-only folder is meant to stay as it is.
+  if (::access(folder().c_str(), W_OK) != 0) throw system_error("write", folder());
+  return entries;
+}
+
+/// False, with the reason in `errno`, if nothing can be created in `home`.
+bool StagedFolder::open_workspace(const std::string& home) {
+  for (const std::string& workspace : workspaces_for(folder(), home)) {
+    if (::mkdir(workspace.c_str(), ACCESSPERMS) != 0) {
+      if (errno == EEXIST) continue;
+      return false;
+    }
+    workspace_ = workspace;
+    workspace_handle_ = FolderHandle(workspace_);
+    if (!workspace_handle_) throw system_error("open", workspace_);
+    // Where this fails it fails for others too, and they leave the workspace alone.
+    ::flock(workspace_handle_.descriptor(), LOCK_EX | LOCK_NB);
+    // Another machine may not see our lock, and take the workspace over. Under a name of our own we then fail, instead
+    // of mixing our parts with its.
+    staging_ = formatted("{}/new-{:08x}", workspace_, std::random_device()());
+    if (::mkdir(staging_.c_str(), ACCESSPERMS) != 0) throw system_error("create", staging_);
+    return true;
+  }
+  throw Error(Code::limit, "cannot write {}: {} other runs are writing it", folder(), max_runs_per_folder)
+      .hint(formatted("if none is, remove {}/{}*", home, workspace_prefix));
+}
+
+void StagedFolder::close_workspace() {
+  if (!workspace_.empty()) attempt([&] { discard(workspace_); });
+  workspace_.clear();
+  workspace_handle_ = {};
+}
+
+/// Removes a workspace, ours or a killed run's. If it holds the folder that was swapped out, then what other programs
+/// put there after its entries were linked is moved to the new one first.
+void StagedFolder::discard(const std::string& workspace) const {
+  for (const FolderEntry& held : list_entries(workspace)) {
+    const std::string path = workspace + '/' + held.name;
+    if (held.name != std::to_string(inode_of(path)) || !folder_exists(folder())) continue;
+    std::vector<FolderEntry> entries = list_entries(path);
+    // A killed run may have been replacing parts of another kind than ours.
+    const bool is_ours = workspace == workspace_;
+    std::erase_if(entries, [&](const FolderEntry& entry) {
+      return is_part(entry) || (!is_ours && !entry.is_folder && entry.name.starts_with("part-"));
+    });
+    move_newer_entries(path, folder(), entries);
+    move_entry(path, workspace + "/old");
+  }
+  remove_tree(workspace);
+}
+
+/// False, with the destination untouched, if it cannot be swapped.
+bool StagedFolder::swap_in(std::vector<FolderEntry> old_entries) {
+  if (parent_of(workspace_) == folder()) return false;
+  std::erase_if(old_entries, [&](const FolderEntry& entry) { return is_part(entry); });
+  // A run that is writing in the old folder would lose the files that it has yet to create.
+  if (!copy_attributes(folder(), staging_) || !link_entries(folder(), staging_, old_entries, is_live_workspace)) {
+    return false;
+  }
+  // Named after the old folder's inode, the entry itself tells `discard` whether the swap took place.
+  const std::string named = formatted("{}/{}", workspace_, inode_of(folder()));
+  move_entry(staging_, named);
+  staging_ = named;
+  std::error_code ignored;
+  const fs::path working_directory = fs::current_path(ignored);
+  if (::renameat2(AT_FDCWD, staging_.c_str(), AT_FDCWD, folder().c_str(), RENAME_EXCHANGE) != 0) return false;
+  // If we were working in the old folder, relative paths must go on to work in the new.
+  if ((working_directory / "").native().starts_with(folder() + '/')) fs::current_path(working_directory, ignored);
+  return true;
+}
+
+void StagedFolder::move_in(const std::vector<FolderEntry>& parts, const std::vector<FolderEntry>& old_entries) const {
+  for (const FolderEntry& part : parts) move_entry(staging_ + '/' + part.name, folder() + '/' + part.name);
+  sync_folder(folder());
+  for (const FolderEntry& entry : old_entries) {
+    if (!is_part(entry) || std::ranges::binary_search(parts, entry.name, {}, &FolderEntry::name)) continue;
+    const std::string stale = folder() + '/' + entry.name;
+    if (::unlink(stale.c_str()) != 0 && errno != ENOENT) throw system_error("remove", stale);
+  }
+  sync_folder(folder());
+}
+
+void StagedFolder::abort() noexcept {
+  if (!workspace_.empty()) {
+    attempt([&] {
+      const PathLock lock(folder());
+      close_workspace();
+    });
+  }
+  attempt([&] { NewParents::of_process().remove_empty_above(folder()); });
+}
+
+}  // namespace galley

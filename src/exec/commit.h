@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "exec/folder_tree.h"
+#include "spi/sink.h"
+
+namespace galley {
+
+/// A data set on its way to a folder. Writers put complete, synced parts in `staging`, and `publish` replaces the
+/// folder's old parts with them. All its other entries stay.
+///
+/// The folder is swapped for a new one, so a reader, or the next run after a kill, finds all the old parts or all the
+/// new. That cannot be done if the file system cannot swap or link, the folder is or holds a mount point, it or its
+/// parent is not ours to replace, or another run is writing inside it. Then the parts appear one by one, each
+/// complete, and stale ones are deleted last.
+class StagedFolder {
+ public:
+  /// Creates the folders above the destination, and clears away what killed runs left for it.
+  explicit StagedFolder(Destination destination);
+  StagedFolder(const StagedFolder&) = delete;
+  /// Without `publish`, leaves things as they were.
+  ~StagedFolder();
+
+  /// The destination: absolute, and with its links resolved.
+  const std::string& folder() const { return destination_.folder; }
+  const std::string& staging() const { return staging_; }
+
+  /// Of two data sets of which one is inside the other, publish the inner first.
+  void publish();
+
+ private:
+  bool is_part(const FolderEntry& entry) const;
+  std::vector<FolderEntry> checked_entries() const;
+  bool open_workspace(const std::string& home);
+  void close_workspace();
+  void discard(const std::string& workspace) const;
+  bool swap_in(std::vector<FolderEntry> old_entries);
+  void move_in(const std::vector<FolderEntry>& parts, const std::vector<FolderEntry>& old_entries) const;
+  void abort() noexcept;
+
+  Destination destination_;
+  /// A hidden folder that holds `staging_`: beside the destination if it can be, else in it.
+  std::string workspace_;
+  /// Its `flock` tells other runs that this one is alive.
+  FolderHandle workspace_handle_;
+  std::string staging_;
+  bool published_ = false;
+};
+
+}  // namespace galley

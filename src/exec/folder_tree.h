@@ -1,0 +1,82 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+// What a commit does to folders. Paths are absolute, and no link is followed.
+namespace galley {
+
+/// An open folder, which can carry locks.
+class FolderHandle {
+ public:
+  FolderHandle() = default;
+  /// If the folder cannot be opened, the handle is false and `errno` says why.
+  explicit FolderHandle(const std::string& path);
+  FolderHandle(FolderHandle&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  FolderHandle& operator=(FolderHandle&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~FolderHandle() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
+
+  explicit operator bool() const { return descriptor_ >= 0; }
+  int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_ = -1;
+};
+
+/// Keeps other `PathLock`s, in any process, off a path, all that is below it and all that is above it.
+/// It leaves nothing on the disk, and a thread must not hold two.
+class PathLock {
+ public:
+  /// `reach` is called with each folder above the path, from the top down, so that it can create a missing one.
+  explicit PathLock(const std::string& path, const std::function<void(const std::string&)>& reach = {});
+
+ private:
+  std::vector<FolderHandle> folders_;
+};
+
+/// The same in every process and build.
+std::uint64_t name_hash(std::string_view name);
+
+struct FolderEntry {
+  std::string name;
+  bool is_folder;
+};
+
+/// By name.
+std::vector<FolderEntry> list_entries(const std::string& folder);
+
+/// Zero if there is no such entry.
+std::uint64_t inode_of(const std::string& path);
+
+/// Whether an entry and its parent are on different file systems or mounts.
+bool is_mount_point(const std::string& path);
+
+/// Makes the folder's list of entries durable.
+void sync_folder(const std::string& folder);
+
+/// Gives a folder the owner, mode and extended attributes (access lists among them) of another. False if it may not.
+bool copy_attributes(const std::string& from, const std::string& to);
+
+/// Gives `to` the entries of `from`, durably: folders are made again, and all else is hard-linked.
+/// False, and only partly done, if that cannot be done faithfully or `is_in_use` says so of a folder.
+bool link_entries(const std::string& from, const std::string& to, const std::vector<FolderEntry>& entries,
+                  const std::function<bool(const std::string&)>& is_in_use);
+
+/// Moves to `to` those of the entries of `from`, at any depth, that it lacks or has only in an older version.
+void move_newer_entries(const std::string& from, const std::string& to, const std::vector<FolderEntry>& entries);
+
+/// Read-only folders too.
+void remove_tree(const std::string& folder);
+
+}  // namespace galley
