@@ -272,7 +272,7 @@ class NestedColumn final : public ParquetColumn {
 
   Shape shape_of(parquet::RowGroupReader& group, const Node& node, Levels outer) {
     Shape shape{
-        .name = node.name(),
+        .name = from_utf8_lossy(node.name()),
         .repeated = node.is_repeated(),
         .levels = {deeper(outer.depth), outer.definition + !node.is_required(), outer.repetition + node.is_repeated()},
         .first_leaf = leaves_.size(),
@@ -283,7 +283,7 @@ class NestedColumn final : public ParquetColumn {
       const bool unwrapped = is_list(node) || (type_ == RecordType::columnar && wraps_list_item(node));
       shape.form = unwrapped ? Shape::Form::wrapper : is_map(node) ? Shape::Form::map : Shape::Form::object;
       const auto& fields = static_cast<const GroupNode&>(node);
-      if (fields.field_count() == 0) throw parquet::ParquetException("the group ", shown(node.name()), " is empty");
+      if (fields.field_count() == 0) throw parquet::ParquetException("the group ", shown(shape.name), " is empty");
       for (int i = 0; i < fields.field_count(); ++i) {
         shape.fields.push_back(shape_of(group, *fields.field(i), shape.levels));
       }

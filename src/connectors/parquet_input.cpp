@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "base/error.h"
 #include "base/unicode.h"
@@ -20,7 +21,9 @@ constexpr int absent_field = -1;
 auto reading(const std::string& path, auto action) {
   try {
     return action();
-  } catch (const parquet::ParquetException& failure) {
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& failure) {
     throw Error(Code::data, "cannot read {} as Parquet: {}", path, trimmed(from_utf8_lossy(failure.what())));
   }
 }

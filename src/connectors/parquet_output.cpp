@@ -262,7 +262,9 @@ class ParquetPart final : public PartWriter {
     constexpr int gzip_level = 6;
     constexpr std::int64_t max_dictionary_bytes = 256 << 10;
     parquet::WriterProperties::Builder builder;
+    // Statistics would take a quarter of the time, and those of numbers held as text let a reader skip next to nothing.
     builder.compression(layout_->codec.compression)
+        ->disable_statistics()
         ->dictionary_pagesize_limit(max_dictionary_bytes)
         ->disable_write_page_index()
         ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);

@@ -50,7 +50,7 @@ Value signed_bytes(std::string_view bytes) {
 }  // namespace
 
 ParquetValues::ParquetValues(const parquet::ColumnDescriptor& column, RecordType type)
-    : name_(column.path()->ToDotString()),
+    : name_(from_utf8_lossy(column.path()->ToDotString())),
       meaning_(meaning_of(column, type)),
       scale_(meaning_ == Meaning::decimal ? column.type_scale() : 0) {}
 

@@ -197,6 +197,23 @@ TEST_F(Parquet, AFileThatIsNotParquetIsNamed) {
   }
 }
 
+TEST_F(Parquet, ADamagedFileGivesValidTextOrAnErrorThatNamesIt) {
+  Random random(1);
+  for (const char* name : {"nested", "v2_pages", "decimal_bytes"}) {
+    const std::string whole = File::open(sample(name)).read_all();
+    for (int round = 0; round < 300; ++round) {
+      std::string content = whole;
+      content[random.below(content.size())] = static_cast<char>(random.next());
+      const std::string path = folder_.write("damaged.parquet", content);
+      try {
+        for (const std::string& line : structured(path)) EXPECT_EQ(find_invalid_utf8(line), std::string::npos);
+      } catch (const Error& error) {
+        EXPECT_TRUE(error.report().contains(path)) << error.report();
+      }
+    }
+  }
+}
+
 TEST_F(Parquet, InvalidUtf8InATextIsAnErrorAtItsRow) {
   write(*sink({"a"}), {batch_of({Value("fine"), Value("spoilt")})});
   std::string content = folder_.read("part-00000.parquet");
