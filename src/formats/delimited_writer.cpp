@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "base/error.h"
@@ -50,28 +51,68 @@ namespace {
 
 HWY_EXPORT(count_special_bytes);
 
+/// A text of 4 to 16 bytes, as four words that overlap as far as they must. Most fields are that short, and their
+/// lengths vary too much for a branch on them to be predicted.
+class ShortText {
+ public:
+  using Words [[gnu::vector_size(16)]] = std::uint32_t;
+
+  static bool fits(std::string_view text) { return text.size() >= 4 && text.size() <= 16; }
+
+  explicit ShortText(std::string_view text) : text_(text), step_(text.size() / 8 * 4), last_(text.size() - 4) {}
+
+  Words words() const { return Words{word_at(0), word_at(step_), word_at(last_ - step_), word_at(last_)}; }
+
+  char* copy_to(char* out) const {
+    for (const std::size_t offset : {0UZ, step_, last_ - step_, last_}) std::memcpy(out + offset, &text_[offset], 4);
+    return out + text_.size();
+  }
+
+ private:
+  std::uint32_t word_at(std::size_t offset) const {
+    std::uint32_t word = 0;
+    std::memcpy(&word, &text_[offset], sizeof word);
+    return word;
+  }
+
+  std::string_view text_;
+  std::size_t step_;
+  std::size_t last_;
+};
+
+[[gnu::always_inline]] inline char* copy_field(char* out, std::string_view field) {
+  return ShortText::fits(field) ? ShortText(field).copy_to(out) : copy_text(out, field);
+}
+
 /// The bytes that may call for more than a copy: a quote, CR, LF, and the first of the delimiter, of half a surrogate
 /// pair (0xED) and of U+FEFF (0xEF).
 class SpecialBytes {
  public:
-  explicit SpecialBytes(std::string_view delimiter) : delimiter_(delimiter[0]) {
-    for (const char c : {'"', '\r', '\n', delimiter[0], '\xED', '\xEF'}) table_[static_cast<unsigned char>(c)] = 1;
-  }
+  explicit SpecialBytes(std::string_view delimiter) : delimiter_(delimiter[0]) {}
 
   std::size_t count(std::string_view text) const {
     return HWY_DYNAMIC_DISPATCH(count_special_bytes)(text.data(), text.size(), delimiter_);
   }
 
   bool any_in(std::string_view text) const {
-    constexpr std::size_t worth_a_call = 24;
-    if (text.size() >= worth_a_call) return count(text) > 0;
-    unsigned found = 0;
-    for (const char c : text) found |= table_[static_cast<unsigned char>(c)];
-    return found != 0;
+    if (ShortText::fits(text)) return any_in(std::bit_cast<Bytes>(ShortText(text).words()));
+    if (text.size() > sizeof(Bytes)) return count(text) > 0;
+    if (text.empty()) return false;
+    const auto word =
+        std::bit_cast<std::uint32_t>(std::array{text[0], text[text.size() / 2], text.back(), text.back()});
+    return any_in(std::bit_cast<Bytes>(ShortText::Words{word, word, word, word}));
   }
 
  private:
-  std::array<std::uint8_t, 256> table_{};
+  using Bytes [[gnu::vector_size(16)]] = std::uint8_t;
+
+  bool any_in(Bytes bytes) const {
+    const auto special =
+        (bytes == '"') | (bytes == '\r') | (bytes == '\n') | (bytes == delimiter_) | ((bytes | 2) == 0xEF);
+    const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(special);
+    return (low | high) != 0;
+  }
+
   std::uint8_t delimiter_;
 };
 
@@ -203,11 +244,11 @@ class Lines {
     const auto leave = [](char*, char* end) { return end; };
     if (std::ranges::all_of(columns_, [](const Column& column) { return column.kind == Kind::string; })) {
       return write_rows(out, leave, [](char* at, const Column& column, std::size_t row) {
-        return copy_text(at, column.at<std::string_view>(row));
+        return copy_field(at, column.at<std::string_view>(row));
       });
     }
     return write_rows(out, leave, [](char* at, const Column& column, std::size_t row) {
-      return column.kind == Kind::string ? copy_text(at, column.at<std::string_view>(row))
+      return column.kind == Kind::string ? copy_field(at, column.at<std::string_view>(row))
                                          : column.write_scalar(at, row);
     });
   }
@@ -223,7 +264,7 @@ class Lines {
       const std::string_view field = column.kind == Kind::string
                                          ? column.at<std::string_view>(row)
                                          : std::string_view(room.data(), column.write_scalar(room.data(), row));
-      if (!special.any_in(field)) return copy_text(at, field);
+      if (!special.any_in(field)) return copy_field(at, field);
       return write_special_field(at, field, delimiter_, &column == columns_.data());
     });
   }
