@@ -1,0 +1,129 @@
+#include "connectors/text_header.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/unicode.h"
+
+namespace galley {
+namespace {
+
+/// Enough for most headers, and little to read twice.
+constexpr std::size_t header_read_bytes = 4096;
+
+struct Header {
+  std::vector<std::string> names;
+  std::string line;
+  std::uint64_t offset = 0;
+};
+
+void skip_byte_order_mark(TextWindow& window) {
+  window.read_more(header_read_bytes);
+  if (window.text().bytes.starts_with(byte_order_mark)) window.move_to(byte_order_mark.size());
+}
+
+Header read_header(TextWindow& window, const CsvDialect& dialect) {
+  const CsvText& text = window.text();
+  TextArena arena;
+  CsvSplitter splitter(dialect, arena);
+  while (!window.is_exhausted()) {
+    arena.clear();
+    const CsvSplitter::Outcome outcome = splitter.split_first(text.bytes, text.is_final);
+    if (outcome == CsvSplitter::Outcome::incomplete) {
+      window.read_more(header_read_bytes);
+      continue;
+    }
+    const std::uint64_t offset = text.offset;
+    const std::string_view record = text.bytes.substr(0, splitter.size());
+    if (const std::size_t invalid = find_invalid_utf8(record); invalid != std::string_view::npos) {
+      throw invalid_utf8_error(record[invalid]).in(text.input->locate(offset + invalid));
+    }
+    if (outcome != CsvSplitter::Outcome::record) throw splitter.error(outcome).in(text.input->locate(offset));
+    window.move_to(offset + record.size());
+    if (starts_with_blank_line(record)) continue;
+    return {{splitter.fields().begin(), splitter.fields().end()}, std::string(first_line(record)), offset};
+  }
+  return {};
+}
+
+std::string loosely(std::string_view name) {
+  std::string loose(trimmed(name));
+  std::ranges::transform(loose, loose.begin(), ascii_lower);
+  return loose;
+}
+
+/// Finds names among the columns of a header or a list. Of equal names the later counts.
+class ColumnFinder {
+ public:
+  explicit ColumnFinder(const std::vector<std::string>& columns) {
+    for (std::size_t place = 0; place < columns.size(); ++place) exact_[columns[place]] = place;
+  }
+
+  /// The column of just this name, or else all those that differ from it only in case and surrounding blanks.
+  std::vector<std::size_t> find(std::string_view name) {
+    if (const auto found = exact_.find(name); found != exact_.end()) return {found->second};
+    if (loose_.empty()) {
+      for (const auto& [column, place] : exact_) loose_[loosely(column)].push_back(place);
+    }
+    return loose_[loosely(name)];
+  }
+
+ private:
+  std::unordered_map<std::string_view, std::size_t> exact_;
+  std::unordered_map<std::string, std::vector<std::size_t>> loose_;
+};
+
+Error unknown_column_error(std::string_view name, std::size_t matches, const Header& header,
+                           std::string_view delimiter) {
+  if (matches > 0) {
+    return Error(Code::data, "the column {} could be any of {} in the header {}", shown(name), matches,
+                 shown(header.line))
+        .hint("spell the name exactly as the header does");
+  }
+  return Error(Code::data, "there is no column {} in the header {}", shown(name), shown(header.line))
+      .hint(suggestion(name, header.names))
+      .hint(delimiter_hint(header.line, delimiter));
+}
+
+}  // namespace
+
+std::vector<std::string> attribute_names(const std::vector<std::string>& columns) {
+  std::unordered_set<std::string_view> seen{"_"};
+  std::vector<std::string> names;
+  for (const std::string& column : columns) {
+    if (seen.insert(column).second) names.push_back(column);
+  }
+  return names;
+}
+
+std::vector<std::string> read_header_names(const std::shared_ptr<const TextFile>& file, const CsvDialect& dialect) {
+  TextWindow window(file, file->open(), 0);
+  skip_byte_order_mark(window);
+  return read_header(window, dialect).names;
+}
+
+CsvLayout read_layout(TextWindow& window, const TextFormat& format, const std::vector<std::size_t>& requested) {
+  skip_byte_order_mark(window);
+  const Header header = format.has_header ? read_header(window, format.dialect) : Header{.names = format.columns};
+  CsvLayout layout{
+      .dialect = format.dialect, .columns = header.names.size(), .needed = 0, .counts_surplus = format.has_header};
+  if (header.names.empty()) return layout;
+
+  // Every attribute must be there, so that whether a file is accepted does not depend on what a plan reads of it.
+  ColumnFinder finder(header.names);
+  std::vector<std::size_t> places;
+  for (const std::string& name : attribute_names(format.columns)) {
+    const std::vector<std::size_t> matches = finder.find(name);
+    if (matches.size() != 1) {
+      throw unknown_column_error(name, matches.size(), header, format.dialect.delimiter)
+          .in(window.text().input->locate(header.offset));
+    }
+    places.push_back(matches[0]);
+    layout.needed = std::max(layout.needed, matches[0] + 1);
+  }
+  for (const std::size_t attribute : requested) layout.wanted.push_back(places[attribute]);
+  return layout;
+}
+
+}  // namespace galley

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/text_file.h"
+
+// What comes before the records of a text file, and how it decides which field is which.
+namespace galley {
+
+/// How all the files of a source are read.
+struct TextFormat {
+  CsvDialect dialect;
+  /// Not set for UTF-8.
+  std::optional<std::string> encoding;
+  bool has_header = false;
+  /// The column list, which may repeat a name or hold `_`.
+  std::vector<std::string> columns;
+};
+
+/// The attributes that a column list gives: each name once, and no `_`.
+std::vector<std::string> attribute_names(const std::vector<std::string>& columns);
+
+/// The names in the header of a file. One that has only blank lines has none.
+std::vector<std::string> read_header_names(const std::shared_ptr<const TextFile>& file, const CsvDialect& dialect);
+
+/// Moves a window from the start of a file to its first record, past any byte order mark and header. `requested` are
+/// places among the format's attributes.
+CsvLayout read_layout(TextWindow& window, const TextFormat& format, const std::vector<std::size_t>& requested);
+
+}  // namespace galley

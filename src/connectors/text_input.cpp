@@ -1,0 +1,155 @@
+#include "connectors/text_input.h"
+
+#include <algorithm>
+
+#include "connectors/adapters.h"
+#include "connectors/paths.h"
+#include "connectors/text_scan.h"
+
+namespace galley {
+namespace {
+
+/// Hadoop's rule for ranges, which BY SOURCE lets a script see: their greatest size, and how much longer than the
+/// others a file's last one may be.
+constexpr std::uint64_t max_range_bytes = std::uint64_t{32} << 20;
+constexpr double last_range_slop = 1.1;
+
+std::int32_t count_ranges(std::uint64_t file_bytes, std::uint64_t range_bytes) {
+  std::int32_t count = 1;
+  for (; static_cast<double>(file_bytes) / static_cast<double>(range_bytes) > last_range_slop; ++count) {
+    file_bytes -= range_bytes;
+  }
+  return count;
+}
+
+class TextSource final : public FileSource {
+ public:
+  TextSource(const SourceHandle& handle, TextFormat format, std::size_t split_bytes, Console& console)
+      : FileSource(handle, console), format_(std::move(format)), split_bytes_(split_bytes), console_(console) {
+    for (const auto& file : files_) ranges_.push_back({.file = std::make_shared<TextFile>(file, format_.encoding)});
+    if (format_.columns.empty()) take_columns_from_header();
+    for (std::string& name : attribute_names(format_.columns)) {
+      metadata_.fields.push_back({std::move(name), {.kind = Kind::string, .nullable = false}});
+    }
+    metadata_.declared = format_.columns;
+    if (handle.by_source && !format_.has_header) cut_into_partitions(handle.partitions);
+  }
+
+  std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
+    return scan_text(ranges_, format_, request, split_bytes_, console_);
+  }
+
+ private:
+  void take_columns_from_header() {
+    for (const TextRanges& ranges : ranges_) {
+      format_.columns = read_header_names(ranges.file, format_.dialect);
+      std::erase(format_.columns, "_");
+      if (!format_.columns.empty()) return;
+    }
+  }
+
+  void cut_into_partitions(std::int32_t wanted) {
+    const std::uint64_t range_bytes = std::clamp<std::uint64_t>(metadata_.bytes / wanted, 1, max_range_bytes);
+    std::int32_t partitions = 0;
+    for (TextRanges& ranges : ranges_) {
+      const std::uint64_t size = ranges.file->input().size();
+      if (size == 0) {
+        // It has no partition, but if it is filled later, its records must go somewhere.
+        ranges.first_partition = std::max(partitions - 1, 0);
+        continue;
+      }
+      ranges.first_partition = partitions;
+      ranges.count = ranges.file->is_plain() ? count_ranges(size, range_bytes) : 1;
+      ranges.bytes = range_bytes;
+      partitions += ranges.count;
+    }
+    metadata_.own_partitions = std::max(partitions, 1);
+  }
+
+  TextFormat format_;
+  std::vector<TextRanges> ranges_;
+  std::size_t split_bytes_;
+  Console& console_;
+};
+
+OptionSpec encoding_option() {
+  return {
+      .name = "encoding", .doc = "The encoding of the files: any name that iconv knows.", .fallback = Value("UTF-8")};
+}
+
+std::optional<std::string> encoding_of(const Options& options) {
+  std::string name = options.text("encoding");
+  if (is_utf8_encoding(name)) return std::nullopt;
+  return name;
+}
+
+TextFormat lines_format(const SourceHandle& handle) {
+  TextFormat format;
+  format.encoding = encoding_of(handle.options);
+  format.columns = {"_value"};
+  return format;
+}
+
+TextFormat columnar_format(const SourceHandle& handle) {
+  const Options& options = handle.options;
+  TextFormat format{
+      .dialect = {.rules = options.flag("backslash_escapes") ? CsvDialect::Rules::backslash_escapes
+                                                             : CsvDialect::Rules::standard,
+                  .delimiter = delimiter_for_reading(options.text("delimiter"))},
+      .encoding = encoding_of(options),
+      .has_header = options.flag("schema_from_file"),
+      .columns = handle.columns.value_or(std::vector<std::string>()),
+  };
+  if (format.columns.empty() && !format.has_header) {
+    throw Error(Code::script, "textColumnar needs a VALUE list of columns, or a header and @schema_from_file=TRUE");
+  }
+  return format;
+}
+
+}  // namespace
+
+InputAdapter text_lines_input(std::size_t split_bytes) {
+  return {
+      .name = "hadoopText",
+      .doc = "Reads each line of text files as a PlainText record.",
+      .type = RecordType::plain_text,
+      .options = {encoding_option()},
+      .open =
+          [split_bytes](const SourceHandle& handle, Console& console) {
+            return std::make_shared<TextSource>(handle, lines_format(handle), split_bytes, console);
+          },
+      .list_data_sets = list_data_sets,
+  };
+}
+
+InputAdapter text_columnar_input(std::size_t split_bytes) {
+  return {
+      .name = "textColumnar",
+      .doc = "Reads delimited text files, such as CSV, as Columnar records of Strings.",
+      .type = RecordType::columnar,
+      .options = {{.name = "delimiter",
+                   .doc = "Separates the fields. Only its first character counts.",
+                   .fallback = Value("\t")},
+                  {.name = "schema_from_file",
+                   .takes = OptionSpec::Takes::boolean,
+                   .doc = "Whether each file begins with a header, from which the VALUE list picks by name.",
+                   .fallback = Value(false)},
+                  {.name = "backslash_escapes",
+                   .takes = OptionSpec::Takes::boolean,
+                   .doc = "Whether a backslash always escapes a quote, a backslash or the delimiter, as in OpenCSV.",
+                   .fallback = Value(false)},
+                  encoding_option()},
+      .open =
+          [split_bytes](const SourceHandle& handle, Console& console) {
+            return std::make_shared<TextSource>(handle, columnar_format(handle), split_bytes, console);
+          },
+      .list_data_sets = list_data_sets,
+  };
+}
+
+void add_text_inputs(Registry& registry) {
+  registry.add(text_lines_input());
+  registry.add(text_columnar_input());
+}
+
+}  // namespace galley

@@ -1,0 +1,254 @@
+#include "formats/csv_block.h"
+
+#include <algorithm>
+
+#include "base/unicode.h"
+#include "formats/csv_index.h"
+
+namespace galley {
+namespace {
+
+using Rules = CsvDialect::Rules;
+
+/// No record within so few bytes can pass a limit, so only the splitter has to check them.
+constexpr std::size_t max_block_bytes = std::min(max_record_bytes, max_record_fields) - 1;
+
+/// The whole lines whose line breaks begin within the first `limit` bytes.
+std::string_view whole_lines(const CsvText& text, std::size_t limit) {
+  std::string_view bytes = text.bytes;
+  if (!text.is_final && bytes.ends_with('\r')) bytes.remove_suffix(1);
+  const std::size_t last_break = bytes.substr(0, limit).find_last_of("\r\n");
+  return bytes.substr(0, last_break == std::string_view::npos ? 0 : past_line_end(bytes, last_break));
+}
+
+CsvIndex index_of(std::string_view lines, const CsvDialect& dialect) {
+  return {lines, dialect.delimiter.size() == 1 ? dialect.delimiter[0] : '\n',
+          dialect.rules == Rules::whole_lines ? '\n' : '"'};
+}
+
+/// Takes each record by the fastest of three ways that suits it: all at once if the lines are alike, one by one from
+/// the index if its quotes are well formed, or else through the splitter.
+class BlockParser {
+ public:
+  BlockParser(const CsvText& text, std::size_t limit, const CsvLayout& layout)
+      : text_(text),
+        layout_(layout),
+        limit_(std::min({limit, text.bytes.size(), max_block_bytes})),
+        lines_(whole_lines(text, limit_)),
+        index_(index_of(lines_, layout.dialect)),
+        next_mark_(index_.marks().data()),
+        origins_(most_rows()) {
+    columns_.reserve(layout.wanted.size());
+    while (columns_.size() < layout.wanted.size()) columns_.emplace_back(most_rows());
+  }
+
+  CsvBlock parse() && {
+    const bool indexed = index_shows_fields();
+    if (indexed) take_regular_lines();
+    while (at_ < limit_ && !block_.fault) {
+      if (indexed && at_ < lines_.size() && take_indexed_record()) continue;
+      if (!take_split_record()) break;
+    }
+    check_encoding();
+    return finish();
+  }
+
+ private:
+  /// One record may begin after the last line break. Each takes a byte for every field but its last, which keeps
+  /// blank lines from costing a cell in each of many columns.
+  std::size_t most_rows() const {
+    const std::size_t line_breaks = index_.counts().line_feeds + index_.counts().returns;
+    return std::min(line_breaks, lines_.size() / std::max(layout_.needed, 1UZ)) + 1;
+  }
+
+  bool index_shows_fields() const {
+    const CsvDialect& dialect = layout_.dialect;
+    if (dialect.delimiter.size() > 1) return false;
+    return dialect.rules != Rules::backslash_escapes || !(index_.counts().has_quote || lines_.contains('\\'));
+  }
+
+  /// Where spaces separate the fields, just the right number of them is a record of empty fields.
+  bool may_be_blank(std::size_t fields) const {
+    return fields != layout_.columns && layout_.columns != 1 && (fields == 1 || layout_.dialect.delimiter == " ");
+  }
+
+  bool may_have_surplus(std::size_t fields) const { return layout_.counts_surplus && fields > layout_.columns; }
+
+  /// The number of marks in each line, if all have the same number, the same line end and no quote. Otherwise 0.
+  std::size_t regular_stride() const {
+    const CsvIndex::Counts& counts = index_.counts();
+    const std::size_t rows = counts.line_feeds;
+    const bool crlf = counts.returns > 0;
+    if (counts.has_quote || rows == 0 || counts.marks % rows != 0 || (crlf && counts.returns != rows)) return 0;
+    // If every line break is found where it is expected, none is left to be elsewhere.
+    const std::size_t stride = counts.marks / rows;
+    const std::span<const std::uint32_t> marks = index_.marks();
+    for (std::size_t last = stride - 1; last < marks.size(); last += stride) {
+      const std::size_t end = marks[last];
+      if (lines_[end] != '\n' || (crlf && (end == 0 || lines_[end - 1] != '\r'))) return 0;
+    }
+    return stride;
+  }
+
+  void take_regular_lines() {
+    const std::size_t stride = regular_stride();
+    if (stride == 0) return;
+    const std::size_t fields = stride - (index_.counts().returns > 0);
+    if (fields < layout_.needed || may_be_blank(fields) || may_have_surplus(fields)) return;
+
+    const std::size_t rows = index_.counts().line_feeds;
+    const std::uint32_t* const before_first = index_.marks().data() - 1;
+    const char* const bytes = lines_.data();
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      std::string_view* const cells = columns_[column].cells();
+      const std::uint32_t* const around = before_first + layout_.wanted[column];
+      for (std::size_t row = 0; row < rows; ++row) {
+        const std::uint32_t begin = around[row * stride] + 1;
+        cells[row] = {bytes + begin, around[row * stride + 1] - begin};
+      }
+    }
+    const Origin first{text_.input.get(), text_.offset};
+    Origin* const origins = origins_.cells();
+    for (std::size_t row = 0; row < rows; ++row) {
+      origins[row] = {first.input, first.position + (before_first[row * stride] + 1U)};
+    }
+    rows_ = rows;
+    at_ = lines_.size();
+  }
+
+  /// False if the record is not RFC 4180, or leaves the indexed lines. Those end in a line break, so outside quotes
+  /// there is always a next mark.
+  bool take_indexed_record() {
+    const char* const bytes = lines_.data();
+    const std::uint32_t* const last_mark = &index_.marks().back();
+    const std::uint32_t* mark = next_mark_;
+    while (*mark < at_) ++mark;
+    next_mark_ = mark;
+
+    std::size_t count = 0;
+    for (std::size_t begin = at_;; begin = *mark++ + 1) {
+      if (count == fields_.size()) fields_.resize(2 * count + 1);
+      if (bytes[*mark] != '"') {
+        fields_[count++] = {bytes + begin, *mark - begin};
+      } else {
+        if (*mark != begin) return false;
+        bool doubled = false;
+        for (;; doubled = true) {
+          do {
+            if (++mark == last_mark) return false;
+          } while (bytes[*mark] != '"');
+          if (mark[1] != mark[0] + 1) return false;
+          if (bytes[*++mark] != '"') break;
+        }
+        std::string_view& field = fields_[count++];
+        field = {bytes + begin + 1, *mark - begin - 2};
+        if (doubled) field = with_quotes_undoubled(field, *arena_);
+      }
+      if (is_line_break(bytes[*mark])) break;
+    }
+    next_mark_ = mark + 1;
+    add_record({fields_.data(), count}, past_line_end(lines_, *mark));
+    return true;
+  }
+
+  /// False if the text does not hold the whole record.
+  bool take_split_record() {
+    const CsvSplitter::Outcome outcome = splitter_.split_first(text_.bytes.substr(at_), text_.is_final);
+    if (outcome == CsvSplitter::Outcome::incomplete) return false;
+    if (outcome == CsvSplitter::Outcome::record) {
+      add_record(splitter_.fields(), at_ + splitter_.size());
+    } else {
+      refuse_record(splitter_.error(outcome), at_ + splitter_.size());
+    }
+    return true;
+  }
+
+  void add_record(std::span<const std::string_view> fields, std::size_t end) {
+    if (fields.size() != layout_.columns && !check_width(fields, end)) return;
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      columns_[column][rows_] = fields[layout_.wanted[column]];
+    }
+    origins_[rows_++] = {text_.input.get(), text_.offset + at_};
+    at_ = end;
+  }
+
+  /// Whether a record of an unexpected width becomes a row. If not, it has been passed over or refused.
+  bool check_width(std::span<const std::string_view> fields, std::size_t end) {
+    const std::string_view record = text_.bytes.substr(at_, end - at_);
+    if (may_be_blank(fields.size()) && starts_with_blank_line(record)) {
+      at_ = end;
+      return false;
+    }
+    if (fields.size() < layout_.needed) {
+      refuse_record(
+          short_record_error(record, fields.size(), layout_.needed, layout_.columns, layout_.dialect.delimiter), end);
+      return false;
+    }
+    if (may_have_surplus(fields.size()) &&
+        !std::ranges::all_of(fields.subspan(layout_.columns), &std::string_view::empty)) {
+      if (block_.surplus_records++ == 0) block_.first_surplus_offset = text_.offset + at_;
+    }
+    return true;
+  }
+
+  void refuse_record(Error error, std::size_t end) {
+    block_.fault = {std::move(error), text_.offset + at_};
+    at_ = end;
+  }
+
+  /// A refused record is checked too, since a wrong encoding may be what is wrong with it.
+  void check_encoding() {
+    const std::size_t ascii = index_.counts().is_ascii ? std::min(lines_.size(), at_) : 0;
+    const std::string_view unchecked = text_.bytes.substr(ascii, at_ - ascii);
+    if (is_valid_utf8(unchecked)) return;
+    const std::size_t invalid = ascii + find_invalid_utf8(unchecked);
+    const std::uint64_t offset = text_.offset + invalid;
+    if (!block_.fault || offset < block_.fault->offset) {
+      const std::span<const Origin> origins(origins_.cells(), rows_);
+      rows_ = std::ranges::upper_bound(origins, offset, {}, &Origin::position) - origins.begin() - 1;
+    }
+    block_.fault = {invalid_utf8_error(text_.bytes[invalid]), offset};
+  }
+
+  CsvBlock finish() {
+    block_.size = at_;
+    block_.batch.rows = rows_;
+    block_.batch.columns.reserve(columns_.size());
+    for (VectorWriter<std::string_view>& column : columns_) {
+      column.keep(text_.backing);
+      if (!arena_->empty()) column.keep(arena_);
+      block_.batch.columns.push_back(column.finish(rows_));
+    }
+    origins_.keep(text_.input);
+    block_.batch.origins.push_back(origins_.finish(rows_));
+    return std::move(block_);
+  }
+
+  const CsvText& text_;
+  const CsvLayout& layout_;
+  std::size_t limit_;
+  /// The part of the text that is indexed.
+  std::string_view lines_;
+  CsvIndex index_;
+  std::shared_ptr<TextArena> arena_ = std::make_shared<TextArena>();
+  CsvSplitter splitter_{layout_.dialect, *arena_};
+
+  /// Where the next record begins, and a mark that is not past its first.
+  std::size_t at_ = 0;
+  const std::uint32_t* next_mark_;
+  /// Room for the fields of a record that is taken from the index.
+  std::vector<std::string_view> fields_;
+
+  std::size_t rows_ = 0;
+  std::vector<VectorWriter<std::string_view>> columns_;
+  VectorWriter<Origin> origins_;
+  CsvBlock block_;
+};
+
+}  // namespace
+
+CsvBlock parse_csv_block(const CsvText& text, std::size_t limit, const CsvLayout& layout) {
+  return BlockParser(text, limit, layout).parse();
+}
+
+}  // namespace galley
