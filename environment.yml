@@ -13,28 +13,26 @@ dependencies:
   - libarrow=25.0
   - libparquet=25.0
   - libhwy=1.4
-  - libabseil=20260526.0
   - mimalloc=3.2
   - fmt=12.2
-  - fast_float=8.1
   - xxhash=0.8
   - simdjson=4.6
   - pcre2=10.47
   - openssl=3.6
   - tzdata=2026c
   - h3=4.4
-  - cli11=2.7
-  - icu
-  - zlib
-  - bzip2
-  - zstd
-  - lz4-c
-  - snappy
+  - icu=78
+  - zlib=1.3
+  - bzip2=1.0
+  - zstd=1.5
+  - lz4-c=1.10
+  - snappy=1.2
+  - libiconv=1.18
   # tests and linters
   - gtest=1.17
-  - python
+  - python=3.11
   - clang-tools=22.1
   - clang-22=22.1       # builtin headers that clang-tidy needs
-  - ruff
-  - mypy
-  - shellcheck
+  - ruff=0.16
+  - mypy=2.3
+  - shellcheck=0.11

@@ -103,6 +103,11 @@ decltype(auto) visit_kind(Kind kind, auto&& visitor) {
   }
 }
 
+/// The same for every kind.
+decltype(auto) visit_cells(Kind kind, auto&& visitor) {
+  return kind == Kind::origin ? visitor.template operator()<Origin>() : visit_kind(kind, visitor);
+}
+
 /// A cell as a value. A String still points at the cell's bytes.
 template <class Cell>
 Value boxed(const Cell& cell) {

@@ -7,10 +7,6 @@
 namespace galley {
 namespace {
 
-decltype(auto) visit_cells(Kind kind, auto&& visitor) {
-  return kind == Kind::origin ? visitor.template operator()<Origin>() : visit_kind(kind, visitor);
-}
-
 /// A cell for a vector that keeps the texts of the cell's own vector.
 template <class Cell>
 Cell shared_cell(const Cell& cell) {
@@ -63,8 +59,8 @@ void UntypedVectorWriter::keep(Backing backing) { storage_.backing.push_back(std
 
 void UntypedVectorWriter::keep_texts_of(const Vector& vector) {
   if (vector.kind() < Kind::string || kind_ < Kind::string) return;
-  // A value may own its text, so there the cells themselves must stay.
-  if (vector.kind() == Kind::any) keep(vector.storage_->cells);
+  // A value may own its text, so there the cells must stay too. And a long list is cheaper to hold than to copy.
+  if (vector.kind() == Kind::any || vector.backing().size() > 4) return keep(vector.storage_);
   storage_.backing.append_range(vector.backing());
 }
 

@@ -289,7 +289,7 @@ template <class Code>
 FunctionPtr scalar(Declaration declaration, Code code) {
   using Derived = decltype(scalar_detail::kernel_for(&Code::operator()));
   return scalar_detail::assemble(std::move(declaration), Derived::parameters, Derived::variadic, Derived::result,
-                                 [code] { return std::unique_ptr<Kernel>(new Derived(code)); });
+                                 [code = std::move(code)] { return std::unique_ptr<Kernel>(new Derived(code)); });
 }
 
 }  // namespace galley

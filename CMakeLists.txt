@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.29)
+project(Galley VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+
+# No fused multiply-add: a Double must come out the same on every processor.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+add_link_options(LINKER:--as-needed)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# Each row may use only the rows above it.
+galley_layers(
+  base
+  data
+  formats
+  spi
+  "functions connectors"
+  plan
+  eval
+  optimizer
+  exec
+  operations
+  tdl
+  session
+  cli)
+
+target_link_libraries(galley_base PUBLIC fmt::fmt Threads::Threads)
+target_link_libraries(galley_formats PRIVATE hwy::hwy simdjson::simdjson ZLIB::ZLIB BZip2::BZip2 zstd::libzstd_shared
+                                             Snappy::snappy ${LZ4} ${ICONV})
+target_link_libraries(galley_functions PRIVATE PCRE2::8BIT OpenSSL::Crypto ICU::uc ICU::i18n h3::h3)
+target_compile_definitions(galley_functions PRIVATE PCRE2_CODE_UNIT_WIDTH=8)
+target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::arrow_shared)
+target_link_libraries(galley_cli PRIVATE OpenSSL::Crypto)
+target_compile_definitions(galley_cli PUBLIC GALLEY_VERSION="${PROJECT_VERSION}")
+
+add_executable(galley src/cli/main.cpp)
+target_link_libraries(galley PRIVATE galley_cli)
+# First among the libraries, so that it stands in for malloc and new.
+target_link_options(galley PRIVATE "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:mimalloc>,--pop-state")
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/*/*_test.cpp)
+add_executable(galley_tests EXCLUDE_FROM_ALL ${test_sources})
+target_include_directories(galley_tests PRIVATE tests)
+target_compile_definitions(galley_tests PRIVATE GALLEY_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+# Tests spend their time in the libraries, and compile twice as fast like this.
+target_compile_options(galley_tests PRIVATE -O0)
+target_link_libraries(galley_tests PRIVATE galley_cli GTest::gtest_main GTest::gmock)

@@ -1,0 +1,22 @@
+# All of these come from environment.yml.
+find_package(Threads REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(mimalloc CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(BZip2 REQUIRED)
+find_package(zstd CONFIG REQUIRED)
+find_package(Snappy CONFIG REQUIRED)
+find_library(LZ4 lz4 REQUIRED)
+find_library(ICONV iconv REQUIRED)
+find_package(PCRE2 CONFIG REQUIRED COMPONENTS 8BIT)
+find_package(OpenSSL REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(Arrow CONFIG REQUIRED)
+find_package(Parquet CONFIG REQUIRED)
+find_package(GTest CONFIG REQUIRED)
+
+find_package(h3 CONFIG REQUIRED)
+# The package names a libm that is only on the machine that built it.
+set_target_properties(h3::h3 PROPERTIES INTERFACE_LINK_LIBRARIES m)

@@ -1,0 +1,72 @@
+#include "cli/batch.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/unicode.h"
+#include "connectors/paths.h"
+#include "session/session.h"
+#include "session/variables_file.h"
+#include "tdl/parser.h"
+
+namespace galley {
+namespace {
+
+enum ExitCode { success = 0, failure = 1, syntax_error = 2, raised_error = 10 };
+
+/// Messages name a file as the user would: from the working directory, if it is below that.
+void append_files(SourceText& text, const std::string& paths, Console& console) {
+  const std::string here = std::filesystem::current_path() / "";
+  for (const auto& file : list_files(paths, console)) {
+    const std::string& path = file->path();
+    text.append(path.substr(path.starts_with(here) ? here.size() : 0), File::open(path).read_all());
+  }
+}
+
+void define_variables(Session& session, const Arguments& arguments, Console& console) {
+  SourceText text;
+  if (arguments.variables_files) append_files(text, *arguments.variables_files, console);
+  text.append("-V", arguments.variables_text.value_or(""));
+  for (auto& [name, value] : parse_variables(text)) session.define(name, std::move(value));
+  for (const auto& [name, value] : arguments.definitions) session.define(name, variable_value(name, value));
+
+  session.define("CWD", Value(std::string_view(from_utf8_lossy(std::filesystem::current_path().string()))));
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string pair = from_utf8_lossy(*entry);
+    const std::size_t sign = pair.find('=');
+    session.define("ENV:" + pair.substr(0, sign), Value(std::string_view(pair).substr(sign + 1)));
+  }
+}
+
+Settings settings_for(const Arguments& arguments) {
+  Settings settings = Settings::for_this_machine();
+  settings.threads = arguments.threads.value_or(settings.threads);
+  settings.batch_rows = arguments.batch_rows.value_or(settings.batch_rows);
+  settings.memory_limit = arguments.memory_limit.value_or(settings.memory_limit);
+  settings.optimize = arguments.optimizer;
+  return settings;
+}
+
+}  // namespace
+
+int run_batch(const Arguments& arguments, Console& console, const Cancellation& cancellation) {
+  bool has_started = false;
+  try {
+    const Session::Mode mode = arguments.mode == Arguments::Mode::explain ? Session::Mode::explain : Session::Mode::run;
+    Session session(settings_for(arguments), console, cancellation, mode);
+    define_variables(session, arguments, console);
+    const auto text = std::make_shared<SourceText>();
+    append_files(*text, *arguments.scripts, console);
+    const tdl::Block script = tdl::parse_script(text);
+    has_started = true;
+    if (!arguments.dry) session.run(script);
+    return success;
+  } catch (const Error& error) {
+    console.note(trimmed(error.report()));
+    if (error.code() == Code::syntax && !has_started) return syntax_error;
+    return error.code() == Code::raised ? raised_error : failure;
+  }
+}
+
+}  // namespace galley

@@ -1,0 +1,83 @@
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <future>
+#include <vector>
+
+#include "base/unicode.h"
+#include "cli/batch.h"
+#include "cli/terminal.h"
+
+namespace galley {
+namespace {
+
+Cancellation interruption;
+volatile std::sig_atomic_t last_signal = 0;
+
+/// The first signal lets the run clear away what it has staged. A second one ends it at once.
+void stop_on_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int signal) {
+    last_signal = signal;
+    interruption.request();
+  };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  // A file that grows past the user's limit is then a write error like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+/// Plans and expressions are walked by recursion, and the files of a data set that is written over are held open.
+void raise_process_limits() {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, std::size_t{64} << 20);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+int run(std::span<const std::string_view> words, Console& console) {
+  const Arguments arguments = parse_arguments(words);
+  switch (arguments.mode) {
+    case Arguments::Mode::help:
+      console.print(trimmed(help_text()));
+      return 0;
+    case Arguments::Mode::version:
+      console.print("galley " GALLEY_VERSION);
+      return 0;
+    case Arguments::Mode::run:
+    case Arguments::Mode::explain:
+      raise_process_limits();
+      stop_on_signals();
+      // On a new thread, for its larger stack.
+      return std::async(std::launch::async, [&] { return run_batch(arguments, console, interruption); }).get();
+    default:
+      throw Error(Code::usage, "this version of Galley has no REPL, server or highlighter");
+  }
+}
+
+}  // namespace
+}  // namespace galley
+
+int main(int count, char** words) {
+  galley::Terminal terminal;
+  try {
+    const int code = galley::run(std::vector<std::string_view>(words + 1, words + count), terminal);
+    // Dying of the signal tells a shell or a scheduler that the run was stopped, and did not fail.
+    if (code != 0 && galley::last_signal != 0) std::raise(galley::last_signal);
+    return code;
+  } catch (const galley::Error& error) {
+    terminal.note(galley::trimmed(error.report()));
+  } catch (const std::bad_alloc&) {
+    terminal.note("galley: error: out of memory");
+  } catch (const std::exception& error) {
+    terminal.note(galley::formatted("galley: error: {}", error.what()));
+  }
+  return 1;
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "data/batch.h"
+#include "plan/expr.h"
+
+namespace galley {
+
+/// Runs one expression, over vectors or over the boxed values of a row. It holds the state of the expression's kernels,
+/// so it belongs to one thread at a time.
+class Evaluator {
+ public:
+  /// Where each column is in the batches or rows to come.
+  using Places = std::unordered_map<ColumnId, std::size_t>;
+
+  /// With `own_constants`, the expression works on copies of its constant arrays and records.
+  Evaluator(ExprPtr expr, const Places& places, DeepCopier* own_constants = nullptr);
+
+  /// Starts the random numbers for a piece of work. They depend on nothing but these two and the number of rows before.
+  void seed(std::uint64_t run_seed, std::uint64_t piece);
+
+  Vector run(const Batch& batch);
+
+  /// Evaluates the operands from left to right, so their changes to arrays and records show in that order.
+  Value call(std::span<const Value> row);
+
+ private:
+  ExprPtr expr_;
+  std::size_t place_ = 0;
+  Value constant_;
+  /// A constant as a vector, so that kernels need no second loop for it.
+  Vector repeated_;
+  std::unique_ptr<Kernel> kernel_;
+  std::vector<Evaluator> arguments_;
+  Random random_;
+};
+
+Evaluator::Places places_by_id(const std::vector<Column>& columns);
+
+/// The value of an expression that reads no column.
+Value evaluate(const ExprPtr& expr, std::uint64_t run_seed = 0);
+
+}  // namespace galley

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/cancellation.h"
+#include "base/memory_budget.h"
+#include "exec/settings.h"
+#include "plan/node.h"
+#include "spi/sink.h"
+
+namespace galley {
+
+class Job;
+class KeptRows;
+
+/// One data set of a COPY. The plan's last column is the partition, and the others are the sink's.
+struct Output {
+  Rel plan;
+  std::shared_ptr<const Sink> sink;
+  std::int32_t partitions = 1;
+};
+
+/// Optimizes and runs plans in this process, and keeps the data sets that several of them read.
+class Engine {
+ public:
+  Engine(const Settings& settings, const Cancellation& cancellation);
+  ~Engine();
+
+  /// The plan as it will run. This counts as a use of each data set in it.
+  Rel prepare(const Rel& plan);
+
+  /// All the rows of a prepared plan, in order.
+  std::vector<Batch> collect(const Rel& plan);
+
+  /// Writes prepared plans. Nothing is published unless all of them could be written.
+  void write(const std::vector<Output>& outputs);
+
+  /// Makes sure that the source's records stay what they are now, even if `write` replaces its files.
+  void protect(const std::shared_ptr<const Source>& source) { sources_.emplace_back(source); }
+
+ private:
+  struct DataSet {
+    std::weak_ptr<const Node> named;
+    std::size_t uses = 0;
+    /// What the plans about to run need of it.
+    ColumnSet wanted;
+    std::unique_ptr<KeptRows> rows;
+  };
+
+  void count_uses(const Rel& node);
+  Rel resolve(const Rel& node);
+  Rel finalize(const Rel& plan);
+  void find_kept(const Node& node, std::vector<Rel>& found);
+  /// A job for which the kept data sets that the plan reads are ready.
+  std::unique_ptr<Job> start(const Node& plan);
+  void keep(const Rel& named);
+
+  Settings settings_;
+  const Cancellation& cancellation_;
+  MemoryBudget budget_;
+  std::unordered_map<const Node*, DataSet> data_sets_;
+  std::vector<std::weak_ptr<const Source>> sources_;
+};
+
+}  // namespace galley

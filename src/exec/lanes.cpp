@@ -1,0 +1,62 @@
+#include "exec/lanes.h"
+
+#include <chrono>
+
+namespace galley {
+
+void Lanes::submit(std::size_t morsel, std::vector<Task> tasks, bool last) {
+  std::unique_lock lock(mutex_);
+  Early& early = early_[morsel];
+  early.complete = last;
+  if (!tasks.empty()) {
+    early.calls.push_back(std::move(tasks));
+    ++early_calls_;
+  }
+  release_due();
+  while (true) {
+    while (!ready_.empty()) run_next(lock);
+    // The morsel whose turn it is must not wait for later ones, which wait for it.
+    if (released_calls_ + (morsel > turn_ ? early_calls_ : 0) <= most_queued_) return;
+    // A thread that fails does not pass by here, so look up now and then.
+    changed_.wait_for(lock, std::chrono::milliseconds(20));
+    job_.check();
+  }
+}
+
+void Lanes::release_due() {
+  for (auto due = early_.find(turn_); due != early_.end(); due = early_.find(++turn_)) {
+    for (std::vector<Task>& tasks : due->second.calls) {
+      const auto unfinished = std::make_shared<std::size_t>(tasks.size());
+      for (Task& task : tasks) {
+        std::deque<Queued>& lane = lanes_[task.lane];
+        if (lane.empty()) ready_.emplace(tickets_, task.lane);
+        lane.push_back({tickets_++, std::move(task), unfinished});
+      }
+      --early_calls_;
+      ++released_calls_;
+    }
+    const bool complete = due->second.complete;
+    early_.erase(due);
+    if (!complete) break;
+  }
+  changed_.notify_all();
+}
+
+// The lowest ticket goes first: the next stage may be waiting for it.
+void Lanes::run_next(std::unique_lock<std::mutex>& lock) {
+  const auto [ticket, number] = ready_.extract(ready_.begin()).value();
+  std::deque<Queued>& lane = lanes_[number];
+  auto work = std::move(lane.front().task.work);
+  lock.unlock();
+  work(ticket);
+  work = nullptr;
+  lock.lock();
+  if (--*lane.front().unfinished == 0) {
+    --released_calls_;
+    changed_.notify_all();
+  }
+  lane.pop_front();
+  if (!lane.empty()) ready_.emplace(lane.front().ticket, number);
+}
+
+}  // namespace galley

@@ -1,0 +1,113 @@
+#include "exec/write.h"
+
+#include <algorithm>
+
+#include "exec/lanes.h"
+#include "exec/step.h"
+
+namespace galley {
+namespace {
+
+/// How much of one morsel a thread encodes before it hands that in.
+constexpr std::size_t most_encoded_bytes = 4 << 20;
+
+/// Rows are sorted into partitions once there are this many for each, so that the pieces are worth a call.
+constexpr std::size_t rows_for_each_partition = 32;
+constexpr std::size_t most_unsorted_rows = 1 << 16;
+
+/// The parts of one data set. A part is opened when its first rows come, and each is a lane.
+class Parts {
+ public:
+  Parts(Job& job, const Sink& sink, std::int32_t partitions, const std::string& folder)
+      : job_(job), sink_(sink), folder_(folder), writers_(static_cast<std::size_t>(partitions)), lanes_(job) {}
+
+  const Sink& sink() const { return sink_; }
+  std::size_t size() const { return writers_.size(); }
+
+  void append(std::size_t morsel, std::map<std::int32_t, std::unique_ptr<Chunk>> chunks, bool last) {
+    std::vector<Lanes::Task> tasks;
+    for (auto& [partition, chunk] : chunks) {
+      chunk->seal();
+      tasks.push_back(
+          {partition, [this, partition, chunk = std::move(chunk)](std::size_t) { writer(partition).append(*chunk); }});
+    }
+    lanes_.submit(morsel, std::move(tasks), last);
+  }
+
+  void finish() {
+    const bool is_empty = lanes_.tickets() == 0;
+    job_.parallel_for(size(), [&](std::size_t partition) {
+      writer(static_cast<std::int32_t>(partition)).finish(is_empty);
+      writers_[partition].reset();
+    });
+  }
+
+ private:
+  PartWriter& writer(std::int32_t partition) {
+    std::unique_ptr<PartWriter>& writer = writers_[partition];
+    if (!writer) writer = sink_.open_part(folder_, partition);
+    return *writer;
+  }
+
+  Job& job_;
+  const Sink& sink_;
+  const std::string& folder_;
+  std::vector<std::unique_ptr<PartWriter>> writers_;
+  Lanes lanes_;
+};
+
+class WriteInlet final : public Inlet {
+ public:
+  WriteInlet(Parts& parts, std::size_t morsel) : parts_(parts), morsel_(morsel) {}
+
+  void push(Batch batch) override {
+    batch.origins.clear();
+    unsorted_rows_ += batch.rows;
+    unsorted_.push_back(std::move(batch));
+    if (unsorted_rows_ >= std::min(parts_.size() * rows_for_each_partition, most_unsorted_rows)) encode();
+    if (encoded_bytes_ >= most_encoded_bytes) hand_in(false);
+  }
+
+  void close() override {
+    if (!unsorted_.empty()) encode();
+    hand_in(true);
+  }
+
+ private:
+  void encode() {
+    Batch batch = concatenate(std::exchange(unsorted_, {}));
+    unsorted_rows_ = 0;
+    const Vector partitions = std::move(batch.columns.back());
+    batch.columns.pop_back();
+    for (const auto& [partition, rows] : split_by_partition(batch, partitions)) {
+      std::unique_ptr<Chunk>& chunk = chunks_[partition];
+      const std::size_t bytes_before = chunk ? chunk->bytes() : 0;
+      if (!chunk) chunk = parts_.sink().make_chunk();
+      chunk->add(rows);
+      encoded_bytes_ += chunk->bytes() - bytes_before;
+    }
+  }
+
+  void hand_in(bool last) {
+    encoded_bytes_ = 0;
+    parts_.append(morsel_, std::exchange(chunks_, {}), last);
+  }
+
+  Parts& parts_;
+  std::size_t morsel_;
+  std::vector<Batch> unsorted_;
+  std::size_t unsorted_rows_ = 0;
+  std::map<std::int32_t, std::unique_ptr<Chunk>> chunks_;
+  std::size_t encoded_bytes_ = 0;
+};
+
+}  // namespace
+
+void write_parts(Job& job, const Node& plan, const Sink& sink, std::int32_t partitions,
+                 const std::string& staging_folder) {
+  Parts parts(job, sink, partitions, staging_folder);
+  job.run(plan, [&](std::size_t morsel) { return std::make_unique<WriteInlet>(parts, morsel); });
+  parts.finish();
+}
+
+}  // namespace galley

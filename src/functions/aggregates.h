@@ -1,0 +1,13 @@
+#pragma once
+
+#include "spi/aggregate.h"
+
+namespace galley::kernels {
+
+/// The number of rows. It takes no argument.
+const AggregateFunction& count_rows();
+
+/// The least of a column of Longs without NULLs.
+const AggregateFunction& least_long();
+
+}  // namespace galley::kernels

@@ -1,0 +1,118 @@
+// The transforms that give one record for each, with the same key and in the same place.
+#include "connectors/text_fields.h"
+#include "functions/record_text.h"
+#include "functions/records.h"
+#include "operations/coercions.h"
+#include "operations/operation.h"
+
+namespace galley {
+namespace {
+
+using Call = Operation::Call;
+using enum RecordType;
+
+OptionSpec delimiter_option() {
+  return {.name = "delimiter", .doc = "Its first character separates the fields.", .fallback = Value("\t")};
+}
+
+void keep_listed(Stream& stream, const Call& call) {
+  if (!call.list || stream.type == plain_text) return;
+  std::vector<NamedExpr> values;
+  for (const std::string& name : *call.list) values.push_back({name, stream.attribute(name, call.span)});
+  stream.set_attributes(stream.type, values);
+  stream.declared = *call.list;
+}
+
+void text_to_columnar(Stream& stream, const Call& call) {
+  op::Unpack unpack{delimited_fields(call.options.text("delimiter")), stream.line()->column, {}, call.span};
+  std::vector<NamedExpr> values;
+  stream.declared.clear();
+  for (std::size_t place = 0; place < call.list->size(); ++place) {
+    const std::string& name = (*call.list)[place];
+    if (name == "_") continue;
+    unpack.fields.push_back({new_column(name, unpack.parser->type), std::to_string(place)});
+    values.push_back({name, reference(unpack.fields.back().column)});
+    stream.declared.push_back(name);
+  }
+  stream.apply(std::move(unpack));
+  stream.set_attributes(columnar, values);
+}
+
+void columnar_to_text(Stream& stream, const Call& call) {
+  std::vector<ExprPtr> fields;
+  for (const std::string& name : call.list.value_or(stream.declared)) {
+    fields.push_back(as_word(name == "_key" ? reference(stream.key) : stream.attribute(name)));
+  }
+  stream.set_line(galley::call(kernels::join_fields(call.options.text("delimiter")), std::move(fields)));
+}
+
+void json_to_structured(Stream& stream, const Call& call) {
+  stream.set_json(stream.line());
+  stream.declared = call.list.value_or(std::vector<std::string>());
+}
+
+void structured_to_json(Stream& stream, const Call& call) {
+  stream.set_line(galley::call(kernels::to_json(), {stream.whole_record(call.span)}));
+}
+
+void structured_to_columnar(Stream& stream, const Call& call) {
+  std::vector<NamedExpr> values;
+  for (const std::string& name : *call.list) {
+    const std::string option = "column_" + name;
+    values.push_back({name, call.options.value(option).is_null()
+                                ? stream.whole_record(call.span)
+                                : stream.attribute(call.options.text(option), call.span)});
+  }
+  stream.set_attributes(columnar, values);
+  stream.declared = *call.list;
+}
+
+void columnar_to_structured(Stream& stream, const Call& call) {
+  stream.declared = call.list.value_or(stream.declared);
+  std::vector<ExprPtr> values;
+  for (const std::string& name : stream.declared) values.push_back(as_word(stream.attribute(name)));
+  stream.set_json(
+      galley::call(kernels::fill_json_template(call.options.text("template"), stream.declared), std::move(values)));
+}
+
+}  // namespace
+
+void add_conversions(Catalog<Operation>& operations) {
+  for (const Operation& operation : std::initializer_list<Operation>{
+           {.name = "passthru", .doc = "Keeps just the listed attributes, or with no list all.", .apply = keep_listed},
+           {.name = "textToColumnar",
+            .doc = "Splits each line into the listed columns.",
+            .takes = {plain_text},
+            .needs_list = true,
+            .options = {delimiter_option()},
+            .apply = text_to_columnar},
+           {.name = "columnarToText",
+            .doc = "Joins the columns into a line. `_key` stands for the key.",
+            .takes = {columnar},
+            .options = {delimiter_option()},
+            .apply = columnar_to_text},
+           {.name = "jsonToStructured",
+            .doc = "Reads each line as JSON.",
+            .takes = {plain_text},
+            .apply = json_to_structured},
+           {.name = "structuredToJson",
+            .doc = "Writes each record as compact JSON.",
+            .takes = {structured},
+            .apply = structured_to_json},
+           {.name = "structuredToColumnar",
+            .doc = "Makes the listed columns of the values at paths.",
+            .takes = {structured},
+            .needs_list = true,
+            .options = {{.name = "column_", .doc = "The path for a column.", .prefix = true}},
+            .apply = structured_to_columnar},
+           {.name = "columnarToStructured",
+            .doc = "Fills a template of JSON with each record's columns.",
+            .takes = {columnar},
+            .options = {{.name = "template", .doc = "JSON in which $name$ stands for a column.", .mandatory = true}},
+            .apply = columnar_to_structured},
+       }) {
+    operations.add(operation.name, operation);
+  }
+}
+
+}  // namespace galley

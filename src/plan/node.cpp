@@ -1,0 +1,119 @@
+#include "plan/node.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/error.h"
+
+namespace galley {
+namespace {
+
+std::vector<Column> columns_in(const auto& items) {
+  std::vector<Column> columns;
+  columns.reserve(items.size());
+  for (const auto& item : items) columns.push_back(item.column);
+  return columns;
+}
+
+}  // namespace
+
+Rel make_node(Operator op, std::vector<Rel> inputs, std::vector<Column> columns) {
+  Node node{std::move(op), std::move(inputs), std::move(columns)};
+  if (const auto* scan = node.as<op::Scan>()) node.source_bytes = scan->source->metadata().bytes;
+  if (const auto* kept = node.as<op::Kept>()) node.source_bytes = kept->named->source_bytes;
+  for (const Rel& input : node.inputs) {
+    node.source_bytes += input->source_bytes;
+    node.depth = std::max(node.depth, input->depth + 1);
+  }
+  return std::make_shared<const Node>(std::move(node));
+}
+
+Rel extend(Rel input, Operator op) {
+  std::vector<Column> columns = input->columns;
+  columns.append_range(defined_columns(op));
+  return make_node(std::move(op), {std::move(input)}, std::move(columns));
+}
+
+Rel with_inputs(const Rel& node, std::vector<Rel> inputs) {
+  return inputs == node->inputs ? node : make_node(node->op, std::move(inputs), node->columns);
+}
+
+Rel select(Rel input, std::vector<Column> columns) {
+  if (std::ranges::equal(input->columns, columns, {}, &Column::id, &Column::id)) return input;
+  return make_node(op::Project{}, {std::move(input)}, std::move(columns));
+}
+
+std::vector<Column> defined_columns(const Operator& op) {
+  return std::visit(Overloaded{
+                        [](const op::Scan& scan) {
+                          std::vector<Column> columns = columns_in(scan.fields);
+                          columns.insert(columns.end(), {scan.partition, scan.source_hash});
+                          return columns;
+                        },
+                        [](const op::Values& values) { return values.columns; },
+                        [](const op::Project& project) { return columns_in(project.definitions); },
+                        [](const op::Unpack& unpack) { return columns_in(unpack.fields); },
+                        [](const op::Deal& deal) { return std::vector{deal.partition}; },
+                        [](const op::Union& both) { return columns_in(both.outputs); },
+                        [](const op::Aggregate& aggregate) { return columns_in(aggregate.calls); },
+                        [](const op::Sequential& step) { return columns_in(step.definitions); },
+                        [](const auto&) { return std::vector<Column>(); },
+                    },
+                    op);
+}
+
+void add_columns_read(const Operator& op, ColumnSet& columns) {
+  const auto add_definitions = [&](const std::vector<op::Definition>& definitions) {
+    for (const op::Definition& definition : definitions) add_columns_of(*definition.expr, columns);
+  };
+  std::visit(Overloaded{
+                 [&](const op::Filter& filter) { add_columns_of(*filter.condition, columns); },
+                 [&](const op::Project& project) { add_definitions(project.definitions); },
+                 [&](const op::Unpack& unpack) { columns.insert(unpack.text); },
+                 [&](const op::Union& both) {
+                   for (const auto& output : both.outputs) columns.insert_range(output.sources);
+                 },
+                 [&](const op::Join& join) { columns.insert({join.left_key, join.right_key}); },
+                 [&](const op::Aggregate& aggregate) {
+                   columns.insert_range(aggregate.keys);
+                   for (const auto& call : aggregate.calls) columns.insert_range(call.arguments);
+                 },
+                 [&](const op::Repeat& repeat) { columns.insert(repeat.times); },
+                 [&](const op::Sample& sample) { columns.insert(sample.rank); },
+                 [&](const op::Cluster& cluster) {
+                   columns.insert({cluster.partition, cluster.group.value_or(cluster.partition)});
+                 },
+                 [&](const op::Sequential& step) {
+                   columns.insert(step.partition);
+                   if (step.condition) add_columns_of(*step.condition, columns);
+                   add_definitions(step.definitions);
+                 },
+                 [](const auto&) {},
+             },
+             op);
+}
+
+ColumnSet ids_of(const std::vector<Column>& columns) {
+  ColumnSet ids;
+  for (const Column& column : columns) ids.insert(column.id);
+  return ids;
+}
+
+std::vector<std::size_t> places_of(const std::vector<Column>& wanted, const std::vector<Column>& columns) {
+  std::unordered_map<ColumnId, std::size_t> known;
+  for (std::size_t place = 0; place < columns.size(); ++place) known[columns[place].id] = place;
+  std::vector<std::size_t> places;
+  for (const Column& column : wanted) {
+    require(known.contains(column.id), "a plan lacks a column");
+    places.push_back(known[column.id]);
+  }
+  return places;
+}
+
+std::size_t place_of(ColumnId id, const std::vector<Column>& columns) {
+  const auto found = std::ranges::find(columns, id, &Column::id);
+  require(found != columns.end(), "a plan lacks a column");
+  return static_cast<std::size_t>(found - columns.begin());
+}
+
+}  // namespace galley

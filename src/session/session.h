@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/cancellation.h"
+#include "base/console.h"
+#include "exec/settings.h"
+#include "tdl/syntax.h"
+
+namespace galley {
+
+/// Runs scripts, and holds what they leave behind: variables, options and data sets.
+class Session {
+ public:
+  enum class Mode {
+    run,
+    /// Prints each plan in place of the script's own lines, and writes nothing. Subqueries and ANALYZE still run, as
+    /// the statements after them depend on their results.
+    explain,
+  };
+
+  Session(const Settings& settings, Console& console, const Cancellation& cancellation, Mode mode = Mode::run);
+  ~Session();
+
+  /// Sets a global variable, even one that a script cannot.
+  void define(const std::string& name, Value value);
+
+  void run(const tdl::Block& script);
+
+ private:
+  class Interpreter;
+
+  std::unique_ptr<Interpreter> interpreter_;
+};
+
+}  // namespace galley

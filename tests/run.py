@@ -1,0 +1,93 @@
+"""Runs all tests against one or more build folders, and ends with the line `N passed, N failed`.
+
+run.py BUILD_FOLDER...
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import casefile
+
+HERE = Path(__file__).resolve().parent
+
+# A result must not depend on how a plan is run, so every case is replayed in each of these ways.
+REPLAYS = {
+    "default": [],
+    "optimizer off": ["--optimizer", "off"],
+    "one thread": ["--threads", "1"],
+    "three-row batches": ["--batch-rows", "3", "--threads", "3"],
+}
+
+# A test's name, and why it failed if it did.
+Outcome = tuple[str, str | None]
+
+
+def unit_tests(build: Path) -> Iterator[Outcome]:
+    with tempfile.TemporaryDirectory() as scratch:
+        report = Path(scratch, "report.json")
+        command = [str(build / "galley_tests"), "--gtest_brief=1", f"--gtest_output=json:{report}"]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+        suites = json.loads(report.read_text(errors="replace"))["testsuites"] if report.exists() else []
+    outcomes = [
+        (f"{suite['name']}.{test['name']}", "\n".join(fault["failure"] for fault in test.get("failures", [])) or None)
+        for suite in suites
+        for test in suite["testsuite"]
+        if test["result"] != "SKIPPED"
+    ]
+    yield from outcomes
+    if done.returncode and not any(why for _, why in outcomes):
+        yield "galley_tests", f"exit status {done.returncode}: {(done.stdout + done.stderr)[-4000:]}"
+
+
+def conformance_cases(build: Path) -> Iterator[Outcome]:
+    cases = [case for path in sorted(HERE.glob("cases/*.cases")) for case in casefile.load(path)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for replay, flags in REPLAYS.items():
+            run = partial(casefile.run, command=[str(build / "galley"), "-l", *flags], timeout=120)
+            for case, why in zip(cases, pool.map(run, cases), strict=True):
+                yield f"{case.topic}/{case.name} ({replay})", why
+
+
+def command_tests(build: Path) -> Iterator[Outcome]:
+    os.environ["GALLEY"] = str(build / "galley")
+    for module in unittest.TestLoader().discover(str(HERE / "cli"), "*_test.py"):
+        for test in tests_in(module):
+            result = unittest.TestResult()
+            test.run(result)
+            yield test.id(), "\n".join(trace for _, trace in result.errors + result.failures) or None
+
+
+def tests_in(test: unittest.TestCase | unittest.TestSuite) -> Iterator[unittest.TestCase]:
+    if isinstance(test, unittest.TestCase):
+        yield test
+    else:
+        for inner in test:
+            yield from tests_in(inner)
+
+
+def main() -> int:
+    passed = failed = 0
+    for build in map(Path, sys.argv[1:]):
+        for group in (unit_tests, conformance_cases, command_tests):
+            print(f"{build.name}: {group.__name__.replace('_', ' ')}", flush=True)
+            for name, why in group(build.resolve()):
+                if why:
+                    print(f"FAIL {name}: {why}", flush=True)
+                passed += why is None
+                failed += why is not None
+    print(f"{passed} passed, {failed} failed")
+    return 1 if failed or not passed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
