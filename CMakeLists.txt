@@ -39,10 +39,8 @@ target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::a
 target_link_libraries(galley_cli PRIVATE OpenSSL::Crypto)
 target_compile_definitions(galley_cli PUBLIC GALLEY_VERSION="${PROJECT_VERSION}")
 
-add_executable(galley src/cli/main.cpp)
-target_link_libraries(galley PRIVATE galley_cli)
-# First among the libraries, so that it stands in for malloc and new.
-target_link_options(galley PRIVATE "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:mimalloc>,--pop-state")
+add_executable(galley src/cli/main.cpp src/cli/allocator.cpp)
+target_link_libraries(galley PRIVATE galley_cli mimalloc)
 
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*/*_test.cpp)
 add_executable(galley_tests EXCLUDE_FROM_ALL ${test_sources})

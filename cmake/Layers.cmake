@@ -8,7 +8,7 @@ function(galley_layers)
     separate_arguments(names UNIX_COMMAND "${row}")
     foreach(name IN LISTS names)
       file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cpp)
-      list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+      list(FILTER sources EXCLUDE REGEX "/cli/(main|allocator)\\.cpp$") # These are the program's own.
       add_library(galley_${name} STATIC ${sources})
 
       set(headers ${PROJECT_BINARY_DIR}/include/galley_${name})

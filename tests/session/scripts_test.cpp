@@ -45,8 +45,9 @@ std::string create(const ScratchFolder& folder, std::string_view name, int parti
 /// A statement that makes `to` from earlier data sets, and gives it the attributes that they have.
 std::string random_step(Random& random, const Lines& names, const std::string& to) {
   const std::string a = one_of(random, names);
-  const std::string condition = one_of(random, {"v > 1", "k < 900 AND v != 'x'", "v IS NULL", "INT (k : 0) % 2 = 0",
-                                                "w IN ['1', '5', '600'] OR k > 100", "RANDOM 1 = 0"});
+  const std::string condition =
+      one_of(random, {"v > 1", "k < 900 AND STRING v != 'x'", "v IS NULL", "INT (k : 0) % 2 = 0",
+                      "w IN ['1', '5', '600'] OR k > 100", "RANDOM 1 = 0"});
   const std::string join = one_of(random, {"JOIN", "LEFT JOIN", "RIGHT JOIN", "OUTER JOIN"});
   const std::string side = one_of(random, {a, "small"});
   const Lines steps{

@@ -1,0 +1,60 @@
+"""Shows how the `filter` job grows with its input, and what an empty script costs.
+
+    scale.py --data DIR --tdl 'build/galley -l'
+
+The larger input is each file of the smaller one ten times over.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import statistics
+import tempfile
+from pathlib import Path
+
+import etl
+
+FACTOR = 10
+
+
+def run_filter(command: str, data: Path, scratch: Path, runs: int) -> tuple[float, int]:
+    """The median seconds and the highest peak in MiB, start-up included."""
+    out, variables = scratch / "out", scratch / "vars.properties"
+    variables.write_text(f"DATA={data}\nOUT={out}\n")
+    line = [*shlex.split(command), "-s", str(etl.HERE / "jobs" / "filter.tdl"), "-v", str(variables)]
+    seconds, peaks = zip(*(etl.measure(line, out, False) for _ in range(runs)), strict=True)
+    return statistics.median(seconds), max(peaks)
+
+
+def enlarge(small: Path, large: Path) -> None:
+    (large / "signals").mkdir(parents=True)
+    for path in (small / "signals").iterdir():
+        (large / "signals" / path.name).write_bytes(path.read_bytes() * FACTOR)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="where the inputs are kept")
+    parser.add_argument("--tdl", required=True, metavar="COMMAND")
+    parser.add_argument("--rows", type=int, default=5_000_000)
+    parser.add_argument("--runs", type=int, default=5)
+    options = parser.parse_args()
+    small = options.data.resolve() / str(options.rows)
+    etl.WORKER.submit(etl.generate, small, options.rows).result()
+    print(f"empty script{etl.start_up(options.tdl, options.runs) * 1000:17.0f} ms")
+    with tempfile.TemporaryDirectory(dir=small) as name:
+        scratch = Path(name)
+        etl.WORKER.submit(enlarge, small, scratch).result()
+        os.sync()
+        times = []
+        for rows, data in ((options.rows, small), (options.rows * FACTOR, scratch)):
+            seconds, mib = run_filter(options.tdl, data, scratch, options.runs)
+            times.append(seconds)
+            print(f"filter{rows:10} rows{seconds:8.2f} s{mib:7} MiB", flush=True)
+    print(f"{FACTOR} times the rows take {times[1] / times[0]:.1f} times as long")
+
+
+if __name__ == "__main__":
+    main()
