@@ -35,7 +35,7 @@ std::uint64_t count_line_ends(ByteStream& stream, std::uint64_t size) {
     const std::size_t count = stream.read({buffer.data() + 1, std::min<std::uint64_t>(size, buffer.size() - 1)});
     if (count == 0) break;
     for (std::size_t i = 1; i <= count; ++i) {
-      ends += (buffer[i] == '\r') | ((buffer[i] == '\n') & (buffer[i - 1] != '\r'));
+      ends += int{buffer[i] == '\r'} | (int{buffer[i] == '\n'} & int{buffer[i - 1] != '\r'});
     }
     buffer[0] = buffer[count];
     size -= count;

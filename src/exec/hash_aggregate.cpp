@@ -25,6 +25,7 @@ class HashAggregate {
         memory_(job.budget()),
         lanes_(job) {
     std::vector<Column> columns;
+    columns.reserve(keys_.size());
     for (const std::size_t key : keys_) columns.push_back(input_.columns[key]);
     columns.append_range(defined_columns(node.op));
     output_ = places_of(node.columns, columns);

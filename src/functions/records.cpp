@@ -29,12 +29,14 @@ class AttributeName : public Prepared {
   std::optional<Path> path_;
 };
 
+const Value& required_record(const Value&&) = delete;
 const Value& required_record(const Value& value) {
   if (value.is_record()) return value;
   throw Error(Code::data, "expected a record, but found {}", shown(value))
       .hint(value.tag() == Tag::map ? "STRUCT makes a record of a nested object" : "");
 }
 
+const Value& required_structured(const Value&&) = delete;
 const Value& required_structured(const Value& value) {
   if (required_record(value).tag() == Tag::structured) return value;
   throw Error(Code::data, "expected a Structured record, but found the {} {}", type_name(value.tag()), shown(value));

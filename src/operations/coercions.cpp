@@ -40,7 +40,7 @@ ExprPtr as_number(const ExprPtr& value) {
 }
 
 ExprPtr as_required_number(const ExprPtr& value, bool null_fails, const Span& span) {
-  const ExprPtr plain = unwrapped(value);
+  ExprPtr plain = unwrapped(value);
   const Kind kind = plain->type.kind;
   if (!null_fails || !plain->type.nullable) {
     if (is_numeric(kind)) return plain;
@@ -59,7 +59,7 @@ ExprPtr cast_number(const ExprPtr& number, Kind kind) {
 }
 
 ExprPtr as_text(const ExprPtr& value) {
-  const ExprPtr plain = unwrapped(value);
+  ExprPtr plain = unwrapped(value);
   if (plain->type.kind == Kind::string) return plain;
   const ExprPtr text = call(kernels::text(plain->type.kind), {plain});
   return plain->type.nullable ? text : never_null(text);

@@ -70,6 +70,7 @@ void structured_to_columnar(Stream& stream, const Call& call) {
 void columnar_to_structured(Stream& stream, const Call& call) {
   stream.declared = call.list.value_or(stream.declared);
   std::vector<ExprPtr> values;
+  values.reserve(stream.declared.size());
   for (const std::string& name : stream.declared) values.push_back(as_word(stream.attribute(name)));
   stream.set_json(
       galley::call(kernels::fill_json_template(call.options.text("template"), stream.declared), std::move(values)));

@@ -75,7 +75,8 @@ ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)
   std::vector<ExprPtr> arguments;
   arguments.reserve(expr->arguments.size());
   for (const ExprPtr& argument : expr->arguments) arguments.push_back(rewrite(argument, change));
-  return change(arguments == expr->arguments ? expr : with_arguments(*expr, std::move(arguments)));
+  if (arguments == expr->arguments) return change(expr);
+  return change(with_arguments(*expr, std::move(arguments)));
 }
 
 void add_columns_of(const Expr& expr, ColumnSet& columns) {

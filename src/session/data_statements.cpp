@@ -227,6 +227,7 @@ DataStatements::Names DataStatements::value_list(const std::vector<tdl::Attribut
   Names last;
   for (const tdl::AttributeList& list : lists) {
     std::vector<std::string> names;
+    names.reserve(list.names.size());
     for (const tdl::Name& name : list.names) names.push_back(tdl::expand(environment_, name));
     if (list.variable) {
       const std::string variable = tdl::expand(environment_, *list.variable);

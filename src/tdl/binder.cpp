@@ -111,7 +111,7 @@ class StackMachine {
     const std::string name = expand(environment_, {variable.name, span});
     const std::size_t dot = name.find('.');
     const Value value = environment_.variable(name.substr(0, dot));
-    const ExprPtr whole = constant(snapshot_ ? snapshot_->copy(value) : value);
+    ExprPtr whole = constant(snapshot_ ? snapshot_->copy(value) : value);
     if (dot == std::string::npos) return whole;
     return call(kernels::at_path(),
                 {widened(whole, Kind::any), constant(Value(std::string_view(name).substr(dot + 1)))}, span);
