@@ -111,7 +111,8 @@ void read_flag(std::span<const std::string_view>& words, CommandLine& line) {
     given.value = word.substr(equals + 1);
   } else if (!flag->value.empty()) {
     if (words.empty()) {
-      throw Error(Code::usage, "{0} needs a value: {0} {1}", word, flag->value).hint(std::string(see_help));
+      throw Error(Code::usage, "{0} needs a value: {0} {1}", word, flag->value)
+          .hint("these are the commands and flags\n\n" + help_text());
     }
     given.value = words.front();
     words = words.subspan(1);

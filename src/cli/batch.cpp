@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/unicode.h"
+#include "connectors/glob.h"
 #include "connectors/paths.h"
 #include "session/session.h"
 #include "session/variables_file.h"
@@ -18,9 +19,13 @@ enum ExitCode { success = 0, failure = 1, syntax_error = 2, raised_error = 10 };
 /// Messages name a file as the user would: from the working directory, if it is below that.
 void append_files(SourceText& text, const std::string& paths, Console& console) {
   const std::string here = std::filesystem::current_path() / "";
-  for (const auto& file : list_files(paths, console)) {
-    const std::string& path = file->path();
-    text.append(path.substr(path.starts_with(here) ? here.size() : 0), File::open(path).read_all());
+  // Item by item, so that one without a match is an error: a script must not run with a part of it missing.
+  for (const std::string_view item : split_patterns(paths)) {
+    if (item.empty()) throw Error(Code::usage, "the path {} has an empty item", shown(paths));
+    for (const auto& file : list_files(item, console)) {
+      const std::string& path = file->path();
+      text.append(path.substr(path.starts_with(here) ? here.size() : 0), File::open(path).read_all());
+    }
   }
 }
 

@@ -24,6 +24,10 @@ void stop_on_signals() {
   };
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  // Under nohup a hangup is ignored from the start, and must stay so.
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
   // A file that grows past the user's limit is then a write error like any other.
   std::signal(SIGXFSZ, SIG_IGN);
 }

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view hidden_files_hint =
-    "files whose names begin with _ or . are skipped, unless the path spells the name out";
+    "files whose names begin with _ or . or end in .crc are skipped, unless the path spells the name out";
 
 /// The scheme of a URI, or an empty text for a plain path.
 std::string_view scheme_of(std::string_view path) {
@@ -71,7 +71,10 @@ struct Entry {
   /// Or a link to one.
   bool is_folder;
 
-  bool is_hidden() const { return name.starts_with('.') || (is_folder ? name == "_temporary" : name.starts_with('_')); }
+  bool is_hidden() const {
+    return name.starts_with('.') ||
+           (is_folder ? name == "_temporary" : name.starts_with('_') || name.ends_with(".crc"));
+  }
 };
 
 std::vector<Entry> entries_of(const std::string& folder) {

@@ -1,6 +1,7 @@
 #include "connectors/text_header.h"
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -18,8 +19,33 @@ struct Header {
   std::uint64_t offset = 0;
 };
 
-void skip_byte_order_mark(TextWindow& window) {
+/// Data that is no text would otherwise fail as a wrong encoding or a broken record, which hides the cause.
+void refuse_binary_formats(const CsvText& start) {
+  struct Format {
+    std::string_view signature;
+    std::string_view name;
+    std::string_view hint;
+  };
+  static constexpr auto formats = std::to_array<Format>({
+      {"\x1F\x8B", "gzip", "it is decompressed if its name ends in .gz"},
+      {"\x28\xB5\x2F\xFD", "zstd", "it is decompressed if its name ends in .zst"},
+      {"BZh", "bzip2", "it is decompressed if its name ends in .bz2"},
+      {"\xFD\x37\x7A\x58\x5A", "xz", "xz is not supported; decompress the file first"},
+      {"PAR1\x15", "Parquet", "read it with parquetColumnar"},
+  });
+  for (const Format& format : formats) {
+    if (!start.bytes.starts_with(format.signature)) continue;
+    // A text may begin with these letters too, but not with the mark of a block after them and the level.
+    if (format.name == "bzip2" && start.bytes.find("1AY&SY") != 4) continue;
+    throw Error(Code::data, "the file holds {} data, not text", format.name)
+        .in(start.input->locate(0))
+        .hint(std::string(format.hint));
+  }
+}
+
+void start_reading(TextWindow& window) {
   window.read_more(header_read_bytes);
+  refuse_binary_formats(window.text());
   if (window.text().bytes.starts_with(byte_order_mark)) window.move_to(byte_order_mark.size());
 }
 
@@ -86,6 +112,16 @@ Error unknown_column_error(std::string_view name, std::size_t matches, const Hea
       .hint(delimiter_hint(header.line, delimiter));
 }
 
+void warn_of_lost_columns(const Locator& file, const Header& header, Console& console) {
+  std::unordered_set<std::string_view> seen;
+  const auto repeated = std::ranges::find_if(
+      header.names, [&](const std::string& name) { return name != "_" && !seen.insert(name).second; });
+  if (repeated == header.names.end()) return;
+  console.warn(
+      formatted("{}: the header has more than one column {}; of columns with the same name only the last is read",
+                file.locate(header.offset), repeated->empty() ? "without a name" : shown(*repeated)));
+}
+
 }  // namespace
 
 std::vector<std::string> attribute_names(const std::vector<std::string>& columns) {
@@ -99,16 +135,18 @@ std::vector<std::string> attribute_names(const std::vector<std::string>& columns
 
 std::vector<std::string> read_header_names(const std::shared_ptr<const TextFile>& file, const CsvDialect& dialect) {
   TextWindow window(file, file->open(), 0);
-  skip_byte_order_mark(window);
+  start_reading(window);
   return read_header(window, dialect).names;
 }
 
-CsvLayout read_layout(TextWindow& window, const TextFormat& format, const std::vector<std::size_t>& requested) {
-  skip_byte_order_mark(window);
+CsvLayout read_layout(TextWindow& window, const TextFormat& format, const std::vector<std::size_t>& requested,
+                      Console& console) {
+  start_reading(window);
   const Header header = format.has_header ? read_header(window, format.dialect) : Header{.names = format.columns};
   CsvLayout layout{
       .dialect = format.dialect, .columns = header.names.size(), .needed = 0, .counts_surplus = format.has_header};
   if (header.names.empty()) return layout;
+  if (format.takes_all_columns) warn_of_lost_columns(*window.text().input, header, console);
 
   // Every attribute must be there, so that whether a file is accepted does not depend on what a plan reads of it.
   ColumnFinder finder(header.names);

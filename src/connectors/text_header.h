@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/console.h"
 #include "connectors/text_file.h"
 
 // What comes before the records of a text file, and how it decides which field is which.
@@ -17,6 +18,8 @@ struct TextFormat {
   bool has_header = false;
   /// The column list, which may repeat a name or hold `_`.
   std::vector<std::string> columns;
+  /// Whether the list was taken from a header, as the script gave none.
+  bool takes_all_columns = false;
 };
 
 /// The attributes that a column list gives: each name once, and no `_`.
@@ -27,6 +30,7 @@ std::vector<std::string> read_header_names(const std::shared_ptr<const TextFile>
 
 /// Moves a window from the start of a file to its first record, past any byte order mark and header. `requested` are
 /// places among the format's attributes.
-CsvLayout read_layout(TextWindow& window, const TextFormat& format, const std::vector<std::size_t>& requested);
+CsvLayout read_layout(TextWindow& window, const TextFormat& format, const std::vector<std::size_t>& requested,
+                      Console& console);
 
 }  // namespace galley

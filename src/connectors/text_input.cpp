@@ -41,6 +41,7 @@ class TextSource final : public FileSource {
 
  private:
   void take_columns_from_header() {
+    format_.takes_all_columns = true;
     for (const TextRanges& ranges : ranges_) {
       format_.columns = read_header_names(ranges.file, format_.dialect);
       std::erase(format_.columns, "_");

@@ -189,7 +189,7 @@ class TextScan final : public Scan {
 
   std::unique_ptr<BatchReader> open_stream(const ScannedFile& file) const {
     TextWindow window(file.text, file.text->open(), 0);
-    CsvLayout layout = read_layout(window, format_, request_.fields);
+    CsvLayout layout = read_layout(window, format_, request_.fields, console_);
     return std::make_unique<RecordReader>(std::move(window), std::move(layout),
                                           std::numeric_limits<std::uint64_t>::max(), split_bytes_, file.surplus);
   }
@@ -199,7 +199,7 @@ class TextScan final : public Scan {
     if (!file.open) {
       std::shared_ptr<const File> opened = file.text->input().open();
       TextWindow window(file.text, file_range(opened, 0, file.size), 0);
-      CsvLayout layout = read_layout(window, format_, request_.fields);
+      CsvLayout layout = read_layout(window, format_, request_.fields, console_);
       file.open = std::make_shared<OpenText>(std::move(opened), std::move(layout), window.offset());
     }
     return --file.unopened_splits == 0 ? std::move(file.open) : file.open;
