@@ -36,11 +36,18 @@ target_link_libraries(galley_formats PRIVATE hwy::hwy simdjson::simdjson ZLIB::Z
 target_link_libraries(galley_functions PRIVATE PCRE2::8BIT OpenSSL::Crypto ICU::uc ICU::i18n h3::h3)
 target_compile_definitions(galley_functions PRIVATE PCRE2_CODE_UNIT_WIDTH=8)
 target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::arrow_shared)
+# LLVM is loaded only when a body gets hot, so the build takes no more than its C headers and its library's name.
+target_include_directories(galley_eval SYSTEM PRIVATE ${LLVM_C_HEADERS})
+target_link_libraries(galley_eval PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(galley_cli PRIVATE OpenSSL::Crypto)
 target_compile_definitions(galley_cli PUBLIC GALLEY_VERSION="${PROJECT_VERSION}")
 
 add_executable(galley src/cli/main.cpp src/cli/allocator.cpp)
 target_link_libraries(galley PRIVATE galley_cli mimalloc)
+
+# What a program made for one job achieves, for the benchmarks.
+add_executable(bespoke EXCLUDE_FROM_ALL bench/bespoke.cpp)
+target_link_libraries(bespoke PRIVATE h3::h3 Threads::Threads)
 
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*/*_test.cpp)
 add_executable(galley_tests EXCLUDE_FROM_ALL ${test_sources})

@@ -12,6 +12,7 @@ dependencies:
   # engine
   - libarrow=25.0
   - libparquet=25.0
+  - llvmdev=22.1
   - libhwy=1.4
   - mimalloc=3.2
   - fmt=12.2

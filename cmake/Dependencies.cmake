@@ -15,6 +15,7 @@ find_package(OpenSSL REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(Arrow CONFIG REQUIRED)
 find_package(Parquet CONFIG REQUIRED)
+find_path(LLVM_C_HEADERS llvm-c/LLJIT.h REQUIRED)
 find_package(GTest CONFIG REQUIRED)
 
 find_package(h3 CONFIG REQUIRED)

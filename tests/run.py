@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,15 @@ REPLAYS = {
     "one thread": ["--threads", "1"],
     "three-row batches": ["--batch-rows", "3", "--threads", "3"],
 }
+
+# The cases that define functions or transforms are replayed in each tier too.
+TIER_REPLAYS = {
+    "bytecode": ["--jit", "off"],
+    "native": ["--jit", "always"],
+    "bytecode, three-row batches": ["--jit", "off", "--batch-rows", "3"],
+    "native, three-row batches": ["--jit", "always", "--batch-rows", "3"],
+}
+PROCEDURAL = re.compile(r"\b(BEGIN|FUNCTION|ARR_PUT|ATTR_PUT|ATTR_REMOVE)\b")
 
 # A test's name, and why it failed if it did.
 Outcome = tuple[str, str | None]
@@ -51,10 +61,12 @@ def unit_tests(build: Path) -> Iterator[Outcome]:
 
 def conformance_cases(build: Path) -> Iterator[Outcome]:
     cases = [case for path in sorted(HERE.glob("cases/*.cases")) for case in casefile.load(path)]
+    procedural = [case for case in cases if PROCEDURAL.search("\n".join(case.sections["script"]))]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for replay, flags in REPLAYS.items():
+        for replay, flags in (REPLAYS | TIER_REPLAYS).items():
+            chosen = procedural if replay in TIER_REPLAYS else cases
             run = partial(casefile.run, command=[str(build / "galley"), "-l", *flags], timeout=120)
-            for case, why in zip(cases, pool.map(run, cases), strict=True):
+            for case, why in zip(chosen, pool.map(run, chosen), strict=True):
                 yield f"{case.topic}/{case.name} ({replay})", why
 
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <numeric>
+#include <ranges>
 #include <system_error>
 #include <vector>
 
@@ -12,6 +13,8 @@
 
 namespace galley {
 namespace {
+
+constexpr std::size_t most_calls_shown = 10;
 
 /// Insertions, deletions, changes and swaps of neighbours, without regard to ASCII case.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -50,6 +53,16 @@ Error& Error::in(std::string place) {
   return *this;
 }
 
+Error& Error::called_from(const Span& call) {
+  calls_.push_back(call);
+  return *this;
+}
+
+Error& Error::note(std::string_view line) {
+  (notes_ += line) += '\n';
+  return *this;
+}
+
 Error& Error::hint(std::string text) {
   if (!text.empty()) hint_ = std::move(text);
   return *this;
@@ -66,6 +79,15 @@ std::string Error::report() const {
   text += fmt::format(": error: {}\n", message_);
   if (span_ && !data_place_.empty()) text += fmt::format("{}: while running this\n", span_.place());
   if (span_) text += span_.excerpt() + '\n';
+  std::vector<const Span*> calls;
+  for (const Span* call = span_.caller.get(); call; call = call->caller.get()) calls.push_back(call);
+  for (const Span& call : calls_) calls.push_back(&call);
+  for (const Span* call : calls | std::views::take(most_calls_shown)) {
+    text += fmt::format("{}: called from here\n{}\n", call->place(), call->excerpt());
+  }
+  if (calls.size() > most_calls_shown)
+    text += fmt::format("and through {} more calls\n", calls.size() - most_calls_shown);
+  text += notes_;
   if (!hint_.empty()) text += fmt::format("hint: {}\n", hint_);
   return text;
 }

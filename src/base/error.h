@@ -46,6 +46,10 @@ class Error : public std::exception {
   Error& at(const Span& span);
   /// The place in the data, `PATH:LINE`. The first one given stays.
   Error& in(std::string place);
+  /// Adds a call that the error came through.
+  Error& called_from(const Span& call);
+  /// A further line about the circumstances.
+  Error& note(std::string_view line);
   /// A way forward. An empty text adds nothing.
   Error& hint(std::string text);
   /// The row of the current batch, for the operator that can turn it into a place in the data.
@@ -63,6 +67,8 @@ class Error : public std::exception {
   Code code_;
   std::string message_;
   std::string data_place_;
+  std::string notes_;
+  std::vector<Span> calls_;
   std::string hint_;
   Span span_;
   std::optional<std::size_t> row_;

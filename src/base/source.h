@@ -40,6 +40,8 @@ struct Span {
   std::shared_ptr<const SourceText> source;
   std::uint32_t begin = 0;
   std::uint32_t end = 0;
+  /// For a place in a function's body, the call that led there.
+  std::shared_ptr<const Span> caller;
 
   explicit operator bool() const { return source != nullptr; }
 

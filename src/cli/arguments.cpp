@@ -44,6 +44,7 @@ constexpr auto flags = std::to_array<Flag>({
     {"e", "serveRepl"},
     {"i", "host", "ADDRESS"},
     {"p", "port", "PORT"},
+    {"", "jit", "auto|off|always", "when functions and transforms become native code"},
     {"", "optimizer", "on|off", "tuning: off runs the plan as it is written"},
     {"", "batch-rows", "N", "tuning: the rows in a batch, from 1 to 65536"},
     {"", "version", "", "print the version"},
@@ -212,6 +213,10 @@ void read_values(const CommandLine& line, Arguments& arguments) {
   if (const Given* given = line.first("port")) arguments.port = static_cast<std::uint16_t>(count_up_to(65535, *given));
   if (const Given* given = line.first("localCores"); given && given->value != "*") {
     arguments.threads = count_up_to(max_threads, *given);
+  }
+  if (const Given* given = line.first("jit"); given && given->value != "auto") {
+    if (given->value != "off" && given->value != "always") throw bad_value(*given, "auto, off or always");
+    arguments.jit = given->value == "off" ? JitPolicy::off() : JitPolicy::always();
   }
   if (const Given* given = line.first("optimizer")) {
     if (given->value != "on" && given->value != "off") throw bad_value(*given, "on or off");

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "eval/jit_policy.h"
+
 namespace galley {
 
 inline constexpr std::size_t max_threads = 1024;
@@ -36,6 +38,7 @@ struct Arguments {
   std::optional<std::size_t> threads;
   /// In bytes.
   std::optional<std::size_t> memory_limit;
+  JitPolicy jit;
   bool optimizer = true;
   std::optional<std::size_t> batch_rows;
 

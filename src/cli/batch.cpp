@@ -50,6 +50,7 @@ Settings settings_for(const Arguments& arguments) {
   settings.batch_rows = arguments.batch_rows.value_or(settings.batch_rows);
   settings.memory_limit = arguments.memory_limit.value_or(settings.memory_limit);
   settings.optimize = arguments.optimizer;
+  settings.jit = arguments.jit;
   return settings;
 }
 

@@ -6,7 +6,7 @@ namespace galley {
 namespace {
 
 Batch map_vectors(const Batch& batch, std::size_t rows, auto change) {
-  Batch result{.rows = rows};
+  Batch result{.rows = rows, .label = batch.label};
   result.columns.reserve(batch.columns.size());
   for (const Vector& column : batch.columns) result.columns.push_back(change(column));
   for (const Vector& origin : batch.origins) result.origins.push_back(change(origin));
@@ -38,7 +38,7 @@ Batch take_or_null(const Batch& batch, Rows rows) {
 }
 
 Batch concatenate(std::span<const Batch> batches) {
-  Batch result;
+  Batch result{.label = batches.front().label};
   std::size_t origins = 0;
   for (const Batch& batch : batches) {
     result.rows += batch.rows;

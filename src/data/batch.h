@@ -17,6 +17,8 @@ struct Batch {
   std::vector<Vector> columns;
   /// Where the rows came from, for errors: a vector of `Origin` for each input that was joined into them.
   std::vector<Vector> origins;
+  /// Names the morsel that the rows are in, the same in every run of a plan. Dealing and chance start from it.
+  std::uint64_t label = 0;
 
   /// `PATH:LINE` of a row, or an empty text if it is not known.
   std::string place_of(std::size_t row) const;

@@ -7,8 +7,7 @@
 
 namespace galley {
 
-void TextArena::clear() {
-  if (blocks_.empty()) return;
+void TextArena::rewind() {
   blocks_.erase(blocks_.begin(), blocks_.end() - 1);
   next_ = blocks_.back().get();
   bytes_ = static_cast<std::size_t>(end_ - next_);

@@ -55,9 +55,12 @@ class TextArena {
   std::size_t bytes() const { return bytes_; }
 
   /// Forgets the texts, and keeps the last block for new ones.
-  void clear();
+  void clear() {
+    if (!blocks_.empty()) rewind();
+  }
 
  private:
+  void rewind();
   void grow(std::size_t size);
 
   std::vector<std::unique_ptr<char[]>> blocks_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstring>
 
 #include "base/error.h"
@@ -32,7 +33,11 @@ Value Value::boxed(Tag tag, Content content) {
   return value;
 }
 
-Value Value::array(std::vector<Value> items) { return boxed(Tag::array, std::move(items)); }
+Value Value::array(std::vector<Value> items) {
+  static_assert(sizeof(Value) == 16 && offsetof(Value, size_) == size_offset && offsetof(Value, tag_) == tag_offset &&
+                offsetof(Value, owner_) == owner_offset && sizeof(Counted) == items_offset);
+  return boxed(Tag::array, std::move(items));
+}
 Value Value::record(Tag tag, Record members) { return boxed(tag, std::move(members)); }
 Value Value::plain_text(std::string text) { return boxed(Tag::plain_text, std::move(text)); }
 

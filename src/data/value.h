@@ -41,6 +41,13 @@ class Value {
     plain_text,
   };
 
+  /// Where compiled code finds the parts of a value. Its first eight bytes are the number or the pointer; an array's
+  /// pointer leads to the first and the end pointer of its elements.
+  static constexpr std::size_t size_offset = 8;
+  static constexpr std::size_t tag_offset = 12;
+  static constexpr std::size_t owner_offset = 13;
+  static constexpr std::size_t items_offset = 8;
+
   Value() = default;
   explicit Value(bool value) : bits_(value), tag_(Tag::boolean) {}
   explicit Value(std::int32_t value) : bits_(value), tag_(Tag::int32) {}

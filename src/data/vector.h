@@ -70,6 +70,10 @@ class Vector {
 /// The part of `VectorWriter` that does not depend on the cells.
 class UntypedVectorWriter {
  public:
+  UntypedVectorWriter(Kind kind, std::size_t capacity);
+
+  void* untyped_cells() const { return storage_.cells.get(); }
+
   /// For the bytes of texts that live nowhere else.
   TextArena& arena() { return arena_; }
 
@@ -84,11 +88,6 @@ class UntypedVectorWriter {
   /// The first `rows` rows, each of which must have been set. The writer is spent.
   Vector finish(std::size_t rows);
   Vector finish() { return finish(capacity_); }
-
- protected:
-  UntypedVectorWriter(Kind kind, std::size_t capacity);
-
-  void* untyped_cells() const { return storage_.cells.get(); }
 
  private:
   bool* make_validity();

@@ -4,16 +4,14 @@
 
 namespace galley {
 
-Evaluator::Evaluator(ExprPtr expr, const Places& places, DeepCopier* own_constants) : expr_(std::move(expr)) {
-  if (expr_->is_constant()) {
-    constant_ = own_constants ? own_constants->copy(expr_->value) : expr_->value;
-  } else if (expr_->is_column()) {
+Evaluator::Evaluator(ExprPtr expr, const Places& places) : expr_(std::move(expr)) {
+  if (expr_->is_column()) {
     require(places.contains(expr_->column), "an expression reads a column that is not there");
     place_ = places.at(expr_->column);
-  } else {
+  } else if (expr_->is_call()) {
     kernel_ = expr_->function->make_kernel();
     arguments_.reserve(expr_->arguments.size());
-    for (const ExprPtr& argument : expr_->arguments) arguments_.emplace_back(argument, places, own_constants);
+    for (const ExprPtr& argument : expr_->arguments) arguments_.emplace_back(argument, places);
   }
 }
 
@@ -27,7 +25,7 @@ Vector Evaluator::run(const Batch& batch) {
   if (expr_->is_column()) return batch.columns[place_];
   if (expr_->is_constant()) {
     if (repeated_.size() < batch.rows) {
-      repeated_ = Vector::repeating(expr_->type.kind, constant_, std::bit_ceil(batch.rows));
+      repeated_ = Vector::repeating(expr_->type.kind, expr_->value, std::bit_ceil(batch.rows));
     }
     return repeated_.slice(0, batch.rows);
   }
@@ -45,7 +43,7 @@ Vector Evaluator::run(const Batch& batch) {
 
 Value Evaluator::call(std::span<const Value> row) {
   if (expr_->is_column()) return row[place_];
-  if (expr_->is_constant()) return constant_;
+  if (expr_->is_constant()) return expr_->value;
   std::vector<Value> arguments;
   arguments.reserve(arguments_.size());
   for (Evaluator& argument : arguments_) arguments.push_back(argument.call(row));

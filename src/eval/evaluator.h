@@ -15,21 +15,19 @@ class Evaluator {
   /// Where each column is in the batches or rows to come.
   using Places = std::unordered_map<ColumnId, std::size_t>;
 
-  /// With `own_constants`, the expression works on copies of its constant arrays and records.
-  Evaluator(ExprPtr expr, const Places& places, DeepCopier* own_constants = nullptr);
+  Evaluator(ExprPtr expr, const Places& places);
 
   /// Starts the random numbers for a piece of work. They depend on nothing but these two and the number of rows before.
   void seed(std::uint64_t run_seed, std::uint64_t piece);
 
   Vector run(const Batch& batch);
 
-  /// Evaluates the operands from left to right, so their changes to arrays and records show in that order.
   Value call(std::span<const Value> row);
 
  private:
   ExprPtr expr_;
   std::size_t place_ = 0;
-  Value constant_;
+
   /// A constant as a vector, so that kernels need no second loop for it.
   Vector repeated_;
   std::unique_ptr<Kernel> kernel_;

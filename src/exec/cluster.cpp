@@ -46,7 +46,8 @@ std::size_t run_operator(Job& job, const Node& node, const op::Cluster& cluster,
   job.make_morsels(out, partitions.size(), [&](std::size_t number, Inlet& inlet) {
     if (partitions[number].empty()) return;
     const Batch all = concatenate(std::exchange(partitions[number], {}));
-    const Batch rows = pick(all, output);
+    Batch rows = pick(all, output);
+    rows.label = number;
     if (!cluster.group) return job.emit(rows, inlet);
     const std::vector<std::uint32_t> order = adjacent_order(all.columns[place_of(*cluster.group, input.columns)]);
     for (std::size_t done = 0; done < order.size(); done += job.settings().batch_rows) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "eval/machine.h"
 #include "exec/commit.h"
 #include "exec/kept_rows.h"
 #include "exec/step.h"
@@ -16,15 +17,15 @@ constexpr std::size_t uses_to_keep = 2;
 
 }  // namespace
 
-Engine::Engine(const Settings& settings, const Cancellation& cancellation)
-    : settings_(settings), cancellation_(cancellation), budget_(settings.memory_limit) {}
+Engine::Engine(const Settings& settings, Console& console, const Cancellation& cancellation)
+    : settings_(settings), console_(console), cancellation_(cancellation), budget_(settings.memory_limit) {}
 
 Engine::~Engine() = default;
 
-Rel Engine::prepare(const Rel& plan) {
+Rel Engine::prepare(const Rel& plan, bool results_may_change) {
   std::erase_if(data_sets_, [](const auto& entry) { return entry.second.named.expired(); });
   count_uses(plan);
-  return finalize(plan);
+  return finalize(plan, results_may_change);
 }
 
 // What lies under a kept data set is not used again by reading that.
@@ -48,9 +49,9 @@ Rel Engine::resolve(const Rel& node) {
   return with_inputs(node, std::move(inputs));
 }
 
-Rel Engine::finalize(const Rel& plan) {
+Rel Engine::finalize(const Rel& plan, bool results_may_change) {
   const Rel resolved = resolve(plan);
-  return settings_.optimize ? optimize(resolved) : resolved;
+  return settings_.optimize ? optimize(resolved, results_may_change) : resolved;
 }
 
 void Engine::find_kept(const Node& node, std::vector<Rel>& found) {
@@ -65,9 +66,9 @@ std::unique_ptr<Job> Engine::start(const Node& plan) {
   std::vector<Rel> kept;
   find_kept(plan, kept);
   for (const Rel& named : kept) keep(named);
-  return std::make_unique<Job>(settings_, budget_, cancellation_, [this](const op::Kept& node) -> const KeptRows& {
-    return *data_sets_.at(node.named.get()).rows;
-  });
+  return std::make_unique<Job>(
+      settings_, budget_, console_, cancellation_,
+      [this](const op::Kept& node) -> const KeptRows& { return *data_sets_.at(node.named.get()).rows; });
 }
 
 // Only the columns that have been asked for are kept, so asking for more computes the rows again.
@@ -77,7 +78,7 @@ void Engine::keep(const Rel& named) {
   data_set.rows.reset();
   std::vector<Column> columns = named->columns;
   std::erase_if(columns, [&](const Column& column) { return !data_set.wanted.contains(column.id); });
-  const Rel plan = finalize(select(named->input(), std::move(columns)));
+  const Rel plan = finalize(select(named->input(), std::move(columns)), true);
   data_set.rows = std::make_unique<KeptRows>(*start(*plan), *plan);
 }
 
@@ -88,6 +89,18 @@ std::vector<Batch> Engine::collect(const Rel& plan) {
     return detached(chunk);
   };
   return gather(*start(*plan), *plan, hold) | std::views::join | std::ranges::to<std::vector>();
+}
+
+std::vector<Value> Engine::call(Body body, std::uint64_t seed) {
+  Program program(std::make_shared<const Body>(std::move(body)), settings_.jit);
+  const Machine::Surroundings surroundings{console_, [this] { cancellation_.check(); }, 1};
+  Machine machine(program, surroundings, 0);
+  machine.seed(Random(seed));
+  std::vector<Value> row;
+  machine.finish([&](const std::vector<Vector>& outputs, Rows /*sources*/) {
+    for (const Vector& output : outputs) row.push_back(output.cells<Value>()[0]);
+  });
+  return row;
 }
 
 void Engine::write(const std::vector<Output>& outputs) {

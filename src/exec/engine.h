@@ -8,6 +8,7 @@
 #include "base/cancellation.h"
 #include "base/memory_budget.h"
 #include "exec/settings.h"
+#include "plan/body.h"
 #include "plan/node.h"
 #include "spi/sink.h"
 
@@ -26,14 +27,18 @@ struct Output {
 /// Optimizes and runs plans in this process, and keeps the data sets that several of them read.
 class Engine {
  public:
-  Engine(const Settings& settings, const Cancellation& cancellation);
+  Engine(const Settings& settings, Console& console, const Cancellation& cancellation);
   ~Engine();
 
-  /// The plan as it will run. This counts as a use of each data set in it.
-  Rel prepare(const Rel& plan);
+  /// The plan as it will run. This counts as a use of each data set in it. `results_may_change` is for rows that go
+  /// into variables, where a script can change their arrays and records.
+  Rel prepare(const Rel& plan, bool results_may_change = false);
 
   /// All the rows of a prepared plan, in order.
   std::vector<Batch> collect(const Rel& plan);
+
+  /// The one row that a body without input yields.
+  std::vector<Value> call(Body body, std::uint64_t seed);
 
   /// Writes prepared plans. Nothing is published unless all of them could be written.
   void write(const std::vector<Output>& outputs);
@@ -52,13 +57,14 @@ class Engine {
 
   void count_uses(const Rel& node);
   Rel resolve(const Rel& node);
-  Rel finalize(const Rel& plan);
+  Rel finalize(const Rel& plan, bool results_may_change);
   void find_kept(const Node& node, std::vector<Rel>& found);
   /// A job for which the kept data sets that the plan reads are ready.
   std::unique_ptr<Job> start(const Node& plan);
   void keep(const Rel& named);
 
   Settings settings_;
+  Console& console_;
   const Cancellation& cancellation_;
   MemoryBudget budget_;
   std::unordered_map<const Node*, DataSet> data_sets_;

@@ -38,8 +38,7 @@ class HashAggregate {
     run_in_chunks(job_, input_, [&](std::size_t morsel, const Batch& chunk, bool last) {
       lanes_.submit(morsel, tasks_for(summarize(chunk)), last);
     });
-    job_.make_morsels(out, shard_count,
-                      [&](std::size_t shard, Inlet& inlet) { emit(std::move(shards_[shard]), inlet); });
+    job_.make_morsels(out, shard_count, [&](std::size_t shard, Inlet& inlet) { emit(shard, inlet); });
     return shard_count;
   }
 
@@ -94,9 +93,11 @@ class HashAggregate {
     memory_.grow(shard.table.bytes() - bytes_before + bytes_of(shard.groups.back()), "grouping");
   }
 
-  void emit(Shard shard, Inlet& out) const {
+  void emit(std::size_t number, Inlet& out) {
+    const Shard shard = std::move(shards_[number]);
     if (shard.groups.empty()) return;
     Batch result = concatenate(shard.groups);
+    result.label = number;
     for (const auto& accumulator : shard.accumulators) result.columns.push_back(accumulator->finish());
     job_.emit(pick(result, output_), out);
   }

@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::string_view purpose = "a join";
 
+/// How many of the joined lines an error can name. Joins of joins would double them without end.
+constexpr std::size_t most_origins = 4;
+
 /// One input of the join, and what becomes of its rows.
 struct Side {
   Side(const Node& join, std::size_t index, ColumnId key_id, bool keeps_unmatched)
@@ -39,6 +42,7 @@ class JoinTable {
     std::vector<Batch> chunks;
     for (std::vector<Batch>& morsel : gather(job, side.node, [&](const Batch& chunk) { return keep(chunk, side); })) {
       morsel_ends_.push_back(morsel_ends_.empty() ? 0 : morsel_ends_.back());
+      labels_.push_back(morsel.front().label);
       for (Batch& chunk : morsel) {
         morsel_ends_.back() += chunk.rows;
         chunks.push_back(std::move(chunk));
@@ -66,6 +70,7 @@ class JoinTable {
   }
 
   std::size_t morsels() const { return morsel_ends_.size(); }
+  std::uint64_t label(std::size_t morsel) const { return labels_[morsel]; }
 
   /// The rows of one of the input's morsels that `find` never found.
   std::vector<std::uint32_t> unmatched(std::size_t morsel) const {
@@ -110,6 +115,7 @@ class JoinTable {
   Reservation memory_;
   Batch rows_;
   std::vector<std::size_t> morsel_ends_;
+  std::vector<std::uint64_t> labels_;
   std::array<KeyTable, shard_count> shards_;
   std::vector<std::uint32_t> next_;
   bool keys_are_unique_ = false;
@@ -176,12 +182,15 @@ class HashJoin {
   void emit_unmatched(std::size_t morsel, Inlet& out) const {
     const std::vector<std::uint32_t> rows = table_.unmatched(morsel);
     const std::vector nothing(rows.size(), no_row);
-    job_.emit(combine(take_or_null(empty_batch(probe_.columns), nothing), take(table_.rows(), rows)), out);
+    Batch unmatched = combine(take_or_null(empty_batch(probe_.columns), nothing), take(table_.rows(), rows));
+    unmatched.label = ~table_.label(morsel);
+    job_.emit(unmatched, out);
   }
 
   Batch combine(Batch probed, const Batch& built) const {
     probed.columns.append_range(built.columns);
     probed.origins.insert_range(probe_.is_left ? probed.origins.end() : probed.origins.begin(), built.origins);
+    probed.origins.resize(std::min(probed.origins.size(), most_origins));
     return pick(probed, output_);
   }
 

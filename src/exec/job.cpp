@@ -80,7 +80,7 @@ void Job::emit(const Batch& rows, Inlet& inlet) const {
 }
 
 Batch pick(const Batch& batch, const std::vector<std::size_t>& places) {
-  Batch picked{.rows = batch.rows, .origins = batch.origins};
+  Batch picked{.rows = batch.rows, .origins = batch.origins, .label = batch.label};
   picked.columns.reserve(places.size());
   for (const std::size_t place : places) picked.columns.push_back(batch.columns[place]);
   return picked;

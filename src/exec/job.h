@@ -32,11 +32,17 @@ class Job {
  public:
   using FindKept = std::function<const KeptRows&(const op::Kept&)>;
 
-  Job(const Settings& settings, MemoryBudget& budget, const Cancellation& cancellation, FindKept find_kept)
-      : settings_(settings), budget_(budget), cancellation_(&cancellation), find_kept_(std::move(find_kept)) {}
+  Job(const Settings& settings, MemoryBudget& budget, Console& console, const Cancellation& cancellation,
+      FindKept find_kept)
+      : settings_(settings),
+        budget_(budget),
+        console_(console),
+        cancellation_(&cancellation),
+        find_kept_(std::move(find_kept)) {}
 
   const Settings& settings() const { return settings_; }
   MemoryBudget& budget() const { return budget_; }
+  Console& console() const { return console_; }
 
   /// Throws if the run was interrupted, or another thread has failed.
   void check() const { cancellation_.check(); }
@@ -57,6 +63,7 @@ class Job {
  private:
   const Settings& settings_;
   MemoryBudget& budget_;
+  Console& console_;
   Cancellation cancellation_;
   FindKept find_kept_;
 };

@@ -7,11 +7,13 @@ namespace galley {
 
 KeptRows::KeptRows(Job& job, const Node& plan) : columns_(plan.columns), memory_(job.budget()) {
   run_in_chunks(job, plan, [&](std::size_t morsel, const Batch& batch, bool /*last*/) {
+    if (batch.rows == 0) return;
     Chunk chunk = store(batch);
     const std::scoped_lock lock(mutex_);
     morsels_.resize(std::max(morsels_.size(), morsel + 1));
     morsels_[morsel].push_back(std::move(chunk));
   });
+  std::erase_if(morsels_, [](const std::vector<Chunk>& chunks) { return chunks.empty(); });
 }
 
 std::size_t KeptRows::replay(Job& job, const std::vector<Column>& wanted, const Outlet& out) const {
@@ -26,7 +28,7 @@ std::size_t KeptRows::replay(Job& job, const std::vector<Column>& wanted, const 
 }
 
 KeptRows::Chunk KeptRows::store(const Batch& batch) {
-  Chunk chunk{.rows = batch.rows, .origins = batch.origins.size()};
+  Chunk chunk{.rows = batch.rows, .origins = batch.origins.size(), .label = batch.label};
   if (memory_.try_grow(bytes_of(batch))) {
     chunk.in_memory = detached(batch);
     return chunk;
@@ -51,7 +53,7 @@ KeptRows::Chunk KeptRows::store(const Batch& batch) {
 
 Batch KeptRows::load(const Chunk& chunk, const std::vector<std::size_t>& places) const {
   if (chunk.in_memory) return pick(*chunk.in_memory, places);
-  Batch batch{.rows = chunk.rows};
+  Batch batch{.rows = chunk.rows, .label = chunk.label};
   for (const std::size_t place : places) batch.columns.push_back(load_vector(chunk, place));
   for (std::size_t i = 0; i < chunk.origins; ++i) batch.origins.push_back(load_vector(chunk, columns_.size() + i));
   return batch;

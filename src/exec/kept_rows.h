@@ -23,6 +23,7 @@ class KeptRows {
   struct Chunk {
     std::size_t rows = 0;
     std::size_t origins = 0;
+    std::uint64_t label = 0;
     std::optional<Batch> in_memory;
     /// In the file, where each vector starts and the last ends: the columns, then the origins.
     std::vector<std::uint64_t> offsets;

@@ -17,6 +17,6 @@ std::size_t run_operator(Job& job, const Node& node, const op::Aggregate& aggreg
 std::size_t run_operator(Job& job, const Node& node, const op::Repeat& repeat, const Outlet& out);
 std::size_t run_operator(Job& job, const Node& node, const op::Sample& sample, const Outlet& out);
 std::size_t run_operator(Job& job, const Node& node, const op::Cluster& cluster, const Outlet& out);
-std::size_t run_operator(Job& job, const Node& node, const op::Sequential& step, const Outlet& out);
+std::size_t run_operator(Job& job, const Node& node, const op::Transform& transform, const Outlet& out);
 
 }  // namespace galley

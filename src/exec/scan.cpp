@@ -30,6 +30,7 @@ std::size_t run_operator(Job& job, const Node& node, const op::Scan& scan, const
                                : has_own_partitions ? same(split.partition)
                                                     : dealer.deal(batch->rows));
       batch->columns.push_back(wants_source ? same(java_hash(std::string_view(split.uri))) : Vector());
+      batch->label = index;
       job.emit(pick(*batch, places), *inlet);
     }
     inlet->close();

@@ -34,15 +34,18 @@ class StepPool {
 
 class StepInlet final : public Inlet {
  public:
-  StepInlet(StepPool& pool, std::size_t morsel, std::unique_ptr<Inlet> next)
-      : pool_(pool), step_(pool.take()), next_(std::move(next)) {
-    step_->start(morsel);
+  StepInlet(StepPool& pool, std::unique_ptr<Inlet> next) : pool_(pool), next_(std::move(next)) {}
+
+  void push(Batch batch) override {
+    if (!step_) {
+      step_ = pool_.take();
+      step_->start(batch.label);
+    }
+    step_->process(std::move(batch), *next_);
   }
 
-  void push(Batch batch) override { step_->process(std::move(batch), *next_); }
-
   void close() override {
-    pool_.give_back(std::move(step_));
+    if (step_) pool_.give_back(std::move(step_));
     next_->close();
   }
 
@@ -91,7 +94,7 @@ class ChunkInlet final : public Inlet {
 std::size_t run_through(Job& job, const Node& input, const std::function<std::unique_ptr<Step>()>& make_step,
                         const Outlet& out) {
   StepPool pool(make_step);
-  return job.run(input, [&](std::size_t morsel) { return std::make_unique<StepInlet>(pool, morsel, out(morsel)); });
+  return job.run(input, [&](std::size_t morsel) { return std::make_unique<StepInlet>(pool, out(morsel)); });
 }
 
 std::size_t run_in_chunks(Job& job, const Node& input, const ChunkHandler& handle) {
@@ -107,6 +110,7 @@ std::vector<std::vector<Batch>> gather(Job& job, const Node& input, const std::f
     morsels.resize(std::max(morsels.size(), morsel + 1));
     if (kept.rows > 0) morsels[morsel].push_back(std::move(kept));
   });
+  std::erase_if(morsels, [](const std::vector<Batch>& chunks) { return chunks.empty(); });
   return morsels;
 }
 
@@ -131,6 +135,14 @@ std::vector<PartitionRows> split_by_partition(const Batch& batch, const Vector& 
     ++partition;
   }
   return parts;
+}
+
+bool morsels_are_partitions(const Node& node, ColumnId partition) {
+  if (const auto* cluster = node.as<op::Cluster>()) return cluster->partition == partition;
+  const bool keeps_morsels = node.as<op::Project>() || node.as<op::Filter>() || node.as<op::Unpack>();
+  const auto* transform = node.as<op::Transform>();
+  return (keeps_morsels || (transform && transform->partition.id == partition)) &&
+         morsels_are_partitions(*node.input(), partition);
 }
 
 std::vector<std::uint32_t> true_rows(const Vector& conditions) {

@@ -9,7 +9,8 @@ class Step {
  public:
   virtual ~Step() = default;
 
-  virtual void start(std::size_t /*morsel*/) {}
+  /// Comes before the first batch of each morsel.
+  virtual void start(std::uint64_t /*label*/) {}
   virtual void process(Batch batch, Inlet& out) = 0;
 };
 
@@ -24,7 +25,8 @@ using ChunkHandler = std::function<void(std::size_t morsel, Batch chunk, bool la
 /// Runs `input` for an operator that works better on more rows at once than a batch has.
 std::size_t run_in_chunks(Job& job, const Node& input, const ChunkHandler& handle);
 
-/// All the rows of `input`, by morsel. `keep` turns a chunk into what is held of it, in memory of its own.
+/// All the rows of `input`, by morsel, less the empty ones. `keep` turns a chunk into what is held of it, in memory of
+/// its own.
 std::vector<std::vector<Batch>> gather(Job& job, const Node& input, const std::function<Batch(Batch)>& keep);
 
 /// Some rows, and the partition that they all belong to.
@@ -35,6 +37,9 @@ struct PartitionRows {
 
 /// By ascending partition, each with its rows in order. `partitions` has an Integer for each row.
 std::vector<PartitionRows> split_by_partition(const Batch& batch, const Vector& partitions);
+
+/// Whether morsel n of the node has exactly the rows of partition n, so that no morsel need wait for another.
+bool morsels_are_partitions(const Node& node, ColumnId partition);
 
 /// The rows for which a Boolean is TRUE.
 std::vector<std::uint32_t> true_rows(const Vector& conditions);

@@ -30,7 +30,7 @@ class FilterStep final : public PickingStep {
   FilterStep(const Job& job, const Node& node, const op::Filter& filter)
       : PickingStep(job, node), condition_(filter.condition, places_by_id(node.input()->columns)) {}
 
-  void start(std::size_t morsel) override { condition_.seed(job_.settings().seed, morsel); }
+  void start(std::uint64_t label) override { condition_.seed(job_.settings().seed, label); }
 
   void process(Batch batch, Inlet& out) override {
     const std::vector<std::uint32_t> kept = true_rows(condition_.run(batch));
@@ -50,8 +50,8 @@ class ProjectStep final : public PickingStep {
     for (const op::Definition& definition : project.definitions) definitions_.emplace_back(definition.expr, places);
   }
 
-  void start(std::size_t morsel) override {
-    for (Evaluator& definition : definitions_) definition.seed(job_.settings().seed, morsel);
+  void start(std::uint64_t label) override {
+    for (Evaluator& definition : definitions_) definition.seed(job_.settings().seed, label);
   }
 
   void process(Batch batch, Inlet& out) override {
@@ -95,7 +95,7 @@ class DealStep final : public PickingStep {
   DealStep(const Job& job, const Node& node, const op::Deal& deal)
       : PickingStep(job, node), partitions_(deal.partitions), dealer_(partitions_, 0) {}
 
-  void start(std::size_t morsel) override { dealer_ = Dealer(partitions_, morsel); }
+  void start(std::uint64_t label) override { dealer_ = Dealer(partitions_, label); }
 
   void process(Batch batch, Inlet& out) override {
     batch.columns.push_back(dealer_.deal(batch.rows));
@@ -129,14 +129,19 @@ class RepeatStep final : public PickingStep {
   std::size_t times_;
 };
 
-class ReorderStep final : public Step {
+class MemberStep final : public Step {
  public:
-  explicit ReorderStep(std::vector<std::size_t> places) : places_(std::move(places)) {}
+  MemberStep(std::vector<std::size_t> places, std::uint64_t member) : places_(std::move(places)), member_(member) {}
 
-  void process(Batch batch, Inlet& out) override { out.push(pick(batch, places_)); }
+  void process(Batch batch, Inlet& out) override {
+    // Each member of a union numbers its own morsels from 0.
+    batch.label += scrambled(member_);
+    out.push(pick(batch, places_));
+  }
 
  private:
   std::vector<std::size_t> places_;
+  std::uint64_t member_;
 };
 
 template <class Made>
@@ -175,7 +180,7 @@ std::size_t run_operator(Job& job, const Node& node, const op::Union& both, cons
     for (const std::size_t output : outputs)
       places.push_back(place_of(both.outputs[output].sources[index], input->columns));
     morsels += run_through(
-        job, *input, [&] { return std::make_unique<ReorderStep>(places); },
+        job, *input, [&] { return std::make_unique<MemberStep>(places, index); },
         [&out, first = morsels](std::size_t morsel) { return out(first + morsel); });
   }
   return morsels;

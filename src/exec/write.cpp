@@ -18,8 +18,13 @@ constexpr std::size_t most_unsorted_rows = 1 << 16;
 /// The parts of one data set. A part is opened when its first rows come, and each is a lane.
 class Parts {
  public:
-  Parts(Job& job, const Sink& sink, std::int32_t partitions, const std::string& folder)
-      : job_(job), sink_(sink), folder_(folder), writers_(static_cast<std::size_t>(partitions)), lanes_(job) {}
+  Parts(Job& job, const Sink& sink, std::int32_t partitions, const std::string& folder, bool morsels_are_parts)
+      : job_(job),
+        sink_(sink),
+        folder_(folder),
+        morsels_are_parts_(morsels_are_parts),
+        writers_(static_cast<std::size_t>(partitions)),
+        lanes_(job) {}
 
   const Sink& sink() const { return sink_; }
   std::size_t size() const { return writers_.size(); }
@@ -28,14 +33,18 @@ class Parts {
     std::vector<Lanes::Task> tasks;
     for (auto& [partition, chunk] : chunks) {
       chunk->seal();
+      if (morsels_are_parts_) {
+        writer(partition).append(*chunk);
+        continue;
+      }
       tasks.push_back(
           {partition, [this, partition, chunk = std::move(chunk)](std::size_t) { writer(partition).append(*chunk); }});
     }
-    lanes_.submit(morsel, std::move(tasks), last);
+    if (!morsels_are_parts_) lanes_.submit(morsel, std::move(tasks), last);
   }
 
   void finish() {
-    const bool is_empty = lanes_.tickets() == 0;
+    const bool is_empty = std::ranges::all_of(writers_, [](const auto& writer) { return !writer; });
     job_.parallel_for(size(), [&](std::size_t partition) {
       writer(static_cast<std::int32_t>(partition)).finish(is_empty);
       writers_[partition].reset();
@@ -52,6 +61,7 @@ class Parts {
   Job& job_;
   const Sink& sink_;
   const std::string& folder_;
+  bool morsels_are_parts_;
   std::vector<std::unique_ptr<PartWriter>> writers_;
   Lanes lanes_;
 };
@@ -105,7 +115,7 @@ class WriteInlet final : public Inlet {
 
 void write_parts(Job& job, const Node& plan, const Sink& sink, std::int32_t partitions,
                  const std::string& staging_folder) {
-  Parts parts(job, sink, partitions, staging_folder);
+  Parts parts(job, sink, partitions, staging_folder, morsels_are_partitions(plan, plan.columns.back().id));
   job.run(plan, [&](std::size_t morsel) { return std::make_unique<WriteInlet>(parts, morsel); });
   parts.finish();
 }

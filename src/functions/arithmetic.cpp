@@ -73,6 +73,13 @@ const FunctionPtr& bitwise(Bitwise operation) {
   return functions[std::to_underlying(operation)];
 }
 
+const FunctionPtr& are_integers() {
+  return once([] {
+    return scalar({.name = "are_integers"},
+                  [](Number a, Number b) { return std::max(a.width(), b.width()) == Number::Width::int32; });
+  });
+}
+
 const FunctionPtr& random_below() {
   return once([] {
     return scalar({.name = "RANDOM", .effect = Effect::random}, [](Random& random, std::int32_t bound) {

@@ -12,7 +12,7 @@ class OtherwiseKernel final : public Kernel {
   Vector run(std::span<const Vector> arguments, std::size_t rows, Random& random) override {
     return arguments[0].validity() ? general_->run(arguments, rows, random) : arguments[0];
   }
-  Value call(std::span<const Value> arguments, Random& random) override { return general_->call(arguments, random); }
+  Value apply(Operands arguments, Random& random) override { return general_->apply(arguments, random); }
 
  private:
   std::unique_ptr<Kernel> general_;

@@ -44,6 +44,9 @@ const FunctionPtr& random_fraction();
 /// Any Integer.
 const FunctionPtr& random_integer();
 
+/// Whether two Numbers are both Integers.
+const FunctionPtr& are_integers();
+
 // Comparison
 
 enum class Order { less, less_or_equal, greater, greater_or_equal };

@@ -256,6 +256,22 @@ const FunctionPtr& attribute_values() {
   });
 }
 
+const FunctionPtr& deep_copy() {
+  return once([] { return scalar({.name = "copy"}, [](const Value& value) { return DeepCopier().copy(value); }); });
+}
+
+FunctionPtr as_record(Tag tag) {
+  return scalar({.name = "as_record", .effect = Effect::may_fail}, [tag](const Value& record) -> Value {
+    if (record.tag() == tag) return record;
+    if (!record.is_record() || !record.has_members()) {
+      throw Error(Code::data, "a transform INTO {} yielded {}, which has no attributes", type_name(tag), shown(record));
+    }
+    Record members;
+    put_all(members, record);
+    return Value::record(tag, std::move(members));
+  });
+}
+
 FunctionPtr with_prefix(Tag tag, std::string prefix) {
   return scalar({.name = "with_prefix"}, [tag, prefix = std::move(prefix)](const Value& record) {
     Record members;

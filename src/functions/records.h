@@ -31,6 +31,11 @@ const FunctionPtr& attribute();
 const FunctionPtr& attribute_names();
 const FunctionPtr& attribute_values();
 
+/// A value that shares no array or record with the original.
+const FunctionPtr& deep_copy();
+/// What a transform yielded, as a Columnar or Structured record. It fails on a value that has no attributes.
+FunctionPtr as_record(Value::Tag tag);
+
 /// A record of type `tag` with the members of another, each name after `prefix`.
 FunctionPtr with_prefix(Value::Tag tag, std::string prefix);
 /// The members of two records, either of which may be NULL.

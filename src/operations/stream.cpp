@@ -31,10 +31,7 @@ ExprPtr Stream::attribute(const std::string& name, const Span& span) const {
   if (type == RecordType::plain_text) return whole_record(span);
   const bool structured = type == RecordType::structured;
   const ExprPtr text = constant(Value(std::string_view(name)));
-  if (!attributes) {
-    const FunctionPtr& read = !structured ? kernels::member() : joined ? kernels::member_or_path() : kernels::at_path();
-    return call(read, {whole_record(span), text}, span);
-  }
+  if (!attributes) return attribute_of(whole_record(span), text, span);
   const auto found = std::ranges::find(*attributes, name, &Attribute::name);
   if (!structured || !is_path(name) || (joined && found != attributes->end())) {
     return found == attributes->end() ? constant(Value()) : reference(found->column);
@@ -42,6 +39,12 @@ ExprPtr Stream::attribute(const std::string& name, const Span& span) const {
   // Only the members that the path can start at are boxed, so that the others can be pruned.
   const auto may_start = [&](const Attribute& member) { return !is_path(member.name) && name.contains(member.name); };
   return call(kernels::at_path(), {boxed_record(type, *attributes | std::views::filter(may_start)), text}, span);
+}
+
+ExprPtr Stream::attribute_of(const ExprPtr& boxed, const ExprPtr& name, const Span& span) const {
+  if (type == RecordType::plain_text) return boxed;
+  if (type == RecordType::columnar) return call(kernels::member(), {boxed, name}, span);
+  return call(joined ? kernels::member_or_path() : kernels::at_path(), {boxed, name}, span);
 }
 
 ExprPtr Stream::whole_record(const Span& span) const {
@@ -116,8 +119,11 @@ void Stream::set_json(ExprPtr text) {
   record.reset();
 }
 
-void Stream::box() {
-  if (!record) record = define("record", whole_record());
+void Stream::box() { set_record(type, whole_record()); }
+
+void Stream::set_record(RecordType new_type, ExprPtr boxed) {
+  record = define("record", std::move(boxed));
+  type = new_type;
   attributes.reset();
   json.reset();
 }

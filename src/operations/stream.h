@@ -45,6 +45,8 @@ struct Stream {
 
   std::int32_t partitions = 1;
   bool placed_by_key = false;
+  /// Whether KEY gave the key, which is then worth showing with an error.
+  bool has_own_key = false;
   /// Whether the plan's order will do as "the partitions one after the other". It will for dealt rows too, as no script
   /// may depend on which went where.
   bool in_partition_order = true;
@@ -56,6 +58,8 @@ struct Stream {
   // Expressions over the plan's columns.
 
   ExprPtr attribute(const std::string& name, const Span& span = {}) const;
+  /// The same of a boxed record of this stream, for any name.
+  ExprPtr attribute_of(const ExprPtr& boxed, const ExprPtr& name, const Span& span) const;
   ExprPtr whole_record(const Span& span = {}) const;
   ExprPtr record_hash(const Span& span = {}) const;
   /// Of PlainText.
@@ -73,7 +77,8 @@ struct Stream {
   void set_attributes(RecordType new_type, const std::vector<NamedExpr>& values);
   void set_line(ExprPtr text);
   void set_json(ExprPtr text);
-  /// Holds the record as one value, as a step must that changes it.
+  void set_record(RecordType new_type, ExprPtr boxed);
+  /// Holds the record as one value.
   void box();
 
   /// Moves the rows of each partition together, and within it those of each `group`.

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "functions/aggregates.h"
 #include "functions/operators.h"
+#include "functions/records.h"
 #include "operations/coercions.h"
 #include "operations/partitioning.h"
 
@@ -126,7 +127,14 @@ Stream concatenated(std::vector<Stream> members, std::int32_t total) {
       members, [&](const Stream& member) { return member.placed_by_key && member.partitions == count; });
   const bool in_order = merge ? count == 1 : std::ranges::all_of(members, &Stream::in_partition_order);
   for (std::int32_t first = 0; Stream& member : members) {
-    if (merge) break;
+    if (merge) {
+      // Where members share a partition they still come in turn, so their groups must stay apart.
+      const ExprPtr group = member.group ? reference(*member.group) : constant(Value());
+      const ExprPtr number = constant(Value(first++), Kind::any);
+      member.group = member.define("group", call(kernels::make_record(Value::Tag::columnar, {"member", "group"}),
+                                                 {number, widened(group, Kind::any)}));
+      continue;
+    }
     const ExprPtr offset = constant(Value(std::exchange(first, first + member.partitions)));
     member.partition = member.define("partition", call(kernels::arithmetic(kernels::Arithmetic::add, Kind::int32),
                                                        {reference(member.partition), offset}));

@@ -8,7 +8,9 @@ namespace galley {
 ///
 /// It may leave out a value that reaches no output, and so its error. It never computes for a row what a filter had
 /// kept from that row.
-Rel optimize(const Rel& plan);
+///
+/// With `results_may_change`, whoever gets the rows may change their arrays and records, so equal ones stay apart.
+Rel optimize(const Rel& plan, bool results_may_change);
 
 // The rules. Each keeps the columns of the plan's root.
 
@@ -20,6 +22,6 @@ Rel push_filters(const Rel& plan);
 
 /// Rebuilds each run of Filters and Projects so that constants are folded, an expression is computed once and only for
 /// the rows that need it, and a JSON text is parsed once, for the paths that are read.
-Rel share_expressions(const Rel& plan);
+Rel share_expressions(const Rel& plan, bool results_may_change);
 
 }  // namespace galley

@@ -2,12 +2,24 @@
 #include <ranges>
 
 #include "optimizer/optimizer.h"
+#include "plan/body.h"
 
 namespace galley {
 namespace {
 
 void keep_needed(auto& items, const ColumnSet& needed) {
   std::erase_if(items, [&](const auto& item) { return !needed.contains(item.column.id); });
+}
+
+void narrow_transform(op::Transform& transform, const ColumnSet& needed) {
+  Body body = *transform.body;
+  std::vector<bool> wanted;
+  for (const Column& output : transform.outputs) wanted.push_back(needed.contains(output.id));
+  std::erase_if(transform.outputs, [&](const Column& output) { return !needed.contains(output.id); });
+  transform.inputs = keep_outputs(body, wanted) |
+                     std::views::transform([&](std::size_t place) { return transform.inputs[place]; }) |
+                     std::ranges::to<std::vector>();
+  transform.body = std::make_shared<const Body>(std::move(body));
 }
 
 /// Takes out of an operator what only unread columns need, and says whether it has any work left.
@@ -37,7 +49,10 @@ bool narrow(Operator& op, ColumnSet needed) {
                           keep_needed(aggregate.calls, needed);
                           return true;
                         },
-                        // A Sequential keeps all its definitions: one may change what the next reads.
+                        [&](op::Transform& transform) {
+                          narrow_transform(transform, needed);
+                          return true;
+                        },
                         [](auto&) { return true; },
                     },
                     op);

@@ -4,6 +4,7 @@
 #include "functions/json_fields.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/value_graph.h"
+#include "plan/body.h"
 
 namespace galley {
 namespace {
@@ -20,7 +21,8 @@ bool is_movable(const Node& node) {
 }
 
 bool changes_objects(const Node& node) {
-  return node.as<op::Sequential>() ||
+  const auto* transform = node.as<op::Transform>();
+  return (transform && transform->body->mutates) ||
          std::ranges::any_of(node.inputs, [](const Rel& input) { return changes_objects(*input); });
 }
 
@@ -151,6 +153,8 @@ Rel share(const Rel& node, bool objects_are_changed) {
 
 }  // namespace
 
-Rel share_expressions(const Rel& plan) { return share(plan, changes_objects(*plan)); }
+Rel share_expressions(const Rel& plan, bool results_may_change) {
+  return share(plan, results_may_change || changes_objects(*plan));
+}
 
 }  // namespace galley

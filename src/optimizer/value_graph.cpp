@@ -33,7 +33,18 @@ ValueGraph::Index ValueGraph::add_constant(const ExprPtr& expr) {
 }
 
 ValueGraph::Index ValueGraph::add_call(const ExprPtr& expr, std::vector<Index> arguments) {
-  if (objects_are_changed_ && expr->type.kind == Kind::any)
+  if (expr->calls(kernels::at_path()) && is_constant(arguments[1])) {
+    const Vertex record = vertices_[arguments[0]];
+    const ExprPtr path = vertices_[arguments[1]].expr;
+    if (record.expr->calls(kernels::parse_json()) && Path::is_valid(path->value.as_string())) {
+      const Index document = intern(nullptr, {Vertex::Role::json_document, record.expr, record.arguments});
+      return intern(expr->function.get(), {Vertex::Role::json_path, path, {document}}, arguments[1]);
+    }
+  }
+
+  const bool only_boxes =
+      arguments.size() == 1 && expr->calls(kernels::widen(expr->arguments[0]->type.kind, Kind::any));
+  if (objects_are_changed_ && expr->type.kind == Kind::any && !only_boxes)
     return append({.expr = expr, .arguments = std::move(arguments)});
 
   if (std::ranges::all_of(arguments, [&](Index argument) { return is_constant(argument); })) {
@@ -52,15 +63,6 @@ ValueGraph::Index ValueGraph::add_call(const ExprPtr& expr, std::vector<Index> a
     const FunctionPtr lookup = kernels::member_of_set(vertices_[arguments[1]].expr->value);
     return intern(expr->function.get(), {.expr = call(lookup, {expr->arguments[0]}), .arguments = {arguments[0]}},
                   arguments[1]);
-  }
-
-  if (expr->calls(kernels::at_path()) && is_constant(arguments[1])) {
-    const Vertex record = vertices_[arguments[0]];
-    const ExprPtr path = vertices_[arguments[1]].expr;
-    if (record.expr->calls(kernels::parse_json()) && Path::is_valid(path->value.as_string())) {
-      const Index document = intern(nullptr, {Vertex::Role::json_document, record.expr, record.arguments});
-      return intern(expr->function.get(), {Vertex::Role::json_path, path, {document}}, arguments[1]);
-    }
   }
 
   return intern(expr->function.get(), {.expr = expr, .arguments = std::move(arguments)});

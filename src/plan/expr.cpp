@@ -19,8 +19,7 @@ ExprPtr make_call(FunctionPtr function, std::vector<ExprPtr> arguments, Span spa
             .span = std::move(span),
             .salt = salt,
             .may_fail = effect == Effect::may_fail || effect == Effect::mutates,
-            .is_random = effect == Effect::random,
-            .mutates = effect == Effect::mutates};
+            .is_random = effect == Effect::random};
   require(arguments.size() + function->variadic >= function->parameters.size(), "a call lacks an argument");
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Expr& argument = *arguments[i];
@@ -28,8 +27,9 @@ ExprPtr make_call(FunctionPtr function, std::vector<ExprPtr> arguments, Span spa
     expr.type.nullable |= argument.type.nullable && !function->parameter(i).takes_null;
     expr.may_fail |= argument.may_fail;
     expr.is_random |= argument.is_random;
-    expr.mutates |= argument.mutates;
+
     expr.depth = std::max(expr.depth, argument.depth + 1);
+    expr.size += argument.size;
   }
   if (expr.depth > max_expression_depth) {
     throw Error(Code::limit, "an expression is more than {} operations deep", max_expression_depth).at(expr.span);

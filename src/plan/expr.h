@@ -49,8 +49,9 @@ struct Expr {
   // These hold for the expression with all that is in it.
   bool may_fail = false;
   bool is_random = false;
-  bool mutates = false;
   std::uint32_t depth = 1;
+  /// The number of its parts, counting one that it holds twice as two.
+  std::uint64_t size = 1;
 
   bool is_constant() const { return form == Form::constant; }
   bool is_column() const { return form == Form::column; }

@@ -56,19 +56,19 @@ std::vector<Column> defined_columns(const Operator& op) {
                         [](const op::Deal& deal) { return std::vector{deal.partition}; },
                         [](const op::Union& both) { return columns_in(both.outputs); },
                         [](const op::Aggregate& aggregate) { return columns_in(aggregate.calls); },
-                        [](const op::Sequential& step) { return columns_in(step.definitions); },
+                        [](const op::Transform& transform) { return transform.outputs; },
                         [](const auto&) { return std::vector<Column>(); },
                     },
                     op);
 }
 
 void add_columns_read(const Operator& op, ColumnSet& columns) {
-  const auto add_definitions = [&](const std::vector<op::Definition>& definitions) {
-    for (const op::Definition& definition : definitions) add_columns_of(*definition.expr, columns);
-  };
   std::visit(Overloaded{
                  [&](const op::Filter& filter) { add_columns_of(*filter.condition, columns); },
-                 [&](const op::Project& project) { add_definitions(project.definitions); },
+                 [&](const op::Project& project) {
+                   for (const op::Definition& definition : project.definitions)
+                     add_columns_of(*definition.expr, columns);
+                 },
                  [&](const op::Unpack& unpack) { columns.insert(unpack.text); },
                  [&](const op::Union& both) {
                    for (const auto& output : both.outputs) columns.insert_range(output.sources);
@@ -83,10 +83,9 @@ void add_columns_read(const Operator& op, ColumnSet& columns) {
                  [&](const op::Cluster& cluster) {
                    columns.insert({cluster.partition, cluster.group.value_or(cluster.partition)});
                  },
-                 [&](const op::Sequential& step) {
-                   columns.insert(step.partition);
-                   if (step.condition) add_columns_of(*step.condition, columns);
-                   add_definitions(step.definitions);
+                 [&](const op::Transform& transform) {
+                   columns.insert_range(transform.inputs);
+                   columns.insert({transform.partition.id, transform.key.value_or(transform.partition.id)});
                  },
                  [](const auto&) {},
              },

@@ -16,6 +16,7 @@
 // that it defines and, unless it says otherwise, those of its inputs. A record's key and partition are columns too.
 namespace galley {
 
+struct Body;
 struct Node;
 using Rel = std::shared_ptr<const Node>;
 
@@ -135,13 +136,19 @@ struct Cluster {
   std::optional<ColumnId> group;
 };
 
-/// A Filter and a Project for expressions that change arrays or records. It takes the rows of a partition one by one,
-/// boxed, with a copy of each row and, for each partition, a copy of the constants.
-struct Sequential {
-  ColumnId partition = 0;
-  /// May be null.
-  ExprPtr condition;
-  std::vector<Definition> definitions;
+/// Runs procedural code over the rows of each partition. A column of the input that it passes on is that of the row
+/// that was current at the YIELD.
+struct Transform {
+  std::shared_ptr<const Body> body;
+  /// One for each of the body's inputs and outputs.
+  std::vector<ColumnId> inputs;
+  std::vector<Column> outputs;
+  Column partition;
+  std::int32_t partitions = 1;
+  /// To be shown with an error.
+  std::optional<ColumnId> key;
+  /// Tells its random numbers from those of other steps.
+  std::uint32_t salt = 0;
 };
 
 /// Marks a named data set, which several plans may come to share.
@@ -157,7 +164,7 @@ struct Kept {
 }  // namespace op
 
 using Operator = std::variant<op::Scan, op::Values, op::Filter, op::Project, op::Unpack, op::Deal, op::Union, op::Join,
-                              op::Aggregate, op::Repeat, op::Sample, op::Cluster, op::Sequential, op::Named, op::Kept>;
+                              op::Aggregate, op::Repeat, op::Sample, op::Cluster, op::Transform, op::Named, op::Kept>;
 
 struct Node {
   Operator op;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "data/value_text.h"
+#include "plan/body_analysis.h"
 
 namespace galley {
 namespace {
@@ -21,6 +22,11 @@ bool is_infix(const Expr& expr) {
   const std::string& name = expr.function->name;
   return !std::isalpha(static_cast<unsigned char>(name[0])) ||
          std::ranges::contains(std::array{"AND", "OR", "XOR", "IN", "LIKE", "DIGEST"}, name);
+}
+
+std::string verdict(std::string_view quality, const std::optional<Obstacle>& obstacle) {
+  if (!obstacle) return formatted("{}: yes", quality);
+  return formatted("{}: no, {} at {}", quality, obstacle->reason, obstacle->span.place());
 }
 
 class Printer {
@@ -109,10 +115,12 @@ class Printer {
               return Lines{"Cluster by " + names_.at(cluster.partition) +
                            (cluster.group ? ", " + names_.at(*cluster.group) : "")};
             },
-            [&](const op::Sequential& step) {
-              Lines lines = with_definitions("Row by row, boxed, as it changes an array or a record", step.definitions);
-              if (step.condition) lines.insert(lines.begin() + 1, "where " + expression(*step.condition));
-              return lines;
+            [&](const op::Transform& transform) {
+              const Body& body = *transform.body;
+              return Lines{formatted("{}, reading {}", body.title,
+                                     transform.inputs.empty() ? "no column" : names(transform.inputs)),
+                           verdict("typed", first_boxed(body)), verdict("parallel", body.not_parallel),
+                           verdict("streaming", body.not_streaming)};
             },
             [&](const op::Named& named) { return Lines{"Data set " + named.name}; },
             [&](const op::Kept& kept) {

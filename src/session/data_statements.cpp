@@ -10,6 +10,7 @@
 #include "operations/storage.h"
 #include "operations/unions.h"
 #include "plan/printer.h"
+#include "tdl/resolver.h"
 
 namespace galley {
 namespace {
@@ -62,10 +63,12 @@ class Results {
 
 }  // namespace
 
-DataStatements::DataStatements(tdl::Environment& environment, Engine& engine, Console& console, bool explaining)
+DataStatements::DataStatements(tdl::Environment& environment, const Definitions& definitions, Engine& engine,
+                               bool explaining)
     : environment_(environment),
+      definitions_(definitions),
       engine_(engine),
-      console_(console),
+      console_(environment.console()),
       explaining_(explaining),
       data_sets_(environment),
       metrics_([this](const Rel& plan) { return collect(plan, "ANALYZE"); }) {
@@ -87,7 +90,13 @@ void DataStatements::execute(const tdl::Create& create) {
     const std::string full_name = create.stream.wildcard ? name + "/" + part.name : name;
     data_sets_.check_is_new(full_name, create.stream.name.span);
     handle.path = part.path;
-    const std::shared_ptr<const Source> source = adapter.open(handle, console_);
+    std::shared_ptr<const Source> source;
+    try {
+      source = adapter.open(handle, console_);
+    } catch (Error& error) {
+      error.hint(has_skipped_a_copy_ ? "explain writes nothing, so what an earlier COPY would write is not there" : "");
+      throw;
+    }
     engine_.protect(source);
     data_sets_.put(full_name, load(full_name, adapter, handle, source, keying_of(create.keying)));
   }
@@ -121,8 +130,9 @@ void DataStatements::execute(const tdl::Copy& copy) {
     }
     const std::string title =
         formatted("COPY {} {} INTO {}, in {} partition(s)", stream.name, adapter.name, handle.path, stream.partitions);
-    outputs.push_back({prepare(plan, title), adapter.open(handle), stream.partitions});
+    outputs.push_back({prepare(plan, title, false), adapter.open(handle), stream.partitions});
   }
+  has_skipped_a_copy_ = explaining_;
   if (!explaining_) engine_.write(outputs);
 }
 
@@ -143,7 +153,8 @@ void DataStatements::execute(const tdl::Alter& alter) {
 void DataStatements::execute(const tdl::Select& select) {
   if (select.query.from.size() != select.into.size()) {
     throw Error(Code::script, "each FROM needs an INTO, but there are {} FROM and {} INTO", select.query.from.size(),
-                select.into.size());
+                select.into.size())
+        .hint(select.query.from.empty() ? "is FROM misspelt?" : "");
   }
   Results results;
   for (const auto& [from, into] : std::views::zip(select.query.from, select.into)) {
@@ -208,15 +219,19 @@ Value DataStatements::values_of(const tdl::Query& query) {
   return Value::array(std::move(values));
 }
 
-Options DataStatements::options_for(const std::string& owner, const std::vector<OptionSpec>& specs,
-                                    const tdl::Verb& verb) {
+std::vector<Argument> DataStatements::arguments_of(const tdl::Verb& verb) {
   std::vector<Argument> arguments;
   arguments.reserve(verb.arguments.size());
   for (const auto& [name, value] : verb.arguments) {
     arguments.push_back({tdl::expand(environment_, name), tdl::parameter_value(environment_, value), name.span});
   }
+  return arguments;
+}
+
+Options DataStatements::options_for(const std::string& owner, const std::vector<OptionSpec>& specs,
+                                    const tdl::Verb& verb) {
   try {
-    return {owner, specs, arguments, console_};
+    return {owner, specs, arguments_of(verb), console_};
   } catch (Error& error) {
     error.at(verb.name.span);
     throw;
@@ -231,7 +246,8 @@ DataStatements::Names DataStatements::value_list(const std::vector<tdl::Attribut
     for (const tdl::Name& name : list.names) names.push_back(tdl::expand(environment_, name));
     if (list.variable) {
       const std::string variable = tdl::expand(environment_, *list.variable);
-      const Value value = environment_.variable(variable);
+      const Value value = tdl::loose_value(
+          environment_, {.pieces = {{tdl::Piece::Variable{list.variable->text}, list.variable->span}}});
       if (value.is_null())
         throw Error(Code::script, "the list of attributes ${} is not set", variable).at(list.variable->span);
       for (const Value& name : elements_of(value)) names.push_back(text_of(name));
@@ -259,7 +275,7 @@ void DataStatements::change(Stream& stream, const std::vector<tdl::Change>& chan
                    },
                    [&](const tdl::Change::Key& step) {
                      stream.key = stream.define("key", per_record(stream, step.key));
-                     has_new_key = true;
+                     has_new_key = stream.has_own_key = true;
                    },
                    [&](const tdl::Change::Partition& step) {
                      (has_new_key ? place_by_key : spread)(
@@ -273,7 +289,21 @@ void DataStatements::change(Stream& stream, const std::vector<tdl::Change>& chan
 
 void DataStatements::transform(Stream& stream, const tdl::Verb& verb, const Names& list) {
   const Span& span = verb.name.span;
-  const Operation& operation = look_up(environment_, operations_, "transform", verb.name);
+  const std::string name = tdl::expand(environment_, verb.name);
+  if (const auto* defined = definitions_.transforms.find(name)) {
+    try {
+      return (*defined)->apply(environment_, stream, arguments_of(verb), list);
+    } catch (Error& error) {
+      error.at(span);
+      throw;
+    }
+  }
+  if (!is_operation(name)) {
+    std::vector<std::string> names = operations_.names();
+    names.append_range(definitions_.transforms.names());
+    throw Error(Code::script, "there is no transform {}", name).at(span).hint(suggestion(name, names));
+  }
+  const Operation& operation = *operations_.find(name);
   check_type(stream, operation.name, operation.takes, span);
   if (operation.needs_list && !list) {
     throw Error(Code::script, "{} needs a list of columns", operation.name).at(span).hint("add VALUE (a, b) after it");
@@ -282,27 +312,19 @@ void DataStatements::transform(Stream& stream, const tdl::Verb& verb, const Name
 }
 
 ExprPtr DataStatements::per_record(Stream& stream, const tdl::Expression& expression) {
-  const auto bind = [&](const Stream& source) {
-    return PerRecord{.values = {{"value", tdl::RecordBinder(environment_, source).bind(expression)}}};
-  };
-  return compute(stream, bind).front().expr;
+  const tdl::PerRecord work{.values = {{"value", tdl::resolve(environment_, expression, tdl::Context::record)}}};
+  return tdl::compute(environment_, stream, work, expression.span).front().expr;
 }
 
 std::vector<NamedExpr> DataStatements::filter(Stream& stream, const tdl::Query& query) {
-  return compute(stream, [&](const Stream& source) {
-    tdl::RecordBinder binder(environment_, source);
-    PerRecord work{.condition = query.where ? binder.bind(query.where->condition) : nullptr};
-    for (const auto& [value, level, alias] : query.items) {
-      std::string name = value.text;
-      if (alias) {
-        name = tdl::expand(environment_, *alias);
-      } else if (value.is_lone_name) {
-        name = tdl::expand(environment_, {std::get<tdl::Piece::BareName>(value.pieces.front().node).name, value.span});
-      }
-      work.values.push_back({std::move(name), binder.bind(value)});
-    }
-    return work;
-  });
+  tdl::PerRecord work;
+  if (query.where) work.condition = tdl::resolve(environment_, query.where->condition, tdl::Context::record);
+  for (const auto& [value, level, alias] : query.items) {
+    tdl::Term term = tdl::resolve(environment_, value, tdl::Context::record);
+    std::string name = alias ? tdl::expand(environment_, *alias) : value.is_lone_name ? term.name : value.text;
+    work.values.emplace_back(std::move(name), std::move(term));
+  }
+  return tdl::compute(environment_, stream, work, query.from.front().span);
 }
 
 void DataStatements::narrow(Stream& stream, const tdl::Query& query) {
@@ -329,12 +351,12 @@ void DataStatements::select(Stream& stream, const tdl::Query& query) {
       if (written.level.value_or(tdl::Level::value) == tdl::Level::value) stream.declared.push_back(item.name);
     }
   }
-  stream.placed_by_key &= items.empty() && !query.where && !query.limit;
+  stream.placed_by_key &= items.empty() && !query.where;
   narrow(stream, query);
 }
 
-Rel DataStatements::prepare(const Rel& plan, std::string_view title) {
-  Rel prepared = engine_.prepare(plan);
+Rel DataStatements::prepare(const Rel& plan, std::string_view title, bool results_may_change) {
+  Rel prepared = engine_.prepare(plan, results_may_change);
   if (explaining_) console_.print(formatted("{}\n{}", title, print_plan(*prepared)));
   return prepared;
 }

@@ -3,6 +3,7 @@
 #include "exec/engine.h"
 #include "operations/operation.h"
 #include "session/data_sets.h"
+#include "session/definitions.h"
 #include "session/metrics.h"
 
 namespace galley {
@@ -11,7 +12,7 @@ namespace galley {
 class DataStatements {
  public:
   /// When `explaining`, each plan is printed, and COPY writes nothing.
-  DataStatements(tdl::Environment& environment, Engine& engine, Console& console, bool explaining);
+  DataStatements(tdl::Environment& environment, const Definitions& definitions, Engine& engine, bool explaining);
 
   void execute(const tdl::Create& create);
   void execute(const tdl::Copy& copy);
@@ -23,11 +24,15 @@ class DataStatements {
   /// The array that a subquery gives.
   Value values_of(const tdl::Query& query);
 
- private:
   using Names = std::optional<std::vector<std::string>>;
 
-  Options options_for(const std::string& owner, const std::vector<OptionSpec>& specs, const tdl::Verb& verb);
+  /// The names of the last VALUE list, if there is one.
   Names value_list(const std::vector<tdl::AttributeList>& lists);
+  std::vector<Argument> arguments_of(const tdl::Verb& verb);
+  bool is_operation(std::string_view name) const { return operations_.find(name) != nullptr; }
+
+ private:
+  Options options_for(const std::string& owner, const std::vector<OptionSpec>& specs, const tdl::Verb& verb);
   std::int32_t partition_count(const tdl::Expression& count);
 
   void change(Stream& stream, const std::vector<tdl::Change>& changes);
@@ -38,13 +43,17 @@ class DataStatements {
   void narrow(Stream& stream, const tdl::Query& query);
   void select(Stream& stream, const tdl::Query& query);
 
-  Rel prepare(const Rel& plan, std::string_view title);
-  std::vector<Batch> collect(const Rel& plan, std::string_view title) { return engine_.collect(prepare(plan, title)); }
+  Rel prepare(const Rel& plan, std::string_view title, bool results_may_change);
+  std::vector<Batch> collect(const Rel& plan, std::string_view title) {
+    return engine_.collect(prepare(plan, title, true));
+  }
 
   tdl::Environment& environment_;
+  const Definitions& definitions_;
   Engine& engine_;
   Console& console_;
   bool explaining_;
+  bool has_skipped_a_copy_ = false;
   Catalog<Operation> operations_ = builtin_operations();
   DataSets data_sets_;
   Metrics metrics_;

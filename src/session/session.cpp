@@ -6,12 +6,16 @@
 #include "eval/evaluator.h"
 #include "functions/library.h"
 #include "session/data_statements.h"
-#include "session/variables.h"
+#include "tdl/resolver.h"
+#include "tdl/routines.h"
 
 namespace galley {
 namespace {
 
-constexpr std::string_view option_prefix = "OPT:";
+using tdl::Variables;
+
+/// Procedures can call themselves, and each call takes stack.
+constexpr std::size_t max_open_scopes = 1000;
 
 Registry builtin_registry() {
   Registry registry;
@@ -44,14 +48,21 @@ class Session::Interpreter final : public tdl::Environment {
         cancellation_(cancellation),
         mode_(mode),
         random_(settings.seed),
-        engine_(settings, cancellation),
-        data_(*this, engine_, console, mode == Mode::explain) {}
+        engine_(settings, console, cancellation),
+        data_(*this, definitions_, engine_, mode == Mode::explain) {}
 
   const Registry& registry() const override { return registry_; }
 
-  Value variable(const std::string& name) const override {
-    return name.starts_with(option_prefix) ? option(name.substr(option_prefix.size())) : scope_->get(name);
+  const Catalog<std::shared_ptr<const tdl::Routine>>& functions() const override { return definitions_.functions; }
+  const std::shared_ptr<Variables>& scope() const override { return scope_; }
+  Console& console() const override { return console_; }
+
+  Value option(const std::string& name) const override {
+    const auto found = options_.find(name);
+    return found == options_.end() || found->second.is_null() ? default_option(name) : found->second;
   }
+
+  std::vector<Value> evaluate(Body body) override { return engine_.call(std::move(body), random_.next()); }
 
   Value evaluate(const ExprPtr& expr) override { return galley::evaluate(expr, random_.next()); }
 
@@ -82,11 +93,6 @@ class Session::Interpreter final : public tdl::Environment {
     std::shared_ptr<Variables> outer_;
   };
 
-  Value option(const std::string& name) const {
-    const auto found = options_.find(name);
-    return found == options_.end() || found->second.is_null() ? default_option(name) : found->second;
-  }
-
   std::int64_t limit(const std::string& name) const {
     if (const std::optional<Number> number = number_of(option(name))) return number->to_long();
     throw Error(Code::script, "the option @{} must be a number, not {}", name, shown(option(name)));
@@ -113,16 +119,86 @@ class Session::Interpreter final : public tdl::Environment {
     if constexpr (requires { data_.execute(statement); }) {
       data_.execute(statement);
     } else {
-      throw Error(Code::script,
-                  "this version of Galley cannot run procedures, functions or transforms that a script defines");
+      throw Error(Code::internal, "internal error: a statement of a body stands outside one");
     }
   }
 
   // Those at the top level have run before all else, and nested ones never run.
   void execute(const tdl::Options& /*options*/) {}
 
-  // There can be no definition to forget, and unknown names are ignored.
-  void execute(const tdl::Drop& /*drop*/) {}
+  void execute(const tdl::Drop& drop) {
+    for (const tdl::Name& written : drop.names) {
+      const std::string name = tdl::expand(*this, written);
+      if (drop.kind == tdl::Drop::Kind::procedure) definitions_.procedures.remove(name);
+      if (drop.kind == tdl::Drop::Kind::function) definitions_.functions.remove(name);
+      if (drop.kind == tdl::Drop::Kind::transform) definitions_.transforms.remove(name);
+    }
+  }
+
+  template <class Defined>
+  void add_definition(Catalog<std::shared_ptr<const Defined>>& catalog, const tdl::Definition& definition,
+                      const std::function<Defined()>& make) {
+    const std::string name = tdl::expand(*this, definition.name);
+    if (std::is_same_v<Defined, tdl::Routine> ? tdl::is_builtin_function(*this, name) : data_.is_operation(name)) {
+      throw Error(Code::script, "{} is built in, and cannot be defined", name).at(definition.name.span);
+    }
+    if (catalog.find(name) && !definition.replace) {
+      throw Error(Code::script, "{} is already defined", name)
+          .at(definition.name.span)
+          .hint("CREATE OR REPLACE defines it anew");
+    }
+    catalog.add(name, std::make_shared<const Defined>(make()));
+  }
+
+  void execute(const tdl::DefineProcedure& procedure) {
+    add_definition<Procedure>(definitions_.procedures, procedure.definition, [&] {
+      return Procedure{tdl::resolve_parameters(*this, procedure.definition), procedure.definition.body};
+    });
+  }
+
+  void execute(const tdl::DefineFunction& function) {
+    add_definition<tdl::Routine>(definitions_.functions, function.definition,
+                                 [&] { return tdl::define_function(*this, function); });
+  }
+
+  void execute(const tdl::DefineTransform& transform) {
+    add_definition<DefinedTransform>(definitions_.transforms, transform.definition, [&] {
+      return DefinedTransform{tdl::define_transform(*this, transform.definition), transform.from, transform.into,
+                              data_.value_list(transform.attributes)};
+    });
+  }
+
+  void execute(const tdl::Call& call) {
+    if (!call.inputs.empty() || !call.outputs.empty()) return data_.execute(call);
+    const std::string name = tdl::expand(*this, call.verb.name);
+    const auto* found = definitions_.procedures.find(name);
+    if (!found) {
+      throw Error(Code::script, "there is no procedure {}", name)
+          .at(call.verb.name.span)
+          .hint(data_.is_operation(name) ? "an operation needs INPUT and OUTPUT"
+                                         : suggestion(name, definitions_.procedures.names()));
+    }
+    // It may drop or replace itself.
+    const std::shared_ptr<const Procedure> procedure = *found;
+    const std::vector<Argument> arguments = data_.arguments_of(call.verb);
+    if (scope_->depth() >= max_open_scopes)
+      throw Error(Code::limit, "more than {} calls and loops are open", max_open_scopes);
+    const InnerScope inner(scope_);
+    for (const Argument& argument : arguments) {
+      if (!tdl::is_read_only(argument.name)) scope_->bind(argument.name, argument.value);
+    }
+    for (const auto& [parameter, fallback] : procedure->parameters) {
+      const bool is_given = scope_->owner_of(parameter) == scope_.get();
+      if (!is_given && !fallback) throw Error(Code::script, "{} needs the parameter @{}", name, parameter);
+      if (fallback && (!is_given || scope_->get(parameter).is_null())) scope_->bind(parameter, *fallback);
+    }
+    try {
+      execute_all(procedure->body);
+    } catch (Error& error) {
+      error.called_from(call.verb.name.span);
+      throw;
+    }
+  }
 
   void execute(const tdl::Let& let) {
     const auto value = [&] { return tdl::parameter_value(*this, let.value); };
@@ -138,7 +214,7 @@ class Session::Interpreter final : public tdl::Environment {
     const std::string name = tdl::expand(*this, variable);
     if (name == "CWD" || name == "NOTFOUND" || name.starts_with("ENV:")) return;
     Value value = compute();
-    if (!name.starts_with(option_prefix)) scope_->assign(name, std::move(value));
+    if (!name.starts_with(tdl::option_prefix)) scope_->assign(name, std::move(value));
   }
 
   void execute(const tdl::Raise& raise) {
@@ -180,6 +256,7 @@ class Session::Interpreter final : public tdl::Environment {
   Registry registry_ = builtin_registry();
   std::unordered_map<std::string, Value> options_;
   std::shared_ptr<Variables> scope_ = std::make_shared<Variables>();
+  Definitions definitions_;
   Engine engine_;
   DataStatements data_;
 };

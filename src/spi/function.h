@@ -11,6 +11,15 @@
 
 namespace galley {
 
+/// The arguments of a call for one row, each at its place among some values. So registers are passed without a copy.
+struct Operands {
+  const Value* values;
+  std::span<const std::uint32_t> places;
+
+  const Value& operator[](std::size_t index) const { return values[places[index]]; }
+  Operands from(std::size_t first) const { return {values, places.subspan(first)}; }
+};
+
 /// A function at one place in a plan, on one thread, so it may keep what it has prepared.
 ///
 /// Arguments have the kinds of the function's parameters. A failure is an `Error`, which from `run` knows its row.
@@ -20,8 +29,10 @@ class Kernel {
 
   virtual Vector run(std::span<const Vector> arguments, std::size_t rows, Random& random) = 0;
 
-  /// One row, boxed. The result owns its text.
-  virtual Value call(std::span<const Value> arguments, Random& random) = 0;
+  /// One row. The result owns its text.
+  virtual Value apply(Operands arguments, Random& random) = 0;
+
+  Value call(std::span<const Value> arguments, Random& random);
 };
 
 /// All that the optimizer may assume about a function.

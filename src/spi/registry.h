@@ -17,6 +17,8 @@ class Catalog {
  public:
   void add(const std::string& name, Entry entry) { entries_.insert_or_assign(name, std::move(entry)); }
 
+  void remove(const std::string& name) { entries_.erase(name); }
+
   const Entry* find(std::string_view name) const {
     const auto found = entries_.find(name);
     return found == entries_.end() ? nullptr : &found->second;

@@ -27,13 +27,6 @@ std::unique_ptr<bool[]> rows_to_call(std::span<const Parameter> parameters, std:
   return called;
 }
 
-bool is_called(std::span<const Parameter> parameters, std::span<const Value> arguments) {
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i].is_null() && !takes_null(parameters, i)) return false;
-  }
-  return true;
-}
-
 FunctionPtr assemble(Declaration declaration, std::span<const Parameter> parameters, bool variadic, Type result,
                      std::function<std::unique_ptr<Kernel>()> make_kernel) {
   Function function{.name = std::move(declaration.name),

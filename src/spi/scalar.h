@@ -10,7 +10,7 @@
 #include "spi/function.h"
 
 // A scalar function is written once, for one row, and `scalar` derives its signature, its loop over vectors and its
-// boxed call:
+// call for one row:
 //
 //     scalar({.name = "STR_STARTS", .doc = "...", .example = {"STR_STARTS('galley', 'gal')", "true"}},
 //            [](std::string_view subject, std::string_view prefix) { return subject.starts_with(prefix); })
@@ -57,7 +57,7 @@ struct Slot {
 
   void aim(std::span<const Vector> arguments, Surroundings) { cells = arguments[0].cells<Cell>(); }
   const Cell& at(std::size_t row) const { return cells[row]; }
-  decltype(auto) from(std::span<const Value> arguments, Surroundings) { return unboxed<Cell>(arguments[0]); }
+  decltype(auto) from(Operands arguments, Surroundings) { return unboxed<Cell>(arguments[0]); }
 
   const Cell* cells = nullptr;
 };
@@ -74,7 +74,7 @@ struct Slot<std::optional<Cell>> {
   std::optional<Cell> at(std::size_t row) const {
     return !valid || valid[row] ? std::optional(cells[row]) : std::nullopt;
   }
-  std::optional<Cell> from(std::span<const Value> arguments, Surroundings) {
+  std::optional<Cell> from(Operands arguments, Surroundings) {
     return arguments[0].is_null() ? std::nullopt : std::optional(unboxed<Cell>(arguments[0]));
   }
 
@@ -96,14 +96,10 @@ struct Slot<std::span<const Cell>> {
     for (std::size_t i = 0; i < vectors.size(); ++i) row_cells[i] = view(vectors[i].cells<Cell>()[row]);
     return row_cells;
   }
-  std::span<const Cell> from(std::span<const Value> arguments, Surroundings) {
-    if constexpr (std::is_same_v<Cell, Value>) {
-      return arguments;
-    } else {
-      row_cells.clear();
-      for (const Value& argument : arguments) row_cells.push_back(unboxed<Cell>(argument));
-      return row_cells;
-    }
+  std::span<const Cell> from(Operands arguments, Surroundings) {
+    row_cells.resize(arguments.places.size());
+    for (std::size_t i = 0; i < row_cells.size(); ++i) row_cells[i] = view(unboxed<Cell>(arguments[i]));
+    return row_cells;
   }
   static Cell view(const Cell& cell) {
     if constexpr (std::is_same_v<Cell, Value>) {
@@ -135,7 +131,7 @@ struct Slot<Object> {
     }
     return last->second;
   }
-  Object& from(std::span<const Value> arguments, Surroundings) {
+  Object& from(Operands arguments, Surroundings) {
     prepare(arguments[0].as_string());
     return last->second;
   }
@@ -159,9 +155,7 @@ struct Slot<Service> {
 
   void aim(std::span<const Vector>, Surroundings around) { service = &from({}, around); }
   Service& at(std::size_t) const { return *service; }
-  Service& from(std::span<const Value>, Surroundings around) {
-    return std::get<Service&>(std::tie(around.arena, around.random));
-  }
+  Service& from(Operands, Surroundings around) { return std::get<Service&>(std::tie(around.arena, around.random)); }
 
   Service* service = nullptr;
 };
@@ -179,7 +173,12 @@ struct Output {
       cells[row] = std::move(result);
     }
   }
-  static Value box(const Result& result) { return Value(result); }
+  static Value box(Result result) {
+    if constexpr (std::is_same_v<Result, Value>) {
+      if (!result.is_borrowing()) return result;
+    }
+    return Value(result);
+  }
 };
 
 template <class Result>
@@ -197,7 +196,6 @@ struct Output<std::optional<Result>> {
 /// False for the rows that have NULL in an argument that does not take it. Null if there are none.
 std::unique_ptr<bool[]> rows_to_call(std::span<const Parameter> parameters, std::span<const Vector> arguments,
                                      std::size_t rows);
-bool is_called(std::span<const Parameter> parameters, std::span<const Value> arguments);
 
 FunctionPtr assemble(Declaration declaration, std::span<const Parameter> parameters, bool variadic, Type result,
                      std::function<std::unique_ptr<Kernel>()> make_kernel);
@@ -228,8 +226,12 @@ class ScalarKernel final : public Kernel {
     return out.finish();
   }
 
-  Value call(std::span<const Value> arguments, Random& random) override {
-    if (!is_called(parameters, arguments)) return {};
+  Value apply(Operands arguments, Random& random) override {
+    if constexpr (!parameters.empty()) {
+      for (std::size_t i = 0; i < (variadic ? arguments.places.size() : parameters.size()); ++i) {
+        if (!parameters[std::min(i, parameters.size() - 1)].takes_null && arguments[i].is_null()) return {};
+      }
+    }
     arena_.clear();
     return call_once(arguments, {arena_, random}, std::index_sequence_for<Slots...>());
   }
@@ -264,9 +266,9 @@ class ScalarKernel final : public Kernel {
   }
 
   template <std::size_t... slot>
-  Value call_once([[maybe_unused]] std::span<const Value> arguments, [[maybe_unused]] Surroundings around,
+  Value call_once([[maybe_unused]] Operands arguments, [[maybe_unused]] Surroundings around,
                   std::index_sequence<slot...>) {
-    return Output<Result>::box(code_(std::get<slot>(slots_).from(arguments.subspan(starts[slot]), around)...));
+    return Output<Result>::box(code_(std::get<slot>(slots_).from(arguments.from(starts[slot]), around)...));
   }
 
   Code code_;

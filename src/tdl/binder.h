@@ -3,25 +3,17 @@
 #include <string>
 
 #include "operations/stream.h"
-#include "spi/registry.h"
-#include "tdl/syntax.h"
+#include "tdl/environment.h"
+#include "tdl/term.h"
 
+// Expressions of statements at script level.
 namespace galley::tdl {
-
-/// What the names in an expression can stand for, at the moment its statement is executed.
-class Environment {
- public:
-  virtual ~Environment() = default;
-
-  virtual const Registry& registry() const = 0;
-  /// NULL if there is no such variable.
-  virtual Value variable(const std::string& name) const = 0;
-  /// The value of an expression that reads no column.
-  virtual Value evaluate(const ExprPtr& expr) = 0;
-};
 
 /// A string or a name with its `{…}` filled in.
 std::string expand(Environment& environment, const Text& text);
+
+/// What stands between the braces of a `{…}`.
+Expression parse_interpolated(std::string_view content, const Span& place);
 
 /// The value of an expression in which a bare name is an error, as in IF, a path or PARTITION.
 Value loose_value(Environment& environment, const Expression& expression);
@@ -29,17 +21,14 @@ Value loose_value(Environment& environment, const Expression& expression);
 /// The value of an expression in which a bare name is its own text, as in LET and after `@name =`.
 Value parameter_value(Environment& environment, const Expression& expression);
 
-/// Binds the expressions of one step over the records of a stream. They get copies of the variables as they are now.
-class RecordBinder {
- public:
-  RecordBinder(Environment& environment, const Stream& stream) : environment_(environment), stream_(stream) {}
-
-  ExprPtr bind(const Expression& expression);
-
- private:
-  Environment& environment_;
-  const Stream& stream_;
-  DeepCopier snapshot_;
+/// What one step works out for each record: first the condition, if there is one, and then the values in order.
+struct PerRecord {
+  std::optional<Term> condition;
+  std::vector<std::pair<std::string, Term>> values;
 };
+
+/// Keeps the records for which the condition is TRUE, and gives the values as expressions over the stream's new plan.
+/// They see copies of the variables as they are now.
+std::vector<NamedExpr> compute(Environment& environment, Stream& stream, const PerRecord& work, const Span& span);
 
 }  // namespace galley::tdl

@@ -78,14 +78,6 @@ ExprPtr between(const Piece::Operation& operation, const ExprPtr& value) {
 
 ExprPtr false_if_null(const ExprPtr& truth) { return or_else(truth, constant(Value(false))); }
 
-}  // namespace
-
-std::size_t operand_count(Operator op) {
-  using enum Operator;
-  const bool is_prefix = op <= complement || op == logical_not;
-  return is_prefix || op == is_null || op == is_not_null || op == between || op == not_between ? 1 : 2;
-}
-
 ExprPtr apply_operator(const Piece::Operation& operation, Operands operands, const Span& span) {
   using kernels::Arithmetic;
   using kernels::Bitwise;
@@ -185,6 +177,31 @@ ExprPtr apply_operator(const Piece::Operation& operation, Operands operands, con
       break;
   }
   throw Error(Code::internal, "internal error: an unknown operator was applied");
+}
+
+}  // namespace
+
+std::size_t operand_count(Operator op) {
+  using enum Operator;
+  const bool is_prefix = op <= complement || op == logical_not;
+  return is_prefix || op == is_null || op == is_not_null || op == between || op == not_between ? 1 : 2;
+}
+
+ExprPtr apply_term(const Term& term, std::vector<ExprPtr> operands, const Span& span) {
+  if (term.form == Term::Form::operation) return apply_operator(term.operation, operands, span);
+  if (term.form == Term::Form::builtin) return call_converting(term.builtin, std::move(operands), span);
+  ExprPtr text = as_word(operands.front());
+  for (const ExprPtr& part : std::span(operands).subspan(1))
+    text = call(kernels::concatenate(), {text, as_word(part)}, span);
+  return text;
+}
+
+ExprPtr apply_record_function(RecordFunction function, const Stream& stream, const ExprPtr& record, Operands operands,
+                              const Span& span) {
+  if (function == RecordFunction::hashcode) return hash_of(record);
+  if (function == RecordFunction::names) return call(kernels::attribute_names(), {record}, span);
+  if (function == RecordFunction::values) return call(kernels::attribute_values(), {record}, span);
+  return function == RecordFunction::attribute ? stream.attribute_of(record, as_word(operands[0]), span) : record;
 }
 
 }  // namespace galley::tdl

@@ -1,6 +1,10 @@
 """The examples work as their comments say."""
 
 import csv
+import math
+import re
+from collections import defaultdict
+from datetime import UTC, datetime
 
 from command import PROJECT, CommandTest
 
@@ -22,6 +26,20 @@ def expected_visits(worst_accuracy):
         if ts > 0 and abs(lat) <= 90 and abs(lon) <= 180 and accuracy <= worst_accuracy:
             signals.add((row["device"].lower(), row["ts"], row["lat"], row["lon"]))
     return [[device, cities[device], lat, lon] for device, _, lat, lon in signals if device in cities]
+
+
+def times_by_device():
+    times = defaultdict(list)
+    for row in read_example_data("signals.csv"):
+        times[row["device"].lower()].append(int(row["ts"]))
+    return times
+
+
+def great_circle(a, b):
+    """The metres between two places, by the haversine formula."""
+    lat1, lon1, lat2, lon2 = map(math.radians, (*a, *b))
+    haversine = math.sin((lat2 - lat1) / 2) ** 2 + math.cos(lat1) * math.cos(lat2) * math.sin((lon2 - lon1) / 2) ** 2
+    return 2 * 6_371_000 * math.asin(math.sqrt(haversine))
 
 
 class IngestTest(CommandTest):
@@ -52,3 +70,57 @@ class IngestTest(CommandTest):
         self.ingest()
         _, rows = self.ingest("-D", "worst_accuracy=20")
         self.assertCountEqual([row[:4] for row in rows], expected_visits(20))
+
+
+class TransformExampleTest(CommandTest):
+    def results(self, name, *flags):
+        """Runs an example in each tier, and gives the lines that it printed and the rows that it wrote."""
+        for tier in ("off", "always"):
+            out = f"out={self.folder}/{tier}"
+            done = self.galley("run", f"examples/{name}.tdl", "--jit", tier, "-D", out, *flags, cwd=PROJECT)
+            self.assertEqual(done.stderr, "")
+            yield done.stdout.splitlines(), list(csv.reader("".join(self.contents(tier).values()).splitlines()))
+
+    def test_mapper(self):
+        offices = {"Strand": (51.508, -0.128), "Mitte": (52.52, 13.405), "Upper Hill": (-1.295, 36.82)}
+        for radius, flags in ((500, ()), (250, ("-D", "radius=250"))):
+            expected = [
+                (row["device"], row["ts"], office, metres)
+                for row in read_example_data("signals.csv")
+                if row["lat"] and abs(float(row["lat"])) <= 90
+                for office, place in offices.items()
+                if (metres := great_circle((float(row["lat"]), float(row["lon"])), place)) <= radius
+            ]
+            self.assertTrue(expected)
+            for _, rows in self.results("mapper", *flags):
+                self.assertEqual([tuple(row[:3]) for row in rows], [row[:3] for row in expected])
+                for row, (*_, metres) in zip(rows, expected, strict=True):
+                    # Half a metre for rounding, and a little for the example's flat earth.
+                    self.assertAlmostEqual(int(row[3]), metres, delta=0.52)
+
+    def test_reducer(self):
+        expected = [[device, str(len(ts)), str(min(ts)), str(max(ts))] for device, ts in times_by_device().items()]
+        for _, rows in self.results("reducer"):
+            self.assertCountEqual(rows, expected)
+
+    def test_generator(self):
+        for device, day, flags in (
+            ("f2a74d", "2024-03-31", ()),
+            ("52e6b4", "2024-03-31", ("-D", "device=52e6b4")),
+            ("52e6b4", "2024-04-01", ("-D", "device=52e6b4", "-D", "day=2024-04-01")),
+        ):
+            heard = {f"{datetime.fromtimestamp(ts, UTC):%Y-%m-%d %H}" for ts in times_by_device()[device]}
+            silent = {f"{day} {hour:02}" for hour in range(24)} - heard
+            for printed, _ in self.results("generator", *flags):
+                self.assertCountEqual(printed, [f"{device} was silent in the hour from {h}:00 UTC" for h in silent])
+
+    def test_each_excerpt_in_the_manual_is_from_the_example_linked_before_it(self):
+        manual = (PROJECT / "docs/transforms.md").read_text(encoding="utf-8")
+        excerpts = list(re.finditer(r"^```(sql|plan)\n(.*?)^```$", manual, re.MULTILINE | re.DOTALL))
+        self.assertTrue(excerpts)
+        for excerpt in excerpts:
+            example = re.findall(r"\(\.\./(examples/\w+\.tdl)\)", manual[: excerpt.start()])[-1]
+            if excerpt[1] == "sql":
+                self.assertIn(excerpt[2], (PROJECT / example).read_text(encoding="utf-8"))
+            else:
+                self.assertIn(excerpt[2], self.galley("explain", example, cwd=PROJECT).stdout)

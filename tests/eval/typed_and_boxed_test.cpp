@@ -5,8 +5,10 @@
 #include "eval/evaluator.h"
 #include "exec/engine.h"
 #include "functions/library.h"
+#include "support/recording_console.h"
 #include "tdl/binder.h"
 #include "tdl/parser.h"
+#include "tdl/resolver.h"
 
 namespace galley {
 namespace {
@@ -133,11 +135,24 @@ class NoVariables final : public tdl::Environment {
   NoVariables() { add_builtin_functions(registry_); }
 
   const Registry& registry() const override { return registry_; }
-  Value variable(const std::string& /*name*/) const override { return {}; }
+  const Catalog<std::shared_ptr<const tdl::Routine>>& functions() const override { return functions_; }
+  const std::shared_ptr<tdl::Variables>& scope() const override { return scope_; }
+  Value option(const std::string& /*name*/) const override { return {}; }
+  Console& console() const override { return console_; }
   Value evaluate(const ExprPtr& expr) override { return galley::evaluate(expr); }
+  std::vector<Value> evaluate(Body /*body*/) override { throw std::logic_error("no function is defined"); }
+
+  ExprPtr bind(Stream& stream, const tdl::Expression& expression) {
+    return tdl::compute(*this, stream, {.values = {{"", tdl::resolve(*this, expression, tdl::Context::record)}}}, {})
+        .front()
+        .expr;
+  }
 
  private:
   Registry registry_;
+  Catalog<std::shared_ptr<const tdl::Routine>> functions_;
+  std::shared_ptr<tdl::Variables> scope_ = std::make_shared<tdl::Variables>();
+  mutable RecordingConsole console_;
 };
 
 std::string described(const Value& value) { return formatted("{} {}", type_name(value.tag()), text_of(value)); }
@@ -148,8 +163,8 @@ class TypedAndBoxed : public testing::Test {
   std::optional<std::string> boxed(const tdl::Expression& expression, const Row& row) {
     std::vector<Field> fields = fields_;
     for (Field& field : fields) field.type = {};
-    const Stream stream = stream_of_rows("t", fields, {});
-    const ExprPtr expr = tdl::RecordBinder(environment_, stream).bind(expression);
+    Stream stream = stream_of_rows("t", fields, {});
+    const ExprPtr expr = environment_.bind(stream, expression);
     try {
       return described(Evaluator(expr, places_by_id(stream.plan->columns)).call(row));
     } catch (const Error& error) {
@@ -161,7 +176,7 @@ class TypedAndBoxed : public testing::Test {
   /// Through the optimizer, over typed vectors.
   std::vector<std::string> typed(const tdl::Expression& expression, const std::vector<Row>& rows) {
     Stream stream = stream_of_rows("t", fields_, rows);
-    const Column result = stream.define("result", tdl::RecordBinder(environment_, stream).bind(expression));
+    const Column result = stream.define("result", environment_.bind(stream, expression));
     std::vector<std::string> found;
     for (const Batch& batch : engine_.collect(engine_.prepare(select(stream.plan, {result})))) {
       EXPECT_EQ(batch.columns[0].kind(), result.type.kind);
@@ -176,7 +191,7 @@ class TypedAndBoxed : public testing::Test {
   std::vector<Field> fields_;
   NoVariables environment_;
   Cancellation never_;
-  Engine engine_{Settings::for_this_machine(), never_};
+  Engine engine_{Settings::for_this_machine(), environment_.console(), never_};
 };
 
 TEST_F(TypedAndBoxed, RandomExpressionsAgreeInValuesTypesAndErrors) {

@@ -1,6 +1,6 @@
-#include "session/variables.h"
+#include "tdl/variables.h"
 
-namespace galley {
+namespace galley::tdl {
 
 Value Variables::get(const std::string& name) const {
   for (const Variables* scope = this; scope; scope = scope->parent_.get()) {
@@ -9,13 +9,18 @@ Value Variables::get(const std::string& name) const {
   return {};
 }
 
-void Variables::assign(const std::string& name, Value value) {
+Variables* Variables::owner_of(const std::string& name) {
   Variables* owner = this;
   while (owner && !owner->entries_.contains(name)) owner = owner->parent_.get();
+  return owner;
+}
+
+void Variables::assign(const std::string& name, Value value) {
+  Variables* const owner = owner_of(name);
   auto& entries = (owner ? owner : this)->entries_;
   Entry& entry = entries[name];
   entry.value = std::move(value);
   if (entry.value.is_null() && !entry.bound) entries.erase(name);
 }
 
-}  // namespace galley
+}  // namespace galley::tdl

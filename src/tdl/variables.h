@@ -6,7 +6,7 @@
 
 #include "data/value.h"
 
-namespace galley {
+namespace galley::tdl {
 
 /// One scope of variables, in a chain that ends at the global one.
 class Variables {
@@ -19,6 +19,12 @@ class Variables {
 
   /// From the innermost scope that has the name, or NULL.
   Value get(const std::string& name) const;
+
+  /// The innermost scope that has the name, or null.
+  Variables* owner_of(const std::string& name);
+
+  /// Whether the variable, which this scope has, stays even when it is NULL.
+  bool binds(const std::string& name) const { return entries_.at(name).bound; }
 
   /// Changes the innermost scope that has the name, or else this one. NULL removes a variable that is not bound.
   void assign(const std::string& name, Value value);
@@ -37,4 +43,4 @@ class Variables {
   std::unordered_map<std::string, Entry> entries_;
 };
 
-}  // namespace galley
+}  // namespace galley::tdl

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "operations/stream.h"
+#include "spi/options.h"
+#include "tdl/environment.h"
+#include "tdl/term.h"
+
+namespace galley {
+
+struct Procedure {
+  std::vector<tdl::Routine::Parameter> parameters;
+  tdl::Block body;
+};
+
+struct DefinedTransform {
+  tdl::Routine routine;
+  std::vector<tdl::StreamType> from;
+  tdl::StreamType into;
+  std::optional<std::vector<std::string>> declared;
+
+  /// `list` is the VALUE list of the call.
+  void apply(tdl::Environment& environment, Stream& stream, std::span<const Argument> arguments,
+             const std::optional<std::vector<std::string>>& list) const;
+};
+
+/// What a script has defined, in three name spaces. Each is shared with whatever was bound to it before it was
+/// replaced.
+struct Definitions {
+  Catalog<std::shared_ptr<const Procedure>> procedures;
+  Catalog<std::shared_ptr<const tdl::Routine>> functions;
+  Catalog<std::shared_ptr<const DefinedTransform>> transforms;
+};
+
+}  // namespace galley

@@ -1,0 +1,13 @@
+#include "spi/function.h"
+
+#include <numeric>
+
+namespace galley {
+
+Value Kernel::call(std::span<const Value> arguments, Random& random) {
+  std::vector<std::uint32_t> places(arguments.size());
+  std::ranges::iota(places, 0U);
+  return apply({arguments.data(), places}, random);
+}
+
+}  // namespace galley

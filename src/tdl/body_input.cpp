@@ -1,0 +1,136 @@
+#include "tdl/body_input.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "data/path.h"
+#include "functions/operators.h"
+#include "functions/records.h"
+#include "operations/coercions.h"
+
+namespace galley::tdl {
+namespace {
+
+using Op = Instruction::Code;
+
+const Shape fetched_shape{.form = Shape::Form::fetched};
+
+}  // namespace
+
+std::uint32_t BodyInput::input_for(const std::string& id, const std::function<NamedExpr()>& make) {
+  const auto [known, is_new] = input_ids_.try_emplace(id, static_cast<std::uint32_t>(inputs_.size()));
+  if (is_new) inputs_.push_back(make());
+  return known->second;
+}
+
+void BodyInput::load(Instruction& fetch, Slot& slot, std::uint32_t input, bool is_null_at_end) {
+  Type type = inputs_[input].expr->type;
+  type.nullable |= is_null_at_end;
+  inference_.must_build(slot);
+  fetch.results.push_back(inference_.widen(slot, type, unknown_site));
+  fetch.inputs.push_back(input);
+}
+
+void BodyInput::load_record(Instruction& fetch, Slot& slot) {
+  // Whether the record is there is a column too, which is TRUE in every row.
+  fetch.results.push_back(inference_.widen(slot, {Kind::boolean, true}, unknown_site));
+  fetch.inputs.push_back(input_for("found", [] { return NamedExpr{"found", constant(Value(true))}; }));
+  for (const auto& [name, input] : fields_) {
+    if (!slot.fields.contains(name)) inference_.note_change();
+    load(fetch, slot.fields[name], input, false);
+  }
+}
+
+void BodyInput::fetch(Slot& not_found, Slot* key, Slot* record) {
+  BodyBuilder& code = inference_.code();
+  inference_.must_build(not_found);
+  Instruction fetch{.code = Op::fetch, .results = {inference_.widen(not_found, {Kind::boolean, false}, unknown_site)}};
+  const std::uint32_t key_input = input_for("key", [&] { return NamedExpr{"key", reference(stream_.key)}; });
+  load(fetch, key_, key_input, true);
+  // The current record and the variable are one object, so either both have it built or neither.
+  const bool is_built =
+      !inference_.take_shape(record_, fetched_shape) || (record && !inference_.take_shape(*record, fetched_shape));
+  if (is_built) {
+    load(fetch, record_, input_for("record", [&] { return NamedExpr{"record", stream_.whole_record(code.span)}; }),
+         true);
+  } else {
+    load_record(fetch, record_);
+    if (record) load_record(fetch, *record);
+  }
+  const bool copies_key = code.body().mutates && stream_.key.type.kind == Kind::any;
+  if (key && !copies_key) load(fetch, *key, key_input, true);
+  code.add(fetch);
+
+  // Data sets never change, so a body that changes anything gets copies.
+  const auto copy = [&](Slot& slot) {
+    const Operand value = inference_.read(slot, false);
+    if (code.body().mutates && value.expr->is_column() && value.expr->type.kind == Kind::any) {
+      code.evaluate_into(value.expr->column, call(kernels::deep_copy(), {value.expr}));
+    }
+  };
+  copy(key_);
+  copy(record_);
+  if (key && copies_key) inference_.assign(*key, this->key());
+  if (record && is_built) inference_.assign(*record, this->record());
+}
+
+Operand BodyInput::attribute(const Operand& record, const std::string& name, const Span& span) {
+  if (record.is_null()) return record;
+  const bool can_be_loaded =
+      stream_.type == RecordType::columnar || (stream_.type == RecordType::structured && Path::is_valid(name));
+  if (!record.shape || !can_be_loaded) {
+    return inference_.of(
+        stream_.attribute_of(inference_.built(record).expr, constant(Value(std::string_view(name))), span));
+  }
+  Operand value = field(record, name, span);
+  if (value.expr->is_column()) value.expr = BodyBuilder::read(value.expr->column, {value.expr->type.kind, true});
+  return value;
+}
+
+Operand BodyInput::field(const Operand& record, const std::string& name, const Span& span) {
+  const ExprPtr column = stream_.type == RecordType::plain_text ? stream_.line() : stream_.attribute(name, span);
+  if (column->is_constant()) return Inference::null();
+  if (inference_.code().body().mutates && column->type.kind == Kind::any) {
+    // It may be an array that is then changed, which has to show in the record.
+    return inference_.of(
+        stream_.attribute_of(inference_.built(record).expr, constant(Value(std::string_view(name))), span));
+  }
+  if (const auto found = record.fields.find(name); found != record.fields.end()) return found->second;
+  if (fields_.emplace(name, input_for("." + name, [&] { return NamedExpr{name, column}; })).second)
+    inference_.note_change();
+  return Inference::null();
+}
+
+void BodyInput::parse_numbers_ahead(Body& body) {
+  // For each register, the one input that is all that it ever gets, if there is such a one.
+  std::map<Register, std::optional<std::uint32_t>> sources;
+  for (const Instruction& instruction : body.code) {
+    for (std::size_t i = 0; i < instruction.results.size(); ++i) {
+      const auto source =
+          instruction.code == Op::fetch && i > 0 ? std::optional(instruction.inputs[i - 1]) : std::nullopt;
+      std::optional<std::uint32_t>& known = sources.try_emplace(instruction.results[i], source).first->second;
+      if (known != source) known.reset();
+    }
+  }
+  std::map<Register, Register> numbers;
+  for (Instruction& instruction : body.code) {
+    if (instruction.function != kernels::number(Kind::string)) continue;
+    const Register text = instruction.operands[0];
+    if (!sources[text] || !body.registers[text].initial.is_null()) continue;
+    const auto [number, is_new] = numbers.try_emplace(text, static_cast<Register>(body.registers.size()));
+    if (is_new) body.registers.push_back({Kind::number});
+    instruction = {
+        .code = Op::move, .results = instruction.results, .operands = {number->second}, .span = instruction.span};
+  }
+  for (Instruction& fetch : body.code | std::views::filter([](const auto& each) { return each.code == Op::fetch; })) {
+    for (const auto& [text, number] : numbers) {
+      if (!std::ranges::contains(fetch.results, text)) continue;
+      const NamedExpr source = inputs_[*sources[text]];
+      fetch.results.push_back(number);
+      fetch.inputs.push_back(input_for("number " + std::to_string(*sources[text]),
+                                       [&] { return NamedExpr{source.name, as_number(source.expr)}; }));
+    }
+  }
+}
+
+}  // namespace galley::tdl
