@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import casefile
+import sqlfile
 
 HERE = Path(__file__).resolve().parent
 
@@ -37,6 +38,12 @@ TIER_REPLAYS = {
     "native, three-row batches": ["--jit", "always", "--batch-rows", "3"],
 }
 PROCEDURAL = re.compile(r"\b(BEGIN|FUNCTION|ARR_PUT|ATTR_PUT|ATTR_REMOVE)\b")
+
+SQL_REPLAYS = REPLAYS | {
+    "all spills": ["--spill", "always", "--batch-rows", "3"],
+    "three workers": ["--workers", "3"],
+    "shaken costs": ["--shake-costs", "1"],
+}
 
 # A test's name, and why it failed if it did.
 Outcome = tuple[str, str | None]
@@ -70,6 +77,18 @@ def conformance_cases(build: Path) -> Iterator[Outcome]:
                 yield f"{case.topic}/{case.name} ({replay})", why
 
 
+def sql_cases(build: Path) -> Iterator[Outcome]:
+    def replay(path: Path, name: str) -> list[Outcome]:
+        command = [str(build / "galley"), "sql", *SQL_REPLAYS[name]]
+        outcomes = sqlfile.check(path, command, with_errors=name in ("default", "optimizer off"))
+        return [(f"{place} ({name})", why) for place, why in outcomes]
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = [pool.submit(replay, path, name) for path in sorted(HERE.glob("sql/*.cases")) for name in SQL_REPLAYS]
+        for run in runs:
+            yield from run.result()
+
+
 def command_tests(build: Path) -> Iterator[Outcome]:
     os.environ["GALLEY"] = str(build / "galley")
     for module in unittest.TestLoader().discover(str(HERE / "cli"), "*_test.py"):
@@ -90,7 +109,7 @@ def tests_in(test: unittest.TestCase | unittest.TestSuite) -> Iterator[unittest.
 def main() -> int:
     passed = failed = 0
     for build in map(Path, sys.argv[1:]):
-        for group in (unit_tests, conformance_cases, command_tests):
+        for group in (unit_tests, conformance_cases, sql_cases, command_tests):
             print(f"{build.name}: {group.__name__.replace('_', ' ')}", flush=True)
             for name, why in group(build.resolve()):
                 if why:

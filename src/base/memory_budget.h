@@ -9,17 +9,20 @@ namespace galley {
 /// How much memory the operators that hold data may take between them.
 class MemoryBudget {
  public:
-  explicit MemoryBudget(std::size_t limit) : limit_(limit) {}
+  /// Holders that can spill get only half, so that those that cannot still have room.
+  explicit MemoryBudget(std::size_t limit, bool always_spills = false) : limit_(limit), spill_limit_(always_spills ? 0 : limit / 2) {}
 
   static std::size_t machine_memory();
 
   std::size_t limit() const { return limit_; }
+  std::size_t spill_limit() const { return spill_limit_; }
   std::size_t used() const { return used_; }
 
  private:
   friend class Reservation;
 
   std::size_t limit_;
+  std::size_t spill_limit_;
   std::atomic<std::size_t> used_ = 0;
 };
 
@@ -30,13 +33,15 @@ class Reservation {
   Reservation(const Reservation&) = delete;
   ~Reservation() { budget_.used_ -= bytes_; }
 
-  /// For holders that can spill. They get only half of the budget, so that those that cannot still have room.
-  bool try_grow(std::size_t bytes) { return grow_within(bytes, budget_.limit_ / 2); }
+  /// For holders that can spill.
+  bool try_grow(std::size_t bytes) { return grow_within(bytes, budget_.spill_limit_); }
 
   /// For holders that cannot spill. A refusal is an error that names `purpose`.
   void grow(std::size_t bytes, std::string_view purpose);
 
   void shrink(std::size_t bytes);
+
+  std::size_t bytes() const { return bytes_; }
 
  private:
   bool grow_within(std::size_t bytes, std::size_t limit);

@@ -78,7 +78,7 @@ bool holds_objects(const Vector& vector) {
 void pack_texts(std::string& packed, const Vector& vector) {
   if (!holds_objects(vector)) {
     const std::size_t start = packed.size();
-    visit_kind(vector.kind(), [&]<class Cell>() { pack_scalars<Cell>(packed, vector); });
+    visit_tdl_kind(vector.kind(), [&]<class Cell>() { pack_scalars<Cell>(packed, vector); });
     if (!any_may_hold_surrogate(std::string_view(packed).substr(start))) return;
     packed.resize(start);
   }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/number.h"
+#include "data/sql_type.h"
 #include "data/value.h"
 
 namespace galley {
@@ -23,6 +24,8 @@ struct Origin {
   std::uint64_t position;
 };
 
+using Int128 = __int128;
+
 /// What the cells of a vector are.
 enum class Kind : std::uint8_t {
   boolean,
@@ -30,6 +33,7 @@ enum class Kind : std::uint8_t {
   int64,
   float64,
   number,  ///< Integer, Long or Double, row by row.
+  int128,  ///< Only for SQL's DECIMALs.
   string,
   any,     ///< Boxed values: right for everything, and the slowest.
   origin,  ///< Only for `Batch::origins`.
@@ -38,6 +42,10 @@ enum class Kind : std::uint8_t {
 struct Type {
   Kind kind = Kind::any;
   bool nullable = true;
+  /// Set for all that SQL computes or reads.
+  SqlType sql;
+
+  static Type of(SqlType sql, bool nullable = true) { return {sql.kind(), nullable, sql}; }
 
   bool operator==(const Type&) const = default;
 };
@@ -78,13 +86,14 @@ constexpr Kind cell_kind = [] {
   if constexpr (std::is_same_v<Cell, std::int64_t>) return Kind::int64;
   if constexpr (std::is_same_v<Cell, double>) return Kind::float64;
   if constexpr (std::is_same_v<Cell, Number>) return Kind::number;
+  if constexpr (std::is_same_v<Cell, Int128>) return Kind::int128;
   if constexpr (std::is_same_v<Cell, std::string_view>) return Kind::string;
   if constexpr (std::is_same_v<Cell, Value>) return Kind::any;
   if constexpr (std::is_same_v<Cell, Origin>) return Kind::origin;
 }();
 
-/// Calls `visitor.operator()<Cell>()` for the cells of a kind that holds values, which is any but `origin`.
-decltype(auto) visit_kind(Kind kind, auto&& visitor) {
+/// Calls `visitor.operator()<Cell>()` for the cells of a kind that both languages have.
+decltype(auto) visit_shared_kind(Kind kind, auto&& visitor) {
   switch (kind) {
     case Kind::boolean:
       return visitor.template operator()<bool>();
@@ -94,8 +103,6 @@ decltype(auto) visit_kind(Kind kind, auto&& visitor) {
       return visitor.template operator()<std::int64_t>();
     case Kind::float64:
       return visitor.template operator()<double>();
-    case Kind::number:
-      return visitor.template operator()<Number>();
     case Kind::string:
       return visitor.template operator()<std::string_view>();
     default:
@@ -103,10 +110,27 @@ decltype(auto) visit_kind(Kind kind, auto&& visitor) {
   }
 }
 
+decltype(auto) visit_tdl_kind(Kind kind, auto&& visitor) {
+  return kind == Kind::number ? visitor.template operator()<Number>() : visit_shared_kind(kind, visitor);
+}
+
+decltype(auto) visit_sql_kind(Kind kind, auto&& visitor) {
+  return kind == Kind::int128 ? visitor.template operator()<Int128>() : visit_shared_kind(kind, visitor);
+}
+
+/// The same for every kind that holds values, which is any but `origin`.
+decltype(auto) visit_kind(Kind kind, auto&& visitor) {
+  return kind == Kind::number ? visitor.template operator()<Number>() : visit_sql_kind(kind, visitor);
+}
+
 /// The same for every kind.
 decltype(auto) visit_cells(Kind kind, auto&& visitor) {
   return kind == Kind::origin ? visitor.template operator()<Origin>() : visit_kind(kind, visitor);
 }
+
+/// An Int128 does not fit a value, so it is boxed as a String of 16 bytes, which sort as the numbers do.
+Value box_int128(Int128 cell);
+Int128 unbox_int128(const Value& value);
 
 /// A cell as a value. A String still points at the cell's bytes.
 template <class Cell>
@@ -115,6 +139,8 @@ Value boxed(const Cell& cell) {
     return Value::borrowing(cell);
   } else if constexpr (std::is_same_v<Cell, Value>) {
     return cell.borrowed();
+  } else if constexpr (std::is_same_v<Cell, Int128>) {
+    return box_int128(cell);
   } else {
     return Value(cell);
   }
@@ -128,6 +154,7 @@ decltype(auto) unboxed(const Value& value) {
   if constexpr (std::is_same_v<Cell, std::int64_t>) return value.as_long();
   if constexpr (std::is_same_v<Cell, double>) return value.as_double();
   if constexpr (std::is_same_v<Cell, Number>) return value.as_number();
+  if constexpr (std::is_same_v<Cell, Int128>) return unbox_int128(value);
   if constexpr (std::is_same_v<Cell, std::string_view>) return value.as_string();
   if constexpr (std::is_same_v<Cell, Value>) return (value);
 }

@@ -52,7 +52,7 @@ UntypedVectorWriter::UntypedVectorWriter(Kind kind, std::size_t capacity) : capa
     return;
   }
   const std::size_t width = visit_cells(kind, []<class Cell>() { return sizeof(Cell); });
-  storage_.cells = std::make_shared_for_overwrite<std::uint64_t[]>((capacity * width + 7) / 8);
+  storage_.cells = std::make_shared_for_overwrite<Int128[]>((capacity * width + sizeof(Int128) - 1) / sizeof(Int128));
 }
 
 void UntypedVectorWriter::keep(Backing backing) { storage_.backing.push_back(std::move(backing)); }

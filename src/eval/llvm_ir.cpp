@@ -205,7 +205,7 @@ class BodyWriter {
   }
 
   static Tag tag_of(Kind kind) {
-    static constexpr std::array tags{Tag::boolean, Tag::int32, Tag::int64, Tag::float64, Tag::null, Tag::string};
+    static constexpr std::array tags{Tag::boolean, Tag::int32, Tag::int64, Tag::float64, Tag::null, Tag::null, Tag::string};
     return tags[std::to_underlying(kind)];
   }
 

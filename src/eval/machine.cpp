@@ -173,7 +173,7 @@ void Machine::yield(const Instruction& instruction) {
   }
   for (std::size_t i = 0; i < writers_.size(); ++i) {
     const Value& value = values_[instruction.operands[i]];
-    visit_kind(body_.outputs[i], [&]<class Cell>() {
+    visit_tdl_kind(body_.outputs[i], [&]<class Cell>() {
       Cell& cell = static_cast<Cell*>(outputs[i].cells)[produced];
       if constexpr (std::is_same_v<Cell, Value>) {
         cell = moved_between_registers(value);

@@ -18,7 +18,7 @@ constexpr std::size_t uses_to_keep = 2;
 }  // namespace
 
 Engine::Engine(const Settings& settings, Console& console, const Cancellation& cancellation)
-    : settings_(settings), console_(console), cancellation_(cancellation), budget_(settings.memory_limit) {}
+    : settings_(settings), console_(console), cancellation_(cancellation), budget_(settings.memory_limit, settings.always_spills) {}
 
 Engine::~Engine() = default;
 

@@ -206,9 +206,9 @@ class HashJoin {
 
 std::size_t run_operator(Job& job, const Node& node, const op::Join& join, const Outlet& out) {
   using enum op::Join::Kind;
-  const Side first(node, 0, join.left_key, join.kind != inner && join.kind != right);
-  const Side second(node, 1, join.right_key, join.kind == right || join.kind == full);
-  const bool builds_first = first.node.source_bytes < second.node.source_bytes;
+  const Side first(node, 0, join.keys[0].left, join.kind != inner && join.kind != right);
+  const Side second(node, 1, join.keys[0].right, join.kind == right || join.kind == full);
+  const bool builds_first = join.builds_left;
   return HashJoin(job, node, builds_first ? second : first, builds_first ? first : second, join.kind != left_anti)
       .run(out);
 }

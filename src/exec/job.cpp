@@ -36,7 +36,10 @@ std::size_t Job::run(const Node& node, const Outlet& out) {
   return std::visit(Overloaded{
                         [&](const op::Named&) { return run(*node.input(), out); },
                         [&](const op::Kept& kept) { return find_kept_(kept).replay(*this, node.columns, out); },
-                        [&](const auto& op) { return run_operator(*this, node, op, out); },
+                        [&](const auto& op) -> std::size_t {
+  if constexpr (requires { run_operator(*this, node, op, out); }) return run_operator(*this, node, op, out);
+  throw Error(Code::internal, "internal error: a step of the plan cannot run");
+},
                     },
                     node.op);
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <unordered_map>
 
 #include "base/cancellation.h"
 #include "base/memory_budget.h"
@@ -44,6 +45,13 @@ class Job {
   MemoryBudget& budget() const { return budget_; }
   Console& console() const { return console_; }
 
+  /// The keys that the joins above a Scan node have built on, while their other input runs.
+  struct KeyFilter {
+    ScanFilter filter;
+    std::optional<FieldRange> range;
+  };
+  std::vector<KeyFilter>& key_filters(const Node& scan) { return key_filters_[&scan]; }
+
   /// Throws if the run was interrupted, or another thread has failed.
   void check() const { cancellation_.check(); }
 
@@ -66,6 +74,7 @@ class Job {
   Console& console_;
   Cancellation cancellation_;
   FindKept find_kept_;
+  std::unordered_map<const Node*, std::vector<KeyFilter>> key_filters_;
 };
 
 /// The columns at these places.

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <mutex>
-#include <optional>
-#include <set>
+#include <variant>
 
-#include "base/file.h"
 #include "exec/job.h"
+#include "exec/spill_file.h"
 
 namespace galley {
 
@@ -20,27 +19,13 @@ class KeptRows {
   std::size_t replay(Job& job, const std::vector<Column>& wanted, const Outlet& out) const;
 
  private:
-  struct Chunk {
-    std::size_t rows = 0;
-    std::size_t origins = 0;
-    std::uint64_t label = 0;
-    std::optional<Batch> in_memory;
-    /// In the file, where each vector starts and the last ends: the columns, then the origins.
-    std::vector<std::uint64_t> offsets;
-  };
-
-  Chunk store(const Batch& batch);
-  Batch load(const Chunk& chunk, const std::vector<std::size_t>& places) const;
-  Vector load_vector(const Chunk& chunk, std::size_t index) const;
+  using Chunk = std::variant<Batch, SpillFile::Entry>;
 
   std::vector<Column> columns_;
   Reservation memory_;
   std::mutex mutex_;
   std::vector<std::vector<Chunk>> morsels_;
-  std::optional<File> file_;
-  std::uint64_t file_size_ = 0;
-  /// What the origins in the file point at.
-  std::shared_ptr<std::set<Backing>> locators_ = std::make_shared<std::set<Backing>>();
+  SpillFile file_;
 };
 
 }  // namespace galley

@@ -13,6 +13,12 @@ struct Settings {
   std::size_t batch_rows = 1;
   std::size_t memory_limit = 0;
   bool optimize = true;
+  /// Plans are made for a cluster of so many, and this process plays each worker in turn.
+  std::size_t workers = 1;
+  /// For tests. Unless it is 0, it bends the costs at random, so that plans win that otherwise never would.
+  std::uint64_t shaken_costs = 0;
+  /// For tests: all that can spill does.
+  bool always_spills = false;
   JitPolicy jit;
   std::uint64_t seed = 0;
 

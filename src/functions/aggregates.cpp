@@ -14,6 +14,7 @@ class LongAccumulator : public Accumulator {
     return out.finish();
   }
   Vector finish() final { return state(); }
+  std::size_t bytes() const final { return values_.capacity() * sizeof(std::int64_t); }
 
  protected:
   std::vector<std::int64_t> values_;
@@ -46,13 +47,13 @@ class Least final : public LongAccumulator {
 
 }  // namespace
 
-const AggregateFunction& count_rows() {
-  static const AggregateFunction function{"count", {Kind::int64, false}, [] { return std::make_unique<Count>(); }};
+const AggregatePtr& count_rows() {
+  static const auto function = std::make_shared<const AggregateFunction>("count", Type{Kind::int64, false}, Kind::int64, AggregateFunction::Meaning::count, [] { return std::make_unique<Count>(); });
   return function;
 }
 
-const AggregateFunction& least_long() {
-  static const AggregateFunction function{"min", {Kind::int64, false}, [] { return std::make_unique<Least>(); }};
+const AggregatePtr& least_long() {
+  static const auto function = std::make_shared<const AggregateFunction>("min", Type{Kind::int64, false}, Kind::int64, AggregateFunction::Meaning::extreme, [] { return std::make_unique<Least>(); });
   return function;
 }
 

@@ -5,9 +5,9 @@
 namespace galley::kernels {
 
 /// The number of rows. It takes no argument.
-const AggregateFunction& count_rows();
+const AggregatePtr& count_rows();
 
 /// The least of a column of Longs without NULLs.
-const AggregateFunction& least_long();
+const AggregatePtr& least_long();
 
 }  // namespace galley::kernels

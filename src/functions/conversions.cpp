@@ -23,7 +23,7 @@ const FunctionPtr& widen(Kind from, Kind to) {
       return once([] { return scalar({.name = "widen"}, [](Cell cell) { return Number(cell); }); });
     });
   }
-  return visit_kind(from, []<class Cell>() -> const FunctionPtr& {
+  return visit_tdl_kind(from, []<class Cell>() -> const FunctionPtr& {
     return once([] { return scalar({.name = "box"}, [](const Cell& cell) { return boxed(cell); }); });
   });
 }

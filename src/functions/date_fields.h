@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "functions/calendar.h"
+#include "base/calendar.h"
 
 // The numbers that a date pattern can name. Weeks are those of the United States: they begin on Sunday, and the first
 // of a year or a month is the one that holds its first day.

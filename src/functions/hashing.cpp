@@ -5,7 +5,7 @@
 namespace galley::kernels {
 
 const FunctionPtr& hash_code(Kind kind) {
-  return visit_kind(kind, []<class Cell>() -> const FunctionPtr& {
+  return visit_tdl_kind(kind, []<class Cell>() -> const FunctionPtr& {
     return once([] {
       if constexpr (std::is_same_v<Cell, Value>) {
         return scalar({.name = "HASHCODE"}, [](const Value& x) { return java_hash(x); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "functions/sql_library.h"
 #include "spi/registry.h"
 
 // TDL's built-in functions, a file for each family.
@@ -19,6 +20,7 @@ inline void add_builtin_functions(Registry& registry) {
   add_math_functions(registry);
   add_record_functions(registry);
   add_string_functions(registry);
+  add_builtin_sql_functions(registry);
 }
 
 }  // namespace galley

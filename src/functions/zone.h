@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "functions/calendar.h"
+#include "base/calendar.h"
 #include "spi/scalar.h"
 
 namespace galley {

@@ -7,8 +7,8 @@ namespace galley {
 namespace {
 
 void count_by_key(Stream& stream, const Operation::Call& /*call*/) {
-  const Column count = new_column("_count", kernels::count_rows().result);
-  stream.aggregate({stream.key}, {{count, &kernels::count_rows(), {}}});
+  const Column count = new_column("_count", kernels::count_rows()->result);
+  stream.aggregate({stream.key}, {{count, kernels::count_rows(), {}}});
   stream.set_attributes(RecordType::columnar, {{count.name, reference(count)}});
   stream.declared = {count.name};
   place_by_key(stream, stream.partitions);

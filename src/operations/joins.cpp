@@ -13,6 +13,14 @@ namespace {
 
 using JoinKind = op::Join::Kind;
 
+/// It builds on the side with the smaller sources. No rule changes those, so every plan gives the rows in one order.
+op::Join by_keys(JoinKind kind, const Node& left, const Column& left_key, const Node& right, const Column& right_key) {
+  return {.kind = kind,
+          .keys = {{left_key.id, right_key.id, op::Join::Key::Nulls::match}},
+          .builds_left = left.source_bytes < right.source_bytes,
+          .keeps_order = true};
+}
+
 /// Makes a member's records what it gives to the result: of the result's type, with its name before each attribute. All
 /// its columns are new, so that two members from one source have none in common.
 void prefix(Stream& member, RecordType type, bool keeps_line) {
@@ -84,7 +92,7 @@ Stream join_pair(JoinKind kind, Stream left, Stream right) {
   const Stream& first = kind == JoinKind::right ? right : left;
   const Stream& second = kind == JoinKind::right ? left : right;
   Stream result = first;
-  result.plan = make_node(op::Join{kind, left.key.id, right.key.id}, {left.plan, right.plan}, std::move(columns));
+  result.plan = make_node(by_keys(kind, *left.plan, left.key, *right.plan, right.key), {left.plan, right.plan}, std::move(columns));
   if (kind == JoinKind::full) result.key = result.define("key", or_else(reference(left.key), reference(right.key)));
   if (!one_shape) {
     result.record =
@@ -126,7 +134,7 @@ Stream anti_join(Stream kept, const std::vector<Stream>& others) {
     const Kind kind = common_kind(kept.key.type.kind, other.key.type.kind);
     const Column own_key = kept.define("key", widened(reference(kept.key), kind));
     const Column other_key = other.define("key", widened(reference(other.key), kind));
-    kept.plan = make_node(op::Join{JoinKind::left_anti, own_key.id, other_key.id},
+    kept.plan = make_node(by_keys(JoinKind::left_anti, *kept.plan, own_key, *other.plan, other_key),
                           {kept.plan, select(other.plan, {other_key})}, kept.plan->columns);
     kept.trim();
   }

@@ -72,7 +72,7 @@ void Stream::apply(Operator step) {
 
 void Stream::aggregate(std::vector<Column> keys, const std::vector<op::Aggregate::Call>& calls) {
   op::Aggregate step{.keys = keys | std::views::transform(&Column::id) | std::ranges::to<std::vector>(),
-                     .calls = calls};
+                     .calls = calls, .keeps_order = true};
   keys.append_range(defined_columns(step));
   plan = make_node(std::move(step), {plan}, std::move(keys));
   has_new_work = true;

@@ -159,8 +159,8 @@ Stream compared(std::vector<Stream> members, std::int32_t total, std::int64_t me
   const Column fewest = new_column("fewest", count);
   std::vector<Column> in_member = identity;
   in_member.push_back(stream.partition);
-  stream.aggregate(in_member, {{copies, &kernels::count_rows(), {}}});
-  stream.aggregate(identity, {{holders, &kernels::count_rows(), {}}, {fewest, &kernels::least_long(), {copies.id}}});
+  stream.aggregate(in_member, {{copies, kernels::count_rows(), {}}});
+  stream.aggregate(identity, {{holders, kernels::count_rows(), {}}, {fewest, kernels::least_long(), {copies.id}}});
   stream.apply(op::Filter{call(kernels::equal(Kind::int64), {reference(holders), constant(Value(members_needed))})});
   stream.apply(op::Repeat{fewest.id});
   deal_again(stream, total);

@@ -1,5 +1,6 @@
 #include "plan/expr.h"
 
+#include <algorithm>
 #include <atomic>
 
 #include "base/error.h"
@@ -31,6 +32,12 @@ ExprPtr make_call(FunctionPtr function, std::vector<ExprPtr> arguments, Span spa
     expr.depth = std::max(expr.depth, argument.depth + 1);
     expr.size += argument.size;
   }
+  if (is_lazy(function->meaning)) {
+    const auto is_nullable = [](const ExprPtr& argument) { return argument->type.nullable; };
+    expr.type.nullable = function->meaning == Meaning::fallback
+                             ? std::ranges::all_of(arguments, is_nullable)
+                             : std::any_of(arguments.end() - 2, arguments.end(), is_nullable);
+  }
   if (expr.depth > max_expression_depth) {
     throw Error(Code::limit, "an expression is more than {} operations deep", max_expression_depth).at(expr.span);
   }
@@ -45,9 +52,13 @@ Column new_column(std::string name, Type type) { return {unique_number(), std::m
 
 ExprPtr constant(const Value& value) { return constant(value, kind_of(value.tag())); }
 
-ExprPtr constant(const Value& value, Kind kind) {
-  return std::make_shared<const Expr>(
-      Expr{.form = Expr::Form::constant, .type = {kind, value.is_null()}, .value = value});
+ExprPtr constant(const Value& value, Kind kind) { return constant(value, Type{kind}); }
+
+ExprPtr constant(const Value& value, SqlType type) { return constant(value, Type::of(type)); }
+
+ExprPtr constant(const Value& value, Type type) {
+  type.nullable = value.is_null();
+  return std::make_shared<const Expr>(Expr{.form = Expr::Form::constant, .type = type, .value = value});
 }
 
 ExprPtr reference(const Column& column) {
@@ -61,7 +72,8 @@ ExprPtr call(FunctionPtr function, std::vector<ExprPtr> arguments, Span span) {
 
 ExprPtr with_arguments(const Expr& call, std::vector<ExprPtr> arguments) {
   const ExprPtr result = make_call(call.function, std::move(arguments), call.span, call.salt);
-  return call.type.nullable ? result : never_null(result);
+  // For SQL it follows from the arguments, which an outer join can make NULL.
+  return call.type.nullable || call.type.sql ? result : never_null(result);
 }
 
 ExprPtr never_null(const ExprPtr& expr) {

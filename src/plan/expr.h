@@ -57,11 +57,16 @@ struct Expr {
   bool is_column() const { return form == Form::column; }
   bool is_call() const { return form == Form::call; }
   bool calls(const FunctionPtr& other) const { return function == other; }
+  Meaning meaning() const { return function ? function->meaning : Meaning::other; }
+  bool means(Meaning other) const { return meaning() == other; }
 };
 
 ExprPtr constant(const Value& value);
 /// In a kind that holds the value.
 ExprPtr constant(const Value& value, Kind kind);
+ExprPtr constant(const Value& value, SqlType type);
+/// Of the same type as an expression that it stands for.
+ExprPtr constant(const Value& value, Type type);
 ExprPtr reference(const Column& column);
 ExprPtr call(FunctionPtr function, std::vector<ExprPtr> arguments, Span span = {});
 

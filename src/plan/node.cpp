@@ -57,13 +57,44 @@ std::vector<Column> defined_columns(const Operator& op) {
                         [](const op::Union& both) { return columns_in(both.outputs); },
                         [](const op::Aggregate& aggregate) { return columns_in(aggregate.calls); },
                         [](const op::Transform& transform) { return transform.outputs; },
-                        [](const auto&) { return std::vector<Column>(); },
+                        [](const op::Join& join) { return join.mark ? std::vector{*join.mark} : std::vector<Column>(); },
+[](const op::Expand& expand) { return columns_in(expand.outputs); },
+[](const op::Window& window) { return columns_in(window.calls); },
+[](const op::Generate& generate) { return generate.outputs; },
+[](const auto&) { return std::vector<Column>(); },
                     },
                     op);
 }
 
 void add_columns_read(const Operator& op, ColumnSet& columns) {
+  const auto add_order = [&](const Order& order) {
+    for (const SortKey& key : order) columns.insert(key.column);
+  };
+  const auto add_call = [&](const auto& call) {
+    columns.insert_range(call.arguments);
+    if (call.filter) columns.insert(*call.filter);
+  };
   std::visit(Overloaded{
+  [&](const op::Scan& scan) { for (const ExprPtr& condition : scan.conditions) add_columns_of(*condition, columns); },
+  [&](const op::Sorted& sorted) { add_order(sorted.order); },
+  [&](const op::Sort& sort) { add_order(sort.order); },
+  [&](const op::Exchange& exchange) { add_order(exchange.order); columns.insert_range(exchange.distribution.columns); },
+  [&](const op::Generate& generate) { columns.insert_range(generate.arguments); },
+  [&](const op::Expand& expand) {
+    for (const auto& output : expand.outputs) {
+      for (const ExprPtr& value : output.values) add_columns_of(*value, columns);
+    }
+  },
+  [&](const op::Window& window) {
+    columns.insert_range(window.partition);
+    add_order(window.order);
+    for (const auto& call : window.calls) {
+      add_call(call);
+      for (const op::Window::Bound& bound : {call.begin, call.end}) {
+        if (bound.form == op::Window::Bound::Form::value) columns.insert(bound.value);
+      }
+    }
+  },
                  [&](const op::Filter& filter) { add_columns_of(*filter.condition, columns); },
                  [&](const op::Project& project) {
                    for (const op::Definition& definition : project.definitions)
@@ -73,10 +104,13 @@ void add_columns_read(const Operator& op, ColumnSet& columns) {
                  [&](const op::Union& both) {
                    for (const auto& output : both.outputs) columns.insert_range(output.sources);
                  },
-                 [&](const op::Join& join) { columns.insert({join.left_key, join.right_key}); },
+                 [&](const op::Join& join) {
+ for (const op::Join::Key& key : join.keys) columns.insert({key.left, key.right});
+ if (join.condition) add_columns_of(*join.condition, columns);
+},
                  [&](const op::Aggregate& aggregate) {
                    columns.insert_range(aggregate.keys);
-                   for (const auto& call : aggregate.calls) columns.insert_range(call.arguments);
+                   std::ranges::for_each(aggregate.calls, add_call);
                  },
                  [&](const op::Repeat& repeat) { columns.insert(repeat.times); },
                  [&](const op::Sample& sample) { columns.insert(sample.rank); },
@@ -90,6 +124,36 @@ void add_columns_read(const Operator& op, ColumnSet& columns) {
                  [](const auto&) {},
              },
              op);
+}
+
+Operator with_expressions(Operator op, const std::function<ExprPtr(const ExprPtr&)>& change) {
+  std::visit(Overloaded{
+                 [&](op::Scan& scan) { std::ranges::transform(scan.conditions, scan.conditions.begin(), change); },
+                 [&](op::Filter& filter) { filter.condition = change(filter.condition); },
+                 [&](op::Project& project) {
+                   for (op::Definition& definition : project.definitions) definition.expr = change(definition.expr);
+                 },
+                 [&](op::Join& join) {
+                   if (join.condition) join.condition = change(join.condition);
+                 },
+                 [&](op::Expand& expand) {
+                   for (auto& output : expand.outputs) std::ranges::transform(output.values, output.values.begin(), change);
+                 },
+                 [](auto&) {},
+             },
+             op);
+  return op;
+}
+
+ColumnSet outer_columns(const Node& plan) {
+  ColumnSet outer;
+  add_columns_read(plan.op, outer);
+  for (const Rel& input : plan.inputs) outer.merge(outer_columns(*input));
+  for (const Rel& input : plan.inputs) {
+    for (const Column& column : input->columns) outer.erase(column.id);
+  }
+  for (const Column& column : defined_columns(plan.op)) outer.erase(column.id);
+  return outer;
 }
 
 ColumnSet ids_of(const std::vector<Column>& columns) {

@@ -8,12 +8,16 @@
 
 #include "data/batch.h"
 #include "plan/expr.h"
+#include "plan/traits.h"
 #include "spi/aggregate.h"
 #include "spi/field_parser.h"
 #include "spi/source.h"
+#include "spi/table_function.h"
+#include "spi/window.h"
 
 // A plan is a tree of nodes, each of which gives rows in a definite order. A node's output is any choice of the columns
 // that it defines and, unless it says otherwise, those of its inputs. A record's key and partition are columns too.
+// A column's type says whether it can be NULL at that node: an outer join passes columns on, and adds NULLs to them.
 namespace galley {
 
 struct Body;
@@ -46,6 +50,17 @@ struct Scan {
   std::int32_t partitions = 1;
   /// The hash of the URI of each row's file.
   Column source_hash;
+  /// Only rows that pass them all come out. None can fail or is random, and they read only `fields`. There are none if
+  /// `partition` is read, since dealing counts the rows.
+  std::vector<ExprPtr> conditions;
+  /// What the conditions imply.
+  std::vector<FieldRange> ranges;
+  bool wants_origins = true;
+};
+
+/// Checks that the rows are in the order that their source declares.
+struct Sorted {
+  Order order;
 };
 
 /// Rows that the plan itself holds.
@@ -98,25 +113,167 @@ struct Union {
   std::vector<Output> outputs;
 };
 
-/// Pairs the rows whose keys are the same value, so NULL matches NULL. The inputs have no column in common.
+/// Pairs the rows whose keys are the same value and for which the condition is TRUE. The inputs have no column in common.
 struct Join {
-  enum class Kind { inner, left, right, full, left_anti };
+  enum class Kind {
+    inner,
+    left,
+    right,
+    full,
+    left_anti,    ///< The left rows that have no partner.
+    left_semi,    ///< Those that have one, each once.
+    left_single,  ///< As `left`, but a second partner is an error: a scalar subquery.
+    /// Each left row once, with `mark`: the OR of the condition over the rows with its keys, so TRUE, FALSE or NULL.
+    mark,
+  };
+
+  struct Key {
+    enum class Nulls {
+      differ,
+      match,
+      /// A NULL on either side counts as a condition that is NULL. Only for a mark join's one key, with no condition.
+      unknown,
+    };
+
+    ColumnId left = 0;
+    ColumnId right = 0;
+    Nulls nulls = Nulls::differ;
+  };
+
+  enum class Method {
+    undecided,  ///< Runs as `hash`, or without keys as `nested_loop`.
+    hash,
+    /// Both inputs ascend by the keys, NULLs first, and so does the result by the left ones. The right input is held.
+    /// For inner, left, semi and anti joins.
+    merge,
+    nested_loop,  ///< It has no keys.
+  };
 
   Kind kind = Kind::inner;
-  ColumnId left_key = 0;
-  ColumnId right_key = 0;
+  std::vector<Key> keys;
+  /// May be null. It is evaluated only for pairs whose keys match.
+  ExprPtr condition;
+  std::optional<Column> mark;
+  /// Whether expressions in the right input read columns of the left, so that it runs anew for each left row. Such a
+  /// join has no keys, and is not `right` or `full`.
+  bool is_lateral = false;
+  Method method = Method::undecided;
+  /// Which input is held, while the other streams past it.
+  bool builds_left = false;
+  /// For TDL, where the order of rows decides how they are dealt: no rule and no lack of memory may change it.
+  bool keeps_order = false;
+  /// Of a scalar subquery, for its error.
+  Span span;
+
+  bool gives_right() const { return kind <= Kind::full || kind == Kind::left_single; }
+  bool keeps_unmatched_left() const { return kind != Kind::inner && kind != Kind::right && kind != Kind::left_semi; }
+  bool keeps_unmatched_right() const { return kind == Kind::right || kind == Kind::full; }
 };
 
-/// A row for each different combination of the keys. Only those and the results come out.
+/// A row for each different combination of the keys, or without keys always one row. Only the keys and the results come
+/// out. Keys are the same if their cells are, and NULL is the same as NULL.
 struct Aggregate {
   struct Call {
     Column column;
-    const AggregateFunction* function;
+    AggregatePtr function;
     std::vector<ColumnId> arguments;
+    /// A Boolean. Only the rows for which it is TRUE count.
+    std::optional<ColumnId> filter;
+  };
+
+  enum class Step {
+    whole,
+    partial,  ///< Each call gives its state.
+    final,    ///< Each call's one argument is a state.
+  };
+
+  enum class Method {
+    undecided,  ///< Runs as `hash`.
+    hash,
+    streaming,  ///< The rows of a group are adjacent, and the groups come out in their order.
   };
 
   std::vector<ColumnId> keys;
   std::vector<Call> calls;
+  Step step = Step::whole;
+  Method method = Method::undecided;
+  /// As for a join.
+  bool keeps_order = false;
+};
+
+/// Each row once for every variant, in no definite order: grouping sets, and DISTINCT in several aggregates.
+struct Expand {
+  struct Output {
+    Column column;
+    /// For each variant a column of the input, or a constant.
+    std::vector<ExprPtr> values;
+  };
+
+  std::vector<Output> outputs;
+  std::size_t variants = 1;
+};
+
+/// Rows that the order cannot tell apart stay as they were.
+struct Sort {
+  Order order;
+  /// Only so many of the first rows come out.
+  std::optional<std::uint64_t> limit;
+};
+
+struct Limit {
+  std::uint64_t offset = 0;
+  std::optional<std::uint64_t> count;
+};
+
+/// Adds to each row what functions make of the rows around it.
+struct Window {
+  struct Bound {
+    enum class Form {
+      unbounded,
+      rows,   ///< `offset` rows on, or back if it is negative.
+      peers,  ///< The first or the last of the row's peers.
+      /// The first or the last row whose one order key is not before or after `value`, a column of the key's kind. If
+      /// the row's own key is NULL it is as `peers`.
+      value,
+    };
+
+    Form form = Form::unbounded;
+    std::int64_t offset = 0;
+    ColumnId value = 0;
+  };
+
+  struct Call {
+    Column column;
+    std::variant<WindowPtr, AggregatePtr> function;
+    std::vector<ColumnId> arguments;
+    Bound begin, end;
+    /// As for an aggregate.
+    std::optional<ColumnId> filter;
+  };
+
+  std::vector<ColumnId> partition;
+  Order order;
+  std::vector<Call> calls;
+  /// Whether the rows of a partition come adjacent and in `order`, and stay so. Otherwise it sorts them itself.
+  bool is_sorted = false;
+};
+
+/// Each row once for every row that a table function makes of it.
+struct Generate {
+  TableFunctionPtr function;
+  std::vector<ColumnId> arguments;
+  /// One for each of the function's columns.
+  std::vector<Column> outputs;
+  /// Whether a row of which it makes none comes once, with NULLs.
+  bool is_outer = false;
+  Span span;
+};
+
+/// Moves rows between the workers of a cluster.
+struct Exchange {
+  Distribution distribution;
+  /// That of the input, if it is to be kept by merging.
+  Order order;
 };
 
 /// Each row as many times as a Long says.
@@ -164,7 +321,7 @@ struct Kept {
 }  // namespace op
 
 using Operator = std::variant<op::Scan, op::Values, op::Filter, op::Project, op::Unpack, op::Deal, op::Union, op::Join,
-                              op::Aggregate, op::Repeat, op::Sample, op::Cluster, op::Transform, op::Named, op::Kept>;
+                              op::Aggregate, op::Repeat, op::Sample, op::Cluster, op::Transform, op::Named, op::Kept, op::Sorted, op::Expand, op::Sort, op::Limit, op::Window, op::Generate, op::Exchange>;
 
 struct Node {
   Operator op;
@@ -198,6 +355,13 @@ std::vector<Column> defined_columns(const Operator& op);
 
 /// Adds the columns that an operator reads.
 void add_columns_read(const Operator& op, ColumnSet& columns);
+
+/// The operator with each of its expressions through `change`.
+Operator with_expressions(Operator op, const std::function<ExprPtr(const ExprPtr&)>& change);
+
+/// The columns that a plan reads and does not have: those of the left input of a lateral join around it. Only
+/// expressions of Filter, Project and Join can read such columns.
+ColumnSet outer_columns(const Node& plan);
 
 ColumnSet ids_of(const std::vector<Column>& columns);
 

@@ -100,11 +100,11 @@ class Printer {
             [&](const op::Join& join) {
               static constexpr std::array kinds{"inner", "left", "right", "full", "left anti"};
               return Lines{formatted("Hash join, {}, on {} and {}", kinds[std::to_underlying(join.kind)],
-                                     names_.at(join.left_key), names_.at(join.right_key))};
+                                     names_.at(join.keys[0].left), names_.at(join.keys[0].right))};
             },
             [&](const op::Aggregate& aggregate) {
               Lines lines{"Hash aggregate by " + names(aggregate.keys)};
-              for (const auto& [column, function, arguments] : aggregate.calls) {
+              for (const auto& [column, function, arguments, filter] : aggregate.calls) {
                 lines.push_back(formatted("{} = {}({})", names_.at(column.id), function->name, names(arguments)));
               }
               return lines;
@@ -122,7 +122,8 @@ class Printer {
                            verdict("typed", first_boxed(body)), verdict("parallel", body.not_parallel),
                            verdict("streaming", body.not_streaming)};
             },
-            [&](const op::Named& named) { return Lines{"Data set " + named.name}; },
+            [&](const auto&) { return Lines{"Step"}; },
+[&](const op::Named& named) { return Lines{"Data set " + named.name}; },
             [&](const op::Kept& kept) {
               return Lines{formatted("Data set {}, kept for its several uses", kept.named->as<op::Named>()->name)};
             },

@@ -66,7 +66,7 @@ Stream Metrics::analyze_partitions(Stream stream, const ExprPtr& value, const st
 
 std::vector<std::vector<Value>> Metrics::measure(Stream stream, const ExprPtr& value,
                                                  const std::string& counter) const {
-  const AggregateFunction* const count = &kernels::count_rows();
+  const AggregatePtr& count = kernels::count_rows();
   const Column records = new_column("records", count->result);
   const Column counted = stream.define("value", value);
   stream.aggregate({stream.partition, counted}, {{records, count, {}}});

@@ -43,6 +43,32 @@ enum class Effect {
   mutates,   ///< It changes an array or a record that it is given, and may fail.
 };
 
+/// What a function of SQL is, for those that the optimizer or the evaluator treats in a way of their own.
+enum class Meaning {
+  other,
+  equal,
+  not_equal,
+  less,
+  less_or_equal,
+  greater,
+  greater_or_equal,
+  same,     ///< Equal, or both NULL.
+  in_list,  ///< Of `Function::constants`.
+  is_null,
+  is_true,
+  negation,
+  relabel,   ///< A cast that changes no cell.
+  widening,  ///< A cast that never fails, keeps the order, and keeps different values apart.
+  // These look at a later argument only in the rows where the earlier ones leave the result open.
+  conjunction,
+  disjunction,
+  choice,
+  fallback,
+};
+
+constexpr bool is_comparison(Meaning meaning) { return meaning >= Meaning::equal && meaning <= Meaning::greater_or_equal; }
+constexpr bool is_lazy(Meaning meaning) { return meaning >= Meaning::conjunction; }
+
 struct Function;
 
 struct Parameter {
@@ -71,6 +97,8 @@ struct Function {
   /// `nullable` says whether it can be NULL for other reasons than an argument that does not take NULL.
   Type result;
   std::function<std::unique_ptr<Kernel>()> make_kernel;
+  Meaning meaning = Meaning::other;
+  std::vector<Value> constants;
 
   const Parameter& parameter(std::size_t argument) const {
     return parameters[std::min(argument, parameters.size() - 1)];

@@ -8,6 +8,7 @@
 #include "spi/function.h"
 #include "spi/sink.h"
 #include "spi/source.h"
+#include "spi/sql_function.h"
 
 namespace galley {
 
@@ -40,10 +41,12 @@ struct Registry {
   /// TDL's functions. The kind of a parameter says how TDL converts its argument: a String is `str`, a Number `num`,
   /// an Integer `int`, a Double `dbl` and a Boolean `bool`. So only a parameter that takes any value sees NULL.
   Catalog<FunctionPtr> functions;
+  Catalog<std::shared_ptr<const SqlFunction>> sql_functions;
   Catalog<InputAdapter> inputs;
   Catalog<OutputAdapter> outputs;
 
   void add(const FunctionPtr& function);
+  void add(SqlFunction function);
   void add(const InputAdapter& adapter);
   void add(const OutputAdapter& adapter);
 };

@@ -17,7 +17,7 @@
 //
 // | parameter                          | argument                                                               |
 // | bool, int32_t, int64_t, double,    | of that kind. NULL makes the result NULL without a call                |
-// |   Number, string_view              |                                                                        |
+// |   Number, Int128, string_view      |                                                                        |
 // | optional<one of those>             | of that kind, or NULL                                                  |
 // | const Value&                       | anything. Copy it to keep it                                           |
 // | span<const Value or double or ...> | all further arguments                                                  |
@@ -177,7 +177,11 @@ struct Output {
     if constexpr (std::is_same_v<Result, Value>) {
       if (!result.is_borrowing()) return result;
     }
-    return Value(result);
+    if constexpr (std::is_same_v<Result, Int128>) {
+      return box_int128(result);
+    } else {
+      return Value(result);
+    }
   }
 };
 
@@ -190,7 +194,7 @@ struct Output<std::optional<Result>> {
     if (!result) return out.set_null(row);
     Output<Result>::store(out, cells, row, *std::move(result));
   }
-  static Value box(const std::optional<Result>& result) { return result ? Value(*result) : Value(); }
+  static Value box(const std::optional<Result>& result) { return result ? Output<Result>::box(*result) : Value(); }
 };
 
 /// False for the rows that have NULL in an argument that does not take it. Null if there are none.

@@ -73,6 +73,8 @@ struct OutputAdapter {
   std::vector<OptionSpec> options;
   /// Checks the handle, and touches no file.
   std::function<std::unique_ptr<const Sink>(const SinkHandle&)> open;
+  /// Whether it takes columns of SQL's types. Otherwise they come as the values that TDL sees in them.
+  bool keeps_types = false;
 };
 
 }  // namespace galley

@@ -37,6 +37,12 @@ struct Field {
   Type type;
 };
 
+struct SortedField {
+  std::size_t field = 0;
+  bool descending = false;
+  bool nulls_first = true;
+};
+
 struct SourceMetadata {
   /// The attributes that every record has, each name once. PlainText has the one String `_value`.
   std::vector<Field> fields;
@@ -48,6 +54,21 @@ struct SourceMetadata {
   std::uint64_t bytes = 0;
   /// For `galley explain`: `8 files, 402 MB`.
   std::string summary;
+  /// The order that the records are said to have, over all splits. The engine checks it.
+  std::vector<SortedField> order;
+  /// Whether its scans apply `ScanRequest::filters`. Otherwise they are given none.
+  bool applies_filters = false;
+};
+
+/// Estimates, for choosing between plans. No result depends on them.
+struct FieldStatistics {
+  /// Of values other than NULL.
+  std::optional<double> distinct;
+  double null_share = 0;
+  /// NULL if it is not known.
+  Value least, greatest;
+  /// Of a text.
+  double average_bytes = 16;
 };
 
 /// A piece of the input that one thread reads. It is plain data too.
@@ -82,12 +103,42 @@ class Scan {
 
   /// Called after the last record, for warnings that count over the whole input.
   virtual void finish() {}
+
+  /// After `finish`, for EXPLAIN ANALYZE: `46 of 49 row groups skipped`.
+  virtual std::string report() const { return {}; }
+};
+
+/// Decides for rows. One thread uses it at a time.
+class RowTest {
+ public:
+  virtual ~RowTest() = default;
+  /// A Boolean for each row, from a vector for each field of the filter. Its cell is false for a row to drop.
+  virtual Vector test(std::span<const Vector> fields, std::size_t rows) = 0;
+};
+
+/// A test that goes by nothing but the values, and never fails. So it can be put to a dictionary in place of the rows.
+struct ScanFilter {
+  /// Places in `SourceMetadata::fields`, ascending, and at least one.
+  std::vector<std::size_t> fields;
+  std::function<std::unique_ptr<RowTest>()> make_test;
+};
+
+/// Rows are not wanted if the field is NULL or outside these, which are inside. A bound that is NULL is no bound.
+struct FieldRange {
+  std::size_t field = 0;
+  Value least, greatest;
 };
 
 /// What a plan needs from a source.
 struct ScanRequest {
   /// Places in `SourceMetadata::fields`, ascending. The batches have just these columns, which may be none.
   std::vector<std::size_t> fields;
+  /// Only rows that pass them all may come. They can read fields that the batches do not have.
+  std::vector<ScanFilter> filters;
+  /// For skipping parts of the input. A split that is skipped stays in the list, and gives no rows.
+  std::vector<FieldRange> ranges;
+  /// If false, batches may come without their origins.
+  bool wants_origins = true;
 };
 
 class Source {
@@ -96,6 +147,10 @@ class Source {
 
   virtual const SourceMetadata& metadata() const = 0;
   virtual std::unique_ptr<Scan> scan(const ScanRequest& request) const = 0;
+
+  // These two may read a little of the input. They are asked only where there is a choice of plans.
+  virtual double estimated_rows() const;
+  virtual FieldStatistics statistics(std::size_t /*field*/) const { return {}; }
 
   /// The files in `folder`, an absolute path without links, are about to be replaced. A source that reads any of them
   /// must go on giving the old records.

@@ -118,7 +118,8 @@ class VerdictTest(BodyTest):
         self.assertIn("streaming: no, it may change what it has yielded at job.tdl:4:1", plan)
 
     def test_held_output_of_a_body_without_state_is_written(self):
-        self.assertIn("parallel: no", self.plan(*job(FETCH, "YIELD 0, $r;", "ATTR_PUT($r, 'n', 'late');")))
+        plan = self.plan(*job(FETCH, "YIELD 0, $r;", "ATTR_PUT($r, 'n', 'late');"))
+        self.assertIn("parallel: no, it may change what it has yielded at job.tdl:4:1", plan)
         self.assert_writes("late", "late", "late")
 
     def test_held_output_of_a_body_with_state_is_written(self):
