@@ -6,6 +6,7 @@
 
 #include "exec/kept_rows.h"
 #include "exec/operators.h"
+#include "exec/profile.h"
 
 namespace galley {
 namespace {
@@ -30,34 +31,127 @@ class FirstFailure {
   std::exception_ptr error_;
 };
 
+/// Counts a node's rows, and charges what is done with them to the node that takes them.
+class ProfiledInlet final : public Inlet {
+ public:
+  ProfiledInlet(Profile& profile, const Node& node, const Node* consumer, std::unique_ptr<Inlet> next)
+      : profile_(profile), node_(node), consumer_(consumer), next_(std::move(next)) {}
+
+  void push(Batch batch) override {
+    profile_.add_rows(node_, batch.rows);
+    const Profile::Charge charge(&profile_, consumer_);
+    next_->push(std::move(batch));
+  }
+
+  void close() override {
+    const Profile::Charge charge(&profile_, consumer_);
+    next_->close();
+  }
+
+ private:
+  Profile& profile_;
+  const Node& node_;
+  const Node* consumer_;
+  std::unique_ptr<Inlet> next_;
+};
+
 }  // namespace
 
+thread_local std::size_t Job::current_work_ = Job::no_work;
+
+Job::Job(const Job& parent, const Settings& settings, std::size_t worker, std::shared_ptr<Shuffles> shuffles,
+         Profile* profile, bool spares_earlier_work)
+    : settings_(settings),
+      budget_(parent.budget_),
+      console_(parent.console_),
+      find_kept_(parent.find_kept_),
+      parent_(&parent),
+      worker_(worker),
+      shuffles_(std::move(shuffles)),
+      profile_(profile),
+      spares_earlier_work_(spares_earlier_work) {}
+
+Job Job::for_first_rows() const { return {*this, settings_, worker_, shuffles_, profile_, true}; }
+
+Job Job::for_worker(std::size_t worker, std::shared_ptr<Shuffles> shuffles) const {
+  return {*this, settings_, worker, std::move(shuffles), profile_, false};
+}
+
+Job Job::for_subquery(const Settings& settings) const {
+  return {*this, settings, 0, std::make_shared<Shuffles>(), nullptr, false};
+}
+
+void Job::note(const Node& node, std::string text) const {
+  if (profile_) profile_->add_note(node, std::move(text));
+}
+
+void Job::check() const {
+  for (const Job* job = this; job; job = job->parent_) {
+    job->cancellation_.check();
+    if (job->first_failed_work_.load(std::memory_order_relaxed) < current_work_) {
+      throw Error(Code::cancelled, "interrupted");
+    }
+  }
+}
+
+void Job::fail_morsel() const {
+  if (!spares_earlier_work_) return abandon();
+  std::size_t first = first_failed_work_;
+  while (current_work_ < first && !first_failed_work_.compare_exchange_weak(first, current_work_)) {
+  }
+}
+
 std::size_t Job::run(const Node& node, const Outlet& out) {
-  return std::visit(Overloaded{
-                        [&](const op::Named&) { return run(*node.input(), out); },
-                        [&](const op::Kept& kept) { return find_kept_(kept).replay(*this, node.columns, out); },
-                        [&](const auto& op) -> std::size_t {
-  if constexpr (requires { run_operator(*this, node, op, out); }) return run_operator(*this, node, op, out);
-  throw Error(Code::internal, "internal error: a step of the plan cannot run");
-},
-                    },
-                    node.op);
+  if (!profile_) return dispatch(node, out);
+  const Node* const consumer = Profile::Charge::current_node();
+  const Profile::Charge charge(profile_, &node);
+  return dispatch(node, [&](std::size_t morsel) {
+    const Profile::Charge opening(profile_, consumer);
+    return std::make_unique<ProfiledInlet>(*profile_, node, consumer, out(morsel));
+  });
+}
+
+std::size_t Job::dispatch(const Node& node, const Outlet& out) {
+  return std::visit(
+      Overloaded{
+          [&](const op::Named&) { return run(*node.input(), out); },
+          [&](const op::Kept& kept) { return worker_ == 0 ? find_kept_(kept).replay(*this, node.columns, out) : 0; },
+          [&](const auto& op) -> std::size_t {
+            if constexpr (requires { run_operator(*this, node, op, out); }) {
+              return run_operator(*this, node, op, out);
+            }
+            throw Error(Code::internal, "internal error: a step of the plan cannot run");
+          },
+      },
+      node.op);
 }
 
 void Job::parallel_for(std::size_t count, const std::function<void(std::size_t)>& work) {
+  const std::size_t outer_work = current_work_;
+  const bool is_outermost = outer_work == no_work;
+  const Node* const node = Profile::Charge::current_node();
   std::atomic<std::size_t> next = 0;
   FirstFailure failure;
   const auto take_work = [&] {
+    const Profile::Charge charge(profile_, node);
+    current_work_ = outer_work;
     std::size_t index = 0;
+    const auto fail = [&](std::size_t rank) {
+      failure.record(rank, std::current_exception());
+      is_outermost ? fail_morsel() : abandon();
+    };
     try {
-      for (check(); (index = next++) < count; check()) work(index);
+      for (check(); (index = next++) < count; check()) {
+        if (is_outermost) current_work_ = index;
+        work(index);
+        current_work_ = outer_work;
+      }
     } catch (const Error& error) {
-      failure.record(error.code() == Code::cancelled ? count : index, std::current_exception());
-      cancellation_.request();
+      fail(error.code() == Code::cancelled ? count : index);
     } catch (...) {
-      failure.record(index, std::current_exception());
-      cancellation_.request();
+      fail(index);
     }
+    current_work_ = outer_work;
   };
   {
     std::vector<std::jthread> others;

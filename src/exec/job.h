@@ -1,7 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
+#include <limits>
 #include <memory>
+#include <string>
 #include <unordered_map>
 
 #include "base/cancellation.h"
@@ -14,6 +17,8 @@
 namespace galley {
 
 class KeptRows;
+class Profile;
+class Shuffle;
 
 /// Takes the batches of one morsel, in order, on one thread. None is empty.
 class Inlet {
@@ -32,6 +37,8 @@ using Outlet = std::function<std::unique_ptr<Inlet>(std::size_t morsel)>;
 class Job {
  public:
   using FindKept = std::function<const KeptRows&(const op::Kept&)>;
+  /// The rows that each Exchange at the foot of a stage has moved. The stage's workers share them.
+  using Shuffles = std::unordered_map<const Node*, std::shared_ptr<Shuffle>>;
 
   Job(const Settings& settings, MemoryBudget& budget, Console& console, const Cancellation& cancellation,
       FindKept find_kept)
@@ -41,9 +48,26 @@ class Job {
         cancellation_(&cancellation),
         find_kept_(std::move(find_kept)) {}
 
+  // Each of these runs an input of one of this job's nodes. It stops when this job does, but not the other way round.
+
+  /// For an input of which only the first rows may matter. When a morsel fails, those before it go on.
+  Job for_first_rows() const;
+  /// For one worker's part of the stage under an Exchange.
+  Job for_worker(std::size_t worker, std::shared_ptr<Shuffles> shuffles) const;
+  /// For a plan that is made along the way. It is left out of the profile.
+  Job for_subquery(const Settings& settings) const;
+
   const Settings& settings() const { return settings_; }
   MemoryBudget& budget() const { return budget_; }
   Console& console() const { return console_; }
+
+  /// Which of `settings().workers` this is.
+  std::size_t worker() const { return worker_; }
+  Shuffles& shuffles() const { return *shuffles_; }
+
+  void record_into(Profile& profile) { profile_ = &profile; }
+  /// Tells EXPLAIN ANALYZE something about a node, such as that it spilled. Any thread may call it.
+  void note(const Node& node, std::string text) const;
 
   /// The keys that the joins above a Scan node have built on, while their other input runs.
   struct KeyFilter {
@@ -53,7 +77,12 @@ class Job {
   std::vector<KeyFilter>& key_filters(const Node& scan) { return key_filters_[&scan]; }
 
   /// Throws if the run was interrupted, or another thread has failed.
-  void check() const { cancellation_.check(); }
+  void check() const;
+  /// Makes `check` throw on all threads. Work that fails must call it if a morsel before its thread's own can be
+  /// waiting for that work.
+  void abandon() const { cancellation_.request(); }
+  /// Stops the other threads as a failure of this thread's morsel does.
+  void fail_morsel() const;
 
   /// Pushes the node's rows, with its columns, and returns the number of morsels.
   std::size_t run(const Node& node, const Outlet& out);
@@ -69,12 +98,28 @@ class Job {
   void emit(const Batch& rows, Inlet& inlet) const;
 
  private:
+  static constexpr std::size_t no_work = std::numeric_limits<std::size_t>::max();
+
+  Job(const Job& parent, const Settings& settings, std::size_t worker, std::shared_ptr<Shuffles> shuffles,
+      Profile* profile, bool spares_earlier_work);
+
+  std::size_t dispatch(const Node& node, const Outlet& out);
+
+  /// What the outermost `parallel_for` has given this thread.
+  static thread_local std::size_t current_work_;
+
   const Settings& settings_;
   MemoryBudget& budget_;
   Console& console_;
-  Cancellation cancellation_;
+  mutable Cancellation cancellation_;
   FindKept find_kept_;
   std::unordered_map<const Node*, std::vector<KeyFilter>> key_filters_;
+  const Job* parent_ = nullptr;
+  std::size_t worker_ = 0;
+  std::shared_ptr<Shuffles> shuffles_ = std::make_shared<Shuffles>();
+  Profile* profile_ = nullptr;
+  bool spares_earlier_work_ = false;
+  mutable std::atomic<std::size_t> first_failed_work_ = no_work;
 };
 
 /// The columns at these places.

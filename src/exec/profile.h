@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace galley {
+
+struct Node;
+
+/// What each node of a plan did, for EXPLAIN ANALYZE. Threads may add to it at once.
+class Profile {
+ public:
+  struct Entry {
+    std::uint64_t rows = 0;
+    /// Processor time on all threads, without that of the node's inputs and of those that take its rows.
+    std::chrono::nanoseconds time{};
+    std::vector<std::string> notes;
+  };
+
+  /// Nothing for a node that never ran. The right input of a lateral join counts as part of the join.
+  std::optional<Entry> of(const Node& node) const;
+
+  void add_rows(const Node& node, std::uint64_t rows);
+  /// A note that the node already has is not repeated.
+  void add_note(const Node& node, std::string note);
+
+  /// While it lives, this thread's time goes to one node, or with null to none.
+  class Charge {
+   public:
+    Charge(Profile* profile, const Node* node);
+    Charge(const Charge&) = delete;
+    ~Charge();
+
+    static const Node* current_node();
+
+   private:
+    void switch_to(const Node* node);
+
+    Profile* profile_;
+    const Node* outer_;
+  };
+
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<const Node*, Entry> entries_;
+};
+
+}  // namespace galley
