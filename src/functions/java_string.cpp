@@ -4,7 +4,9 @@
 #include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "base/error.h"
@@ -66,11 +68,43 @@ bool word_has_cased_letter(std::string_view text, std::size_t offset, bool forwa
   }
 }
 
+constexpr std::size_t block_size = 16;
+using Block [[gnu::vector_size(block_size)]] = char;
+
+Block block_at(const char* bytes) {
+  Block block;
+  std::memcpy(&block, bytes, block_size);
+  return block;
+}
+
+/// Compares the part's first and last byte at a block of places at once, and the rest only where both agree.
+/// There is room for at least one block from `from` on.
+std::size_t find_by_blocks(std::string_view text, std::string_view part, std::size_t from) {
+  const std::size_t last_block = text.size() - (part.size() - 1) - block_size;
+  for (std::size_t at = from;; at = std::min(at + block_size, last_block)) {
+    const char* const bytes = text.data() + at;
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>((block_at(bytes) == part.front()) &
+                                                                    (block_at(bytes + part.size() - 1) == part.back()));
+    for (std::size_t half = 0; half < 2 && (halves[0] | halves[1]) != 0; ++half) {
+      for (std::uint64_t hits = halves[half] & 0x0101010101010101; hits != 0; hits &= hits - 1) {
+        const std::size_t offset = 8 * half + std::countr_zero(hits) / 8;
+        if (std::memcmp(bytes + offset, part.data(), part.size()) == 0) return at + offset;
+      }
+    }
+    if (at == last_block) return std::string_view::npos;
+  }
+}
+
 }  // namespace
 
 std::size_t find_text(std::string_view text, std::string_view part, std::size_t from) {
   constexpr std::size_t longest_plain_search = 16;
-  if (part.size() <= longest_plain_search || from >= text.size()) return text.find(part, from);
+  if (part.empty() || from >= text.size()) return text.find(part, from);
+  if (part.size() <= longest_plain_search) {
+    const bool by_blocks = std::endian::native == std::endian::little && part.size() > 1 &&
+                           text.size() - from >= part.size() - 1 + block_size;
+    return by_blocks ? find_by_blocks(text, part, from) : text.find(part, from);
+  }
   const void* const found = memmem(text.data() + from, text.size() - from, part.data(), part.size());
   return found ? static_cast<const char*>(found) - text.data() : std::string_view::npos;
 }
@@ -99,6 +133,15 @@ std::string_view utf16_slice(std::string_view text, std::size_t from, std::size_
 
 char32_t simple_upper_case(char32_t c) { return unless_too_recent(c, u_toupper(c)); }
 char32_t simple_lower_case(char32_t c) { return unless_too_recent(c, u_tolower(c)); }
+char32_t simple_title_case(char32_t c) { return unless_too_recent(c, u_totitle(c)); }
+
+CharacterCategory category_of(char32_t c) {
+  using enum CharacterCategory;
+  const auto category = u_charType(c);
+  if (category == U_UPPERCASE_LETTER) return upper_case;
+  if (category == U_LOWERCASE_LETTER) return lower_case;
+  return category == U_DECIMAL_DIGIT_NUMBER ? digit : other;
+}
 
 void append_upper_case(std::string& out, std::string_view text) {
   for (std::size_t offset = 0; offset < text.size();) {

@@ -24,6 +24,10 @@ void append_lower_case(std::string& out, std::string_view text);
 /// The mappings to a single character, as of Unicode 13.
 char32_t simple_upper_case(char32_t c);
 char32_t simple_lower_case(char32_t c);
+char32_t simple_title_case(char32_t c);
+
+enum class CharacterCategory { upper_case, lower_case, digit, other };
+CharacterCategory category_of(char32_t c);
 
 /// Makes a text that was put together from pieces fit to be a value: within the size limit, with its pairs joined.
 void finish_text(std::string& text);

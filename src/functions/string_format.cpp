@@ -190,15 +190,16 @@ void append_converted(std::string& out, const FormatSpecifier& specifier, const 
   }
 }
 
-void append_field(std::string& out, const FormatSpecifier& specifier, std::span<const Value> arguments) {
+void append_field(std::string& out, const FormatSpecifier& specifier, std::size_t count,
+                  const std::function<Value(const FormatSpecifier&)>& argument_for) {
   const std::size_t start = out.size();
   if (!specifier.argument) {
     out += specifier.conversion == 'n' ? '\n' : '%';
-  } else if (*specifier.argument < arguments.size()) {
-    append_converted(out, specifier, arguments[*specifier.argument]);
+  } else if (*specifier.argument < count) {
+    append_converted(out, specifier, argument_for(specifier));
   } else {
     throw Error(Code::data, "{} in a format needs argument {}, but the format is followed by {}", specifier.text,
-                *specifier.argument + 1, arguments.size());
+                *specifier.argument + 1, count);
   }
   if (specifier.upper_case) {
     const std::string field = out.substr(start);
@@ -221,9 +222,15 @@ StringFormat::StringFormat(std::string_view format) {
 }
 
 void StringFormat::append(std::string& out, std::span<const Value> arguments) const {
+  append(out, arguments.size(),
+         [&](const FormatSpecifier& specifier) { return arguments[*specifier.argument].borrowed(); });
+}
+
+void StringFormat::append(std::string& out, std::size_t count,
+                          const std::function<Value(const FormatSpecifier&)>& argument_for) const {
   for (const Piece& piece : pieces_) {
     out += piece.text_before;
-    append_field(out, piece.specifier, arguments);
+    append_field(out, piece.specifier, count, argument_for);
     check_text_size(out.size());
   }
   out += text_after_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -38,6 +39,10 @@ class StringFormat : public Prepared {
 
   /// An argument that is missing, or is not of the type that its conversion takes, is an error.
   void append(std::string& out, std::span<const Value> arguments) const;
+
+  /// The same, with the value that `argument_for` gives for each specifier. There are `count` arguments.
+  void append(std::string& out, std::size_t count,
+              const std::function<Value(const FormatSpecifier&)>& argument_for) const;
 
  private:
   struct Piece {

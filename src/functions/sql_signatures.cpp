@@ -1,0 +1,154 @@
+#include "functions/sql_signatures.h"
+
+#include <algorithm>
+
+#include "base/unicode.h"
+
+namespace galley {
+namespace {
+
+void borrow_all(std::vector<Value>& values, Operands arguments) {
+  values.clear();
+  for (std::size_t i = 0; i < arguments.places.size(); ++i) values.push_back(arguments[i].borrowed());
+}
+
+/// Calls a function with constants after the arguments that it is given.
+class CompletingKernel final : public Kernel {
+ public:
+  CompletingKernel(const Function& whole, std::vector<Value> rest)
+      : kernel_(whole.make_kernel()), rest_(std::move(rest)), repeated_(rest_.size()) {
+    for (const Parameter& parameter : std::span(whole.parameters).last(rest_.size())) kinds_.push_back(parameter.kind);
+  }
+
+  Vector run(std::span<const Vector> arguments, std::size_t rows, Random& random) override {
+    std::vector<Vector> all(arguments.begin(), arguments.end());
+    for (std::size_t i = 0; i < rest_.size(); ++i) {
+      if (repeated_[i].size() <= rows) repeated_[i] = Vector::repeating(kinds_[i], rest_[i], rows + 1);
+      all.push_back(repeated_[i].slice(0, rows));
+    }
+    return kernel_->run(all, rows, random);
+  }
+
+  Value apply(Operands arguments, Random& random) override {
+    borrow_all(values_, arguments);
+    for (const Value& value : rest_) values_.push_back(value.borrowed());
+    return kernel_->call(values_, random);
+  }
+
+ private:
+  std::unique_ptr<Kernel> kernel_;
+  std::vector<Value> rest_;
+  std::vector<Kind> kinds_;
+  std::vector<Vector> repeated_;
+  std::vector<Value> values_;
+};
+
+Signature completed(const Signature& signature, std::vector<Value> rest) {
+  const auto& whole = std::get<FunctionPtr>(signature.function);
+  std::vector<SqlType> parameters = signature.parameters;
+  parameters.resize(parameters.size() - rest.size());
+  Function function = *whole;
+  function.parameters.resize(parameters.size());
+  function.make_kernel = [whole, rest = std::move(rest)] { return std::make_unique<CompletingKernel>(*whole, rest); };
+  return {std::move(parameters), std::make_shared<const Function>(std::move(function))};
+}
+
+class SkippingKernel final : public Kernel {
+ public:
+  explicit SkippingKernel(const Function& function) : kernel_(function.make_kernel()) {}
+
+  Vector run(std::span<const Vector> arguments, std::size_t rows, Random& random) override {
+    return kernel_->run(arguments.subspan(1), rows, random);
+  }
+  Value apply(Operands arguments, Random& random) override { return kernel_->apply(arguments.from(1), random); }
+
+ private:
+  std::unique_ptr<Kernel> kernel_;
+};
+
+class BoxedKernel final : public Kernel {
+ public:
+  BoxedKernel(Kind result, BoxedCode code) : result_(result), code_(std::move(code)) {}
+
+  Vector run(std::span<const Vector> arguments, std::size_t rows, Random&) override {
+    arena_.clear();
+    values_.resize(arguments.size());
+    std::vector<Value> results(rows);
+    for (std::size_t row = 0; row < rows; ++row) {
+      for (std::size_t i = 0; i < arguments.size(); ++i) values_[i] = arguments[i].borrow(row);
+      try {
+        results[row] = code_(values_, arena_);
+      } catch (Error& error) {
+        error.on_row(row);
+        throw;
+      }
+    }
+    return vector_of(result_, results);
+  }
+
+  Value apply(Operands arguments, Random&) override {
+    arena_.clear();
+    borrow_all(values_, arguments);
+    Value result = code_(values_, arena_);
+    return result.is_borrowing() ? Value(result.as_string()) : result;
+  }
+
+ private:
+  Kind result_;
+  BoxedCode code_;
+  std::vector<Value> values_;
+  TextArena arena_;
+};
+
+}  // namespace
+
+std::optional<std::string_view> constant_text(const SqlArgument& argument) {
+  if (!argument.type.is(SqlType::Id::string) || !argument.constant || argument.constant->is_null()) return std::nullopt;
+  return argument.constant->as_string();
+}
+
+bool is_one_of(std::string_view name, std::span<const std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view known) { return equal_ignoring_case(name, known); });
+}
+
+std::vector<Signature> with_defaults(const std::vector<Signature>& signatures, const std::vector<Value>& defaults) {
+  std::vector<Signature> all = signatures;
+  for (const Signature& signature : signatures) {
+    for (auto first = defaults.begin(); first != defaults.end(); ++first) {
+      all.push_back(completed(signature, {first, defaults.end()}));
+    }
+  }
+  return all;
+}
+
+Signature after_settled_text(Signature signature) {
+  const FunctionPtr rest = std::get<FunctionPtr>(signature.function);
+  Function function = *rest;
+  function.parameters.insert(function.parameters.begin(), {Kind::string});
+  function.make_kernel = [rest] { return std::make_unique<SkippingKernel>(*rest); };
+  signature.parameters.insert(signature.parameters.begin(), SqlType::Id::string);
+  signature.function = std::make_shared<const Function>(std::move(function));
+  return signature;
+}
+
+Resolver never_failing_if(std::function<bool(SqlArguments)> is_safe, Resolver resolver) {
+  return [is_safe = std::move(is_safe), resolver = std::move(resolver)](SqlArguments arguments) {
+    std::optional<Signature> found = resolver(arguments);
+    if (found && is_safe(arguments)) {
+      Function function = *std::get<FunctionPtr>(found->function);
+      function.effect = Effect::none;
+      found->function = std::make_shared<const Function>(std::move(function));
+    }
+    return found;
+  };
+}
+
+Signature boxed_signature(std::vector<SqlType> parameters, SqlType result, BoxedCode code, Effect effect) {
+  Function function{.effect = effect, .result = Type::of(result), .make_kernel = [result, code = std::move(code)] {
+                      return std::make_unique<BoxedKernel>(result.kind(), code);
+                    }};
+  for (const SqlType type : parameters) function.parameters.push_back({.kind = type.kind(), .takes_null = true});
+  return {std::move(parameters), std::make_shared<const Function>(std::move(function))};
+}
+
+}  // namespace galley

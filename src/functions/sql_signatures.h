@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "spi/sql_scalar.h"
+
+// Ways to make signatures and resolvers from others, without instantiating another kernel for each.
+namespace galley {
+
+using SqlArguments = std::span<const SqlArgument>;
+
+/// Nothing if the argument is NULL, or no constant STRING.
+std::optional<std::string_view> constant_text(const SqlArgument& argument);
+
+/// Whether a unit or a field has one of these names, in any letter case.
+bool is_one_of(std::string_view name, std::span<const std::string_view> names);
+
+/// The signatures, and for each those that leave out some of the last arguments, which then have these values.
+std::vector<Signature> with_defaults(const std::vector<Signature>& signatures, const std::vector<Value>& defaults);
+
+/// The signature with a first STRING that it does not look at: a constant that the resolver has already acted on.
+Signature after_settled_text(Signature signature);
+
+/// Takes back `Effect::may_fail` from the calls whose constants show that they cannot.
+Resolver never_failing_if(std::function<bool(SqlArguments)> is_safe, Resolver resolver);
+
+/// For `never_failing_if`: whether the argument is a constant or is left out. One that cannot be prepared is an error.
+template <std::derived_from<Prepared> Object, std::size_t index>
+bool is_prepared(SqlArguments arguments) {
+  if (index >= arguments.size()) return true;
+  const auto text = constant_text(arguments[index]);
+  if (text) [[maybe_unused]]
+    const Object prepared(*text);
+  return text.has_value();
+}
+
+/// Code for one row of boxed arguments, NULLs included. They borrow their texts, and so may the result.
+using BoxedCode = std::function<Value(std::span<const Value> arguments, TextArena& arena)>;
+
+/// For a function whose parameters differ in number and type from call to call.
+Signature boxed_signature(std::vector<SqlType> parameters, SqlType result, BoxedCode code,
+                          Effect effect = Effect::none);
+
+}  // namespace galley
