@@ -49,6 +49,9 @@ class Intrinsics {
          [](Intrinsics& i) { return i.from_truth(i.ir_.let("icmp eq i8 {}, {}", i.wider_tag(), ir_tag(Tag::int32))); }},
         {"checked", [](Intrinsics& i) { return i.already_a_number(); }},
     };
+    static const std::map<std::string_view, Writer> on_texts{
+        {"==", [](Intrinsics& i) { return i.same_text(); }},
+    };
     static const std::map<std::string_view, Writer> on_values{
         {"number", [](Intrinsics& i) { return i.already_a_number(); }},
         {"required_number", [](Intrinsics& i) { return i.already_a_number(); }},
@@ -58,8 +61,9 @@ class Intrinsics {
     };
     if (function.name == "is_null")
       return [](Intrinsics& i) { return i.from_truth(i.ir_.has_tag(i.arguments_[0], Tag::null)); };
-    if (function.parameters.empty() || function.parameter(0).kind == Kind::string) return nullptr;
-    const auto& writers = function.parameter(0).kind == Kind::any ? on_values : on_numbers;
+    if (function.parameters.empty()) return nullptr;
+    const Kind kind = function.parameter(0).kind;
+    const auto& writers = kind == Kind::any ? on_values : kind == Kind::string ? on_texts : on_numbers;
     const auto found = writers.find(function.name);
     return found == writers.end() ? nullptr : found->second;
   }
@@ -120,6 +124,19 @@ class Intrinsics {
     return from_truth(kind_ == Kind::number
                           ? choose(ir_.has_tag({wider_tag(), ""}, Tag::float64), "i1", of_doubles(), whole)
                           : whole);
+  }
+
+  IrValue same_text() {
+    const IrValue& a = arguments_[0];
+    const IrValue& b = arguments_[1];
+    // A register that is always NULL may be of any kind.
+    if (a.size.empty() || b.size.empty()) return {ir_tag(Tag::null), "0"};
+    const IrName both = ir_.let("and i1 {}, {}", ir_.is_present(a), ir_.is_present(b));
+    const IrName may_be = ir_.let("and i1 {}, {}", both, ir_.let("icmp eq i32 {}, {}", a.size, b.size));
+    const IrName order = ir_.let("call i32 @memcmp(ptr {}, ptr {}, i64 {})", ir_.let("inttoptr i64 {} to ptr", a.bits),
+                                 ir_.let("inttoptr i64 {} to ptr", b.bits),
+                                 ir_.let("zext i32 {} to i64", choose(may_be, "i32", a.size, "0")));
+    return from_truth(ir_.let("and i1 {}, {}", may_be, ir_.let("icmp eq i32 {}, 0", order)));
   }
 
   IrValue between() {

@@ -49,6 +49,7 @@ class BodyWriter {
       write_instruction(at);
     }
     ir_.line("i{}:\nunreachable\n}}", body_.code.size());
+    ir_.line("declare i32 @memcmp(ptr, ptr, i64) nounwind memory(argmem: read)");
     ir_.line(R"(!0 = !{{!"branch_weights", i32 2000, i32 1}})");
     ir_.line(R"(!1 = !{{!"llvm.loop.unroll.full"}})");
     for (const std::uint32_t id : unrolled_) ir_.line("!{0} = distinct !{{!{0}, !1}}", id);
@@ -66,7 +67,11 @@ class BodyWriter {
     if (info.is_constant && info.initial.tag() < Tag::string) {
       return {ir_tag(info.initial.tag()), std::to_string(info.initial.as_long())};
     }
-    if (is_in_frame(reg)) return ir_.load_value(place_of(reg));
+    if (is_in_frame(reg)) {
+      IrValue value = ir_.load_value(place_of(reg));
+      value.size = ir_.load("i32", place_of(reg), Value::size_offset);
+      return value;
+    }
     const IrName tag = ir_.let("load i8, ptr %tag{}", reg);
     if (!is_double(reg)) return {tag, ir_.let("load i64, ptr %bits{}", reg)};
     return {tag, ir_.let("bitcast double {} to i64", ir_.let("load double, ptr %bits{}", reg))};
@@ -187,12 +192,12 @@ class BodyWriter {
 
   void write_move(Register to, Register from) {
     guard_overwriting(to);
-    if (is_in_frame(to) && is_in_frame(from)) {
-      const IrName source = place_of(from);
+    const IrValue value = read(from);
+    if (is_in_frame(to) && !value.size.empty()) {
       guard_overwriting(from);
-      ir_.store("i32", ir_.load("i32", source, Value::size_offset), place_of(to), Value::size_offset);
+      ir_.store("i32", value.size, place_of(to), Value::size_offset);
     }
-    write(to, read(from));
+    write(to, value);
   }
 
   /// The cell of a row in a column of the frame, and that column's validity.
@@ -205,7 +210,8 @@ class BodyWriter {
   }
 
   static Tag tag_of(Kind kind) {
-    static constexpr std::array tags{Tag::boolean, Tag::int32, Tag::int64, Tag::float64, Tag::null, Tag::null, Tag::string};
+    static constexpr std::array tags{Tag::boolean, Tag::int32, Tag::int64, Tag::float64,
+                                     Tag::null,    Tag::null,  Tag::string};
     return tags[std::to_underlying(kind)];
   }
 

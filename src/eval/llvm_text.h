@@ -15,6 +15,8 @@ using IrName = std::string;
 struct IrValue {
   IrName tag;
   IrName bits;
+  /// The length of a String, as an i32. It is there only for a register that can hold one.
+  IrName size;
 };
 
 inline IrName ir_tag(Value::Tag tag) { return std::to_string(std::to_underlying(tag)); }

@@ -31,7 +31,7 @@ class BackgroundCompiler {
  private:
   void work(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (added_.wait(lock, stop, [&] { return !requests_.empty(); })) {
+    while (added_.wait(lock, stop, [&] { return !requests_.empty(); }) && !stop.stop_requested()) {
       const Request request = std::move(requests_.front());
       requests_.pop_front();
       lock.unlock();

@@ -4,10 +4,12 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "functions/operators.h"
 #include "functions/records.h"
 #include "operations/coercions.h"
 #include "plan/body_analysis.h"
 #include "tdl/body_compiler.h"
+#include "tdl/body_edits.h"
 #include "tdl/resolver.h"
 
 namespace galley::tdl {
@@ -53,6 +55,13 @@ class Outputs {
   std::vector<Slot> slots_;
 };
 
+/// Texts lie side by side until their rows are put in another order. After that, reading each is a cache miss.
+void parse_numbers_now(Stream& stream, std::vector<NamedExpr>& inputs) {
+  for (auto& [name, expr] : inputs) {
+    if (expr->calls(kernels::number(Kind::string)) && !expr->may_fail) expr = reference(stream.define(name, expr));
+  }
+}
+
 /// Adds the body to the stream's plan, and gives its output columns.
 std::vector<Column> add_to_plan(Stream& stream, Body body, const std::vector<NamedExpr>& inputs,
                                 const std::vector<std::string>& names, const std::vector<Type>& types,
@@ -67,7 +76,10 @@ std::vector<Column> add_to_plan(Stream& stream, Body body, const std::vector<Nam
   body.not_streaming = first_late_change(body);
   // What is held back is given out when the partition ends, so there must be one run for each partition.
   body.not_parallel = first_state(body).or_else([&] { return body.not_streaming; });
-  if (body.not_parallel && stream.group) stream.order_by_partition();
+  if (body.not_parallel && stream.group) {
+    parse_numbers_now(stream, loaded);
+    stream.order_by_partition();
+  }
   // Once each partition has a history of its own, their order can be told.
   if (body.not_parallel) stream.in_partition_order = stream.partitions <= 1;
 
@@ -108,7 +120,7 @@ class Yielder {
       ExprPtr whole = widened(inference_.built(record).expr, Kind::any);
       // The text of an array is taken now, but a record may still be changed.
       if (into_ == RecordType::plain_text)
-        whole = call(kernels::to_plain_text(), {or_else(whole, constant(Value("null")))});
+        whole = call(kernels::to_plain_text(), {widened(or_else(whole, constant(Value("null"))), Kind::any)});
       values = {key, inference_.of(whole)};
     }
     outputs_.yield(values);
@@ -271,9 +283,10 @@ std::vector<NamedExpr> compute_row_by_row(Environment& environment, Stream& stre
          std::ranges::to<std::vector>();
 }
 
-void apply_transform(Environment& environment, Stream& stream, const Routine& transform, RecordType into,
+void apply_transform(Environment& environment, Stream& stream, const Routine& written, RecordType into,
                      const std::vector<std::pair<std::string, Value>>& variables) {
   const Stream source = stream;
+  const Routine transform = with_edits_in_variables(environment, written, source, into, variables).value_or(written);
   BodyCompiler compiler(environment, &source, transform.assigned, transform.mutates);
   Yielder yielder(compiler, into, transform.span);
   const ScopeNames names = names_in(transform.body);

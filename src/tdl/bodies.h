@@ -14,7 +14,7 @@ std::vector<NamedExpr> compute_row_by_row(Environment& environment, Stream& stre
 
 /// Makes the stream what a transform yields for it. `variables` are the arguments, and the automatic ones but
 /// `$PARTITION`.
-void apply_transform(Environment& environment, Stream& stream, const Routine& transform, RecordType into,
+void apply_transform(Environment& environment, Stream& stream, const Routine& written, RecordType into,
                      const std::vector<std::pair<std::string, Value>>& variables);
 
 }  // namespace galley::tdl

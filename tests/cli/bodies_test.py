@@ -74,11 +74,20 @@ class VerdictTest(BodyTest):
     def test_whole_record_is_not_typed(self):
         self.assert_verdicts(
             FETCH,
-            "ATTR_PUT($r, 'n', ATTR($r, 'name'));",
+            "ATTR_PUT($r, 'n', ARR_ITEM(ATTRS($r), 1));",
             "YIELD 0, $r;",
             typed="no, it reads a whole record, or a value of any type at line 2",
         )
-        self.assert_writes("Ann", "Bob", "Cy")
+        self.assert_writes("name", "name", "name")
+
+    def test_editing_the_fetched_record_is_typed(self):
+        self.assert_verdicts(
+            FETCH,
+            "ATTR_PUT($r, 'n', ATTR($r, 'name')); ATTR_REMOVE($r, 'name');",
+            "IF ATTR($r, 'n') = 'Bob' THEN ATTR_PUT($r, 'n', 'Robert'); END;",
+            "YIELD 0, $r;",
+        )
+        self.assert_writes("Ann", "Robert", "Cy")
 
     def test_running_total_is_not_parallel(self):
         self.assert_verdicts(

@@ -49,6 +49,13 @@ class RandomBodies {
     return {std::move(functions), with(yields_text ? "LFHIRTZ" : "LFHIRTC", "`P"), yields_text ? "RAW" : "COLUMNAR"};
   }
 
+  /// The body of a transform that edits the record that it has fetched.
+  Sample editor() {
+    std::string functions = definitions(false);
+    const std::string_view pass = "FETCH INTO @k, @f; IF $NOTFOUND THEN RETURN; END; `J\n`E\n`E\n`E\nYIELD `t, `f;";
+    return {std::move(functions), with("LFH", pass), "COLUMNAR"};
+  }
+
  private:
   // A line is a sort, the features that it needs, and its choices. `x stands for something of the sort x.
   //
@@ -57,6 +64,8 @@ class RandomBodies {
   // variable can hold grows faster than by a constant in a step, and nothing can come to contain itself.
   //
   // Statements: S any, B a block, J those that set up the variables, P a pass, F a FETCH, Y a YIELD.
+  //
+  // For editing the fetched record: f that record, g the name of an attribute, t a value, D and E statements.
   //
   // Features of a seed: A arrays, O records, V changing types, M mutation, P printing, G assigned globals, N removed
   // globals, W literal arrays that are kept, X further FETCHes, Y several shapes, S state, E errors.
@@ -170,6 +179,13 @@ Y CE: YIELD `v, $q; \ YIELD `v, $f;
 Y Z: YIELD `v, `v; \ YIELD `m, `s; \ YIELD `x, `a; \ YIELD `v, `v || ',' || `v;
 Q C: YIELD `z, COLUMNAR_MAKE(['p', 'q'], ARR_MAKE($n, $u)); \ YIELD $i, COLUMNAR_MAKE(['p', 'q'], ARR_MAKE($d, $m));
 Q Z: YIELD `z, $s;
+g: 'ci' \ 'cs' \ 'ca' \ 'new' \ 'other'
+t: `v \ `o \ ATTR($f, `g) \ ATTR($f, `g) \ ci \ new \ $k \ $f IS NULL
+f: $f \ $f \ ATTR_PUT($f, `g, `t) \ ATTR_PUT(`f, `g, `t) \ ATTR_REMOVE(`f, `g)
+D: LET `f; \ $f = `f; \ ATTR_PUT($f, 'ci', `t); \ ATTR_PUT($f, 'cs', `t); \ $u = `t; \ ATTR_PUT($f, 'list', `a);
+E: `D \ `D \ `S \ IF `b THEN `D END; \ IF `t THEN `D ELSE `D `D END; \ IF `b THEN `D YIELD `t, `f; RETURN; END;
+E: `D \ IF `b THEN ATTR_PUT($f, 'new', `t); ELSE ATTR_PUT($f, 'new', `t); END; \ IF `b THEN YIELD `t, $f; END;
+E X: `D \ LOOP $j IN `v BEGIN `D ELSE `D END; \ LOOP $j IN `v BEGIN YIELD `t, $f; END; \ `F
 K: $m = NULL; $b = NULL; $s = NULL; $u = NULL; $w = NULL; $e = NULL; $j = NULL; $x = NULL; $c = NULL; $q = NULL;
 P: `F IF $NOTFOUND THEN RETURN; END; `J `K $old = NULL; `B`B`Q
 P S: IF $i IS NULL THEN `J END; `F IF $NOTFOUND THEN `B`Q RETURN; END; `B`B`Y

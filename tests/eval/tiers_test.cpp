@@ -138,19 +138,17 @@ class RandomBodiesTest : public testing::Test {
 };
 
 TEST_F(RandomBodiesTest, NativeCodeDoesWhatBytecodeDoes) {
-  for_seeds(60, [&](std::uint64_t seed) {
+  for_seeds(64, [&](std::uint64_t seed) {
     const std::string script = any_script(seed);
     SCOPED_TRACE(script);
     const Outcome expected = run(script);
     const JitPolicy midway{.hot_after = 1 + Random(seed, 1).below(seed % 4 == 3 ? 30 : 300), .waits = true};
     EXPECT_EQ(run(script, JitPolicy::off(), 3), expected);
-    for (const JitPolicy jit : {JitPolicy::always(), midway}) {
-      for (const std::size_t batch_rows : {3, 2048}) {
-        EXPECT_EQ(run(script, jit, batch_rows), expected)
-            << "native after " << jit.hot_after << " instructions, in batches of " << batch_rows;
-        if (HasFailure()) return false;
-      }
-    }
+    // Compiling is slow, so each body gets one of the four ways. The seed's lowest bits choose the kind of script.
+    const JitPolicy jit = seed & 4 ? midway : JitPolicy::always();
+    const std::size_t batch_rows = seed & 8 ? 3 : 2048;
+    EXPECT_EQ(run(script, jit, batch_rows), expected)
+        << "native after " << jit.hot_after << " instructions, in batches of " << batch_rows;
     return expected.error.empty();
   });
 }
@@ -196,6 +194,16 @@ TEST_F(RandomBodiesTest, ShortcutsOfTheCompilerChangeNothing) {
       EXPECT_EQ(run(as_transform(sample, first)).with_any_error(), expected) << "when it starts with " << first;
       if (HasFailure()) return false;
     }
+    return expected.error.empty();
+  });
+}
+
+TEST_F(RandomBodiesTest, EditsInVariablesDoWhatEditsOfTheRecordDo) {
+  for_seeds(200, [&](std::uint64_t seed) {
+    const Sample sample = RandomBodies(seed).editor();
+    SCOPED_TRACE(as_transform(sample));
+    const Outcome expected = run(as_transform(sample, "IF FALSE THEN RAISE $f; END;")).with_any_error();
+    EXPECT_EQ(run(as_transform(sample)).with_any_error(), expected);
     return expected.error.empty();
   });
 }
