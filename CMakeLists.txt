@@ -25,7 +25,7 @@ galley_layers(
   eval
   optimizer
   exec
-  operations
+  "sql operations"
   tdl
   session
   cli)

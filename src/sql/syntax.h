@@ -13,7 +13,7 @@
 namespace galley::sql {
 
 /// How deep a tree can be, so code may recurse over one. AND, OR, ||, lists and runs of one set operator are flat.
-constexpr int max_nesting = 400;
+constexpr int max_nesting = 1000;
 
 /// An optional part that is held apart, for types that contain themselves.
 template <class T>
@@ -184,7 +184,7 @@ struct TableCall {
 };
 
 struct Join {
-  /// A comma is a cross join that binds less tightly than JOIN.
+  /// A comma is a cross join.
   enum class Form : std::uint8_t { inner, cross, left, right, full, semi, anti };
   Form form = Form::inner;
   Box<Relation> left;
