@@ -25,6 +25,8 @@ char* write_timestamp(char* out, std::int64_t microseconds);
 std::optional<bool> parse_sql_boolean(std::string_view text);
 std::optional<std::int64_t> parse_sql_integer(std::string_view text);
 std::optional<double> parse_sql_double(std::string_view text);
+/// The nearest float.
+std::optional<double> parse_sql_float(std::string_view text);
 /// Rounded half up to the scale. Nothing if it then has more digits than the precision.
 std::optional<Int128> parse_decimal(std::string_view text, int precision, int scale);
 std::optional<std::int32_t> parse_date(std::string_view text);

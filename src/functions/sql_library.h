@@ -1,11 +1,15 @@
 #pragma once
 
+#include "functions/sql_number_library.h"
 #include "functions/sql_text_library.h"
 #include "spi/registry.h"
 
 // SQL's built-in functions, a file for each family.
 namespace galley {
 
-inline void add_builtin_sql_functions(Registry& registry) { add_sql_text_and_date_functions(registry); }
+inline void add_builtin_sql_functions(Registry& registry) {
+  add_sql_number_functions(registry);
+  add_sql_text_and_date_functions(registry);
+}
 
 }  // namespace galley

@@ -10,6 +10,8 @@ namespace {
 
 using enum SqlType::Id;
 
+bool is_time(SqlType type) { return type.is(date) || type.is_timestamp(); }
+
 SqlType common_number(SqlType a, SqlType b) {
   if (a.is_floating() || b.is_floating()) return double_precision;
   if (a.is_integral() && b.is_integral()) return std::max(a.id(), b.id());
@@ -31,10 +33,25 @@ std::optional<SqlType> common_nested(SqlType a, SqlType b) {
   for (const auto& [left, right] : std::views::zip(a.members(), b.members())) {
     const std::optional<SqlType> type = common_type(left.type, right.type);
     if (!type) return std::nullopt;
+    // Different texts can be the same number, and a map's keys must stay different.
+    const bool is_key = a.is(map) && members.empty();
+    if (is_key && (left.type.is(string) || right.type.is(string)) && !type->is(string)) return std::nullopt;
     members.push_back({left.name, *type});
   }
   if (a.is(structure)) return SqlType::structure(std::move(members));
   return a.is(array) ? SqlType::array(members[0].type) : SqlType::map(members[0].type, members[1].type);
+}
+
+/// Whether a column of one type can be stored in one of the other. Unlike an argument, a text is not parsed for that.
+bool is_assignable(SqlType from, SqlType to) {
+  if (from == to || from.is(null)) return true;
+  if (from.is_nested()) {
+    const auto type = &SqlType::Member::type;
+    return from.id() == to.id() && std::ranges::equal(from.members(), to.members(), is_assignable, type, type);
+  }
+  if (to.is(string)) return true;
+  if (from.is_numeric()) return to.is_numeric();
+  return is_time(from) ? is_time(to) : from.id() == to.id();
 }
 
 }  // namespace
@@ -44,7 +61,6 @@ std::optional<SqlType> common_type(SqlType a, SqlType b) {
   if (a.is(null)) return b;
   if (a.is_numeric() && b.is_numeric()) return common_number(a, b);
   if (a.is(string) || b.is(string)) return common_with_string(a.is(string) ? b : a);
-  const auto is_time = [](SqlType type) { return type.is(date) || type.is_timestamp(); };
   if (is_time(a) && is_time(b)) return a.is(timestamp) || b.is(timestamp) ? timestamp : timestamp_ntz;
   if (a.id() != b.id()) return std::nullopt;
   if (a.is_nested()) return common_nested(a, b);
@@ -58,12 +74,7 @@ std::optional<SqlType> common_type(std::span<const SqlType> types) {
 }
 
 bool converts_implicitly(SqlType from, SqlType to) {
-  if (from == to || from.is(null)) return true;
-  if (from.is_nested() || to.is_nested()) return common_type(from, to) == to;
-  if (from.is(string) || to.is(string)) return !to.is_interval();
-  if (from.is_numeric()) return to.is_numeric();
-  if (from.is(date) || from.is_timestamp()) return to.is(date) || to.is_timestamp();
-  return from.id() == to.id();
+  return from.is(string) ? !to.is_nested() && !to.is_interval() && !to.is(null) : is_assignable(from, to);
 }
 
 SqlType as_decimal(SqlType type) {
