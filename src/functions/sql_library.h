@@ -6,8 +6,12 @@
 
 // SQL's built-in functions, a file for each family.
 namespace galley {
+void add_sql_aggregates(Registry& registry);
+void add_sql_sums(Registry& registry);
 
 inline void add_builtin_sql_functions(Registry& registry) {
+  add_sql_aggregates(registry);
+  add_sql_sums(registry);
   add_sql_number_functions(registry);
   add_sql_text_and_date_functions(registry);
 }
