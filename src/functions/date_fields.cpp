@@ -48,7 +48,7 @@ constexpr std::array<FieldFacts, date_field_count> field_facts{{
     {"second", 0, 59},
     {"nanosecond", 0, nanos_per_second - 1},
     {"millisecond of the day", 0, seconds_per_day * 1000 - 1},
-    {"nanosecond of the day", 0, seconds_per_day * nanos_per_second - 1},
+    {"nanosecond of the day", 0, seconds_per_day* nanos_per_second - 1},
 }};
 
 /// In minutes.
@@ -150,6 +150,28 @@ LocalTime DateFields::resolve() {
     if ((*this)[field] != value_of(field, time, time.date())) throw disagreement(field);
   });
   return {days * seconds_per_day + seconds, nanos};
+}
+
+std::optional<LocalTime> DateFields::resolve_with_defaults() const {
+  bool valid = true;
+  for_each_field(given_, [&](DateField field) {
+    const FieldFacts& facts = field_facts[std::to_underlying(field)];
+    valid &= (*this)[field] >= facts.least && (*this)[field] <= facts.greatest;
+  });
+  if (!valid) return std::nullopt;
+  const auto given = [&](DateField field, std::int64_t otherwise) { return has(field) ? (*this)[field] : otherwise; };
+  const std::int64_t counted_year = given(year_of_era, 1970);
+  const std::int64_t full_year = given(year, given(era, 1) == 0 ? 1 - counted_year : counted_year);
+  const std::int64_t days = has(day_of_year) ? days_of(full_year, 1, (*this)[day_of_year])
+                                             : days_of(full_year, given(month, 1), given(day_of_month, 1));
+  const std::int64_t early_hour = given(hour_of_half_day, given(clock_hour_of_half_day, 0) % 12);
+  const std::int64_t hours = given(hour, given(clock_hour, given(half_day, 0) * 12 + early_hour) % 24);
+  const LocalTime time{days * seconds_per_day + hours * 3600 + given(minute, 0) * 60 + given(second, 0),
+                       static_cast<std::int32_t>(given(nano_of_second, 0))};
+  // The 30th of February has become a day of March by now, so it does not agree.
+  const Date date = time.date();
+  for_each_field(given_, [&](DateField field) { valid &= (*this)[field] == value_of(field, time, date); });
+  return valid ? std::optional(time) : std::nullopt;
 }
 
 std::int64_t DateFields::take(DateField field) {

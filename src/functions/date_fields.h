@@ -3,6 +3,7 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "base/calendar.h"
@@ -58,6 +59,9 @@ class DateFields {
 
   /// The time that they describe. It is an error if they are too few, out of range or at odds. They are used up.
   LocalTime resolve();
+
+  /// As Spark has it: what is missing is as at the start of 1970, and nothing is moved into its range.
+  std::optional<LocalTime> resolve_with_defaults() const;
 
  private:
   static constexpr std::uint32_t bit(DateField field) { return std::uint32_t{1} << std::to_underlying(field); }

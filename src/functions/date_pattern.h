@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -43,6 +44,8 @@ struct TwoDigitYear {
 
 struct Fraction {
   std::size_t width;
+  /// Whether a text may have fewer digits.
+  bool may_be_shorter = false;
 };
 
 struct Word {
@@ -86,15 +89,30 @@ std::vector<date_part::Part> compile_date_pattern(std::string_view pattern);
 class DateFormatter : public Prepared {
  public:
   explicit DateFormatter(std::string_view pattern) : parts_(compile_date_pattern(pattern)) {}
+  explicit DateFormatter(std::vector<date_part::Part> parts) : parts_(std::move(parts)) {}
 
   /// The text lasts until the next call.
-  std::string_view format(Zone& zone, std::int64_t milliseconds);
+  std::string_view format(Zone& zone, std::int64_t seconds, std::int32_t nanos);
+  std::string_view format(Zone& zone, std::int64_t milliseconds) {
+    return format(zone, floor_div(milliseconds, 1000),
+                  static_cast<std::int32_t>(floor_mod(milliseconds, 1000)) * 1'000'000);
+  }
 
  private:
   std::vector<date_part::Part> parts_;
   ZoneNamer namer_;
   std::string text_;
 };
+
+/// What a text says, before it is made sense of.
+struct DateReading {
+  DateFields fields;
+  std::optional<std::int32_t> offset;
+  std::string_view zone_id;
+};
+
+/// Nothing if the text does not match.
+std::optional<DateReading> read_date_in_any_case(std::span<const date_part::Part> parts, std::string_view text);
 
 /// Reads instants by a pattern, in US English.
 class DateParser : public Prepared {

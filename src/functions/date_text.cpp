@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <expected>
 
 #include "base/unicode.h"
 #include "functions/date_pattern.h"
@@ -58,6 +59,14 @@ struct Reading {
   /// A zone in the text is one of these two.
   std::optional<std::int32_t> zone_offset;
   std::string_view zone_id;
+  bool in_any_case = false;
+
+  bool take(std::string_view word) {
+    if (scanner.take(word)) return true;
+    if (!in_any_case || !equal_ignoring_case(scanner.rest.substr(0, word.size()), word)) return false;
+    scanner.rest.remove_prefix(word.size());
+    return true;
+  }
 
   bool read(const Part& part) {
     const auto read_form = [&] { return std::visit([&](const auto& form) { return read(form); }, part.form); };
@@ -71,7 +80,7 @@ struct Reading {
     return matched;
   }
 
-  bool read(const Literal& part) { return scanner.take(part.text); }
+  bool read(const Literal& part) { return take(part.text); }
 
   bool read(const Digits& part) {
     const bool negative = part.sign != Sign::never && scanner.take("-");
@@ -91,14 +100,15 @@ struct Reading {
   }
 
   bool read(const Fraction& part) {
-    const auto nanos = scanner.take_fraction(part.width);
+    const std::size_t width = part.may_be_shorter ? std::max(scanner.count_digits(part.width), 1UZ) : part.width;
+    const auto nanos = scanner.take_fraction(width);
     return nanos && fields.set(DateField::nano_of_second, *nanos);
   }
 
   bool read(const Word& part) {
     // From the end, because in Java a letter that stands for several months or days means the last of them.
     for (std::size_t i = part.words.size(); i-- > 0;) {
-      if (scanner.take(part.words[i])) return fields.set(part.field, part.first + static_cast<std::int64_t>(i));
+      if (take(part.words[i])) return fields.set(part.field, part.first + static_cast<std::int64_t>(i));
     }
     return false;
   }
@@ -132,18 +142,15 @@ struct Reading {
   }
 };
 
-Error mismatch(std::string_view rest) {
-  return rest.empty() ? Error(Code::data, "it ends too soon")
-                      : Error(Code::data, "it does not match at {}", shown(rest));
-}
-
-Reading read_text(std::span<const Part> parts, std::string_view text) {
+/// Reads as far as the parts go. The fault is the rest of the text at a part that does not match.
+std::expected<Reading, std::string_view> read_text(std::span<const Part> parts, std::string_view text,
+                                                   bool in_any_case) {
   struct Fallback {
     Reading before;
     std::size_t section_end;
   };
   std::vector<Fallback> fallbacks;
-  Reading reading{.scanner = {text}};
+  Reading reading{.scanner = {text}, .in_any_case = in_any_case};
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const std::string_view rest = reading.scanner.rest;
     if (const auto* const section = std::get_if<OptionalBegin>(&parts[i].form)) {
@@ -151,21 +158,26 @@ Reading read_text(std::span<const Part> parts, std::string_view text) {
     } else if (std::holds_alternative<OptionalEnd>(parts[i].form)) {
       fallbacks.pop_back();
     } else if (!reading.read(parts[i])) {
-      if (fallbacks.empty()) throw mismatch(rest);
+      if (fallbacks.empty()) return std::unexpected(rest);
       reading = fallbacks.back().before;
       i = fallbacks.back().section_end;
       fallbacks.pop_back();
     }
   }
-  if (!reading.scanner.rest.empty()) throw Error(Code::data, "{} is left over", shown(reading.scanner.rest));
   return reading;
 }
 
 }  // namespace
 
-std::string_view DateFormatter::format(Zone& zone, std::int64_t milliseconds) {
+std::optional<DateReading> read_date_in_any_case(std::span<const Part> parts, std::string_view text) {
+  const auto reading = read_text(parts, text, true);
+  if (!reading || !reading->scanner.rest.empty()) return std::nullopt;
+  return DateReading{reading->fields, reading->offset ? reading->offset : reading->zone_offset, reading->zone_id};
+}
+
+std::string_view DateFormatter::format(Zone& zone, std::int64_t seconds, std::int32_t nanos) {
   text_.clear();
-  const PartWriter writer{text_, zone, namer_, floor_div(milliseconds, 1000), zone.local_time(milliseconds)};
+  const PartWriter writer{text_, zone, namer_, seconds, {seconds + zone.offset_at(seconds), nanos}};
   for (const Part& part : parts_) {
     const std::size_t begin = text_.size();
     std::visit(writer, part.form);
@@ -190,7 +202,11 @@ std::int64_t DateParser::parse(Zone& zone, std::string_view text) {
 }
 
 std::int64_t DateParser::seconds_of(Zone& zone, std::string_view text) {
-  Reading reading = read_text(parts_, text);
+  auto outcome = read_text(parts_, text, false);
+  if (!outcome && outcome.error().empty()) throw Error(Code::data, "it ends too soon");
+  if (!outcome) throw Error(Code::data, "it does not match at {}", shown(outcome.error()));
+  Reading& reading = *outcome;
+  if (!reading.scanner.rest.empty()) throw Error(Code::data, "{} is left over", shown(reading.scanner.rest));
   const LocalTime time = reading.fields.resolve();
   if (const auto offset = reading.offset ? reading.offset : reading.zone_offset) {
     if (std::abs(*offset) > greatest_offset) throw Error(Code::data, "its offset is more than 18 hours");

@@ -124,12 +124,19 @@ bool Regex::search(Program& program, std::size_t from) {
       .hint("avoid a repetition inside a repetition, or make it possessive, as in a*+");
 }
 
+std::string_view Regex::group(std::int64_t number) const {
+  if (number < 0 || std::cmp_greater(number, group_count_)) {
+    throw Error(Code::data, "the regex {} has no group {}", shown(pattern_), number).hint("group 0 is the whole match");
+  }
+  const std::size_t* const bounds = offsets_ + 2 * number;
+  return bounds[0] == PCRE2_UNSET ? std::string_view() : subject_.substr(bounds[0], bounds[1] - bounds[0]);
+}
+
 void Regex::append_replacement(std::string& out, std::string_view replacement) const {
   for (std::size_t offset = 0; offset < replacement.size();) {
     const char c = replacement[offset++];
     if (c == '$') {
-      const std::size_t* const group = offsets_ + 2 * read_group_reference(replacement, offset);
-      if (group[0] != PCRE2_UNSET) out += subject_.substr(group[0], group[1] - group[0]);
+      out += group(static_cast<std::int64_t>(read_group_reference(replacement, offset)));
       check_text_size(out.size());
     } else if (c != '\\') {
       out += c;

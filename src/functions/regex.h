@@ -22,6 +22,9 @@ class Regex : public Prepared {
   explicit Regex(std::string_view pattern, RegexFlags flags = {}, Extent extent = Extent::anywhere);
   ~Regex();
 
+  const std::string& pattern() const { return pattern_; }
+  std::size_t group_count() const { return group_count_; }
+
   /// Looks for the first match. The subject must live for as long as its matches are used.
   bool find(std::string_view subject);
   /// Looks on from the match that was found last, and from one character later if that was empty.
@@ -30,6 +33,8 @@ class Regex : public Prepared {
   /// The offsets of the match that was found last.
   std::size_t match_begin() const { return offsets_[0]; }
   std::size_t match_end() const { return offsets_[1]; }
+  /// The text of one of its groups, which is empty if the group took no part. An unknown group is an error.
+  std::string_view group(std::int64_t number) const;
 
   /// Appends `replacement`, with `$n` and `${name}` standing for the groups of the match that was found last.
   void append_replacement(std::string& out, std::string_view replacement) const;

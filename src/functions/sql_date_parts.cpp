@@ -1,8 +1,6 @@
-#include <ranges>
-
+#include "functions/sql_moments.h"
 #include "functions/sql_signatures.h"
 #include "functions/sql_text_library.h"
-#include "functions/sql_time.h"
 
 // The fields of dates, timestamps and intervals.
 namespace galley {
@@ -23,7 +21,7 @@ Resolver of_date(auto field) {
 }
 
 Resolver of_time(SqlType result, auto field) {
-  const auto code = [field](std::int64_t micros) { return field(floor_mod(micros, micros_per_day)); };
+  const auto code = [field](std::int64_t micros) { return field(floor_mod(micros, microseconds_per_day)); };
   return one_of({signature({timestamp}, result, code), signature({timestamp_ntz}, result, code)});
 }
 
@@ -42,13 +40,14 @@ Signature interval_field(SqlType type, Unit unit) {
       return signature({type}, tinyint, [](std::int32_t months) { return months % 12; });
     case Unit::day:
       return signature({type}, integer,
-                       [](std::int64_t micros) { return static_cast<std::int32_t>(micros / micros_per_day); });
+                       [](std::int64_t micros) { return static_cast<std::int32_t>(micros / microseconds_per_day); });
     case Unit::hour:
-      return signature({type}, tinyint, [](std::int64_t micros) { return part_of<micros_per_hour, 24>(micros); });
+      return signature({type}, tinyint, [](std::int64_t micros) { return part_of<microseconds_per_hour, 24>(micros); });
     case Unit::minute:
-      return signature({type}, tinyint, [](std::int64_t micros) { return part_of<micros_per_minute, 60>(micros); });
+      return signature({type}, tinyint,
+                       [](std::int64_t micros) { return part_of<microseconds_per_minute, 60>(micros); });
     case Unit::second:
-      return signature({type}, seconds_type(), [](std::int64_t micros) { return micros % micros_per_minute; });
+      return signature({type}, seconds_type(), [](std::int64_t micros) { return micros % microseconds_per_minute; });
   }
   std::unreachable();
 }
@@ -72,13 +71,13 @@ const std::vector<Field>& fields() {
       {{"dayofweek_iso", "dow_iso"}, of_date([](auto days) { return weekday_of(days); })},
       {{"doy"}, of_date([](auto days) { return day_of_year(days); })},
       {{"hour", "h", "hours", "hr", "hrs"},
-       of_time(integer, [](auto micros) { return part_of<micros_per_hour, 24>(micros); }),
+       of_time(integer, [](auto micros) { return part_of<microseconds_per_hour, 24>(micros); }),
        Unit::hour},
       {{"minute", "m", "min", "mins", "minutes"},
-       of_time(integer, [](auto micros) { return part_of<micros_per_minute, 60>(micros); }),
+       of_time(integer, [](auto micros) { return part_of<microseconds_per_minute, 60>(micros); }),
        Unit::minute},
       {{"second", "s", "sec", "seconds", "secs"},
-       of_time(seconds_type(), [](auto micros) { return micros % micros_per_minute; }),
+       of_time(seconds_type(), [](auto micros) { return micros % microseconds_per_minute; }),
        Unit::second},
   };
   return all;
@@ -103,11 +102,12 @@ std::optional<Signature> resolve_extract(SqlArguments arguments) {
   const auto name = constant_text(arguments[0]);
   if (!name) throw Error(Code::script, "the field to extract must be a constant text, such as 'year'");
   const Field& field = field_named(*name);
-  if (!type.is_interval()) return field.of_moment(arguments.subspan(1)).transform(after_settled_text);
+  const auto after_name = [](Signature found) { return ignoring_text(std::move(found), 0); };
+  if (!type.is_interval()) return field.of_moment(arguments.subspan(1)).transform(after_name);
   if (!field.unit || *field.unit < type.first_unit() || *field.unit > type.last_unit()) {
     throw Error(Code::script, "{} has no field {}", type.name(), shown(*name));
   }
-  return after_settled_text(interval_field(type, *field.unit));
+  return after_name(interval_field(type, *field.unit));
 }
 
 }  // namespace
@@ -154,7 +154,7 @@ void add_sql_date_parts(Registry& registry) {
   registry.add({{"second"},
                 "second(timestamp): the whole seconds of the minute.",
                 {"second(TIMESTAMP '2024-05-01 13:45:30.5')", "30"},
-                of_time(integer, [](auto micros) { return part_of<micros_per_second, 60>(micros); })});
+                of_time(integer, [](auto micros) { return part_of<microseconds_per_second, 60>(micros); })});
 }
 
 }  // namespace galley

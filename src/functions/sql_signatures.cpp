@@ -43,27 +43,21 @@ class CompletingKernel final : public Kernel {
   std::vector<Value> values_;
 };
 
-Signature completed(const Signature& signature, std::vector<Value> rest) {
-  const auto& whole = std::get<FunctionPtr>(signature.function);
-  std::vector<SqlType> parameters = signature.parameters;
-  parameters.resize(parameters.size() - rest.size());
-  Function function = *whole;
-  function.parameters.resize(parameters.size());
-  function.make_kernel = [whole, rest = std::move(rest)] { return std::make_unique<CompletingKernel>(*whole, rest); };
-  return {std::move(parameters), std::make_shared<const Function>(std::move(function))};
-}
-
-class SkippingKernel final : public Kernel {
+/// Gives a function of one argument the one of two that it wants.
+class PickingKernel final : public Kernel {
  public:
-  explicit SkippingKernel(const Function& function) : kernel_(function.make_kernel()) {}
+  PickingKernel(const Function& function, std::size_t place) : kernel_(function.make_kernel()), place_(place) {}
 
   Vector run(std::span<const Vector> arguments, std::size_t rows, Random& random) override {
-    return kernel_->run(arguments.subspan(1), rows, random);
+    return kernel_->run(arguments.subspan(place_, 1), rows, random);
   }
-  Value apply(Operands arguments, Random& random) override { return kernel_->apply(arguments.from(1), random); }
+  Value apply(Operands arguments, Random& random) override {
+    return kernel_->apply({arguments.values, arguments.places.subspan(place_, 1)}, random);
+  }
 
  private:
   std::unique_ptr<Kernel> kernel_;
+  std::size_t place_;
 };
 
 class BoxedKernel final : public Kernel {
@@ -107,28 +101,53 @@ std::optional<std::string_view> constant_text(const SqlArgument& argument) {
   return argument.constant->as_string();
 }
 
+std::optional<std::int32_t> constant_integer(const SqlArgument& argument) {
+  if (!argument.type.is(SqlType::Id::integer) || !argument.constant || argument.constant->is_null())
+    return std::nullopt;
+  return argument.constant->as_int();
+}
+
 bool is_one_of(std::string_view name, std::span<const std::string_view> names) {
   return std::ranges::any_of(names, [&](std::string_view known) { return equal_ignoring_case(name, known); });
+}
+
+Signature with_last_arguments(const Signature& signature, std::vector<Value> rest) {
+  const auto& whole = std::get<FunctionPtr>(signature.function);
+  std::vector<SqlType> parameters = signature.parameters;
+  parameters.resize(parameters.size() - rest.size());
+  Function function = *whole;
+  function.parameters.resize(parameters.size());
+  function.make_kernel = [whole, rest = std::move(rest)] { return std::make_unique<CompletingKernel>(*whole, rest); };
+  return {std::move(parameters), std::make_shared<const Function>(std::move(function))};
 }
 
 std::vector<Signature> with_defaults(const std::vector<Signature>& signatures, const std::vector<Value>& defaults) {
   std::vector<Signature> all = signatures;
   for (const Signature& signature : signatures) {
     for (auto first = defaults.begin(); first != defaults.end(); ++first) {
-      all.push_back(completed(signature, {first, defaults.end()}));
+      all.push_back(with_last_arguments(signature, {first, defaults.end()}));
     }
   }
   return all;
 }
 
-Signature after_settled_text(Signature signature) {
-  const FunctionPtr rest = std::get<FunctionPtr>(signature.function);
-  Function function = *rest;
-  function.parameters.insert(function.parameters.begin(), {Kind::string});
-  function.make_kernel = [rest] { return std::make_unique<SkippingKernel>(*rest); };
-  signature.parameters.insert(signature.parameters.begin(), SqlType::Id::string);
+Signature ignoring_text(Signature signature, std::size_t place) {
+  const FunctionPtr inner = std::get<FunctionPtr>(signature.function);
+  const auto offset = static_cast<std::ptrdiff_t>(place);
+  Function function = *inner;
+  function.meaning = Meaning::other;
+  function.parameters.insert(function.parameters.begin() + offset, {.kind = Kind::string, .takes_null = true});
+  function.make_kernel = [inner, place] { return std::make_unique<PickingKernel>(*inner, 1 - place); };
+  signature.parameters.insert(signature.parameters.begin() + offset, SqlType::Id::string);
   signature.function = std::make_shared<const Function>(std::move(function));
   return signature;
+}
+
+Resolver refusing_fractions(Resolver resolver) {
+  return [resolver = std::move(resolver)](SqlArguments arguments) {
+    const auto has_fraction = [](SqlType type) { return type.is_numeric() && !type.is_integral(); };
+    return std::ranges::any_of(arguments, has_fraction, &SqlArgument::type) ? std::nullopt : resolver(arguments);
+  };
 }
 
 Resolver never_failing_if(std::function<bool(SqlArguments)> is_safe, Resolver resolver) {

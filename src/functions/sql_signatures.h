@@ -15,15 +15,23 @@ using SqlArguments = std::span<const SqlArgument>;
 
 /// Nothing if the argument is NULL, or no constant STRING.
 std::optional<std::string_view> constant_text(const SqlArgument& argument);
+/// Nothing if the argument is NULL, or no constant INT.
+std::optional<std::int32_t> constant_integer(const SqlArgument& argument);
 
 /// Whether a unit or a field has one of these names, in any letter case.
 bool is_one_of(std::string_view name, std::span<const std::string_view> names);
 
+/// The signature without its last parameters, which have these values.
+Signature with_last_arguments(const Signature& signature, std::vector<Value> rest);
+
 /// The signatures, and for each those that leave out some of the last arguments, which then have these values.
 std::vector<Signature> with_defaults(const std::vector<Signature>& signatures, const std::vector<Value>& defaults);
 
-/// The signature with a first STRING that it does not look at: a constant that the resolver has already acted on.
-Signature after_settled_text(Signature signature);
+/// The signature of one parameter with a STRING at this place too, which it does not look at.
+Signature ignoring_text(Signature signature, std::size_t place);
+
+/// For counts that an implicit cast would cut short without a word.
+Resolver refusing_fractions(Resolver resolver);
 
 /// Takes back `Effect::may_fail` from the calls whose constants show that they cannot.
 Resolver never_failing_if(std::function<bool(SqlArguments)> is_safe, Resolver resolver);

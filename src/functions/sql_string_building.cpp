@@ -134,8 +134,8 @@ Resolver pad(Side side) {
   std::vector<Signature> signatures = with_defaults({pad<Characters>(string, side)}, {Value(" ")});
   std::ranges::move(with_defaults({pad<Bytes>(binary, side)}, {Value(Text("\0", 1))}), std::back_inserter(signatures));
   const auto stays_within_limit = [](SqlArguments arguments) {
-    const auto& length = arguments[1].constant;
-    return arguments[1].type.is(integer) && length && std::cmp_less_equal(length->as_int(), max_text_bytes / 4);
+    const auto length = constant_integer(arguments[1]);
+    return length && std::cmp_less_equal(*length, max_text_bytes / 4);
   };
   return never_failing_if(stays_within_limit, one_of(std::move(signatures)));
 }

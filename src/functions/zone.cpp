@@ -4,6 +4,7 @@
 #include <chrono>
 #include <map>
 
+#include "formats/zone_aliases.h"
 #include "functions/instant.h"
 
 namespace galley {
@@ -23,32 +24,6 @@ constexpr std::int64_t cycle_length = days_per_cycle * seconds_per_day;
 constexpr std::size_t longest_zone_id = 40;
 
 constexpr std::pair<std::string_view, std::int32_t> bare_offset_hours[] = {{"EST", -5}, {"MST", -7}, {"HST", -10}};
-
-constexpr std::pair<std::string_view, std::string_view> java_short_ids[] = {{"ACT", "Australia/Darwin"},
-                                                                            {"AET", "Australia/Sydney"},
-                                                                            {"AGT", "America/Argentina/Buenos_Aires"},
-                                                                            {"ART", "Africa/Cairo"},
-                                                                            {"AST", "America/Anchorage"},
-                                                                            {"BET", "America/Sao_Paulo"},
-                                                                            {"BST", "Asia/Dhaka"},
-                                                                            {"CAT", "Africa/Harare"},
-                                                                            {"CNT", "America/St_Johns"},
-                                                                            {"CST", "America/Chicago"},
-                                                                            {"CTT", "Asia/Shanghai"},
-                                                                            {"EAT", "Africa/Addis_Ababa"},
-                                                                            {"ECT", "Europe/Paris"},
-                                                                            {"IET", "America/Indiana/Indianapolis"},
-                                                                            {"IST", "Asia/Kolkata"},
-                                                                            {"JST", "Asia/Tokyo"},
-                                                                            {"MIT", "Pacific/Apia"},
-                                                                            {"NET", "Asia/Yerevan"},
-                                                                            {"NST", "Pacific/Auckland"},
-                                                                            {"PLT", "Asia/Karachi"},
-                                                                            {"PNT", "America/Phoenix"},
-                                                                            {"PRT", "America/Puerto_Rico"},
-                                                                            {"PST", "America/Los_Angeles"},
-                                                                            {"SST", "Pacific/Guadalcanal"},
-                                                                            {"VST", "Asia/Ho_Chi_Minh"}};
 
 /// `GMT`, a sign, and `h`, `hh`, `hmm`, `hhmm`, `h:mm` or `hh:mm`.
 std::optional<std::int32_t> parse_gmt_offset(std::string_view name) {
@@ -131,7 +106,7 @@ class Zone::Rules {
 };
 
 Zone::Zone(std::string_view name) : id_("GMT") {
-  for (const auto& [short_id, long_id] : java_short_ids) {
+  for (const auto& [short_id, long_id] : zone_aliases) {
     if (name == short_id) name = long_id;
   }
   const auto* const bare =
