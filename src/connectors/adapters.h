@@ -9,12 +9,14 @@ void add_text_inputs(Registry& registry);
 void add_text_output(Registry& registry);
 void add_parquet_inputs(Registry& registry);
 void add_parquet_output(Registry& registry);
+void add_typed_parquet_input(Registry& registry);
 
 inline void add_builtin_adapters(Registry& registry) {
   add_text_inputs(registry);
   add_text_output(registry);
   add_parquet_inputs(registry);
   add_parquet_output(registry);
+  add_typed_parquet_input(registry);
 }
 
 }  // namespace galley

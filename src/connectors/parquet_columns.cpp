@@ -7,59 +7,18 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "connectors/parquet_nesting.h"
 #include "connectors/parquet_values.h"
 #include "data/value_text.h"
 
 namespace galley {
 namespace {
 
-using parquet::schema::GroupNode;
-using parquet::schema::Node;
-
-/// A cursor over the entries of one stored column. An entry is a definition level, which says how much of the way to
-/// the value is there, a repetition level, which says which list goes on, and the value if all of the way is there.
-class Leaf : public ParquetColumn {
- public:
-  int definition() {
-    require_entry();
-    return definitions_[entry_];
-  }
-
-  bool repeats_at(int level) { return (entry_ < entries_ || refill()) && repetitions_[entry_] == level; }
-
-  /// Moves past an entry without a value.
-  void skip() {
-    if (definition() == defined_) throw parquet::ParquetException("the columns of a nested value disagree");
-    ++entry_;
-  }
-
-  /// Moves past an entry, and gives its value, which owns its text.
-  virtual Value take() = 0;
-
- protected:
-  static constexpr std::size_t run_length = default_batch_rows;
-
-  explicit Leaf(const parquet::ColumnDescriptor& column) : defined_(column.max_definition_level()) {}
-
-  /// Decodes the next run of entries. False at the end.
-  virtual bool refill() = 0;
-
-  void require_entry() {
-    if (entry_ == entries_ && !refill()) throw parquet::ParquetException("a column has too few values");
-  }
-
-  std::array<std::int16_t, run_length> definitions_{};
-  std::array<std::int16_t, run_length> repetitions_{};
-  std::size_t entry_ = 0;
-  std::size_t entries_ = 0;
-  const int defined_;
-};
-
 template <class Physical>
-class TypedLeaf final : public Leaf {
+class TypedLeaf final : public ParquetLeaf, public ParquetColumn {
  public:
   TypedLeaf(std::shared_ptr<parquet::ColumnReader> reader, RecordType type)
-      : Leaf(*reader->descr()),
+      : ParquetLeaf(reader->descr()->max_definition_level()),
         reader_(std::static_pointer_cast<parquet::TypedColumnReader<Physical>>(std::move(reader))),
         meaning_(*reader_->descr(), type),
         type_(type) {}
@@ -69,8 +28,7 @@ class TypedLeaf final : public Leaf {
   }
 
   Value take() override {
-    if (definition() != defined_) throw parquet::ParquetException("the columns of a nested value disagree");
-    ++entry_;
+    pass(true);
     scratch_.clear();
     const Value value = next_value(scratch_);
     return value.is_borrowing() ? Value(value.as_string()) : value;
@@ -172,9 +130,11 @@ class TypedLeaf final : public Leaf {
   TextArena scratch_;
 };
 
-std::unique_ptr<Leaf> open_leaf(parquet::RowGroupReader& group, const Node& node, RecordType type) {
+template <class Interface>
+std::unique_ptr<Interface> open_leaf(parquet::RowGroupReader& group, const parquet::schema::Node& node,
+                                     RecordType type) {
   auto reader = group.Column(group.metadata()->schema()->ColumnIndex(node));
-  const auto open = [&]<class Physical>(Physical) -> std::unique_ptr<Leaf> {
+  const auto open = [&]<class Physical>(Physical) -> std::unique_ptr<Interface> {
     return std::make_unique<TypedLeaf<Physical>>(std::move(reader), type);
   };
   switch (reader->type()) {
@@ -199,37 +159,12 @@ std::unique_ptr<Leaf> open_leaf(parquet::RowGroupReader& group, const Node& node
   }
 }
 
-/// The only field of a group, if it has just one.
-const Node* only_field(const Node& node) {
-  if (!node.is_group()) return nullptr;
-  const auto& group = static_cast<const GroupNode&>(node);
-  return group.field_count() == 1 ? group.field(0).get() : nullptr;
-}
-
-bool is_list(const Node& node) {
-  const Node* const items = only_field(node);
-  return items && items->is_repeated() && node.logical_type()->is_list();
-}
-
-bool is_map(const Node& node) {
-  const Node* const entries = only_field(node);
-  return entries && entries->is_repeated() && entries->is_group() && node.logical_type()->is_map() &&
-         static_cast<const GroupNode*>(entries)->field_count() <= 2;
-}
-
-/// Whether this is the middle of a list's three levels. In the older layouts it is the item itself.
-bool wraps_list_item(const Node& node) {
-  const Node* const item = only_field(node);
-  return item && !item->is_repeated() && is_list(*node.parent()) && node.name() != "array" &&
-         node.name() != node.parent()->name() + "_tuple";
-}
-
-/// Puts groups, lists and maps together again from the columns of their leaves.
 class NestedColumn final : public ParquetColumn {
  public:
-  NestedColumn(parquet::RowGroupReader& group, const Node& node, RecordType type) : type_(type) {
-    root_ = shape_of(group, node, {});
-  }
+  NestedColumn(parquet::RowGroupReader& group, const parquet::schema::Node& node, RecordType type)
+      : type_(type),
+        assembler_(shape_of(node, type == RecordType::columnar), ParquetAssembler::Groups::records,
+                   [&](const ParquetShape& leaf) { return open_leaf<ParquetLeaf>(group, *leaf.node, type); }) {}
 
   Vector read(std::size_t rows) override {
     if (type_ == RecordType::structured) {
@@ -252,99 +187,24 @@ class NestedColumn final : public ParquetColumn {
   }
 
  private:
-  struct Levels {
-    int depth = 0;
-    int definition = 0;
-    int repetition = 0;
-  };
-
-  struct Shape {
-    enum class Form { scalar, object, wrapper, map };
-
-    std::string name;
-    Form form = Form::scalar;
-    bool repeated = false;
-    Levels levels;
-    std::size_t first_leaf = 0;
-    std::size_t end_leaf = 0;
-    std::vector<Shape> fields;
-  };
-
-  Shape shape_of(parquet::RowGroupReader& group, const Node& node, Levels outer) {
-    Shape shape{
-        .name = from_utf8_lossy(node.name()),
-        .repeated = node.is_repeated(),
-        .levels = {deeper(outer.depth), outer.definition + !node.is_required(), outer.repetition + node.is_repeated()},
-        .first_leaf = leaves_.size(),
-    };
-    if (node.is_primitive()) {
-      leaves_.push_back(open_leaf(group, node, type_));
-    } else {
-      const bool unwrapped = is_list(node) || (type_ == RecordType::columnar && wraps_list_item(node));
-      shape.form = unwrapped ? Shape::Form::wrapper : is_map(node) ? Shape::Form::map : Shape::Form::object;
-      const auto& fields = static_cast<const GroupNode&>(node);
-      if (fields.field_count() == 0) throw parquet::ParquetException("the group ", shown(shape.name), " is empty");
-      for (int i = 0; i < fields.field_count(); ++i) {
-        shape.fields.push_back(shape_of(group, *fields.field(i), shape.levels));
-      }
-    }
-    shape.end_leaf = leaves_.size();
-    return shape;
-  }
-
   Value next_row(std::size_t row) {
     try {
-      return next_field(root_);
+      return assembler_.next();
     } catch (Error& error) {
       error.on_row(row);
       throw;
     }
   }
 
-  /// Calls `action` for each time that the field occurs: never if it is NULL or an empty list.
-  void for_each_occurrence(const Shape& shape, auto action) {
-    Leaf& first = *leaves_[shape.first_leaf];
-    if (first.definition() < shape.levels.definition) {
-      for (std::size_t leaf = shape.first_leaf; leaf < shape.end_leaf; ++leaf) leaves_[leaf]->skip();
-      return;
-    }
-    do {
-      action();
-    } while (shape.repeated && first.repeats_at(shape.levels.repetition));
-  }
-
-  Value next_field(const Shape& shape) {
-    Value value = shape.repeated ? Value::array({}) : Value();
-    for_each_occurrence(shape, [&] { (shape.repeated ? value.items().emplace_back() : value) = next_value(shape); });
-    return value;
-  }
-
-  Value next_value(const Shape& shape) {
-    if (shape.form == Shape::Form::scalar) return leaves_[shape.first_leaf]->take();
-    if (shape.form == Shape::Form::wrapper) return next_field(shape.fields[0]);
-    Record members;
-    if (shape.form == Shape::Form::object) {
-      for (const Shape& field : shape.fields) members.put(field.name, next_field(field));
-    } else {
-      const Shape& entry = shape.fields[0];
-      for_each_occurrence(entry, [&] {
-        const std::string key = text_of(next_field(entry.fields[0]));
-        members.put(key, entry.fields.size() > 1 ? next_field(entry.fields[1]) : Value());
-      });
-    }
-    return Value::record(Value::Tag::map, std::move(members));
-  }
-
   RecordType type_;
-  std::vector<std::unique_ptr<Leaf>> leaves_;
-  Shape root_;
+  ParquetAssembler assembler_;
 };
 
 }  // namespace
 
 std::unique_ptr<ParquetColumn> open_parquet_column(parquet::RowGroupReader& group, int field, RecordType type) {
-  const Node& node = *group.metadata()->schema()->group_node()->field(field);
-  if (node.is_primitive() && !node.is_repeated()) return open_leaf(group, node, type);
+  const auto& node = *group.metadata()->schema()->group_node()->field(field);
+  if (node.is_primitive() && !node.is_repeated()) return open_leaf<ParquetColumn>(group, node, type);
   return std::make_unique<NestedColumn>(group, node, type);
 }
 

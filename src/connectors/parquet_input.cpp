@@ -1,4 +1,3 @@
-#include <arrow/io/interfaces.h>
 #include <parquet/file_reader.h>
 #include <parquet/schema.h>
 
@@ -7,95 +6,23 @@
 #include <unordered_map>
 
 #include "base/error.h"
-#include "base/unicode.h"
 #include "connectors/adapters.h"
 #include "connectors/parquet_columns.h"
+#include "connectors/parquet_file.h"
 #include "connectors/paths.h"
 
 namespace galley {
 namespace {
 
-constexpr int absent_field = -1;
+struct RequestedFile final : ParquetFile {
+  using ParquetFile::ParquetFile;
 
-/// Runs code that calls Arrow, whose exceptions do not name the file.
-auto reading(const std::string& path, auto action) {
-  try {
-    return action();
-  } catch (const Error&) {
-    throw;
-  } catch (const std::exception& failure) {
-    throw Error(Code::data, "cannot read {} as Parquet: {}", path, trimmed(from_utf8_lossy(failure.what())));
-  }
-}
-
-/// One of our files, for Arrow.
-class ArrowFile final : public arrow::io::RandomAccessFile {
- public:
-  explicit ArrowFile(std::shared_ptr<const File> file) : file_(std::move(file)), size_(file_->size()) {}
-
-  arrow::Status Close() override { return {}; }
-  bool closed() const override { return false; }
-  arrow::Result<std::int64_t> GetSize() override { return size_; }
-  arrow::Result<std::int64_t> Tell() const override { return position_; }
-
-  arrow::Status Seek(std::int64_t position) override {
-    position_ = position;
-    return {};
-  }
-
-  arrow::Result<std::int64_t> Read(std::int64_t size, void* out) override {
-    const std::int64_t count = file_->read_at(position_, {static_cast<char*>(out), static_cast<std::size_t>(size)});
-    position_ += count;
-    return count;
-  }
-
-  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t size) override {
-    ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateResizableBuffer(size));
-    ARROW_RETURN_NOT_OK(buffer->Resize(*Read(size, buffer->mutable_data())));
-    return buffer;
-  }
-
- private:
-  std::shared_ptr<const File> file_;
-  std::int64_t size_;
-  std::int64_t position_ = 0;
-};
-
-/// Reads the footer, unless it is given.
-std::unique_ptr<parquet::ParquetFileReader> open_file(const InputFile& file,
-                                                      std::shared_ptr<parquet::FileMetaData> footer = nullptr) {
-  // Without a buffer Arrow would hold all of a column chunk, which can be gigabytes.
-  constexpr std::int64_t buffer_bytes = 64 << 10;
-  parquet::ReaderProperties properties;
-  properties.enable_buffered_stream();
-  properties.set_buffer_size(buffer_bytes);
-  properties.set_page_checksum_verification(true);
-  return parquet::ParquetFileReader::Open(std::make_shared<ArrowFile>(file.open()), properties, std::move(footer));
-}
-
-/// A file whose footer was read. It holds no descriptor.
-struct ParquetFile final : Locator {
-  explicit ParquetFile(std::shared_ptr<const InputFile> input)
-      : file(std::move(input)), footer(reading(file->path(), [&] { return open_file(*file)->metadata(); })) {}
-
-  std::string locate(std::uint64_t row) const override { return formatted("{}:{}", file->path(), row + 1); }
-
-  const parquet::schema::GroupNode& root() const { return *footer->schema()->group_node(); }
-
-  std::vector<std::string> column_names() const {
-    std::vector<std::string> names(root().field_count());
-    for (int i = 0; i < root().field_count(); ++i) names[i] = from_utf8_lossy(root().field(i)->name());
-    return names;
-  }
-
-  std::shared_ptr<const InputFile> file;
-  std::shared_ptr<parquet::FileMetaData> footer;
   /// For each requested column, its place in `root`, or `absent_field`.
   std::vector<int> fields;
 };
 
 struct RowGroup {
-  std::shared_ptr<const ParquetFile> file;
+  std::shared_ptr<const RequestedFile> file;
   int index;
   std::uint64_t first_row;
 };
@@ -104,7 +31,7 @@ class RowGroupReader final : public BatchReader {
  public:
   RowGroupReader(const RowGroup& group, RecordType type)
       : file_(group.file),
-        reader_(open_file(*file_->file, file_->footer)),
+        reader_(file_->open_for_arrow()),
         group_(reader_->RowGroup(group.index)),
         row_(group.first_row),
         end_row_(row_ + group_->metadata()->num_rows()) {
@@ -130,14 +57,14 @@ class RowGroupReader final : public BatchReader {
  private:
   Vector read(ParquetColumn& column, std::size_t rows) const {
     try {
-      return reading(file_->file->path(), [&] { return column.read(rows); });
+      return reading_parquet(file_->file->path(), [&] { return column.read(rows); });
     } catch (Error& error) {
       if (error.row()) error.in(file_->locate(row_ + *error.row())).on_row(std::nullopt);
       throw;
     }
   }
 
-  std::shared_ptr<const ParquetFile> file_;
+  std::shared_ptr<const RequestedFile> file_;
   std::unique_ptr<parquet::ParquetFileReader> reader_;
   std::shared_ptr<parquet::RowGroupReader> group_;
   std::vector<std::unique_ptr<ParquetColumn>> columns_;
@@ -149,7 +76,7 @@ class ParquetScan final : public Scan {
  public:
   explicit ParquetScan(RecordType type) : type_(type) {}
 
-  void add(const std::shared_ptr<const ParquetFile>& file) {
+  void add(const std::shared_ptr<const RequestedFile>& file) {
     std::uint64_t first_row = 0;
     for (int index = 0; index < file->footer->num_row_groups(); ++index) {
       const std::int64_t rows = file->footer->RowGroup(index)->num_rows();
@@ -165,7 +92,7 @@ class ParquetScan final : public Scan {
 
   std::unique_ptr<BatchReader> open(std::size_t split) override {
     const RowGroup& group = groups_[split];
-    return reading(group.file->file->path(), [&] { return std::make_unique<RowGroupReader>(group, type_); });
+    return reading_parquet(group.file->file->path(), [&] { return std::make_unique<RowGroupReader>(group, type_); });
   }
 
  private:
@@ -194,11 +121,11 @@ class ParquetSource final : public FileSource {
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
     auto scan = std::make_unique<ParquetScan>(type_);
     for (const auto& input : files_) {
-      const auto file = std::make_shared<ParquetFile>(input);
+      const auto file = std::make_shared<RequestedFile>(input);
       const std::vector<int> fields = find_fields(*file);
       for (const std::size_t field : request.fields) file->fields.push_back(fields[field]);
       warn_of_decimals(*file);
-      reading(input->path(), [&] { scan->add(file); });
+      reading_parquet(input->path(), [&] { scan->add(file); });
     }
     return scan;
   }

@@ -24,16 +24,6 @@ std::string integer_text(std::string_view bytes) {
   return number_text(value);
 }
 
-std::string uuid_text(std::string_view bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    (text += digits[bytes[i] >> 4 & 0xF]) += digits[bytes[i] & 0xF];
-  }
-  return text;
-}
-
 std::string from_latin1(std::string_view bytes) {
   std::string text;
   for (const char byte : bytes) append_code_point(text, static_cast<unsigned char>(byte));
@@ -48,6 +38,27 @@ Value signed_bytes(std::string_view bytes) {
 }
 
 }  // namespace
+
+std::string uuid_text(std::string_view bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    (text += digits[bytes[i] >> 4 & 0xF]) += digits[bytes[i] & 0xF];
+  }
+  return text;
+}
+
+Error invalid_text(std::string_view bytes, std::string_view column) {
+  return {Code::data, "the text {} in Parquet column {} is not valid UTF-8", shown(from_utf8_lossy(bytes)),
+          shown(column)};
+}
+
+std::pair<std::int64_t, std::int64_t> days_and_nanos(const parquet::Int96& stored) {
+  constexpr std::int64_t julian_day_of_epoch = 2'440'588;
+  return {static_cast<std::int32_t>(stored.value[2]) - julian_day_of_epoch,
+          static_cast<std::int64_t>(std::uint64_t{stored.value[1]} << 32 | stored.value[0])};
+}
 
 ParquetValues::ParquetValues(const parquet::ColumnDescriptor& column, RecordType type)
     : name_(from_utf8_lossy(column.path()->ToDotString())),
@@ -68,11 +79,9 @@ ParquetValues::Meaning ParquetValues::meaning_of(const parquet::ColumnDescriptor
 }
 
 Value ParquetValues::of(const parquet::Int96& stored, TextArena&) {
-  constexpr std::int64_t julian_day_of_epoch = 2'440'588;
   constexpr std::int64_t millis_per_day = 86'400'000;
   constexpr std::int64_t nanos_per_milli = 1'000'000;
-  const auto nanos = static_cast<std::int64_t>(std::uint64_t{stored.value[1]} << 32 | stored.value[0]);
-  const std::int64_t days = static_cast<std::int32_t>(stored.value[2]) - julian_day_of_epoch;
+  const auto [days, nanos] = days_and_nanos(stored);
   return Value(Number::whole(days * millis_per_day + nanos / nanos_per_milli - (nanos % nanos_per_milli < 0)));
 }
 
@@ -93,8 +102,7 @@ Value ParquetValues::of(std::string_view stored, TextArena& arena) const {
     default:
       if (find_invalid_utf8(stored) == std::string_view::npos) return Value::borrowing(stored);
       if (meaning_ == Meaning::plain) return Value::borrowing(arena.copy(from_utf8_lossy(stored)));
-      throw Error(Code::data, "the text {} in Parquet column {} is not valid UTF-8", shown(from_utf8_lossy(stored)),
-                  shown(name_));
+      throw invalid_text(stored, name_);
   }
 }
 

@@ -5,13 +5,22 @@
 
 #include <cmath>
 
+#include "base/error.h"
 #include "base/number_text.h"
 #include "data/text_arena.h"
 #include "spi/source.h"
 
 namespace galley {
 
-/// What the stored values of one Parquet column stand for. A String points into the arena or at the stored bytes.
+std::string uuid_text(std::string_view bytes);
+
+Error invalid_text(std::string_view bytes, std::string_view column);
+
+/// The days since 1970, and the nanoseconds after their end.
+std::pair<std::int64_t, std::int64_t> days_and_nanos(const parquet::Int96& stored);
+
+/// What the stored values of one Parquet column stand for in TDL. A String points into the arena or at the stored
+/// bytes.
 class ParquetValues {
  public:
   ParquetValues(const parquet::ColumnDescriptor& column, RecordType type);

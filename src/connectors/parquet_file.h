@@ -1,0 +1,44 @@
+#pragma once
+
+#include <parquet/metadata.h>
+#include <parquet/schema.h>
+
+#include "base/error.h"
+#include "base/unicode.h"
+#include "connectors/input_file.h"
+
+namespace parquet {
+class ParquetFileReader;
+}
+
+namespace galley {
+
+/// In place of a column's number in a file that lacks it.
+inline constexpr int absent_field = -1;
+
+/// Runs code that reports damage by Arrow's exceptions, which do not name the file.
+auto reading_parquet(const std::string& path, auto action) {
+  try {
+    return action();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& failure) {
+    throw Error(Code::data, "cannot read {} as Parquet: {}", path, trimmed(from_utf8_lossy(failure.what())));
+  }
+}
+
+/// A file whose footer was read. It holds no descriptor.
+struct ParquetFile : Locator {
+  explicit ParquetFile(std::shared_ptr<const InputFile> input);
+
+  std::string locate(std::uint64_t row) const final { return formatted("{}:{}", file->path(), row + 1); }
+
+  const parquet::schema::GroupNode& root() const { return *footer->schema()->group_node(); }
+  std::vector<std::string> column_names() const;
+  std::unique_ptr<parquet::ParquetFileReader> open_for_arrow() const;
+
+  std::shared_ptr<const InputFile> file;
+  std::shared_ptr<parquet::FileMetaData> footer;
+};
+
+}  // namespace galley

@@ -1,0 +1,195 @@
+#include "connectors/parquet_table.h"
+
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/exception.h>
+
+#include <algorithm>
+#include <ranges>
+#include <unordered_map>
+
+#include "connectors/parquet_types.h"
+#include "formats/json.h"
+
+namespace galley {
+namespace {
+
+using Part = ParquetTable::Part;
+
+/// Spark's schema, if it says more than Parquet's.
+Value noted_schema(const ParquetFile& file) {
+  const auto& notes = file.footer->key_value_metadata();
+  const int place = notes ? notes->FindKey(std::string(spark_schema_key)) : -1;
+  if (place < 0 || !notes->value(place).contains("\"interval ")) return {};
+  try {
+    return parse_structured(notes->value(place));
+  } catch (const Error& error) {
+    throw Error(Code::data, "cannot read {} as Parquet: Spark's schema in it is damaged: {}", file.file->path(),
+                error.what());
+  }
+}
+
+int leaves_of(const parquet::schema::Node& node) {
+  if (node.is_primitive()) return 1;
+  const auto& group = static_cast<const parquet::schema::GroupNode&>(node);
+  int leaves = 0;
+  for (int i = 0; i < group.field_count(); ++i) leaves += leaves_of(*group.field(i));
+  return leaves;
+}
+
+/// Gathers the columns of files by their names.
+class SchemaMerger {
+ public:
+  struct Merged {
+    Field field;
+    std::optional<Error> fault;
+    /// Each type that a file has for it, with the first such file.
+    std::vector<std::pair<SqlType, const Part*>> types;
+    std::size_t required_in = 0;
+  };
+
+  void add(Part& part) {
+    const std::vector<std::string> names = part.column_names();
+    const Value noted = noted_schema(part);
+    int leaf = 0;
+    for (int place = 0; place < std::ssize(names); ++place) {
+      const std::size_t field = field_for(names[place], names);
+      part.columns.resize(merged_.size());
+      Merged& merged = merged_[field];
+      ParquetTable::Column& column = part.columns[field];
+      if (!column.is_absent()) {
+        fail(merged, Error(Code::data, "the Parquet file {} has several columns named {}", part.file->path(),
+                           shown(names[place])));
+      }
+      const parquet::schema::Node& node = *part.root().field(place);
+      column = {.field = place, .leaf = leaf};
+      leaf += leaves_of(node);
+      merged.required_in += !node.is_optional();
+      try {
+        column.type = sql_type_of(shape_of(node, true), noted_type(noted, place));
+        add_type(merged, column.type, part);
+      } catch (const std::exception& failure) {
+        fail(merged, Error(Code::data, "cannot read the column {} of {}: {}", shown(names[place]), part.file->path(),
+                           failure.what())
+                         .hint("a query that does not use this column can read the others"));
+      }
+    }
+  }
+
+  const std::vector<Merged>& merged() const { return merged_; }
+
+  std::optional<std::size_t> find(const std::string& name) const {
+    if (const auto found = places_.find(name); found != places_.end()) return found->second;
+    const auto found = folded_places_.find(folded(name));
+    return found == folded_places_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  static std::string folded(std::string name) {
+    std::ranges::transform(name, name.begin(), ascii_lower);
+    return name;
+  }
+
+  /// Names that differ in letter case alone are one column, unless a file has both.
+  std::size_t field_for(const std::string& name, const std::vector<std::string>& names_in_file) {
+    if (const auto found = find(name)) {
+      const std::string& known = merged_[*found].field.name;
+      if (known == name || !std::ranges::contains(names_in_file, known)) return *found;
+    }
+    places_.emplace(name, merged_.size());
+    folded_places_.emplace(folded(name), merged_.size());
+    merged_.push_back({.field = {.name = name}});
+    return merged_.size() - 1;
+  }
+
+  static void fail(Merged& merged, const Error& error) {
+    if (!merged.fault) merged.fault = error;
+  }
+
+  static void add_type(Merged& merged, SqlType type, const Part& part) {
+    if (std::ranges::contains(merged.types | std::views::keys, type)) return;
+    SqlType& so_far = merged.field.type.sql;
+    if (const SqlType wide = so_far ? widest(so_far, type) : type) {
+      so_far = wide;
+      merged.types.emplace_back(type, &part);
+      return;
+    }
+    const auto found =
+        std::ranges::find_if(merged.types, [&](const auto& known) { return !widest(known.first, type); });
+    const auto& [other_type, other] = found == merged.types.end() ? merged.types.back() : *found;
+    fail(merged, Error(Code::data, "the column {} is {} in {}, but {} in {}", shown(merged.field.name),
+                       other_type.name(), other->file->path(), type.name(), part.file->path())
+                     .hint("no type holds the values of both exactly; read the files apart, and CAST"));
+  }
+
+  std::vector<Merged> merged_;
+  std::unordered_map<std::string, std::size_t> places_, folded_places_;
+};
+
+std::vector<std::size_t> places_of(const std::vector<std::string>& names, const SchemaMerger& merger) {
+  std::vector<std::size_t> places;
+  for (const std::string& name : names) {
+    const auto place = merger.find(name);
+    if (!place) {
+      const auto known = merger.merged() | std::views::transform([](const auto& merged) { return merged.field.name; });
+      throw Error(Code::data, "no Parquet file of the input has a column {}", shown(name))
+          .hint(suggestion(name, std::ranges::to<std::vector>(known)));
+    }
+    places.push_back(*place);
+  }
+  return places;
+}
+
+void add_groups(ParquetTable& table, const std::shared_ptr<const Part>& part) {
+  std::int64_t first_row = 0;
+  for (int index = 0; index < part->footer->num_row_groups(); ++index) {
+    const std::int64_t rows = part->footer->RowGroup(index)->num_rows();
+    if (rows < 0 || rows > INT32_MAX) throw parquet::ParquetException("a row group has ", rows, " rows");
+    if (rows > 0) table.groups.emplace_back(part, index, first_row, rows);
+    first_row += rows;
+  }
+  // Some writers leave the total at zero.
+  if (part->footer->num_rows() != 0 && part->footer->num_rows() != first_row) {
+    throw parquet::ParquetException("its row groups do not add up to its rows");
+  }
+  table.rows += first_row;
+}
+
+}  // namespace
+
+ParquetTable::ParquetTable(const InputFiles& files, const std::optional<std::vector<std::string>>& names) {
+  SchemaMerger merger;
+  std::vector<std::shared_ptr<Part>> parts;
+  for (const auto& file : files) {
+    const auto& part = parts.emplace_back(std::make_shared<Part>(file));
+    reading_parquet(file->path(), [&] { add_groups(*this, part); });
+    merger.add(*part);
+  }
+
+  const std::size_t all = merger.merged().size();
+  const auto places = names ? places_of(*names, merger) : std::views::iota(0uz, all) | std::ranges::to<std::vector>();
+  for (const std::size_t place : places) {
+    const auto& merged = merger.merged()[place];
+    const SqlType type = merged.field.type.sql ? merged.field.type.sql : SqlType::Id::string;
+    const bool has_void = std::ranges::contains(merged.types | std::views::keys, SqlType(SqlType::Id::null));
+    fields.push_back({names ? (*names)[fields.size()] : merged.field.name,
+                      Type::of(type, has_void || merged.required_in != parts.size())});
+    faults.push_back(merged.fault);
+  }
+  for (const auto& part : parts) {
+    part->columns.resize(all);
+    part->columns = places | std::views::transform([&](std::size_t place) { return part->columns[place]; }) |
+                    std::ranges::to<std::vector>();
+  }
+}
+
+std::unique_ptr<parquet::ColumnChunkMetaData> ParquetTable::RowGroup::chunk(int leaf) const {
+  return part->footer->RowGroup(index)->ColumnChunk(leaf);
+}
+
+std::shared_ptr<const File> ParquetTable::RowGroup::open_file() const {
+  auto file = part->file->open();
+  if (file->size() != part->file->size()) throw Error(Code::io, "{} has changed since it was first read", file->path());
+  return file;
+}
+
+}  // namespace galley
