@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "base/number_text.h"
 #include "formats/sql_text.h"
+#include "spi/sql_coercion.h"
 
 namespace galley {
 namespace {
@@ -111,6 +113,22 @@ double decimal_to_float(Int128 digits, int scale) {
 std::optional<Int128> double_to_decimal(double value, int precision, int scale) {
   std::array<char, number_text_room> room;
   return parse_decimal({room.data(), write_number(room.data(), value)}, precision, scale);
+}
+
+Scientific shortest_digits(double value) {
+  std::array<char, number_text_room> room;
+  char* const end = std::to_chars(room.begin(), room.end(), std::abs(value), std::chars_format::scientific).ptr;
+  char* const mark = std::find(room.data(), end, 'e');
+  Scientific number{0, static_cast<int>(*parse_long({mark + 1, end})) + 1};
+  for (const char c : std::string_view(room.data(), mark)) {
+    if (c != '.') number = {number.digits * 10 + (c - '0'), number.exponent - 1};
+  }
+  return {value < 0 ? -number.digits : number.digits, number.exponent};
+}
+
+SqlType as_any_decimal(SqlType type) {
+  if (type.is_floating()) return type.is(SqlType::Id::real) ? SqlType::decimal(14, 7) : SqlType::decimal(30, 15);
+  return type.is_numeric() ? as_decimal(type) : SqlType::decimal(SqlType::max_precision, 18);
 }
 
 SqlType adjusted_decimal(int precision, int scale) {

@@ -87,6 +87,18 @@ inline double decimal_to_double(Int128 digits, int scale) {
 /// The number that the double prints as, rounded to the scale. Nothing if it does not fit, or is none.
 std::optional<Int128> double_to_decimal(double value, int precision, int scale);
 
+/// `digits * 10^exponent`.
+struct Scientific {
+  std::int64_t digits;
+  int exponent;
+};
+
+/// The fewest digits that read back as a finite double.
+Scientific shortest_digits(double value);
+
+/// The type that an argument is cast to where a function takes any DECIMAL.
+SqlType as_any_decimal(SqlType type);
+
 /// The type of a result that would need so many digits. Beyond 38, those after the point give way, down to six.
 SqlType adjusted_decimal(int precision, int scale);
 

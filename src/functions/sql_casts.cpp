@@ -85,8 +85,7 @@ FunctionPtr to_text(const Operation& cast) {
 FunctionPtr reading_whole(const Operation& cast, auto parse) {
   return visit_whole(cast.result, [&]<class Cell>() {
     return function_of(cast, [parse, allowed = Bounds(cast.result)](std::string_view text) {
-      const auto number = parse(text);
-      return number ? allowed.checked<Cell>(*number) : std::nullopt;
+      return allowed.checked<Cell>(std::optional<Int128>(parse(text)));
     });
   });
 }

@@ -79,8 +79,7 @@ FunctionPtr rescaling(const Operation& cast, Rounding rounding) {
   return visit_whole(source_of(cast), [&]<class From>() {
     return visit_whole(cast.result, [&]<class To>() {
       return function_of(cast, [from, to, allowed = Bounds(cast.result)](From x) {
-        const std::optional<Int128> cell = Int256::product(x, to).divided_by(from);
-        return cell ? allowed.checked<To>(*cell) : std::nullopt;
+        return allowed.checked<To>(Int256::product(x, to).divided_by(from));
       });
     });
   });

@@ -112,6 +112,17 @@ std::string shown_value(const Value& value, SqlType type) {
   return type.is(SqlType::Id::string) ? shown(value.as_string()) : sql_literal(value, type);
 }
 
+Operation overflowing(std::string name, std::vector<SqlType> parameters, SqlType result) {
+  Refusal refuse = [=](std::span<const Value> arguments) {
+    std::string list;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      list += (i > 0 ? ", " : "") + shown_value(arguments[i], parameters[i]);
+    }
+    throw Error(Code::data, "overflow: {}({}) is out of range for {}", name, list, result.name());
+  };
+  return {std::move(name), std::move(parameters), result, std::move(refuse)};
+}
+
 Bounds::Bounds(SqlType type) {
   using enum SqlType::Id;
   if (type.is(boolean)) {
@@ -136,9 +147,9 @@ FunctionPtr operation_detail::assemble(const Operation& operation, Loop loop,
 
   // Plans tell functions apart by their addresses.
   static std::mutex mutex;
-  static std::map<std::pair<std::string, std::vector<SqlType>>, FunctionPtr> made;
+  static std::map<std::tuple<std::string, std::vector<SqlType>, bool, std::string>, FunctionPtr> made;
   const std::scoped_lock lock(mutex);
-  FunctionPtr& known = made[{operation.name, std::move(types)}];
+  FunctionPtr& known = made[{operation.name, std::move(types), operation.refuse != nullptr, operation.made_for}];
   if (known) return known;
   Function function{
       .name = operation.name,

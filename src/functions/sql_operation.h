@@ -12,10 +12,12 @@
 // made for each is a bare loop, which knows nothing of NULLs or errors; one kernel sees to those.
 namespace galley::kernels {
 
+using Arguments = std::span<const SqlArgument>;
+
 /// Throws the error for arguments that have no result.
 using Refusal = std::function<void(std::span<const Value> arguments)>;
 
-/// Operations with the same name and types are one function.
+/// Operations that are declared alike are one function.
 struct Operation {
   std::string name;
   /// None of them is nested, nor is the result.
@@ -26,10 +28,15 @@ struct Operation {
   /// Whether it is NULL where there is no result and `refuse` does not throw.
   bool gives_null = false;
   Meaning meaning = Meaning::other;
+  /// The constant argument that the code was made for, if there is one.
+  std::string made_for;
 
   /// The same, for types that always have a result.
-  Operation certain() const { return {name, parameters, result, nullptr, false, meaning}; }
+  Operation certain() const { return {name, parameters, result, nullptr, false, meaning, made_for}; }
 };
+
+/// One that fails with a message such as `round(125, -1) is out of range for TINYINT`.
+Operation overflowing(std::string name, std::vector<SqlType> parameters, SqlType result);
 
 /// A value as an error shows it.
 std::string shown_value(const Value& value, SqlType type);
@@ -41,6 +48,16 @@ decltype(auto) visit_whole(SqlType type, auto&& visitor) {
   return visitor.template operator()<Int128>();
 }
 
+/// The same for one that is no DECIMAL, and for one that is.
+decltype(auto) visit_integral(SqlType type, auto&& visitor) {
+  return type.kind() == Kind::int32 ? visitor.template operator()<std::int32_t>()
+                                    : visitor.template operator()<std::int64_t>();
+}
+decltype(auto) visit_decimal(SqlType type, auto&& visitor) {
+  return type.kind() == Kind::int64 ? visitor.template operator()<std::int64_t>()
+                                    : visitor.template operator()<Int128>();
+}
+
 /// The cells that such a type allows.
 struct Bounds {
   explicit Bounds(SqlType type);
@@ -49,6 +66,10 @@ struct Bounds {
   template <class Cell>
   std::optional<Cell> checked(Int128 cell) const {
     return hold(cell) ? std::optional(static_cast<Cell>(cell)) : std::nullopt;
+  }
+  template <class Cell>
+  std::optional<Cell> checked(std::optional<Int128> cell) const {
+    return cell ? checked<Cell>(*cell) : std::nullopt;
   }
 
   Int128 least;
