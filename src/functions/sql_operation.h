@@ -112,7 +112,7 @@ FunctionPtr derive(const Operation& operation, Code code, std::index_sequence<in
   const auto loop = [code](const Inputs& inputs, void* results, std::size_t row, std::size_t end) {
     // Copies, which the compiler knows that no result overwrites.
     const Code compute = code;
-    const Inputs cells = inputs;
+    [[maybe_unused]] const Inputs cells = inputs;
     Cell* __restrict const out = static_cast<Cell*>(results);
     for (; row < end; ++row) {
       const Result result = compute(input_at<Cells>(cells[index], row)...);
