@@ -1,114 +1,212 @@
-// Each chunk is aggregated by itself, in the cache. Its groups then go to the shards of the whole table, in the order
-// of the input, so the result is the same on any number of threads.
-#include "exec/key_table.h"
+// Each stretch of a morsel is aggregated by itself, in the cache. Its groups then go to the shards of the whole table,
+// in the order of the input. Where stretches end depends on the rows alone, so the result is the same, to the last bit
+// of a sum, with any threads, batches and memory.
+#include <algorithm>
+#include <numeric>
+
+#include "exec/group_table.h"
 #include "exec/lanes.h"
 #include "exec/operators.h"
-#include "exec/step.h"
+#include "exec/spill_run.h"
+#include "exec/workspace.h"
 
 namespace galley {
 namespace {
 
-std::vector<std::size_t> places_in(const std::vector<ColumnId>& ids, const std::vector<Column>& columns) {
-  std::vector<std::size_t> places;
-  places.reserve(ids.size());
-  for (const ColumnId id : ids) places.push_back(place_of(id, columns));
-  return places;
-}
+/// A stretch can end only after a multiple of these rows.
+constexpr std::size_t checkpoint_rows = 1 << 13;
+constexpr std::size_t most_stretch_rows = 1 << 17;
+constexpr std::size_t most_stretch_groups = 1 << 14;
+/// So many rounds of splitting tell any keys apart whose hashes differ.
+constexpr std::size_t most_depth = 16;
 
 class HashAggregate {
  public:
   HashAggregate(Job& job, const Node& node, const op::Aggregate& aggregate)
       : job_(job),
-        input_(*node.input()),
-        calls_(aggregate.calls),
-        keys_(places_in(aggregate.keys, input_.columns)),
-        memory_(job.budget()),
-        lanes_(job) {
+        node_(node),
+        grouping_(aggregate, node.input()->columns),
+        keys_(aggregate.keys.size()),
+        memory_(Workspace::at_first(job)),
+        lanes_(job, std::min<std::size_t>(job.budget().limit() >> 24, 32 * job.settings().threads)) {
+    std::ranges::iota(keys_, 0UZ);
     std::vector<Column> columns;
-    columns.reserve(keys_.size());
-    for (const std::size_t key : keys_) columns.push_back(input_.columns[key]);
+    for (const std::size_t key : keys_) columns.push_back(node.input()->columns[grouping_.places[key]]);
     columns.append_range(defined_columns(node.op));
     output_ = places_of(node.columns, columns);
-    for (Shard& shard : shards_) {
-      for (const op::Aggregate::Call& call : calls_) shard.accumulators.push_back(call.function->make_accumulator());
-    }
+    for (SpillRun& run : SpillRun::several(job, keys_.empty() ? 1 : shard_count)) shards_.push_back({std::move(run)});
   }
 
   std::size_t run(const Outlet& out) {
-    run_in_chunks(job_, input_, [&](std::size_t morsel, const Batch& chunk, bool last) {
-      lanes_.submit(morsel, tasks_for(summarize(chunk)), last);
-    });
-    job_.make_morsels(out, shard_count, [&](std::size_t shard, Inlet& inlet) { emit(shard, inlet); });
-    return shard_count;
+    job_.run(*node_.input(), [&](std::size_t morsel) { return std::make_unique<MorselInlet>(*this, morsel); });
+    std::size_t spilled = 0;
+    for (Shard& shard : shards_) {
+      shard.spilled.flush();
+      spilled += shard.spilled.bytes();
+    }
+    if (spilled > 0) note_spill(job_, node_, spilled);
+    job_.make_morsels(out, shards_.size(), [&](std::size_t shard, Inlet& inlet) { emit(shard, inlet); });
+    return shards_.size();
   }
 
  private:
+  /// Its groups are either all in the table or all on disk.
   struct Shard {
-    KeyTable table;
-    /// The key columns of the groups, in the order of their numbers.
-    std::vector<Batch> groups;
-    std::vector<std::unique_ptr<Accumulator>> accumulators;
+    SpillRun spilled;
+    std::unique_ptr<GroupTable> table;
+    std::size_t reserved = 0;
   };
 
-  /// A row for each group: the key columns, the states, and the two vectors of the keys.
-  Batch summarize(const Batch& chunk) const {
-    const Batch key_columns = pick(chunk, keys_);
-    const Keys keys = Keys::of(key_columns.columns);
-    std::vector<std::uint32_t> first_rows;
-    const std::vector<std::uint32_t> groups = KeyTable().number(keys, first_rows);
-    Batch summary = take(key_columns, first_rows);
-    for (const op::Aggregate::Call& call : calls_) {
-      const std::unique_ptr<Accumulator> accumulator = call.function->make_accumulator();
-      accumulator->add(groups, first_rows.size(), pick(chunk, places_in(call.arguments, input_.columns)).columns);
-      summary.columns.push_back(accumulator->state());
+  class MorselInlet final : public Inlet {
+   public:
+    MorselInlet(HashAggregate& owner, std::size_t morsel) : owner_(owner), morsel_(morsel) {}
+
+    void push(Batch batch) override {
+      batch.origins.clear();
+      batch.label = GroupTable::arguments;
+      batch = pick(batch, owner_.grouping_.places);
+      while (batch.rows > checkpoint_rows - rows_ % checkpoint_rows) {
+        const std::size_t room = checkpoint_rows - rows_ % checkpoint_rows;
+        add(batch.slice(0, room));
+        batch = batch.slice(room, batch.rows - room);
+      }
+      add(std::move(batch));
     }
-    summary.columns.insert(summary.columns.end(), {take(keys.bytes, first_rows), take(keys.hashes, first_rows)});
-    return summary;
-  }
 
-  static Keys keys_in(const Batch& summary) { return {summary.columns.end()[-2], summary.columns.back()}; }
+    void close() override { end_stretch(true); }
 
-  std::vector<Lanes::Task> tasks_for(const Batch& summary) {
-    const Keys keys = keys_in(summary);
-    VectorWriter<std::int32_t> shards(summary.rows);
-    for (std::size_t row = 0; row < summary.rows; ++row)
-      shards[row] = static_cast<std::int32_t>(shard_of(keys.hash(row)));
+   private:
+    void add(Batch batch) {
+      rows_ += batch.rows;
+      if (passes_rows_) {
+        passed_.push_back(std::move(batch));
+      } else {
+        if (!table_) table_.emplace(owner_.grouping_, owner_.expected_groups_.load(std::memory_order_relaxed));
+        table_->add(batch);
+      }
+      if (rows_ % checkpoint_rows != 0) return;
+      if (passes_rows_) {
+        if (rows_ >= most_stretch_groups) end_stretch(false);
+      } else if (const bool is_futile = table_->size() > rows_ / 8 * 7;
+                 is_futile || table_->size() >= most_stretch_groups || rows_ >= most_stretch_rows) {
+        end_stretch(false);
+        passes_rows_ = is_futile;
+      }
+    }
+
+    void end_stretch(bool last) {
+      Batch rows = table_ ? table_->summary() : passed_.empty() ? Batch() : concatenate(passed_);
+      if (table_) owner_.expected_groups_.store(table_->size(), std::memory_order_relaxed);
+      table_.reset();
+      passed_.clear();
+      rows_ = 0;
+      owner_.lanes_.submit(morsel_, owner_.tasks_for(std::move(rows)), last);
+    }
+
+    HashAggregate& owner_;
+    std::size_t morsel_;
+    std::size_t rows_ = 0;
+    std::optional<GroupTable> table_;
+    /// Where nearly every row is a group of its own, the rest of the morsel goes to the shards as it is.
+    bool passes_rows_ = false;
+    std::vector<Batch> passed_;
+  };
+
+  std::vector<Lanes::Task> tasks_for(Batch rows) {
     std::vector<Lanes::Task> tasks;
-    for (PartitionRows& part : split_by_partition(summary, shards.finish())) {
-      tasks.push_back({part.partition, [this, part](std::size_t) { merge(shards_[part.partition], part.rows); }});
+    const auto add_task = [&](std::size_t shard, Batch part) {
+      tasks.push_back({static_cast<std::int32_t>(shard),
+                       [this, shard, part = std::move(part)](std::size_t) { merge(shards_[shard], part); }});
+    };
+    if (rows.rows == 0) return tasks;
+    if (keys_.empty()) {
+      add_task(0, std::move(rows));
+      return tasks;
+    }
+    const ShardedRows sharded(Keys::of({rows.columns.data(), keys_.size()}));
+    rows = take(rows, sharded.all());
+    for (std::size_t shard = 0; shard < shard_count; ++shard) {
+      if (!sharded[shard].empty()) add_task(shard, rows.slice(sharded.start(shard), sharded[shard].size()));
     }
     return tasks;
   }
 
-  void merge(Shard& shard, Batch summary) {
-    const std::size_t bytes_before = shard.table.bytes();
-    std::vector<std::uint32_t> first_rows;
-    const std::vector<std::uint32_t> groups = shard.table.number(keys_in(summary), first_rows);
-    for (std::size_t call = 0; call < calls_.size(); ++call) {
-      shard.accumulators[call]->merge(groups, shard.table.size(), summary.columns[keys_.size() + call]);
+  void merge(Shard& shard, const Batch& rows) {
+    if (shard.spilled.rows() > 0) return spill(shard, rows);
+    if (!shard.table) shard.table = std::make_unique<GroupTable>(grouping_);
+    shard.table->add(rows);
+    const std::size_t bytes = shard.table->bytes();
+    if (bytes <= shard.reserved) return;
+    if (memory_.try_grow(bytes - shard.reserved)) {
+      shard.reserved = bytes;
+      return;
     }
-    if (first_rows.empty()) return;
-    summary.columns.resize(keys_.size());
-    shard.groups.push_back(detached(take(summary, first_rows)));
-    memory_.grow(shard.table.bytes() - bytes_before + bytes_of(shard.groups.back()), "grouping");
+    spill(shard, std::exchange(shard.table, nullptr)->summary());
+    memory_.shrink(std::exchange(shard.reserved, 0));
+  }
+
+  static void spill(Shard& shard, const Batch& rows) {
+    shard.spilled.append(with_positions(rows, static_cast<std::int64_t>(shard.spilled.rows())));
   }
 
   void emit(std::size_t number, Inlet& out) {
-    const Shard shard = std::move(shards_[number]);
-    if (shard.groups.empty()) return;
-    Batch result = concatenate(shard.groups);
-    result.label = number;
-    for (const auto& accumulator : shard.accumulators) result.columns.push_back(accumulator->finish());
-    job_.emit(pick(result, output_), out);
+    Shard shard = std::move(shards_[number]);
+    const auto push = [&](Batch results) {
+      results.label = number;
+      job_.emit(pick(results, output_), out);
+    };
+    if (shard.spilled.rows() > 0) return reduce(shard.spilled, 1, push);
+    if (!shard.table && keys_.empty()) shard.table = std::make_unique<GroupTable>(grouping_);
+    if (shard.table) {
+      Batch results = std::exchange(shard.table, nullptr)->results();
+      push(std::move(results));
+    }
+    memory_.shrink(shard.reserved);
+  }
+
+  /// Gives the results of a run's groups, in order, each with the position of its first row.
+  void reduce(const SpillRun& run, std::size_t depth, const std::function<void(Batch)>& give) {
+    if (reduce_in_memory(run, depth, give)) return;
+    std::vector<SpillRun> results = SpillRun::several(job_, shard_count);
+    for (auto result = results.begin(); const SpillRun& part : split_run(job_, run, keys_, depth)) {
+      if (part.rows() > 0) reduce(part, depth + 1, [&](const Batch& rows) { result->append(rows); });
+      result++->flush();
+    }
+    RunMerger merger(job_, std::move(results));
+    while (std::optional<Batch> rows = merger.next()) give(*std::move(rows));
+  }
+
+  bool reduce_in_memory(const SpillRun& run, std::size_t depth, const std::function<void(Batch)>& give) {
+    Workspace memory = Workspace::after_spilling(job_);
+    auto table = std::make_unique<GroupTable>(grouping_);
+    std::vector<Vector> positions;
+    for (std::size_t piece = 0; piece < run.pieces(); ++piece) {
+      job_.check();
+      const Batch rows = run.read(piece);
+      positions.push_back(take(rows.columns.back(), table->add(rows)));
+      if (positions.size() > 1 && positions.back().size() == 0) positions.pop_back();
+      // The results take about as much again as the table.
+      const std::size_t bytes = 2 * table->bytes();
+      if (run.is_tiny() || bytes <= memory.bytes() || memory.try_grow(bytes - memory.bytes())) continue;
+      if (table->size() > 1 && depth < most_depth) return false;
+      if (bytes / 2 > memory.bytes()) memory.grow(bytes / 2 - memory.bytes(), "a single group");
+    }
+    Batch results = std::exchange(table, nullptr)->results();
+    if (!keys_.empty()) results.columns.push_back(concatenate(positions));
+    give(std::move(results));
+    return true;
   }
 
   Job& job_;
-  const Node& input_;
-  const std::vector<op::Aggregate::Call>& calls_;
+  const Node& node_;
+  const Grouping grouping_;
+  /// Their places, which are the first.
   std::vector<std::size_t> keys_;
   std::vector<std::size_t> output_;
-  Reservation memory_;
-  std::array<Shard, shard_count> shards_;
+  Workspace memory_;
+  std::vector<Shard> shards_;
+  /// Those of the last stretch, so that the next need not grow its table.
+  std::atomic<std::size_t> expected_groups_ = 0;
   Lanes lanes_;
 };
 

@@ -1,141 +1,193 @@
 #include "exec/key_table.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
+#include <bit>
+#include <utility>
 
-#include "base/java_hash.h"
+#include "base/error.h"
 
 namespace galley {
 namespace {
 
-/// No UTF-8 text, Boolean or number is this one byte.
-constexpr std::string_view null_key = "\xFF";
+/// How many rows ahead a loop asks for the slot, if the table is too large for the nearest caches.
+constexpr std::size_t lookahead = 16;
+constexpr std::size_t cached_slots = 1 << 12;
 
-void append_plain(std::string& key, const auto& plain) {
-  key.append(reinterpret_cast<const char*>(&plain), sizeof plain);
-}
-
-/// Follows a part of varying length, so that parts cannot run into each other.
-void end_part(std::string& key, std::size_t start) {
-  append_plain(key, static_cast<std::uint32_t>(key.size() - start));
-}
-
-void append_value(std::string& key, const Value& value, int depth) {
-  const std::size_t start = key.size();
-  if (value.is_string()) {
-    key += value.as_string();
-  } else if (value.tag() == Value::Tag::plain_text) {
-    key += value.plain_text();
-  } else if (value.is_array()) {
-    for (const Value& item : value.items()) append_value(key, item, deeper(depth));
-  } else if (value.has_members()) {
-    std::vector<const Record::Member*> members;
-    for (const Record::Member& member : value.members()) members.push_back(&member);
-    std::ranges::sort(members, {}, &Record::Member::name);
-    for (const Record::Member* member : members) {
-      append_value(key, Value::borrowing(member->name), depth);
-      append_value(key, member->value, deeper(depth));
-    }
-  } else if (value.tag() == Value::Tag::float64) {
-    append_plain(key, canonical_bits(value.as_double()));
-  } else if (!value.is_null()) {
-    append_plain(key, value.as_long());
-  }
-  append_plain(key, value.tag());
-  end_part(key, start);
-}
-
-/// The keys of one column. Texts and integers are their own bytes.
-Vector encoded(const Vector& column) {
-  if (column.kind() == Kind::string && !column.validity()) return column;
-  VectorWriter<std::string_view> out(column.size());
-  out.keep_texts_of(column);
-  visit_kind(column.kind(), [&]<class Cell>() {
-    const Cell* const cells = column.cells<Cell>();
-    std::string key;
-    for (std::size_t row = 0; row < column.size(); ++row) {
-      if (column.validity() && !column.validity()[row]) {
-        out[row] = null_key;
-      } else if constexpr (std::is_same_v<Cell, std::string_view>) {
-        out[row] = cells[row];
-      } else if constexpr (std::is_integral_v<Cell>) {
-        out[row] = out.arena().copy({reinterpret_cast<const char*>(cells + row), sizeof(Cell)});
-      } else {
-        key.clear();
-        append_value(key, boxed(cells[row]), 0);
-        out[row] = out.arena().copy(key);
-      }
-    }
-  });
-  return out.finish();
-}
-
-Vector joined(std::span<const Vector> parts) {
-  VectorWriter<std::string_view> out(parts.front().size());
-  for (std::size_t row = 0; row < parts.front().size(); ++row) {
-    std::size_t size = 0;
-    for (const Vector& part : parts) size += part.cells<std::string_view>()[row].size() + sizeof(std::uint32_t);
-    char* at = out.arena().begin(size);
-    for (const Vector& part : parts) {
-      const std::string_view bytes = part.cells<std::string_view>()[row];
-      const auto length = static_cast<std::uint32_t>(bytes.size());
-      at = copy_text(copy_text(at, bytes), {reinterpret_cast<const char*>(&length), sizeof length});
-    }
-    out[row] = out.arena().finish(at);
-  }
-  return out.finish();
+/// Calls `visitor.operator()<width>()` if there is a loop just for these keys, and else with 0.
+decltype(auto) visit_width(std::size_t width, bool has_texts, auto visitor) {
+  if (width == 1 && !has_texts) return visitor.template operator()<1>();
+  if (width == 2 && !has_texts) return visitor.template operator()<2>();
+  return visitor.template operator()<0>();
 }
 
 }  // namespace
 
-Keys Keys::of(std::span<const Vector> columns) {
-  std::vector<Vector> parts(columns.size());
-  std::ranges::transform(columns, parts.begin(), encoded);
-  Keys keys{.bytes = parts.size() == 1 ? parts.front() : joined(parts)};
-  VectorWriter<std::int64_t> hashes(keys.bytes.size());
-  for (std::size_t row = 0; row < keys.bytes.size(); ++row) {
-    hashes[row] = static_cast<std::int64_t>(XXH3_64bits(keys.key(row).data(), keys.key(row).size()));
+std::size_t KeyTable::bytes() const {
+  std::size_t bytes = slots_.size() * sizeof(Slot) + slots_.size() / 2 * width_ * sizeof(Word);
+  for (const auto& texts : texts_) bytes += texts.capacity() * sizeof(std::string_view);
+  return bytes + (arena_ ? arena_->bytes() : 0);
+}
+
+/// The place of the key's slot, or of the empty one where the search ends.
+template <std::size_t fixed_width>
+[[gnu::always_inline]] inline std::size_t KeyTable::locate(const Keys& keys, const Word* key, std::size_t row,
+                                                           std::uint32_t hash) const {
+  const std::size_t width = fixed_width ? fixed_width : width_;
+  const std::size_t mask = slots_.size() - 1;
+  for (std::size_t place = hash & mask;; place = (place + 1) & mask) {
+    const Slot slot = slots_[place];
+    if (slot.number == no_row) return place;
+    if (slot.hash != hash) continue;
+    const Word* const known = words_.get() + slot.number * width;
+    Word difference = 0;
+    for (std::size_t column = 0; column < width; ++column) difference |= known[column] ^ key[column];
+    if (difference != 0) continue;
+    if (fixed_width || (!keys.has_texts() && !arena_) || has_same_texts(keys, row, slot.number)) return place;
   }
-  keys.hashes = hashes.finish();
-  return keys;
+}
+
+bool KeyTable::has_same_texts(const Keys& keys, std::size_t row, std::size_t number) const {
+  const Word* const words = words_.get() + number * width_;
+  for (std::size_t column = 0; column < width_; ++column) {
+    if (Keys::is_ambiguous(words[column]) && keys.text(row, column) != text(number, column)) return false;
+  }
+  return true;
+}
+
+void KeyTable::keep_texts(const Keys& keys, std::size_t row) {
+  if (!arena_) arena_ = std::make_shared<TextArena>();
+  texts_.resize(width_);
+  for (std::size_t column = 0; column < width_; ++column) {
+    if (!Keys::is_ambiguous(keys.words()[row * width_ + column]) || keys.text(row, column).empty()) continue;
+    texts_[column].resize(size_);
+    texts_[column].push_back(arena_->copy(keys.text(row, column)));
+  }
+}
+
+/// There is room even if every row brings a new key.
+template <std::size_t fixed_width>
+void KeyTable::number_rows(const Keys& keys, std::size_t begin, std::size_t end, std::uint32_t* numbers,
+                           std::vector<std::uint32_t>& first_rows) {
+  const std::size_t width = fixed_width ? fixed_width : width_;
+  const std::uint64_t* const hashes = keys.hashes();
+  const Word* const words = keys.words();
+  const std::size_t prefetched = slots_.size() > cached_slots ? keys.size() : 0;
+  if (begin == 0) std::for_each_n(hashes, std::min(lookahead, prefetched), [&](std::uint64_t hash) { prefetch(hash); });
+  for (std::size_t row = begin; row < end; ++row) {
+    if (row + lookahead < prefetched) prefetch(hashes[row + lookahead]);
+    const auto hash = static_cast<std::uint32_t>(hashes[row]);
+    const Word* const key = words + row * width;
+    Slot& slot = slots_[locate<fixed_width>(keys, key, row, hash)];
+    if (slot.number == no_row) {
+      slot = {hash, static_cast<std::uint32_t>(size_)};
+      for (std::size_t column = 0; column < width; ++column) words_[size_ * width + column] = key[column];
+      if (!fixed_width && keys.has_texts()) keep_texts(keys, row);
+      first_rows.push_back(static_cast<std::uint32_t>(row));
+      ++size_;
+    }
+    numbers[row] = slot.number;
+  }
 }
 
 std::vector<std::uint32_t> KeyTable::number(const Keys& keys, std::vector<std::uint32_t>& first_rows) {
-  std::vector<std::uint32_t> numbers(keys.bytes.size());
-  for (std::uint32_t row = 0; row < numbers.size(); ++row) {
-    if (row + lookahead < numbers.size()) {
-      prefetch_slot(keys.hash(row + lookahead));
-      prefetch_entry(keys.hash(row + lookahead / 2));
+  if (!words_) {
+    reserve(std::min<std::size_t>(keys.size(), 256));
+    width_ = keys.width();
+    words_ = std::make_unique_for_overwrite<Word[]>(slots_.size() / 2 * width_);
+  }
+  std::vector<std::uint32_t> numbers(keys.size());
+  for (std::size_t begin = 0, end = 0; begin < keys.size(); begin = end) {
+    // A small table is kept emptier, as a collision costs more than its memory.
+    if (slots_.size() < cached_slots ? size_ * 8 > slots_.size() : size_ + 16 > slots_.size() / 2) {
+      reserve(slots_.size() < cached_slots ? 2 * slots_.size() : slots_.size());
     }
-    std::uint32_t& number = at(keys.key(row), keys.hash(row));
-    if (number == no_row) {
-      number = static_cast<std::uint32_t>(size_ - 1);
-      first_rows.push_back(row);
-    }
-    numbers[row] = number;
+    end = std::min(keys.size(), begin + slots_.size() / 2 - size_);
+    visit_width(width_, keys.has_texts() || arena_,
+                [&]<std::size_t width>() { number_rows<width>(keys, begin, end, numbers.data(), first_rows); });
   }
   return numbers;
 }
 
-KeyTable::Slot KeyTable::add(std::string_view key, std::uint64_t hash) {
-  // Whole multiples of the alignment keep the next entry aligned too.
-  const std::size_t size = (sizeof(Entry) + key.size() + alignof(Entry) - 1) & ~(alignof(Entry) - 1);
-  char* const room = entries_.begin(size);
-  entries_.finish(room + size);
-  const Entry* const entry = new (room) Entry{hash, no_row, static_cast<std::uint32_t>(key.size())};
-  copy_text(room + sizeof(Entry), key);
-  ++size_;
-  return tag_of(hash) | std::bit_cast<Slot>(entry);
+void KeyTable::reserve(std::size_t keys) {
+  if (keys <= slots_.size() / 2) return;
+  if (keys > no_row / 2) throw Error(Code::limit, "more than {} keys are held in one place", no_row / 4);
+  std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(std::bit_ceil(2 * keys)));
+  if (!words_) return;
+
+  auto words = std::make_unique_for_overwrite<Word[]>(slots_.size() / 2 * width_);
+  std::copy_n(words_.get(), size_ * width_, words.get());
+  words_ = std::move(words);
+  // No branch, as every other slot is empty.
+  std::size_t count = 0;
+  for (const Slot slot : old) {
+    old[count] = slot;
+    count += slot.number != no_row;
+  }
+  const std::size_t mask = slots_.size() - 1;
+  for (const Slot slot : std::span(old).first(count)) {
+    std::size_t place = slot.hash & mask;
+    while (slots_[place].number != no_row) place = (place + 1) & mask;
+    slots_[place] = slot;
+  }
 }
 
-void KeyTable::grow() {
-  const std::vector<Slot> old =
-      std::exchange(slots_, std::vector<Slot>(slots_.size() * (slots_.size() < 1 << 14 ? 4 : 2)));
-  for (const Slot slot : old) {
-    if (slot) slots_[locate(entry_in(slot)->hash, [](const Entry&) { return false; })] = slot;
+template <std::size_t fixed_width>
+std::size_t KeyTable::find_rows(std::span<const KeyTable> shards, Rows bases, const Keys& keys, std::uint32_t* rows,
+                                std::uint32_t* numbers) {
+  const std::size_t width = fixed_width ? fixed_width : keys.width();
+  const std::size_t size = keys.size();
+  const std::uint64_t* const hashes = keys.hashes();
+  const auto shard = [&, mask = shards.size() - 1](std::size_t row) { return shard_of(hashes[row]) & mask; };
+  const std::size_t prefetched = shards.size() * shards[0].slots_.size() > cached_slots ? size : 0;
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < size; ++row) {
+    if (row + 2 * lookahead < prefetched) {
+      shards[shard(row + 2 * lookahead)].prefetch(hashes[row + 2 * lookahead]);
+      const KeyTable& near = shards[shard(row + lookahead)];
+      const std::uint32_t likely = near.slots_[hashes[row + lookahead] & (near.slots_.size() - 1)].number;
+      __builtin_prefetch(near.words_.get() + (likely == no_row ? 0 : likely) * width);
+    }
+    const KeyTable& table = shards[shard(row)];
+    const auto hash = static_cast<std::uint32_t>(hashes[row]);
+    const Slot slot = table.slots_[table.locate<fixed_width>(keys, keys.words() + row * width, row, hash)];
+    rows[count] = static_cast<std::uint32_t>(row);
+    numbers[count] = bases[shard(row)] + slot.number;
+    count += slot.number != no_row;
   }
+  return count;
+}
+
+std::size_t KeyTable::find(std::span<const KeyTable> shards, Rows bases, const Keys& keys, std::uint32_t* rows,
+                           std::uint32_t* numbers) {
+  const bool has_texts =
+      keys.has_texts() || std::ranges::any_of(shards, [](const KeyTable& table) { return table.arena_ != nullptr; });
+  return visit_width(keys.width(), has_texts,
+                     [&]<std::size_t width>() { return find_rows<width>(shards, bases, keys, rows, numbers); });
+}
+
+Vector KeyTable::column(std::size_t column, Kind kind) const {
+  return visit_shared_kind(kind, [&]<class Cell>() {
+    VectorWriter<Cell> out(size_);
+    for (std::size_t number = 0; number < size_; ++number) {
+      const Word& word = words_[number * width_ + column];
+      if constexpr (std::is_same_v<Cell, std::string_view>) {
+        if (word == Keys::null_text) {
+          out.set_null(number);
+        } else {
+          out[number] = Keys::is_ambiguous(word) ? text(number, column)
+                                                 : out.arena().copy({reinterpret_cast<const char*>(&word), word >> 56});
+        }
+      } else if (word == Keys::null_number && text(number, column).empty()) {
+        out.set_null(number);
+      } else if constexpr (std::is_same_v<Cell, double>) {
+        out[number] = std::bit_cast<double>(word);
+      } else if constexpr (std::is_integral_v<Cell>) {
+        out[number] = static_cast<Cell>(word);
+      }
+    }
+    if (kind == Kind::string && arena_) out.keep(arena_);
+    return out.finish();
+  });
 }
 
 }  // namespace galley

@@ -48,7 +48,13 @@ void Lanes::run_next(std::unique_lock<std::mutex>& lock) {
   std::deque<Queued>& lane = lanes_[number];
   auto work = std::move(lane.front().task.work);
   lock.unlock();
-  work(ticket);
+  try {
+    work(ticket);
+  } catch (...) {
+    // The task may be of a morsel before this thread's own, and others may be waiting for it.
+    job_.abandon();
+    throw;
+  }
   work = nullptr;
   lock.lock();
   if (--*lane.front().unfinished == 0) {

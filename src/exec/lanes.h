@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <map>
@@ -24,7 +25,9 @@ class Lanes {
     std::move_only_function<void(std::size_t ticket)> work;
   };
 
-  explicit Lanes(const Job& job) : job_(job), most_queued_(2 * job.settings().threads) {}
+  /// `most_queued` counts calls of `submit`. At least two for each thread are always allowed.
+  explicit Lanes(const Job& job, std::size_t most_queued = 0)
+      : job_(job), most_queued_(std::max(most_queued, 2 * job.settings().threads)) {}
 
   /// Every morsel must call this, its final time with `last`. When all such calls have returned, all tasks have run.
   void submit(std::size_t morsel, std::vector<Task> tasks, bool last);

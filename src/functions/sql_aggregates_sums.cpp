@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "functions/accumulators.h"
+#include "functions/decimal.h"
 #include "functions/sql_library.h"
 #include "spi/sql_coercion.h"
 
@@ -13,15 +14,13 @@ namespace {
 using Id = SqlType::Id;
 using kernels::folding;
 
-constexpr Int128 ten_to(int exponent) { return exponent == 0 ? 1 : 10 * ten_to(exponent - 1); }
-
 /// Fits an exact result into its type.
 class Fitting {
  public:
   Fitting(std::string name, SqlType type, bool gives_null)
       : name_(std::move(name)), type_(type), gives_null_(gives_null) {
     if (type.is(Id::decimal)) {
-      greatest_ = ten_to(type.precision()) - 1;
+      greatest_ = power_of_ten(type.precision()) - 1;
       least_ = -greatest_;
     } else if (type.kind() == Kind::int32) {
       greatest_ = std::numeric_limits<std::int32_t>::max();
@@ -136,17 +135,6 @@ struct FloatingTotal {
   }
 };
 
-/// `sum * factor / count`, with halves rounded away from zero.
-std::optional<Int128> scaled_mean(Int128 sum, std::int64_t count, Int128 factor) {
-  const Int128 rest = sum % count * factor;
-  const Int128 fraction = (2 * rest + (rest < 0 ? -count : count)) / (Int128{2} * count);
-  Int128 mean = 0;
-  if (__builtin_mul_overflow(sum / count, factor, &mean) || __builtin_add_overflow(mean, fraction, &mean)) {
-    return std::nullopt;
-  }
-  return mean;
-}
-
 /// Calls `make.operator()<Cell, Result>()` for the cells of two exact types, of which the second is no narrower.
 AggregatePtr for_exact_cells(SqlType argument, SqlType result, auto make) {
   const bool keeps_kind = argument.kind() == result.kind();
@@ -189,11 +177,11 @@ AggregatePtr mean_of(SqlType type, const std::string& name, bool gives_null) {
                                       : total<std::int64_t>(name, Id::double_precision, divide);
   }
   const SqlType result = type.is_interval() ? type.id() : bounded_decimal(type.precision() + 4, type.scale() + 4);
-  const Int128 factor = type.is_interval() ? 1 : ten_to(result.scale() - type.scale());
+  const int places = type.is_interval() ? 0 : result.scale() - type.scale();
   const Fitting fitting(name, result, gives_null);
   return for_exact_cells(type, result, [&]<class Cell, class Result>() {
-    return total<Cell>(name, result, [fitting, factor](std::optional<Int128> sum, std::int64_t count) {
-      return fitting.fit<Result>(sum ? scaled_mean(*sum, count, factor) : std::nullopt);
+    return total<Cell>(name, result, [fitting, places](std::optional<Int128> sum, std::int64_t count) {
+      return fitting.fit<Result>(sum ? scaled_quotient(*sum, places, count) : std::nullopt);
     });
   });
 }
