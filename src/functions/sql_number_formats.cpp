@@ -156,8 +156,7 @@ Resolver to_number(const char* name, bool gives_null) {
                     shown(values[1].as_string()))
             .hint("try_to_number gives NULL for such a text");
       };
-      const Operation operation{name,       {string, string}, picture->type(),    gives_null ? nullptr : refuse,
-                                gives_null, Meaning::other,   std::string(format)};
+      const Operation operation{name, {string, string}, picture->type(), gives_null ? nullptr : refuse, gives_null};
       return visit_decimal(operation.result, [&]<class Cell>() {
         return signature_of(operation, [picture](std::string_view text, std::string_view /*format*/) {
           return picture->read(text).transform([](Int128 digits) { return static_cast<Cell>(digits); });
@@ -171,10 +170,7 @@ std::optional<Signature> to_char(Arguments arguments) {
   return picture_text("to_char", arguments, decimal).transform([&](std::string_view format) {
     const auto picture = std::make_shared<const NumberPicture>(format);
     const int scale = as_any_decimal(arguments[0].type).scale();
-    return signature_of({.name = "to_char",
-                         .parameters = {SqlType::decimal(SqlType::max_precision, scale), string},
-                         .result = string,
-                         .made_for = std::string(format)},
+    return signature_of({"to_char", {SqlType::decimal(SqlType::max_precision, scale), string}, string},
                         [picture, scale](Int128 x, std::string_view /*format*/, TextArena& arena) {
                           return arena.copy(picture->write(x, scale));
                         });

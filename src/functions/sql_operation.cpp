@@ -1,8 +1,6 @@
 #include "functions/sql_operation.h"
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 
 #include "formats/sql_text.h"
 #include "functions/decimal.h"
@@ -144,13 +142,6 @@ FunctionPtr operation_detail::assemble(const Operation& operation, Loop loop,
   types.append_range(operation.parameters);
   require(std::ranges::mismatch(types, widths, {}, width_of).in1 == types.end(),
           "an operation's cells do not fit its types");
-
-  // Plans tell functions apart by their addresses.
-  static std::mutex mutex;
-  static std::map<std::tuple<std::string, std::vector<SqlType>, bool, std::string>, FunctionPtr> made;
-  const std::scoped_lock lock(mutex);
-  FunctionPtr& known = made[{operation.name, std::move(types), operation.refuse != nullptr, operation.made_for}];
-  if (known) return known;
   Function function{
       .name = operation.name,
       .effect = operation.refuse ? Effect::may_fail : Effect::none,
@@ -158,7 +149,7 @@ FunctionPtr operation_detail::assemble(const Operation& operation, Loop loop,
       .make_kernel = [operation, loop = std::move(loop)] { return std::make_unique<OperationKernel>(operation, loop); },
       .meaning = operation.meaning};
   for (const SqlType type : operation.parameters) function.parameters.push_back({type.kind()});
-  return known = std::make_shared<const Function>(std::move(function));
+  return std::make_shared<const Function>(std::move(function));
 }
 
 }  // namespace galley::kernels

@@ -17,7 +17,6 @@ using Arguments = std::span<const SqlArgument>;
 /// Throws the error for arguments that have no result.
 using Refusal = std::function<void(std::span<const Value> arguments)>;
 
-/// Operations that are declared alike are one function.
 struct Operation {
   std::string name;
   /// None of them is nested, nor is the result.
@@ -28,11 +27,9 @@ struct Operation {
   /// Whether it is NULL where there is no result and `refuse` does not throw.
   bool gives_null = false;
   Meaning meaning = Meaning::other;
-  /// The constant argument that the code was made for, if there is one.
-  std::string made_for;
 
   /// The same, for types that always have a result.
-  Operation certain() const { return {name, parameters, result, nullptr, false, meaning, made_for}; }
+  Operation certain() const { return {name, parameters, result, nullptr, false, meaning}; }
 };
 
 /// One that fails with a message such as `round(125, -1) is out of range for TINYINT`.

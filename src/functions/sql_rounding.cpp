@@ -105,9 +105,8 @@ std::optional<Signature> resolve(const char* name, Rounding rounding, Arguments 
   if (is_directed) type = as_any_decimal(type);
   if (!type.is_numeric()) type = double_precision;
   const bool keeps_type = !type.is(decimal) || (is_directed && !has_places && type.scale() == 0);
-  Operation operation = overflowing(name, has_places ? std::vector<SqlType>{type, integer} : std::vector{type},
-                                    keeps_type ? type : rounded_type(type, *places));
-  operation.made_for = std::to_string(*places);
+  const Operation operation = overflowing(name, has_places ? std::vector<SqlType>{type, integer} : std::vector{type},
+                                          keeps_type ? type : rounded_type(type, *places));
   if (!type.is_floating()) return rounding_exact(operation, *places, rounding);
   return with_places<double>(operation.certain(), [places = *places, rounding, is_float = type.is(real)](double x) {
     const double rounded = round_double(x, places, rounding);
