@@ -1,9 +1,9 @@
 #include "exec/job.h"
 
 #include <algorithm>
-#include <mutex>
 #include <thread>
 
+#include "exec/first_failure.h"
 #include "exec/kept_rows.h"
 #include "exec/operators.h"
 #include "exec/profile.h"
@@ -11,25 +11,13 @@
 namespace galley {
 namespace {
 
-/// The error that a run on one thread would have met first.
-class FirstFailure {
- public:
-  void record(std::size_t index, const std::exception_ptr& error) {
-    const std::scoped_lock lock(mutex_);
-    if (error_ && index >= index_) return;
-    index_ = index;
-    error_ = error;
+/// Whether an operator makes rows of its own, which in a cluster only the first worker must do.
+bool runs_on_first_worker_only(const Node& node) {
+  if (const auto* aggregate = node.as<op::Aggregate>()) {
+    return aggregate->keys.empty() && aggregate->step != op::Aggregate::Step::partial;
   }
-
-  void rethrow() const {
-    if (error_) std::rethrow_exception(error_);
-  }
-
- private:
-  std::mutex mutex_;
-  std::size_t index_ = 0;
-  std::exception_ptr error_;
-};
+  return node.as<op::Values>() || node.as<op::Kept>() || node.as<op::Transform>();
+}
 
 /// Counts a node's rows, and charges what is done with them to the node that takes them.
 class ProfiledInlet final : public Inlet {
@@ -112,18 +100,23 @@ std::size_t Job::run(const Node& node, const Outlet& out) {
 }
 
 std::size_t Job::dispatch(const Node& node, const Outlet& out) {
-  return std::visit(
-      Overloaded{
-          [&](const op::Named&) { return run(*node.input(), out); },
-          [&](const op::Kept& kept) { return worker_ == 0 ? find_kept_(kept).replay(*this, node.columns, out) : 0; },
-          [&](const auto& op) -> std::size_t {
-            if constexpr (requires { run_operator(*this, node, op, out); }) {
-              return run_operator(*this, node, op, out);
-            }
-            throw Error(Code::internal, "internal error: a step of the plan cannot run");
-          },
-      },
-      node.op);
+  if (worker_ != 0 && runs_on_first_worker_only(node)) return 0;
+  return std::visit(Overloaded{
+                        [&](const op::Named&) { return run(*node.input(), out); },
+                        [&](const op::Kept& kept) { return find_kept_(kept).replay(*this, node.columns, out); },
+                        [&](const op::Join& join) {
+                          if (join.is_lateral) return run_lateral_join(*this, node, join, out);
+                          if (join.method == op::Join::Method::merge) return run_merge_join(*this, node, join, out);
+                          return run_operator(*this, node, join, out);
+                        },
+                        [&](const op::Aggregate& aggregate) {
+                          return aggregate.method == op::Aggregate::Method::streaming
+                                     ? run_streaming_aggregate(*this, node, aggregate, out)
+                                     : run_operator(*this, node, aggregate, out);
+                        },
+                        [&](const auto& op) { return run_operator(*this, node, op, out); },
+                    },
+                    node.op);
 }
 
 void Job::parallel_for(std::size_t count, const std::function<void(std::size_t)>& work) {
@@ -136,20 +129,15 @@ void Job::parallel_for(std::size_t count, const std::function<void(std::size_t)>
     const Profile::Charge charge(profile_, node);
     current_work_ = outer_work;
     std::size_t index = 0;
-    const auto fail = [&](std::size_t rank) {
-      failure.record(rank, std::current_exception());
-      is_outermost ? fail_morsel() : abandon();
-    };
     try {
       for (check(); (index = next++) < count; check()) {
         if (is_outermost) current_work_ = index;
         work(index);
         current_work_ = outer_work;
       }
-    } catch (const Error& error) {
-      fail(error.code() == Code::cancelled ? count : index);
     } catch (...) {
-      fail(index);
+      failure.record(index);
+      is_outermost ? fail_morsel() : abandon();
     }
     current_work_ = outer_work;
   };

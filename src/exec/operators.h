@@ -18,5 +18,16 @@ std::size_t run_operator(Job& job, const Node& node, const op::Repeat& repeat, c
 std::size_t run_operator(Job& job, const Node& node, const op::Sample& sample, const Outlet& out);
 std::size_t run_operator(Job& job, const Node& node, const op::Cluster& cluster, const Outlet& out);
 std::size_t run_operator(Job& job, const Node& node, const op::Transform& transform, const Outlet& out);
+std::size_t run_operator(Job& job, const Node& node, const op::Sorted& sorted, const Outlet& out);
+std::size_t run_operator(Job& job, const Node& node, const op::Expand& expand, const Outlet& out);
+std::size_t run_operator(Job& job, const Node& node, const op::Sort& sort, const Outlet& out);
+std::size_t run_operator(Job& job, const Node& node, const op::Limit& limit, const Outlet& out);
+std::size_t run_operator(Job& job, const Node& node, const op::Window& window, const Outlet& out);
+std::size_t run_operator(Job& job, const Node& node, const op::Generate& generate, const Outlet& out);
+std::size_t run_operator(Job& job, const Node& node, const op::Exchange& exchange, const Outlet& out);
+
+std::size_t run_lateral_join(Job& job, const Node& node, const op::Join& join, const Outlet& out);
+std::size_t run_merge_join(Job& job, const Node& node, const op::Join& join, const Outlet& out);
+std::size_t run_streaming_aggregate(Job& job, const Node& node, const op::Aggregate& aggregate, const Outlet& out);
 
 }  // namespace galley

@@ -8,10 +8,12 @@
 namespace galley {
 void add_sql_aggregates(Registry& registry);
 void add_sql_sums(Registry& registry);
+void add_sql_windows(Registry& registry);
 
 inline void add_builtin_sql_functions(Registry& registry) {
   add_sql_aggregates(registry);
   add_sql_sums(registry);
+  add_sql_windows(registry);
   add_sql_number_functions(registry);
   add_sql_text_and_date_functions(registry);
 }
