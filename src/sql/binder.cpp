@@ -21,7 +21,7 @@ struct CommonTableEntry {
 
 namespace {
 
-constexpr int max_depth = 3 * max_nesting;
+constexpr int max_depth = 2 * max_nesting;
 constexpr std::size_t max_queries = 100'000;
 /// A common table that holds more is shared whatever it does, or a chain of them could double with each link.
 constexpr std::size_t most_repeated_queries = 32;

@@ -75,7 +75,11 @@ std::optional<Meaning> comparison_of(std::string_view sign) {
 ExprPtr bind_logic(const Expr& expr, Scope& scope) {
   const std::string& sign = expr.text;
   Conditions operands;
-  for (const Expr& operand : expr.args) operands.push_back(bind_condition(operand, scope, sign));
+  for (const Expr& operand : expr.args) {
+    const ExprPtr value = bind_value(operand, scope);
+    const bool converts = value->type.sql.is(Id::string) && !sign.starts_with("IS ");
+    operands.push_back(converts ? cast(value, Id::boolean, operand.span) : as_condition(value, sign, operand.span));
+  }
   if (sign == "AND" || sign == "OR") return connected(operands, sign == "AND");
   if (sign == "IS UNKNOWN") return folded(is_null(operands[0]));
   const ExprPtr value = sign == "IS TRUE" ? operands[0] : folded(negation(operands[0]));

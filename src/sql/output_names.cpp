@@ -38,8 +38,9 @@ std::string operation_text(const Expr& expr) {
   if (sign == "LIKE") return listed(operands.first(2), " LIKE ");
   const std::string first = text_of(operands[0]);
   if (sign == "BETWEEN") {
-    return formatted("(({0} >= {1}) AND ({0} <= {2}))", first.substr(0, 200), text_of(operands[1]),
-                     text_of(operands[2]));
+    // Written twice, a nested one would double with each level.
+    if (first.contains(" AND ")) return formatted("({} BETWEEN {})", first, listed(operands.subspan(1), " AND "));
+    return formatted("(({0} >= {1}) AND ({0} <= {2}))", first, text_of(operands[1]), text_of(operands[2]));
   }
   if (sign == "IN" || sign.contains("LIKE "))
     return formatted("({} {} ({}))", first, sign, listed(operands.subspan(1)));

@@ -92,9 +92,10 @@ Input counted(Input left, Input right, bool intersects, Calls& calls) {
   for (const Column& side : sides) step.calls.push_back({new_column("count", count->result), count, {}, side.id});
   const ExprPtr on_left = reference(step.calls[0].column);
   const ExprPtr on_right = reference(step.calls[1].column);
-  const ExprPtr least = choice(compare(Meaning::less, on_left, on_right), on_left, on_right);
+  ExprPtr copies = choice(compare(Meaning::less, on_left, on_right), on_left, on_right);
+  if (!intersects) copies = calls.scalar("-", {{on_left}, {copies}}, {});
   Rel plan = aggregate(std::move(step), all.plan);
-  const Column times = column_for(plan, intersects ? least : calls.scalar("-", {{on_left}, {least}}, {}), "times");
+  const Column times = column_for(plan, copies, "times");
   return {extend(plan, op::Repeat{times.id}), {std::from_range, values}};
 }
 
