@@ -77,7 +77,7 @@ class Intrinsics {
 
   /// An argument as a double.
   IrName real(std::size_t index) {
-    const IrName itself = ir_.let("bitcast i64 {} to double", bits(index));
+    IrName itself = ir_.let("bitcast i64 {} to double", bits(index));
     if (kind_ == Kind::float64) return itself;
     const IrName converted = ir_.let("sitofp i64 {} to double", bits(index));
     return kind_ == Kind::number ? choose(ir_.has_tag(arguments_[index], Tag::float64), "double", itself, converted)

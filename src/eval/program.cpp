@@ -54,7 +54,8 @@ class BackgroundCompiler {
 }  // namespace
 
 NativeCode Program::after(std::uint64_t instructions) {
-  if ((heat_ += instructions) >= policy_.hot_after && body_->code.size() <= most_compiled_instructions) {
+  const std::uint64_t heat = heat_ += instructions;
+  if (heat >= policy_.hot_after && body_->code.size() <= most_compiled_instructions) {
     std::call_once(requested_, [&] {
       if (policy_.waits) {
         *native_ = compile_llvm_ir(llvm_ir_of(*body_));

@@ -14,7 +14,7 @@ using Op = Instruction::Code;
 constexpr std::size_t max_instructions = 200'000;
 
 /// A register holds a value of a narrower kind as it is.
-const ExprPtr& without_widening(const ExprPtr& expr) {
+ExprPtr without_widening(const ExprPtr& expr) {
   const bool may_widen = expr->arguments.size() == 1 &&
                          (expr->function->result.kind == Kind::any ||
                           (expr->function->result.kind == Kind::number && is_numeric(expr->arguments[0]->type.kind)));
@@ -76,7 +76,7 @@ ExprPtr BodyBuilder::narrowed(const ExprPtr& expr, Kind kind) {
 }
 
 Register BodyBuilder::evaluate(const ExprPtr& wide) {
-  const ExprPtr& expr = without_widening(wide);
+  const ExprPtr expr = without_widening(wide);
   if (expr->is_column()) return expr->column;
   const Register result = add_register(expr->type.kind, expr->value);
   body_.registers[result].is_constant = expr->is_constant();
@@ -85,7 +85,7 @@ Register BodyBuilder::evaluate(const ExprPtr& wide) {
 }
 
 void BodyBuilder::evaluate_into(Register result, const ExprPtr& wide) {
-  const ExprPtr& expr = without_widening(wide);
+  const ExprPtr expr = without_widening(wide);
   if (!expr->is_call()) {
     if (const Register from = evaluate(expr); from != result)
       add({.code = Op::move, .results = {result}, .operands = {from}});

@@ -54,11 +54,13 @@ void DefinedTransform::apply(tdl::Environment& environment, Stream& stream, std:
     throw Error(Code::script, "{} makes geometries, which this version of Galley does not have", routine.name);
 
   std::vector<OptionSpec> specs;
+  specs.reserve(routine.parameters.size());
   for (const auto& [name, fallback] : routine.parameters) {
     specs.push_back({.name = name, .fallback = fallback.value_or(Value()), .mandatory = !fallback});
   }
   const Options options(routine.name, specs, arguments, environment.console());
   std::vector<std::pair<std::string, Value>> variables;
+  variables.reserve(routine.parameters.size() + 1);
   for (const auto& parameter : routine.parameters)
     variables.emplace_back(parameter.name, converted(options.value(parameter.name), parameter));
 

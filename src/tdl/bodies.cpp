@@ -228,7 +228,7 @@ std::vector<NamedExpr> compute_row_by_row(Environment& environment, Stream& stre
   std::set<std::string> assigned;
   bool mutates = false;
   std::vector<std::string> names;
-  for (const auto& [name, term] : work.values) names.push_back(name);
+  names.append_range(work.values | std::views::keys);
   const auto look_at = [&](const Term& term) {
     add_assigned(term, assigned);
     mutates |= term.mutates;

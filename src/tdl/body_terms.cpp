@@ -88,7 +88,7 @@ Operand BodyCompiler::lower_operation(const Term& term, std::vector<Operand> ope
 }
 
 Operand BodyCompiler::element_of(const Operand& array, const ExprPtr& access) {
-  const Operand element = inference_.of(access);
+  Operand element = inference_.of(access);
   const std::optional<Kind> kind = inference_.elements_of(array);
   if (!element.expr->is_call()) return element;
   if (kind) return {code().narrowed(element.expr, *kind)};
@@ -221,7 +221,7 @@ Operand BodyCompiler::lower_record_function(RecordFunction function, const std::
   for (const Operand& operand : operands | std::views::drop(function == RecordFunction::attribute))
     scopes_.settled(operand);
   if (function == RecordFunction::key) return input_->key();
-  const Operand record = input_->record();
+  Operand record = input_->record();
   if (function == RecordFunction::object) return record;
   std::vector<ExprPtr> name;
   if (function == RecordFunction::attribute) {
