@@ -50,6 +50,8 @@ Values read_values(TokenReader& reader);
 bool at_query(const TokenReader& reader, std::size_t ahead = 0);
 /// Whether a clause of a query begins there. Its first word alone does not tell, as it may be a name.
 bool at_clause(const TokenReader& reader, std::size_t ahead = 0);
+/// Whether it has more than its body.
+bool has_clauses(const Query& query);
 Query select_all_from(Relation relation);
 
 /// All that follows FROM.

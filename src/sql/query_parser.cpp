@@ -163,12 +163,12 @@ void read_final_clauses(TokenReader& reader, Query& query, Query& inner) {
   if (reader.at("FETCH")) reader.refuse("FETCH FIRST", "use LIMIT");
 }
 
+}  // namespace
+
 bool has_clauses(const Query& query) {
   return !query.with.empty() || !query.order_by.empty() || !query.distribute_by.empty() || !query.sort_by.empty() ||
          query.limit || query.offset;
 }
-
-}  // namespace
 
 Query read_query(TokenReader& reader) {
   const std::size_t first = reader.position();
