@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <map>
 
 #include "base/error.h"
@@ -29,6 +30,11 @@ struct Flag {
 constexpr auto flags = std::to_array<Flag>({
     {"h", "help", "", "print this text"},
     {"s", "script", "PATHS", "script files: a path or glob, or several with commas between"},
+    {"c", "command", "TEXT", "statements of SQL, in place of a file"},
+    {"", "format", "table|csv|jsonl", "how the results of SQL are printed"},
+    {"", "analyze", "", "explain runs the queries, and shows rows and times"},
+    {"", "memo", "", "explain shows the alternatives that lost"},
+    {"", "workers", "N", "plan for a cluster of N workers"},
     {"H", "highlight"},
     {"v", "variablesFile", "PATHS", "variables files, which hold lines of name=value"},
     {"V", "variables", "BASE64", "the text of a variables file; it wins over -v"},
@@ -47,6 +53,8 @@ constexpr auto flags = std::to_array<Flag>({
     {"", "jit", "auto|off|always", "when functions and transforms become native code"},
     {"", "optimizer", "on|off", "tuning: off runs the plan as it is written"},
     {"", "batch-rows", "N", "tuning: the rows in a batch, from 1 to 65536"},
+    {"", "spill", "auto|always", "testing: always spills all that can spill"},
+    {"", "shake-costs", "SEED", "testing: bend the costs at random, so that other plans win"},
     {"", "version", "", "print the version"},
 });
 
@@ -198,8 +206,30 @@ std::vector<std::pair<std::string, std::string>> definitions_of(const std::vecto
   return {texts.begin(), texts.end()};
 }
 
+ResultFormat format_named(const Given& given) {
+  if (given.value == "table") return ResultFormat::table;
+  if (given.value == "csv") return ResultFormat::csv;
+  if (given.value == "jsonl") return ResultFormat::jsonl;
+  throw bad_value(given, "table, csv or jsonl");
+}
+
+void read_planning_values(const CommandLine& line, Arguments& arguments) {
+  arguments.analyze = line.uses.contains("analyze");
+  arguments.memo = line.uses.contains("memo");
+  if (const Given* given = line.first("workers")) arguments.workers = count_up_to(max_workers, *given);
+  if (const Given* given = line.first("shake-costs")) {
+    arguments.shaken_costs = count_up_to(std::numeric_limits<std::int64_t>::max(), *given);
+  }
+  if (const Given* given = line.first("spill")) {
+    if (given->value != "auto" && given->value != "always") throw bad_value(*given, "auto or always");
+    arguments.always_spills = given->value == "always";
+  }
+}
+
 void read_values(const CommandLine& line, Arguments& arguments) {
   arguments.scripts = line.text("script");
+  arguments.command = line.text("command");
+  if (const Given* given = line.first("format")) arguments.format = format_named(*given);
   arguments.variables_files = line.text("variablesFile");
   arguments.history_file = line.text("history");
   arguments.host = line.text("host");
@@ -224,15 +254,15 @@ void read_values(const CommandLine& line, Arguments& arguments) {
   }
 }
 
-/// Reads `run SCRIPT` or `explain SCRIPT`, which are all that loose words may be.
+/// Reads `run SCRIPT`, `sql FILE` or `explain SCRIPT`, which are all that loose words may be.
 void read_command(std::span<const std::string_view> words, Arguments& arguments) {
-  const std::vector<std::string> commands{"run", "explain"};
+  const std::vector<std::string> commands{"run", "sql", "explain"};
   if (!std::ranges::contains(commands, words[0])) {
     std::string hint = suggestion(words[0], commands);
     if (hint.empty()) hint = arguments.scripts ? see_help : "to run a script, write galley run SCRIPT";
     throw Error(Code::usage, "unexpected argument {}", shown(words[0])).hint(hint);
   }
-  arguments.mode = words[0] == "run" ? Mode::run : Mode::explain;
+  arguments.mode = words[0] == "run" ? Mode::run : words[0] == "sql" ? Mode::sql : Mode::explain;
   for (const std::string_view script : words.subspan(1)) {
     if (arguments.scripts) {
       throw Error(Code::usage, "unexpected argument {}: the script is already given", shown(script))
@@ -262,10 +292,26 @@ void read_mode(const CommandLine& line, Arguments& arguments) {
   }
 }
 
+/// Refuses the flags that would be ignored.
+void check_combination(const CommandLine& line, const Arguments& arguments) {
+  const auto needs = [&](std::string_view flag, bool is_met, std::string_view commands) {
+    const Given* given = line.first(flag);
+    if (given && !is_met) throw Error(Code::usage, "{} is for {}", given->spelling, commands);
+  };
+  needs("command", arguments.mode == Mode::sql || arguments.mode == Mode::explain, "galley sql and galley explain");
+  needs("format", arguments.is_sql(), "galley sql");
+  needs("analyze", arguments.mode == Mode::explain, "galley explain");
+  if (arguments.command && arguments.scripts) {
+    throw Error(Code::usage, "{} and the file {} exclude one another", line.first("command")->spelling,
+                shown(*arguments.scripts))
+        .hint("the statements are one argument: put them in quotes");
+  }
+}
+
 std::string help_line(const Flag& flag) {
   std::string names = flag.letter.empty() ? "    " : formatted("-{}, ", flag.letter);
   names += formatted("--{} {}", flag.alias.empty() ? flag.name : flag.alias, flag.value);
-  return formatted("  {:<27}{}{}\n", names, flag.help, flag.alias.empty() ? "" : formatted("; also --{}", flag.name));
+  return formatted("  {:<30}{}{}\n", names, flag.help, flag.alias.empty() ? "" : formatted("; also --{}", flag.name));
 }
 
 }  // namespace
@@ -277,10 +323,12 @@ Arguments parse_arguments(std::span<const std::string_view> words) {
   if (line.uses.contains("version")) return {.mode = Mode::version};
   Arguments arguments;
   read_values(line, arguments);
+  read_planning_values(line, arguments);
   read_mode(line, arguments);
+  check_combination(line, arguments);
   const bool needs_script =
       std::ranges::contains(std::array{Mode::run, Mode::explain, Mode::highlight}, arguments.mode);
-  if (needs_script && arguments.scripts.value_or("").empty()) {
+  if (needs_script && !arguments.command && arguments.scripts.value_or("").empty()) {
     throw Error(Code::usage, "no script is given")
         .hint(formatted("write galley run SCRIPT, or -s SCRIPT; {}", see_help));
   }
@@ -291,7 +339,8 @@ std::string help_text() {
   std::string text = "usage: galley (ver. " GALLEY_VERSION
                      ")\n\n"
                      "  galley run SCRIPT [FLAGS]      run a TDL script; the same as galley -s SCRIPT\n"
-                     "  galley explain SCRIPT [FLAGS]  print its plans\n\n";
+                     "  galley sql [FILE] [FLAGS]      run SQL from a file, from -c or from standard input\n"
+                     "  galley explain SCRIPT [FLAGS]  print the plans of a script, a .sql file or -c\n\n";
   for (const Flag& flag : flags) {
     if (!flag.help.empty()) text += help_line(flag);
   }

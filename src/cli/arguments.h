@@ -10,19 +10,26 @@
 #include <vector>
 
 #include "eval/jit_policy.h"
+#include "session/result_format.h"
 
 namespace galley {
 
 inline constexpr std::size_t max_threads = 1024;
+inline constexpr std::size_t max_workers = 1024;
 inline constexpr std::size_t max_batch_rows = 65536;
 
 /// What the command line asks for. What it leaves open is empty, and gets its default where it is used.
 struct Arguments {
-  enum class Mode { help, version, run, explain, highlight, repl, remote_repl, serve };
+  enum class Mode { help, version, run, sql, explain, highlight, repl, remote_repl, serve };
 
   Mode mode = Mode::run;
-  /// Paths or globs, with commas between. Always there for `run`, `explain` and `highlight`.
+  /// Paths or globs, with commas between. Always there for `run` and `highlight`.
   std::optional<std::string> scripts;
+  /// The SQL of `-c`. It excludes `scripts`.
+  std::optional<std::string> command;
+  ResultFormat format = ResultFormat::table;
+  bool analyze = false;
+  bool memo = false;
   /// Only check the syntax.
   bool dry = false;
 
@@ -41,10 +48,18 @@ struct Arguments {
   JitPolicy jit;
   bool optimizer = true;
   std::optional<std::size_t> batch_rows;
+  std::size_t workers = 1;
+  bool always_spills = false;
+  std::uint64_t shaken_costs = 0;
 
   std::optional<std::string> history_file;
   std::optional<std::string> host;
   std::optional<std::uint16_t> port;
+
+  /// Whether the statements are SQL, and not TDL.
+  bool is_sql() const {
+    return mode == Mode::sql || command || (mode == Mode::explain && scripts && scripts->ends_with(".sql"));
+  }
 };
 
 /// `words` are the arguments after the program's name.

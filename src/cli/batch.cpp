@@ -2,13 +2,17 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <cstdio>
 #include <filesystem>
 
 #include "base/unicode.h"
 #include "connectors/glob.h"
 #include "connectors/paths.h"
 #include "session/session.h"
+#include "session/sql_session.h"
 #include "session/variables_file.h"
+#include "sql/parser.h"
 #include "tdl/parser.h"
 
 namespace galley {
@@ -29,7 +33,7 @@ void append_files(SourceText& text, const std::string& paths, Console& console) 
   }
 }
 
-void define_variables(Session& session, const Arguments& arguments, Console& console) {
+void define_variables(auto& session, const Arguments& arguments, Console& console) {
   SourceText text;
   if (arguments.variables_files) append_files(text, *arguments.variables_files, console);
   text.append("-V", arguments.variables_text.value_or(""));
@@ -50,23 +54,54 @@ Settings settings_for(const Arguments& arguments) {
   settings.batch_rows = arguments.batch_rows.value_or(settings.batch_rows);
   settings.memory_limit = arguments.memory_limit.value_or(settings.memory_limit);
   settings.optimize = arguments.optimizer;
+  settings.workers = arguments.workers;
+  settings.always_spills = arguments.always_spills;
+  settings.shaken_costs = arguments.shaken_costs;
   settings.jit = arguments.jit;
   return settings;
+}
+
+std::string standard_input() {
+  std::string text;
+  std::array<char, BUFSIZ> block;
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), stdin)) text.append(block.data(), count);
+  if (std::ferror(stdin) != 0) throw system_error("read", "standard input");
+  return text;
+}
+
+std::shared_ptr<const SourceText> text_of_script(const Arguments& arguments, Console& console) {
+  const auto text = std::make_shared<SourceText>();
+  if (arguments.command) {
+    text->append("-c", *arguments.command);
+  } else if (arguments.scripts.value_or("-") == "-" && arguments.mode == Arguments::Mode::sql) {
+    text->append("stdin", standard_input());
+  } else {
+    append_files(*text, *arguments.scripts, console);
+  }
+  return text;
 }
 
 }  // namespace
 
 int run_batch(const Arguments& arguments, Console& console, const Cancellation& cancellation) {
   bool has_started = false;
-  try {
-    const Session::Mode mode = arguments.mode == Arguments::Mode::explain ? Session::Mode::explain : Session::Mode::run;
-    Session session(settings_for(arguments), console, cancellation, mode);
+  const auto run = [&](auto&& session, auto parse) {
     define_variables(session, arguments, console);
-    const auto text = std::make_shared<SourceText>();
-    append_files(*text, *arguments.scripts, console);
-    const tdl::Block script = tdl::parse_script(text);
+    const auto script = parse(text_of_script(arguments, console));
     has_started = true;
     if (!arguments.dry) session.run(script);
+  };
+  try {
+    const Settings settings = settings_for(arguments);
+    const bool explains = arguments.mode == Arguments::Mode::explain;
+    const ExplainOptions shown{arguments.analyze, arguments.memo};
+    if (arguments.is_sql()) {
+      run(SqlSession(settings, console, cancellation, {arguments.format, explains, shown}),
+          [](const auto& text) { return sql::parse_statements(text); });
+    } else {
+      run(Session(settings, console, cancellation, explains ? std::optional(shown) : std::nullopt),
+          [](const auto& text) { return tdl::parse_script(text); });
+    }
     return success;
   } catch (const Error& error) {
     console.note(trimmed(error.report()));

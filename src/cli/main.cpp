@@ -2,6 +2,8 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <future>
 #include <vector>
 
@@ -56,6 +58,7 @@ int run(std::span<const std::string_view> words, Console& console) {
       console.print("galley " GALLEY_VERSION);
       return 0;
     case Arguments::Mode::run:
+    case Arguments::Mode::sql:
     case Arguments::Mode::explain:
       raise_process_limits();
       stop_on_signals();
@@ -66,22 +69,29 @@ int run(std::span<const std::string_view> words, Console& console) {
   }
 }
 
+int exit_code(std::span<char*> words) {
+  Terminal terminal;
+  try {
+    const int code = run(std::vector<std::string_view>(words.begin(), words.end()), terminal);
+    // Dying of the signal tells a shell or a scheduler that the run was stopped, and did not fail.
+    if (code != 0 && last_signal != 0) std::raise(last_signal);
+    return code;
+  } catch (const Error& error) {
+    terminal.note(trimmed(error.report()));
+  } catch (const std::bad_alloc&) {
+    terminal.note("galley: error: out of memory");
+  } catch (const std::exception& error) {
+    terminal.note(formatted("galley: error: {}", error.what()));
+  }
+  return 1;
+}
+
 }  // namespace
 }  // namespace galley
 
 int main(int count, char** words) {
-  galley::Terminal terminal;
-  try {
-    const int code = galley::run(std::vector<std::string_view>(words + 1, words + count), terminal);
-    // Dying of the signal tells a shell or a scheduler that the run was stopped, and did not fail.
-    if (code != 0 && galley::last_signal != 0) std::raise(galley::last_signal);
-    return code;
-  } catch (const galley::Error& error) {
-    terminal.note(galley::trimmed(error.report()));
-  } catch (const std::bad_alloc&) {
-    terminal.note("galley: error: out of memory");
-  } catch (const std::exception& error) {
-    terminal.note(galley::formatted("galley: error: {}", error.what()));
-  }
-  return 1;
+  const int code = galley::exit_code({words + 1, words + count});
+  std::fflush(nullptr);
+  // A normal exit would wait for a compilation in the background, whose result nobody needs.
+  std::quick_exit(code);
 }

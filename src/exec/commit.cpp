@@ -137,17 +137,22 @@ void move_entry(const std::string& from, const std::string& to) {
 
 }  // namespace
 
-StagedFolder::StagedFolder(Destination destination) : destination_(std::move(destination)) {
+StagedFolder::StagedFolder(Destination destination, bool is_one_file)
+    : destination_(std::move(destination)), is_one_file_(is_one_file) {
   destination_.folder = resolved(folder());
   try {
     const PathLock lock(folder(), [](const std::string& above) { NewParents::of_process().create_if_missing(above); });
-    checked_entries();
+    if (is_one_file_) {
+      check_file();
+    } else {
+      checked_entries();
+    }
     for (const std::string& home : {parent_of(folder()), folder()}) {
       for (const std::string& workspace : workspaces_for(folder(), home)) {
         if (is_abandoned(workspace)) attempt([&] { discard(workspace); });
       }
     }
-    if (!folder_exists(folder())) {
+    if (is_one_file_ || !folder_exists(folder())) {
       if (!open_workspace(parent_of(folder()))) throw system_error("create", folder());
       return;
     }
@@ -169,7 +174,9 @@ void StagedFolder::publish() {
   require(!published_, "a folder is published twice");
   const PathLock lock(folder());
   const std::vector<FolderEntry> parts = list_entries(staging_);
-  if (folder_exists(folder())) {
+  if (is_one_file_) {
+    move_file_in(parts);
+  } else if (folder_exists(folder())) {
     const std::vector<FolderEntry> old_entries = checked_entries();
     for (const FolderEntry& entry : old_entries) {
       if (!is_part(entry) && std::ranges::binary_search(parts, entry.name, {}, &FolderEntry::name)) {
@@ -202,6 +209,35 @@ std::vector<FolderEntry> StagedFolder::checked_entries() const {
   // A swap needs only the parent's permission, but a read-only folder is meant to stay as it is.
   if (::access(folder().c_str(), W_OK) != 0) throw system_error("write", folder());
   return entries;
+}
+
+/// It is an error if the destination is something that one file may not replace.
+void StagedFolder::check_file() const {
+  struct stat status{};
+  if (::lstat(folder().c_str(), &status) != 0) {
+    if (errno == ENOENT) return;
+    throw system_error("write", folder());
+  }
+  if (!S_ISREG(status.st_mode)) {
+    throw Error(Code::io, "cannot write the file {}: something that is no plain file has that name", folder())
+        .hint(S_ISDIR(status.st_mode) ? "with a / at its end, the path is a folder of parts" : "");
+  }
+  if (!destination_.overwrite) throw Error(Code::io, "the output {} already exists", folder());
+  if (::access(folder().c_str(), W_OK) != 0) throw system_error("write", folder());
+}
+
+void StagedFolder::move_file_in(const std::vector<FolderEntry>& parts) const {
+  if (parts.size() != 1)
+    throw Error(Code::io, "cannot write the file {}: the adapter made {} parts", folder(), parts.size());
+  check_file();
+  const std::string part = staging_ + '/' + parts[0].name;
+  // Those who could not read the old file must not come to read the new.
+  if (struct stat old{}; ::stat(folder().c_str(), &old) == 0) {
+    const bool has_group = ::chown(part.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
+    if (::chmod(part.c_str(), old.st_mode & ACCESSPERMS & (has_group ? ~0U : ~S_IRWXG)) != 0)
+      throw system_error("write", folder());
+  }
+  move_entry(part, folder());
 }
 
 /// False, with the reason in `errno`, if nothing can be created in `home`.

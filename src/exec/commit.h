@@ -18,7 +18,8 @@ namespace galley {
 class StagedFolder {
  public:
   /// Creates the folders above the destination, and clears away what killed runs left for it.
-  explicit StagedFolder(Destination destination);
+  /// With `is_one_file` the destination is a file, and the only part is renamed to it.
+  explicit StagedFolder(Destination destination, bool is_one_file = false);
   StagedFolder(const StagedFolder&) = delete;
   /// Without `publish`, leaves things as they were.
   ~StagedFolder();
@@ -33,6 +34,8 @@ class StagedFolder {
  private:
   bool is_part(const FolderEntry& entry) const;
   std::vector<FolderEntry> checked_entries() const;
+  void check_file() const;
+  void move_file_in(const std::vector<FolderEntry>& parts) const;
   bool open_workspace(const std::string& home);
   void close_workspace();
   void discard(const std::string& workspace) const;
@@ -41,6 +44,7 @@ class StagedFolder {
   void abort() noexcept;
 
   Destination destination_;
+  bool is_one_file_;
   /// A hidden folder that holds `staging_`: beside the destination if it can be, else in it.
   std::string workspace_;
   /// Its `flock` tells other runs that this one is alive.

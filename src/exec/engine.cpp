@@ -6,9 +6,11 @@
 #include "eval/machine.h"
 #include "exec/commit.h"
 #include "exec/kept_rows.h"
+#include "exec/lanes.h"
 #include "exec/step.h"
 #include "exec/write.h"
 #include "optimizer/optimizer.h"
+#include "plan/printer.h"
 
 namespace galley {
 namespace {
@@ -18,7 +20,10 @@ constexpr std::size_t uses_to_keep = 2;
 }  // namespace
 
 Engine::Engine(const Settings& settings, Console& console, const Cancellation& cancellation)
-    : settings_(settings), console_(console), cancellation_(cancellation), budget_(settings.memory_limit, settings.always_spills) {}
+    : settings_(settings),
+      console_(console),
+      cancellation_(cancellation),
+      budget_(settings.memory_limit, settings.always_spills) {}
 
 Engine::~Engine() = default;
 
@@ -91,6 +96,18 @@ std::vector<Batch> Engine::collect(const Rel& plan) {
   return gather(*start(*plan), *plan, hold) | std::views::join | std::ranges::to<std::vector>();
 }
 
+void Engine::stream(const Rel& plan, const std::function<std::move_only_function<void()>(const Batch&)>& encode) {
+  const std::unique_ptr<Job> job = start(*plan);
+  Lanes lanes(*job);
+  run_in_chunks(*job, *plan, [&](std::size_t morsel, const Batch& chunk, bool last) {
+    std::vector<Lanes::Task> tasks;
+    if (chunk.rows > 0) tasks.push_back({0, [deliver = encode(chunk)](std::size_t) mutable { deliver(); }});
+    lanes.submit(morsel, std::move(tasks), last);
+  });
+}
+
+std::string Engine::explain(const Rel& plan, ExplainOptions /*options*/) { return print_plan(*prepare(plan)); }
+
 std::vector<Value> Engine::call(Body body, std::uint64_t seed) {
   Program program(std::make_shared<const Body>(std::move(body)), settings_.jit);
   const Machine::Surroundings surroundings{console_, [this] { cancellation_.check(); }, 1};
@@ -107,7 +124,7 @@ void Engine::write(const std::vector<Output>& outputs) {
   std::vector<std::unique_ptr<StagedFolder>> folders;
   std::vector<Rel> kept;
   for (const Output& output : outputs) {
-    folders.push_back(std::make_unique<StagedFolder>(output.sink->destination()));
+    folders.push_back(std::make_unique<StagedFolder>(output.sink->destination(), output.is_one_file));
     find_kept(*output.plan, kept);
   }
   for (const auto& [output, folder] : std::views::zip(outputs, folders)) {

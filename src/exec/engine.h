@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -22,6 +23,15 @@ struct Output {
   Rel plan;
   std::shared_ptr<const Sink> sink;
   std::int32_t partitions = 1;
+  /// Whether the one part itself takes the place of the destination's folder.
+  bool is_one_file = false;
+};
+
+struct ExplainOptions {
+  /// Runs the plan, to show what really happened.
+  bool analyze = false;
+  /// Shows the alternatives that lost.
+  bool memo = false;
 };
 
 /// Optimizes and runs plans in this process, and keeps the data sets that several of them read.
@@ -36,6 +46,13 @@ class Engine {
 
   /// All the rows of a prepared plan, in order.
   std::vector<Batch> collect(const Rel& plan);
+
+  /// Runs a prepared plan in bounded memory. Any thread gives some rows to `encode`. What that returns is called in the
+  /// order of the rows, one at a time.
+  void stream(const Rel& plan, const std::function<std::move_only_function<void()>(const Batch&)>& encode);
+
+  /// The text of EXPLAIN, for a plan that is not prepared yet.
+  std::string explain(const Rel& plan, ExplainOptions options);
 
   /// The one row that a body without input yields.
   std::vector<Value> call(Body body, std::uint64_t seed);

@@ -64,12 +64,12 @@ class Results {
 }  // namespace
 
 DataStatements::DataStatements(tdl::Environment& environment, const Definitions& definitions, Engine& engine,
-                               bool explaining)
+                               std::optional<ExplainOptions> explain)
     : environment_(environment),
       definitions_(definitions),
       engine_(engine),
       console_(environment.console()),
-      explaining_(explaining),
+      explain_(explain),
       data_sets_(environment),
       metrics_([this](const Rel& plan) { return collect(plan, "ANALYZE"); }) {
   data_sets_.put("_metrics", metrics_.summary());
@@ -130,10 +130,15 @@ void DataStatements::execute(const tdl::Copy& copy) {
     }
     const std::string title =
         formatted("COPY {} {} INTO {}, in {} partition(s)", stream.name, adapter.name, handle.path, stream.partitions);
-    outputs.push_back({prepare(plan, title, false), adapter.open(handle), stream.partitions});
+    std::shared_ptr<const Sink> sink = adapter.open(handle);
+    if (explain_ && (explain_->analyze || explain_->memo)) {
+      console_.print(formatted("{}\n{}", title, engine_.explain(plan, *explain_)));
+    } else {
+      outputs.push_back({prepare(plan, title, false), std::move(sink), stream.partitions});
+    }
   }
-  has_skipped_a_copy_ = explaining_;
-  if (!explaining_) engine_.write(outputs);
+  has_skipped_a_copy_ = explain_.has_value();
+  if (!explain_) engine_.write(outputs);
 }
 
 void DataStatements::execute(const tdl::Alter& alter) {
@@ -357,7 +362,7 @@ void DataStatements::select(Stream& stream, const tdl::Query& query) {
 
 Rel DataStatements::prepare(const Rel& plan, std::string_view title, bool results_may_change) {
   Rel prepared = engine_.prepare(plan, results_may_change);
-  if (explaining_) console_.print(formatted("{}\n{}", title, print_plan(*prepared)));
+  if (explain_) console_.print(formatted("{}\n{}", title, print_plan(*prepared)));
   return prepared;
 }
 

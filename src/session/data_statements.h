@@ -11,8 +11,9 @@ namespace galley {
 /// Executes the statements that make, change, measure and write data sets.
 class DataStatements {
  public:
-  /// When `explaining`, each plan is printed, and COPY writes nothing.
-  DataStatements(tdl::Environment& environment, const Definitions& definitions, Engine& engine, bool explaining);
+  /// With `explain`, each plan is printed, and COPY writes nothing.
+  DataStatements(tdl::Environment& environment, const Definitions& definitions, Engine& engine,
+                 std::optional<ExplainOptions> explain);
 
   void execute(const tdl::Create& create);
   void execute(const tdl::Copy& copy);
@@ -52,7 +53,7 @@ class DataStatements {
   const Definitions& definitions_;
   Engine& engine_;
   Console& console_;
-  bool explaining_;
+  std::optional<ExplainOptions> explain_;
   bool has_skipped_a_copy_ = false;
   Catalog<Operation> operations_ = builtin_operations();
   DataSets data_sets_;

@@ -1,10 +1,9 @@
 #include "session/session.h"
 
 #include "base/unicode.h"
-#include "connectors/adapters.h"
 #include "data/value_text.h"
 #include "eval/evaluator.h"
-#include "functions/library.h"
+#include "session/builtins.h"
 #include "session/data_statements.h"
 #include "tdl/resolver.h"
 #include "tdl/routines.h"
@@ -16,13 +15,6 @@ using tdl::Variables;
 
 /// Procedures can call themselves, and each call takes stack.
 constexpr std::size_t max_open_scopes = 1000;
-
-Registry builtin_registry() {
-  Registry registry;
-  add_builtin_functions(registry);
-  add_builtin_adapters(registry);
-  return registry;
-}
 
 Value default_option(const std::string& name) {
   if (name == "loop_iteration_limit") return Value(32);
@@ -43,13 +35,14 @@ std::string_view opening_of(const Span& span) {
 
 class Session::Interpreter final : public tdl::Environment {
  public:
-  Interpreter(const Settings& settings, Console& console, const Cancellation& cancellation, Mode mode)
+  Interpreter(const Settings& settings, Console& console, const Cancellation& cancellation,
+              std::optional<ExplainOptions> explain)
       : console_(console),
         cancellation_(cancellation),
-        mode_(mode),
+        explains_(explain.has_value()),
         random_(settings.seed),
         engine_(settings, console, cancellation),
-        data_(*this, definitions_, engine_, mode == Mode::explain) {}
+        data_(*this, definitions_, engine_, explain) {}
 
   const Registry& registry() const override { return registry_; }
 
@@ -221,7 +214,7 @@ class Session::Interpreter final : public tdl::Environment {
     const std::string message = well_formed(text_of(tdl::loose_value(*this, raise.message)));
     if (raise.severity == tdl::Raise::Severity::error) throw Error(Code::raised, "{}", message);
     if (raise.severity == tdl::Raise::Severity::warning) return console_.note(message);
-    if (mode_ == Mode::run) console_.print(message);
+    if (!explains_) console_.print(message);
   }
 
   void execute(const tdl::If& branch) {
@@ -251,7 +244,7 @@ class Session::Interpreter final : public tdl::Environment {
 
   Console& console_;
   const Cancellation& cancellation_;
-  Mode mode_;
+  bool explains_;
   Random random_;
   Registry registry_ = builtin_registry();
   std::unordered_map<std::string, Value> options_;
@@ -261,8 +254,9 @@ class Session::Interpreter final : public tdl::Environment {
   DataStatements data_;
 };
 
-Session::Session(const Settings& settings, Console& console, const Cancellation& cancellation, Mode mode)
-    : interpreter_(std::make_unique<Interpreter>(settings, console, cancellation, mode)) {}
+Session::Session(const Settings& settings, Console& console, const Cancellation& cancellation,
+                 std::optional<ExplainOptions> explain)
+    : interpreter_(std::make_unique<Interpreter>(settings, console, cancellation, explain)) {}
 
 Session::~Session() = default;
 

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/cancellation.h"
 #include "base/console.h"
-#include "exec/settings.h"
+#include "exec/engine.h"
 #include "tdl/syntax.h"
 
 namespace galley {
@@ -13,14 +14,10 @@ namespace galley {
 /// Runs scripts, and holds what they leave behind: variables, options and data sets.
 class Session {
  public:
-  enum class Mode {
-    run,
-    /// Prints each plan in place of the script's own lines, and writes nothing. Subqueries and ANALYZE still run, as
-    /// the statements after them depend on their results.
-    explain,
-  };
-
-  Session(const Settings& settings, Console& console, const Cancellation& cancellation, Mode mode = Mode::run);
+  /// With `explain` it prints each plan in place of the script's own lines, and writes nothing. Subqueries and ANALYZE
+  /// still run, as the statements after them depend on their results.
+  Session(const Settings& settings, Console& console, const Cancellation& cancellation,
+          std::optional<ExplainOptions> explain = {});
   ~Session();
 
   /// Sets a global variable, even one that a script cannot.

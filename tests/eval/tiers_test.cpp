@@ -59,7 +59,7 @@ Outcome run(const std::string& script, JitPolicy jit = JitPolicy::off(), std::si
   const Value result = Value::array({Value::array({})});
   Outcome outcome;
   try {
-    Session session(settings, console, never, Session::Mode::run);
+    Session session(settings, console, never);
     session.define("result", result);
     session.run(tdl::parse_script(text));
   } catch (const Error& error) {

@@ -11,13 +11,13 @@ namespace galley {
 
 /// Runs a script with a fixed seed, and gives the lines that it prints.
 inline std::vector<std::string> run_script(std::string_view script, Settings settings = Settings::for_this_machine(),
-                                           Session::Mode mode = Session::Mode::run) {
+                                           std::optional<ExplainOptions> explain = {}) {
   settings.seed = 1;
   RecordingConsole console;
   const Cancellation never;
   const auto text = std::make_shared<SourceText>();
   text->append("test.tdl", script);
-  Session(settings, console, never, mode).run(tdl::parse_script(text));
+  Session(settings, console, never, explain).run(tdl::parse_script(text));
   return console.printed;
 }
 

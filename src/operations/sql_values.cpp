@@ -1,0 +1,109 @@
+#include "operations/sql_values.h"
+
+#include <algorithm>
+
+#include "base/unicode.h"
+#include "data/value_text.h"
+#include "formats/sql_text.h"
+#include "functions/sql_casts.h"
+#include "operations/coercions.h"
+#include "spi/scalar.h"
+
+namespace galley {
+namespace {
+
+using Id = SqlType::Id;
+
+bool is_plain(SqlType type) {
+  return type.is_integral() || type.is_floating() || type.is(Id::boolean) || type.is(Id::string) || type.is(Id::null);
+}
+
+Value tdl_value(const Value& value, SqlType type) {
+  if (value.is_null() || is_plain(type)) return value;
+  if (!type.is_nested()) return Value(std::string_view(from_utf8_lossy(sql_text(value, type))));
+  const std::vector<Value>& items = value.items();
+  if (type.is(Id::array)) {
+    std::vector<Value> elements;
+    elements.reserve(items.size());
+    for (const Value& item : items) elements.push_back(tdl_value(item, type.element()));
+    return Value::array(std::move(elements));
+  }
+  Record members;
+  if (type.is(Id::map)) {
+    for (std::size_t at = 0; at < items.size(); at += 2) {
+      members.put(from_utf8_lossy(sql_text(items[at], type.key())), tdl_value(items[at + 1], type.value()));
+    }
+  } else {
+    for (std::size_t at = 0; at < items.size(); ++at) {
+      members.put(type.members()[at].name, tdl_value(items[at], type.members()[at].type));
+    }
+  }
+  return Value::record(Value::Tag::map, std::move(members));
+}
+
+/// STRING for the kinds that prove no type.
+SqlType type_of_kind(Kind kind) {
+  if (kind == Kind::boolean) return Id::boolean;
+  if (kind == Kind::int32) return Id::integer;
+  if (kind == Kind::int64) return Id::bigint;
+  return kind == Kind::float64 ? Id::double_precision : Id::string;
+}
+
+class SameCells final : public Kernel {
+ public:
+  Vector run(std::span<const Vector> arguments, std::size_t /*rows*/, Random& /*random*/) override {
+    return arguments[0];
+  }
+  Value apply(Operands arguments, Random& /*random*/) override { return arguments[0]; }
+};
+
+/// An element of an ARRAY of the type, or a value of it.
+Value sql_value(const Value& value, SqlType type) {
+  return value.is_null() || !type.is(Id::string) ? value : Value(std::string_view(well_formed(text_of(value))));
+}
+
+}  // namespace
+
+ExprPtr as_tdl_value(const ExprPtr& value) {
+  const SqlType type = value->type.sql;
+  if (!type || is_plain(type)) return value;
+  if (type.is(Id::binary)) {
+    static const FunctionPtr decode =
+        scalar({.name = "text"}, [](std::string_view bytes) { return from_utf8_lossy(bytes); });
+    return call(decode, {value});
+  }
+  if (!type.is_nested()) return call(kernels::sql_cast(type, Id::string), {value});
+  return call(scalar({.name = "unnested"}, [type](const Value& nested) { return tdl_value(nested, type); }), {value});
+}
+
+ExprPtr as_sql_value(const ExprPtr& value) {
+  if (value->type.sql) return value;
+  const SqlType type = type_of_kind(value->type.kind);
+  const Function typed{
+      .name = type.name(), .parameters = {{type.kind()}}, .result = Type::of(type, false), .make_kernel = [] {
+        return std::make_unique<SameCells>();
+      }};
+  return call(std::make_shared<const Function>(typed), {type.is(Id::string) ? as_text(value) : value});
+}
+
+ExprPtr sql_constant(const Value& value) {
+  if (value.is_null()) return constant(value, SqlType(Id::null));
+  std::optional<Kind> kind;
+  for (const Value& element : elements_of(value)) {
+    if (!element.is_null()) kind = common_kind(kind.value_or(kind_of(element.tag())), kind_of(element.tag()));
+  }
+  const SqlType type = kind ? type_of_kind(*kind) : SqlType(Id::null);
+  if (!value.is_array()) return constant(sql_value(value, type), type);
+  std::vector<Value> elements;
+  elements.reserve(value.items().size());
+  for (const Value& element : value.items()) elements.push_back(sql_value(element, type));
+  return constant(Value::array(std::move(elements)), SqlType::array(type));
+}
+
+Rel project_only(Rel input, std::vector<op::Definition> definitions) {
+  op::Project project{std::move(definitions)};
+  std::vector<Column> columns = defined_columns(project);
+  return make_node(std::move(project), {std::move(input)}, std::move(columns));
+}
+
+}  // namespace galley

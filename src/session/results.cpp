@@ -1,0 +1,220 @@
+#include "session/results.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "base/error.h"
+#include "base/unicode.h"
+#include "data/value_text.h"
+#include "formats/sql_text.h"
+
+namespace galley {
+namespace {
+
+using Id = SqlType::Id;
+
+void append_csv_field(std::string& out, std::string_view text) {
+  if (!text.empty() && text.find_first_of(",\"\r\n") == std::string_view::npos) {
+    out += text;
+    return;
+  }
+  out += '"';
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  out += '"';
+}
+
+std::string csv_header(const std::vector<Field>& columns) {
+  std::string line;
+  for (const Field& column : columns) {
+    if (&column != columns.data()) line += ',';
+    append_csv_field(line, column.name);
+  }
+  return line;
+}
+
+void append_csv_row(std::string& out, const Batch& batch, std::size_t row, const std::vector<Field>& columns) {
+  for (std::size_t place = 0; place < columns.size(); ++place) {
+    if (place > 0) out += ',';
+    if (batch.columns[place].is_null(row)) continue;
+    append_csv_field(out, sql_text(batch.columns[place].borrow(row), columns[place].type.sql));
+  }
+}
+
+void append_json_string(std::string& out, std::string_view text) {
+  out += '"';
+  append_json_escaped(out, from_utf8_lossy(text));
+  out += '"';
+}
+
+void append_json_value(std::string& out, const Value& value, SqlType type);
+
+void append_json_member(std::string& out, std::string_view name, const Value& value, SqlType type) {
+  if (!out.ends_with('{')) out += ',';
+  append_json_string(out, name);
+  out += ':';
+  append_json_value(out, value, type);
+}
+
+void append_json_nested(std::string& out, const std::vector<Value>& items, SqlType type) {
+  out += type.is(Id::array) ? '[' : '{';
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    if (type.is(Id::array)) {
+      if (at > 0) out += ',';
+      append_json_value(out, items[at], type.element());
+    } else if (type.is(Id::structure)) {
+      append_json_member(out, type.members()[at].name, items[at], type.members()[at].type);
+    } else if (at % 2 == 1) {
+      append_json_member(out, sql_text(items[at - 1], type.key()), items[at], type.value());
+    }
+  }
+  out += type.is(Id::array) ? ']' : '}';
+}
+
+void append_json_value(std::string& out, const Value& value, SqlType type) {
+  const bool is_bare = value.is_null() || type.is(Id::boolean) ||
+                       (type.is_floating() ? std::isfinite(value.as_double()) : type.is_numeric());
+  if (is_bare) {
+    append_sql_text(out, value, type);
+  } else if (type.is_nested()) {
+    append_json_nested(out, value.items(), type);
+  } else {
+    append_json_string(out, sql_text(value, type));
+  }
+}
+
+void append_json_row(std::string& out, const Batch& batch, std::size_t row, const std::vector<Field>& columns) {
+  out += '{';
+  for (const auto& [column, vector] : std::views::zip(columns, batch.columns)) {
+    append_json_member(out, column.name, vector.borrow(row), column.type.sql);
+  }
+  out += '}';
+}
+
+void print_lines(Engine& engine, const Rel& plan, const std::vector<Field>& columns, bool as_csv, Console& console) {
+  bool owes_header = as_csv;
+  const auto begin = [&] {
+    if (std::exchange(owes_header, false)) console.print(csv_header(columns));
+  };
+  engine.stream(plan, [&](const Batch& batch) {
+    std::string lines;
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      if (row > 0) lines += '\n';
+      (as_csv ? append_csv_row : append_json_row)(lines, batch, row, columns);
+    }
+    return [&, lines = std::move(lines)] {
+      begin();
+      console.print(lines);
+    };
+  });
+  begin();
+}
+
+/// A text of a table, in which nothing can move a terminal's cursor or turn the direction of writing.
+struct Cell {
+  explicit Cell(std::string_view bytes) {
+    const std::string valid = from_utf8_lossy(bytes);
+    for (std::size_t at = 0; at < valid.size();) {
+      const char32_t c = next_code_point(valid, at);
+      if (c == '\n' || c == '\r' || c == '\t') {
+        text += c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t";
+      } else if (c < ' ' || (c >= 0x7F && c < 0xA0) || (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069)) {
+        text += formatted("\\u{:04X}", static_cast<std::uint32_t>(c));
+      } else {
+        append_code_point(text, c);
+      }
+    }
+    // fmt pads by the width on a screen, which is never more than the bytes.
+    width = is_ascii(text) ? text.size() : 2 * text.size() - formatted("{:{}}", text, text.size()).size();
+  }
+
+  std::string text;
+  std::size_t width;
+};
+
+class TablePrinter {
+ public:
+  TablePrinter(const std::vector<Field>& columns, Console& console) : columns_(columns), console_(console) {
+    for (const Field& column : columns) widths_.push_back(held_.emplace_back(column.name).width);
+  }
+
+  /// Cells row by row.
+  void add(std::vector<Cell> cells, std::size_t rows) {
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      std::size_t& width = widths_[at % widths_.size()];
+      width = std::max(width, std::min(cells[at].width, widest_column));
+    }
+    held_.append_range(cells | std::views::as_rvalue);
+    rows_ += rows;
+    if (rows_ >= rows_to_measure) flush();
+  }
+
+  void finish() {
+    flush();
+    console_.print(formatted("({} {})", rows_, rows_ == 1 ? "row" : "rows"));
+  }
+
+ private:
+  static constexpr std::size_t rows_to_measure = 10'000;
+  /// A wider value sticks out, so that one long text does not pad every row.
+  static constexpr std::size_t widest_column = 200;
+
+  void flush() {
+    std::string text;
+    for (std::size_t first = 0; first < held_.size(); first += columns_.size()) {
+      append_row(text, std::span(held_).subspan(first, columns_.size()));
+      if (std::exchange(owes_rule_, false)) append_rule(text);
+    }
+    held_.clear();
+    if (!text.empty()) console_.print(std::string_view(text).substr(0, text.size() - 1));
+  }
+
+  void append_row(std::string& text, std::span<const Cell> row) const {
+    for (std::size_t place = 0; place < row.size(); ++place) {
+      const std::size_t padding = widths_[place] - std::min(widths_[place], row[place].width);
+      const bool is_number = columns_[place].type.sql.is_numeric();
+      text.append(is_number ? padding : 0, ' ').append(row[place].text);
+      if (place + 1 < row.size()) text.append(is_number ? 0 : padding, ' ').append(" | ");
+    }
+    text += '\n';
+  }
+
+  void append_rule(std::string& text) const {
+    for (const std::size_t& width : widths_) text.append(&width == widths_.data() ? "" : "-+-").append(width, '-');
+    text += '\n';
+  }
+
+  const std::vector<Field>& columns_;
+  Console& console_;
+  std::vector<std::size_t> widths_;
+  std::vector<Cell> held_;
+  std::size_t rows_ = 0;
+  bool owes_rule_ = true;
+};
+
+void print_table(Engine& engine, const Rel& plan, const std::vector<Field>& columns, Console& console) {
+  TablePrinter table(columns, console);
+  engine.stream(plan, [&](const Batch& batch) {
+    std::vector<Cell> cells;
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      for (const auto& [column, vector] : std::views::zip(columns, batch.columns)) {
+        cells.emplace_back(vector.is_null(row) ? "NULL" : sql_text(vector.borrow(row), column.type.sql));
+      }
+    }
+    return [&, cells = std::move(cells), rows = batch.rows] mutable { table.add(std::move(cells), rows); };
+  });
+  table.finish();
+}
+
+}  // namespace
+
+void print_result(Engine& engine, const Rel& plan, const std::vector<Field>& columns, ResultFormat format,
+                  Console& console) {
+  if (format == ResultFormat::table) {
+    print_table(engine, plan, columns, console);
+  } else {
+    print_lines(engine, plan, columns, format == ResultFormat::csv, console);
+  }
+}
+
+}  // namespace galley

@@ -1,0 +1,180 @@
+#include "session/sql_session.h"
+
+#include <ranges>
+
+#include "base/error.h"
+#include "base/unicode.h"
+#include "data/value_text.h"
+#include "operations/sql_values.h"
+#include "session/builtins.h"
+#include "session/results.h"
+#include "sql/printer.h"
+
+namespace galley {
+namespace {
+
+std::string lower_case(std::string name) {
+  for (char& c : name) c = ascii_lower(c);
+  return name;
+}
+
+/// The name and the type of each column.
+Rel description_of(const std::vector<Column>& columns) {
+  const Type text = Type::of(SqlType::Id::string, false);
+  std::vector<Value> names, types;
+  for (const Column& column : columns) {
+    names.emplace_back(std::string_view(column.name));
+    types.emplace_back(std::string_view(column.type.sql.name()));
+  }
+  const op::Values values{.columns = {new_column("col_name", text), new_column("data_type", text)},
+                          .rows = {columns.size(), {vector_of(text.kind, names), vector_of(text.kind, types)}}};
+  return make_node(values, {}, values.columns);
+}
+
+}  // namespace
+
+SqlSession::SqlSession(const Settings& settings, Console& console, const Cancellation& cancellation, Mode mode)
+    : console_(console),
+      cancellation_(cancellation),
+      mode_(mode),
+      registry_(builtin_registry()),
+      engine_(settings, console, cancellation) {}
+
+void SqlSession::run(const std::vector<sql::Statement>& statements) {
+  for (const sql::Statement& statement : statements) {
+    cancellation_.check();
+    start_time_ = microseconds_since_1970();
+    replaced_.reset();
+    try {
+      std::visit([&](const auto& form) { execute(form); }, statement.form);
+    } catch (Error& error) {
+      error.at(statement.span);
+      throw;
+    }
+  }
+}
+
+sql::Environment::Table SqlSession::table(const std::string& name) {
+  const auto found = views_.find(lower_case(name));
+  if (found == views_.end()) return {};
+  if (found->first == replaced_) throw Error(Code::script, "the view {} would read itself", name);
+  if (auto* files = std::get_if<Files>(&found->second)) return plan_of(*files);
+  return std::get<sql::View>(found->second);
+}
+
+Rel SqlSession::table_at(const std::string& path, const std::string& format) {
+  return plan_of(paths_.try_emplace({path, format}, Files{{format, path}}).first->second);
+}
+
+Rel SqlSession::plan_of(Files& files) {
+  if (!files.open) files.open.emplace(files.table, registry_, console_);
+  return files.open->plan();
+}
+
+std::vector<std::string> SqlSession::table_names() const {
+  return views_ | std::views::keys | std::ranges::to<std::vector>();
+}
+
+ExprPtr SqlSession::parameter(const std::string& name) {
+  const auto found = parameters_.find(name);
+  return found == parameters_.end() ? nullptr : sql_constant(found->second);
+}
+
+Value SqlSession::value_of(const sql::Expr& constant) const {
+  using Form = sql::Expr::Form;
+  if (constant.form == Form::null) return {};
+  if (constant.form == Form::boolean) return Value(constant.text == "true");
+  if (constant.form != Form::parameter) return Value(std::string_view(constant.text));
+  if (const auto found = parameters_.find(constant.text); found != parameters_.end()) return found->second;
+  throw Error(Code::script, "there is no parameter ${}", constant.text)
+      .at(constant.span)
+      .hint("-D name=value sets one");
+}
+
+std::vector<Argument> SqlSession::arguments_of(const std::vector<sql::Option>& options) const {
+  std::vector<Argument> arguments;
+  arguments.reserve(options.size());
+  for (const auto& [name, value] : options) arguments.push_back({name.text, value_of(value), name.span});
+  return arguments;
+}
+
+void SqlSession::print_rows(const Rel& plan) {
+  std::vector<Field> columns;
+  for (const Column& column : plan->columns) columns.push_back({column.name, column.type});
+  print_result(engine_, engine_.prepare(plan), columns, mode_.format, console_);
+}
+
+void SqlSession::print_plan_of(const Rel& plan, ExplainOptions options) {
+  console_.print(trimmed(engine_.explain(plan, options)));
+}
+
+void SqlSession::execute(const sql::Query& query) {
+  const Rel plan = sql::bind(query, *this);
+  mode_.explains ? print_plan_of(plan, mode_.explain) : print_rows(plan);
+}
+
+void SqlSession::execute(const sql::Explain& explain) {
+  print_plan_of(sql::bind(explain.query, *this), {explain.analyze || mode_.explain.analyze, mode_.explain.memo});
+}
+
+void SqlSession::execute(const sql::Describe& describe) {
+  const Rel plan = sql::bind(describe.query, *this);
+  if (!mode_.explains) print_rows(description_of(plan->columns));
+}
+
+void SqlSession::execute(const sql::Copy& copy) {
+  const Value path = value_of(copy.path);
+  if (path.is_null()) throw Error(Code::script, "the path is NULL").at(copy.path.span);
+  const Rel query = sql::bind(copy.query, *this);
+  Output output = output_for(query, text_of(path), arguments_of(copy.options), registry_, console_);
+  if (mode_.explains) return print_plan_of(query, mode_.explain);
+  output.plan = engine_.prepare(output.plan);
+  engine_.write({output});
+  paths_.clear();
+  for (View& view : views_ | std::views::values) {
+    if (auto* files = std::get_if<Files>(&view)) files->open.reset();
+  }
+}
+
+SqlSession::View SqlSession::view_of_query(const sql::CreateView& create) {
+  replaced_ = lower_case(create.name.text);
+  const Rel plan = sql::bind(*create.query, *this);
+  if (!create.columns.empty() && create.columns.size() != plan->columns.size()) {
+    throw Error(Code::script, "the view names {} column(s), but its query has {}", create.columns.size(),
+                plan->columns.size())
+        .at(create.name.span);
+  }
+  return sql::View{
+      .query = std::make_shared<const sql::Query>(*create.query),
+      .column_names = create.columns | std::views::transform(&sql::Name::text) | std::ranges::to<std::vector>()};
+}
+
+SqlSession::View SqlSession::view_of_files(const sql::CreateView& create) {
+  std::vector<Argument> options = arguments_of(create.options);
+  const std::optional<std::string> path = take_option(options, "path");
+  if (!path)
+    throw Error(Code::script, "the view needs a path").at(create.adapter.span).hint("add OPTIONS (path '...')");
+  Files files{{create.adapter.text, *path, std::move(options), sql::print_schema(create.schema)}};
+  plan_of(files);
+  return files;
+}
+
+void SqlSession::execute(const sql::CreateView& create) {
+  const std::string name = lower_case(create.name.text);
+  if (views_.contains(name) && !create.replace) {
+    if (create.if_not_exists) return;
+    throw Error(Code::script, "there is already a view {}", create.name.text)
+        .at(create.name.span)
+        .hint("CREATE OR REPLACE defines it anew");
+  }
+  views_.insert_or_assign(name, create.query ? view_of_query(create) : view_of_files(create));
+}
+
+void SqlSession::execute(const sql::DropView& drop) {
+  if (views_.erase(lower_case(drop.name.text)) > 0 || drop.if_exists) return;
+  throw Error(Code::script, "there is no view {}", drop.name.text)
+      .at(drop.name.span)
+      .hint(suggestion(drop.name.text, table_names()));
+}
+
+}  // namespace galley

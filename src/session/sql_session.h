@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+
+#include "session/result_format.h"
+#include "session/sql_files.h"
+#include "sql/binder.h"
+#include "sql/syntax.h"
+
+namespace galley {
+
+/// Runs statements of SQL, prints their results, and holds their views.
+class SqlSession final : private sql::Environment {
+ public:
+  struct Mode {
+    ResultFormat format = ResultFormat::table;
+    /// Whether each plan is printed in place of its result, and nothing is written.
+    bool explains = false;
+    /// For those plans. `memo` is for EXPLAIN too.
+    ExplainOptions explain;
+  };
+
+  SqlSession(const Settings& settings, Console& console, const Cancellation& cancellation, Mode mode);
+
+  /// Sets a parameter.
+  void define(const std::string& name, Value value) { parameters_[name] = std::move(value); }
+
+  void run(const std::vector<sql::Statement>& statements);
+
+ private:
+  /// Files are found when they are first read, and again after each COPY.
+  struct Files {
+    FileTable table;
+    std::optional<OpenTable> open;
+  };
+  using View = std::variant<sql::View, Files>;
+
+  const Registry& registry() const override { return registry_; }
+  Table table(const std::string& name) override;
+  Rel table_at(const std::string& path, const std::string& format) override;
+  std::vector<std::string> table_names() const override;
+  ExprPtr parameter(const std::string& name) override;
+  ExprPtr call_defined(const std::string& /*name*/, std::span<const ExprPtr> /*arguments*/,
+                       const Span& /*span*/) override {
+    return nullptr;
+  }
+  std::int64_t start_time() const override { return start_time_; }
+
+  void execute(const sql::Query& query);
+  void execute(const sql::CreateView& create);
+  void execute(const sql::DropView& drop);
+  void execute(const sql::Describe& describe);
+  void execute(const sql::Copy& copy);
+  void execute(const sql::Explain& explain);
+
+  Rel plan_of(Files& files);
+  View view_of_query(const sql::CreateView& create);
+  View view_of_files(const sql::CreateView& create);
+  Value value_of(const sql::Expr& constant) const;
+  std::vector<Argument> arguments_of(const std::vector<sql::Option>& options) const;
+  void print_rows(const Rel& plan);
+  void print_plan_of(const Rel& plan, ExplainOptions options);
+
+  Console& console_;
+  const Cancellation& cancellation_;
+  Mode mode_;
+  Registry registry_;
+  Engine engine_;
+  std::map<std::string, Value> parameters_;
+  /// By their names in lower case.
+  std::map<std::string, View> views_;
+  /// What `FROM 'path'` has named, by path and format.
+  std::map<std::pair<std::string, std::string>, Files> paths_;
+  /// The name of a view that is being replaced, while its new query is checked.
+  std::optional<std::string> replaced_;
+  std::int64_t start_time_ = 0;
+};
+
+}  // namespace galley
