@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "eval/body_function.h"
 #include "eval/machine.h"
 #include "exec/commit.h"
 #include "exec/kept_rows.h"
@@ -118,6 +119,11 @@ std::vector<Value> Engine::call(Body body, std::uint64_t seed) {
     for (const Vector& output : outputs) row.push_back(output.cells<Value>()[0]);
   });
   return row;
+}
+
+FunctionPtr Engine::function_of(Body body, Type result) {
+  return galley::function_of(std::make_shared<const Body>(std::move(body)), result, settings_.jit,
+                             {console_, [this] { cancellation_.check(); }, settings_.batch_rows});
 }
 
 void Engine::write(const std::vector<Output>& outputs) {

@@ -57,6 +57,9 @@ class Engine {
   /// The one row that a body without input yields.
   std::vector<Value> call(Body body, std::uint64_t seed);
 
+  /// A body that yields once for each row and keeps no state, as a scalar function.
+  FunctionPtr function_of(Body body, Type result);
+
   /// Writes prepared plans. Nothing is published unless all of them could be written.
   void write(const std::vector<Output>& outputs);
 

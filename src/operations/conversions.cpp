@@ -18,7 +18,7 @@ OptionSpec delimiter_option() {
 void keep_listed(Stream& stream, const Call& call) {
   if (!call.list || stream.type == plain_text) return;
   std::vector<NamedExpr> values;
-  for (const std::string& name : *call.list) values.push_back({name, stream.attribute(name, call.span)});
+  for (const std::string& name : *call.list) values.push_back({name, stream.typed_attribute(name, call.span)});
   stream.set_attributes(stream.type, values);
   stream.declared = *call.list;
 }

@@ -1,6 +1,6 @@
 #include "operations/sql_values.h"
 
-#include <algorithm>
+#include <map>
 
 #include "base/unicode.h"
 #include "data/value_text.h"
@@ -57,6 +57,22 @@ class SameCells final : public Kernel {
   Value apply(Operands arguments, Random& /*random*/) override { return arguments[0]; }
 };
 
+/// One object for each type, so that equal calls are seen to be equal.
+FunctionPtr labelling(SqlType type) {
+  static const auto functions = [] {
+    std::map<SqlType, FunctionPtr> all;
+    for (const Kind kind : {Kind::boolean, Kind::int32, Kind::int64, Kind::float64, Kind::string}) {
+      const SqlType own = type_of_kind(kind);
+      all[own] = std::make_shared<const Function>(
+          Function{.name = own.name(), .parameters = {{kind}}, .result = Type::of(own, false), .make_kernel = [] {
+                     return std::make_unique<SameCells>();
+                   }});
+    }
+    return all;
+  }();
+  return functions.at(type);
+}
+
 /// An element of an ARRAY of the type, or a value of it.
 Value sql_value(const Value& value, SqlType type) {
   return value.is_null() || !type.is(Id::string) ? value : Value(std::string_view(well_formed(text_of(value))));
@@ -73,17 +89,14 @@ ExprPtr as_tdl_value(const ExprPtr& value) {
     return call(decode, {value});
   }
   if (!type.is_nested()) return call(kernels::sql_cast(type, Id::string), {value});
-  return call(scalar({.name = "unnested"}, [type](const Value& nested) { return tdl_value(nested, type); }), {value});
+  return call(scalar({.name = "as arrays and maps"}, [type](const Value& nested) { return tdl_value(nested, type); }),
+              {value});
 }
 
 ExprPtr as_sql_value(const ExprPtr& value) {
   if (value->type.sql) return value;
   const SqlType type = type_of_kind(value->type.kind);
-  const Function typed{
-      .name = type.name(), .parameters = {{type.kind()}}, .result = Type::of(type, false), .make_kernel = [] {
-        return std::make_unique<SameCells>();
-      }};
-  return call(std::make_shared<const Function>(typed), {type.is(Id::string) ? as_text(value) : value});
+  return call(labelling(type), {type.is(Id::string) ? as_text(value) : value});
 }
 
 ExprPtr sql_constant(const Value& value) {

@@ -1,7 +1,10 @@
 #include "operations/storage.h"
 
+#include <set>
+
 #include "base/error.h"
 #include "functions/operators.h"
+#include "operations/sql_values.h"
 
 namespace galley {
 
@@ -25,6 +28,11 @@ Stream load(std::string name, const InputAdapter& adapter, const SourceHandle& h
     stream.attributes->push_back({field.name, scan.fields.back().column});
   }
   stream.plan = make_node(scan, {}, defined_columns(scan));
+  op::Sorted sorted;
+  for (const auto& [field, descending, nulls_first] : metadata.order) {
+    sorted.order.push_back({scan.fields[field].column.id, descending, nulls_first});
+  }
+  if (!sorted.order.empty()) stream.apply(std::move(sorted));
   stream.key = stream.define("key", keying == Keying::source   ? reference(scan.source_hash)
                                     : keying == Keying::random ? call(kernels::random_integer(), {})
                                                                : stream.record_hash());
@@ -32,13 +40,48 @@ Stream load(std::string name, const InputAdapter& adapter, const SourceHandle& h
   return stream;
 }
 
-Rel rows_to_write(Stream stream, const std::vector<std::string>& names) {
+Stream stream_of_query(Rel query) {
+  Stream stream{.plan = std::move(query), .attributes = std::vector<Stream::Attribute>()};
+  std::set<std::string_view> names;
+  for (const Column& column : stream.plan->columns) {
+    if (!names.insert(column.name).second) {
+      throw Error(Code::script, "the result has two columns named {}", column.name)
+          .hint("give one another name with AS");
+    }
+    stream.attributes->push_back({column.name, column});
+    stream.declared.push_back(column.name);
+  }
+  stream.partition = stream.define("partition", constant(Value(0)));
+  stream.key = stream.define("key", stream.record_hash());
+  return stream;
+}
+
+Rel table_of(const Stream& stream) {
+  std::vector<op::Definition> columns;
+  const auto add = [&](const std::string& name, const ExprPtr& value) {
+    const ExprPtr typed = as_sql_value(value);
+    columns.push_back({new_column(name, typed->type), typed});
+  };
+  if (stream.type == RecordType::plain_text) {
+    add("_value", stream.line());
+  } else {
+    std::set<std::string_view> names;
+    for (const std::string& name : stream.declared) {
+      const bool is_skipped = name == "_" && stream.attribute(name)->is_constant();
+      if (!is_skipped && names.insert(name).second) add(name, stream.typed_attribute(name));
+    }
+  }
+  return project_only(stream.plan, std::move(columns));
+}
+
+Rel rows_to_write(Stream stream, const std::vector<std::string>& names, bool with_sql_types) {
   std::vector<NamedExpr> values;
   if (stream.type == RecordType::plain_text) {
     values.push_back({"_value", stream.line()});
   } else {
-    for (const std::string& name : names) values.push_back({name, stream.attribute(name)});
+    for (const std::string& name : names) values.push_back({name, stream.typed_attribute(name)});
   }
+  for (auto& [name, value] : values) value = with_sql_types ? as_sql_value(value) : as_tdl_value(value);
   std::vector<Column> columns = stream.define(values);
   columns.push_back(stream.partition);
   return select(stream.plan, std::move(columns));

@@ -10,7 +10,13 @@ enum class Keying { hashcode, source, random };
 Stream load(std::string name, const InputAdapter& adapter, const SourceHandle& handle,
             std::shared_ptr<const Source> source, Keying keying);
 
+/// The rows of a query as Columnar records in one partition, keyed as loaded ones are.
+Stream stream_of_query(Rel query);
+
+/// The declared attributes as a table of SQL, in columns that no other plan has.
+Rel table_of(const Stream& stream);
+
 /// The plan of what COPY writes: a column for each name, or PlainText's line, and then the partition.
-Rel rows_to_write(Stream stream, const std::vector<std::string>& names);
+Rel rows_to_write(Stream stream, const std::vector<std::string>& names, bool with_sql_types);
 
 }  // namespace galley

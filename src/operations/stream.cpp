@@ -8,6 +8,7 @@
 #include "functions/operators.h"
 #include "functions/records.h"
 #include "operations/coercions.h"
+#include "operations/sql_values.h"
 
 namespace galley {
 namespace {
@@ -19,7 +20,7 @@ ExprPtr boxed_record(RecordType type, auto&& attributes) {
   std::vector<ExprPtr> values;
   for (const Stream::Attribute& attribute : attributes) {
     names.push_back(attribute.name);
-    values.push_back(widened(reference(attribute.column), Kind::any));
+    values.push_back(widened(attribute.value(), Kind::any));
   }
   const Value::Tag tag = type == RecordType::structured ? Value::Tag::structured : Value::Tag::columnar;
   return never_null(call(kernels::make_record(tag, std::move(names)), std::move(values)));
@@ -27,7 +28,13 @@ ExprPtr boxed_record(RecordType type, auto&& attributes) {
 
 }  // namespace
 
+ExprPtr Stream::Attribute::value() const { return as_tdl_value(reference(column)); }
+
 ExprPtr Stream::attribute(const std::string& name, const Span& span) const {
+  return as_tdl_value(typed_attribute(name, span));
+}
+
+ExprPtr Stream::typed_attribute(const std::string& name, const Span& span) const {
   if (type == RecordType::plain_text) return whole_record(span);
   const bool structured = type == RecordType::structured;
   const ExprPtr text = constant(Value(std::string_view(name)));
@@ -60,7 +67,7 @@ ExprPtr Stream::record_hash(const Span& span) const {
   std::vector<ExprPtr> hashes;
   for (const Attribute& attribute : *attributes) {
     names.push_back(attribute.name);
-    hashes.push_back(hash_of(reference(attribute.column)));
+    hashes.push_back(hash_of(attribute.value()));
   }
   return call(kernels::record_hash_code(names), std::move(hashes));
 }
@@ -72,7 +79,8 @@ void Stream::apply(Operator step) {
 
 void Stream::aggregate(std::vector<Column> keys, const std::vector<op::Aggregate::Call>& calls) {
   op::Aggregate step{.keys = keys | std::views::transform(&Column::id) | std::ranges::to<std::vector>(),
-                     .calls = calls, .keeps_order = true};
+                     .calls = calls,
+                     .keeps_order = true};
   keys.append_range(defined_columns(step));
   plan = make_node(std::move(step), {plan}, std::move(keys));
   has_new_work = true;

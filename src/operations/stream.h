@@ -27,7 +27,10 @@ struct NamedExpr {
 struct Stream {
   struct Attribute {
     std::string name;
+    /// It may have an SQL type, which TDL's expressions must not see.
     Column column;
+
+    ExprPtr value() const;
   };
 
   std::string name;
@@ -58,6 +61,8 @@ struct Stream {
   // Expressions over the plan's columns.
 
   ExprPtr attribute(const std::string& name, const Span& span = {}) const;
+  /// The same for a value that is only passed on, and so keeps its SQL type if it has one.
+  ExprPtr typed_attribute(const std::string& name, const Span& span = {}) const;
   /// The same of a boxed record of this stream, for any name.
   ExprPtr attribute_of(const ExprPtr& boxed, const ExprPtr& name, const Span& span) const;
   ExprPtr whole_record(const Span& span = {}) const;

@@ -10,6 +10,7 @@
 #include "functions/records.h"
 #include "operations/coercions.h"
 #include "operations/partitioning.h"
+#include "operations/sql_values.h"
 
 namespace galley {
 namespace {
@@ -32,6 +33,8 @@ void check_members(const std::vector<Stream>& members) {
   }
 }
 
+bool is_absent(const ExprPtr& value) { return value->is_constant() && value->value.is_null(); }
+
 /// Gathers, column by column, what each member puts into a Union.
 class UnionBuilder {
  public:
@@ -39,16 +42,24 @@ class UnionBuilder {
 
   Column add(const std::string& name, const std::function<ExprPtr(const Stream&)>& value_of) {
     std::vector<ExprPtr> values;
-    std::optional<Kind> kind;
-    bool nullable = false;
+    std::set<SqlType> sql_types;
     for (const Stream& member : members_) {
       const ExprPtr& value = values.emplace_back(value_of(member));
-      nullable |= value->type.nullable;
-      if (!value->is_constant() || !value->value.is_null())
-        kind = common_kind(kind.value_or(value->type.kind), value->type.kind);
+      if (!is_absent(value)) sql_types.insert(value->type.sql);
     }
-    const Type type{kind.value_or(Kind::any), nullable};
-    for (std::size_t i = 0; i < values.size(); ++i) values_[i].push_back({name, widened(values[i], type.kind)});
+    // A type of SQL lasts only if all members have it.
+    const SqlType sql = sql_types.size() == 1 ? *sql_types.begin() : SqlType();
+    std::optional<Kind> kind;
+    bool nullable = false;
+    for (ExprPtr& value : values) {
+      if (!sql) value = as_tdl_value(value);
+      nullable |= value->type.nullable;
+      if (!is_absent(value)) kind = common_kind(kind.value_or(value->type.kind), value->type.kind);
+    }
+    const Type type{kind.value_or(Kind::any), nullable, sql};
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values_[i].push_back({name, is_absent(values[i]) ? constant(Value(), type) : widened(values[i], type.kind)});
+    }
     return union_.outputs.emplace_back(new_column(name, type)).column;
   }
 

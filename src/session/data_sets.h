@@ -20,6 +20,9 @@ class DataSets {
   /// Gives a stream a name, or takes the name over from the stream that had it.
   void put(const std::string& name, Stream stream);
 
+  const std::vector<std::string>& names() const { return names_; }
+  const Stream& at(const std::string& name) const { return streams_.at(name); }
+
   /// The stream of a name, or all those of `prefix *` in the order of their creation.
   std::vector<Stream> find(const tdl::StreamName& name) const;
 

@@ -7,9 +7,11 @@
 #include "data/value_text.h"
 #include "operations/partitioning.h"
 #include "operations/selection.h"
+#include "operations/sql_values.h"
 #include "operations/storage.h"
 #include "operations/unions.h"
 #include "plan/printer.h"
+#include "session/script_sql.h"
 #include "tdl/resolver.h"
 
 namespace galley {
@@ -102,6 +104,13 @@ void DataStatements::execute(const tdl::Create& create) {
   }
 }
 
+void DataStatements::execute(const tdl::CreateAs& create) {
+  const std::string name = tdl::expand(environment_, create.name);
+  data_sets_.check_is_new(name, create.name.span);
+  ScriptSql names(environment_, data_sets_, engine_);
+  data_sets_.put(name, stream_of_query(sql::bind(*create.query, names)));
+}
+
 void DataStatements::execute(const tdl::Copy& copy) {
   const OutputAdapter& adapter =
       look_up(environment_, environment_.registry().outputs, "output adapter", copy.adapter.name);
@@ -123,7 +132,7 @@ void DataStatements::execute(const tdl::Copy& copy) {
   }
   std::vector<Output> outputs;
   for (const Stream& stream : streams) {
-    const Rel plan = rows_to_write(stream, list.value_or(stream.declared));
+    const Rel plan = rows_to_write(stream, list.value_or(stream.declared), adapter.keeps_types);
     SinkHandle handle{text_of(path), stream.name, options, stream.type, {}, stream.partitions};
     for (const Column& column : plan->columns | std::views::take(plan->columns.size() - 1)) {
       handle.columns.push_back({column.name, column.type});
@@ -216,8 +225,9 @@ Value DataStatements::values_of(const tdl::Query& query) {
   stream.key = stream.define("key", constant(Value(0)));
   narrow(stream, query);
   stream.order_by_partition();
+  const Column item = stream.define("item", as_tdl_value(reference(stream.attributes->front().column)));
   std::vector<Value> values;
-  for (const Batch& batch : collect(galley::select(stream.plan, {stream.attributes->front().column}), "Subquery")) {
+  for (const Batch& batch : collect(galley::select(stream.plan, {item}), "Subquery")) {
     for (std::size_t row = 0; row < batch.rows; ++row)
       values.push_back(DeepCopier().copy(batch.columns[0].borrow(row)));
   }
@@ -329,7 +339,12 @@ std::vector<NamedExpr> DataStatements::filter(Stream& stream, const tdl::Query& 
     std::string name = alias ? tdl::expand(environment_, *alias) : value.is_lone_name ? term.name : value.text;
     work.values.emplace_back(std::move(name), std::move(term));
   }
-  return tdl::compute(environment_, stream, work, query.from.front().span);
+  std::vector<NamedExpr> items = tdl::compute(environment_, stream, work, query.from.front().span);
+  for (const auto& [item, term] : std::views::zip(items, work.values | std::views::values)) {
+    if (term.form != tdl::Term::Form::attribute) continue;
+    if (const ExprPtr typed = stream.typed_attribute(term.name); typed->type.sql) item.expr = typed;
+  }
+  return items;
 }
 
 void DataStatements::narrow(Stream& stream, const tdl::Query& query) {

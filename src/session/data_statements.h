@@ -16,6 +16,7 @@ class DataStatements {
                  std::optional<ExplainOptions> explain);
 
   void execute(const tdl::Create& create);
+  void execute(const tdl::CreateAs& create);
   void execute(const tdl::Copy& copy);
   void execute(const tdl::Alter& alter);
   void execute(const tdl::Select& select);

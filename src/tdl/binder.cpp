@@ -44,6 +44,9 @@ class PlanBinder {
 
   /// Null if writing a function out would change the meaning, or be too long.
   ExprPtr bind(const Term& term) { return bind(term, {*environment_.scope(), {}, nullptr}); }
+  ExprPtr bind_call(const Routine& function, const std::vector<ExprPtr>& arguments, const Span& span) {
+    return write_out(function, arguments, span);
+  }
 
  private:
   static constexpr std::uint64_t most_parts = 20'000;
@@ -150,6 +153,11 @@ Value loose_value(Environment& environment, const Expression& expression) {
 
 Value parameter_value(Environment& environment, const Expression& expression) {
   return evaluate(environment, resolve(environment, expression, Context::parameter));
+}
+
+ExprPtr written_out(Environment& environment, const Routine& function, const std::vector<ExprPtr>& arguments,
+                    const Span& span) {
+  return PlanBinder(environment, Stream()).bind_call(function, arguments, span);
 }
 
 std::vector<NamedExpr> compute(Environment& environment, Stream& stream, const PerRecord& work, const Span& span) {

@@ -21,6 +21,11 @@ Value loose_value(Environment& environment, const Expression& expression);
 /// The value of an expression in which a bare name is its own text, as in LET and after `@name =`.
 Value parameter_value(Environment& environment, const Expression& expression);
 
+/// A call of a function that is a formula and needs no record, as one expression. Null if that would change its
+/// meaning.
+ExprPtr written_out(Environment& environment, const Routine& function, const std::vector<ExprPtr>& arguments,
+                    const Span& span);
+
 /// What one step works out for each record: first the condition, if there is one, and then the values in order.
 struct PerRecord {
   std::optional<Term> condition;

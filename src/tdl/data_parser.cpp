@@ -1,5 +1,7 @@
 #include "tdl/data_parser.h"
 
+#include "base/unicode.h"
+#include "sql/parser.h"
 #include "tdl/expression_parser.h"
 
 namespace galley::tdl {
@@ -32,11 +34,12 @@ std::optional<Expression> accept_clause(TokenReader& in, std::string_view word) 
   return read_expression(in);
 }
 
-Verb read_verb(TokenReader& in, std::string_view what) {
+/// `keyword` is the one that counts as a name here.
+Verb read_verb(TokenReader& in, std::string_view what, const std::string& keyword = "passthru") {
   Verb verb;
-  if (at_verb(in) && in.at(Kind::keyword)) {
+  if (in.at(Kind::keyword) && equal_ignoring_case(in.peek().text, keyword)) {
     in.take();
-    verb.name = {"passthru", in.span_from(in.position() - 1)};
+    verb.name = {keyword, in.span_from(in.position() - 1)};
   } else {
     verb.name = in.expect_name(what);
   }
@@ -44,6 +47,17 @@ Verb read_verb(TokenReader& in, std::string_view what) {
   verb.arguments = read_arguments(in);
   if (!in.accept(")")) in.fail("',' or ')'");
   return verb;
+}
+
+Verb read_adapter(TokenReader& in) { return read_verb(in, "an adapter's name", in.at("STRUCT") ? "json" : "passthru"); }
+
+CreateAs read_create_as(TokenReader& in) {
+  Name name = read_stream(in);
+  in.expect("AS");
+  in.take();
+  const Span text = in.span_from(in.position() - 1);
+  std::size_t offset = text.begin;
+  return {std::move(name), std::make_shared<const sql::Query>(sql::parse_query(text.source, offset))};
 }
 
 AttributeList read_attribute_list(TokenReader& in) {
@@ -232,9 +246,10 @@ std::vector<AttributeList> read_attribute_lists(TokenReader& in) {
   return lists;
 }
 
-Create read_create(TokenReader& in) {
+Statement::Node read_create(TokenReader& in) {
   in.accept("DS");
-  Create create{read_stream_or_prefix(in), read_verb(in, "an adapter's name"), read_attribute_lists(in)};
+  if (in.at(Kind::sql, 2)) return read_create_as(in);
+  Create create{read_stream_or_prefix(in), read_adapter(in), read_attribute_lists(in)};
   in.expect("FROM");
   create.path = read_expression(in);
   create.partitions = accept_clause(in, "PARTITION");
@@ -249,7 +264,7 @@ Create read_create(TokenReader& in) {
 
 Copy read_copy(TokenReader& in) {
   in.accept("DS");
-  Copy copy{read_scopes(in, Follower::adapter), read_verb(in, "an adapter's name"), read_attribute_lists(in)};
+  Copy copy{read_scopes(in, Follower::adapter), read_adapter(in), read_attribute_lists(in)};
   in.expect("INTO");
   copy.path = read_expression(in);
   return copy;

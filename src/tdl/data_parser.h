@@ -6,7 +6,7 @@
 // The statements that make, change and write data sets. Each is read from after its first keyword up to its `;`.
 namespace galley::tdl {
 
-Create read_create(TokenReader& in);
+Statement::Node read_create(TokenReader& in);
 Copy read_copy(TokenReader& in);
 Alter read_alter(TokenReader& in);
 /// `TRANSFORM ds name(…) …`, as ALTER was once spelt.

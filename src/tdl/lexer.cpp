@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <ranges>
+#include <span>
 #include <unordered_map>
 
 #include "base/unicode.h"
+#include "sql/lexer.h"
 
 namespace galley::tdl {
 namespace {
@@ -51,6 +53,15 @@ bool is_white_space(char32_t c) {
          (c >= 0x2000 && c <= 0x200A) || c == 0x2028 || c == 0x2029 || c == 0x202F || c == 0x205F || c == 0x3000;
 }
 
+/// Whether the last tokens are `CREATE [DS] name AS`.
+bool opens_sql(std::span<const Token> tokens) {
+  if (tokens.size() < 3 || tokens.back().word != "AS" || tokens[tokens.size() - 2].kind != Token::Kind::name)
+    return false;
+  tokens = tokens.first(tokens.size() - 2);
+  if (tokens.size() > 1 && tokens.back().word == "DS") tokens = tokens.first(tokens.size() - 1);
+  return tokens.back().word == "CREATE";
+}
+
 class Lexer {
  public:
   explicit Lexer(std::string_view text) : text_(text) {}
@@ -60,6 +71,7 @@ class Lexer {
     std::size_t last_end = 0;
     while (skip_blanks_and_comments()) {
       tokens.push_back(next());
+      if (opens_sql(tokens)) tokens.push_back(take(Kind::sql, sql::tokenize(text_, at_, {}).back().begin));
       last_end = at_;
     }
     // What is missing at the end is missing after the last token, not after the comments that follow it.

@@ -13,6 +13,7 @@ struct Token {
     string,
     number,
     keyword,
+    sql,          ///< All between `CREATE name AS` and its `;`.
     symbol,       ///< A character that joins its like to spell an operator.
     punctuation,  ///< Also `||`, which joins nothing.
     stray,        ///< A character that begins no token.

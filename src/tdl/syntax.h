@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -8,6 +9,10 @@
 
 #include "base/source.h"
 #include "data/value.h"
+
+namespace galley::sql {
+struct Query;
+}
 
 // The syntax tree of a TDL script.
 namespace galley::tdl {
@@ -190,6 +195,12 @@ struct Create {
   Expression path;
   std::optional<Expression> partitions;
   Keying keying = Keying::hashcode;
+};
+
+/// `CREATE name AS query`.
+struct CreateAs {
+  Name name;
+  std::shared_ptr<const sql::Query> query;
 };
 
 struct Copy {
@@ -375,8 +386,9 @@ struct Yield {
 
 struct Statement {
   /// The body of a function or transform holds only those from `Let` on.
-  using Node = std::variant<Create, Copy, Alter, Select, Subquery, Call, Analyze, Options, Drop, DefineProcedure,
-                            DefineFunction, DefineTransform, Let, Raise, If, Loop, Return, Fetch, Yield>;
+  using Node =
+      std::variant<Create, CreateAs, Copy, Alter, Select, Subquery, Call, Analyze, Options, Drop, DefineProcedure,
+                   DefineFunction, DefineTransform, Let, Raise, If, Loop, Return, Fetch, Yield>;
 
   Node node;
   Span span;  ///< Without the `;`.
