@@ -5,6 +5,8 @@
 #include <parquet/metadata.h>
 #include <zlib.h>
 
+#include "formats/snappy_block.h"
+
 namespace galley {
 namespace {
 
@@ -234,8 +236,15 @@ PageContent ParquetPages::content(const PageHeader& page) {
   stored.view.remove_prefix(level_bytes);
   if (compression_ == parquet::Compression::UNCOMPRESSED || !page.is_compressed) return {levels, stored};
 
-  const auto [body, out] = PageBytes::allocate(page.plain_size - level_bytes);
-  if (body.view.empty()) return {levels, body};
+  const std::size_t body_bytes = page.plain_size - level_bytes;
+  auto [body, out] = PageBytes::allocate(body_bytes + snappy_scratch_bytes);
+  body.view.remove_suffix(snappy_scratch_bytes);
+  if (body_bytes == 0) return {levels, body};
+  if (compression_ == parquet::Compression::SNAPPY) {
+    if (!decompress_snappy_block(stored.view, {out, body_bytes}))
+      throw ParquetException("a page's Snappy data is damaged");
+    return {levels, body};
+  }
   if (!codec_) codec_ = parquet::GetCodec(compression_);
   PARQUET_ASSIGN_OR_THROW(const std::int64_t size,
                           codec_->Decompress(std::ssize(stored.view), unsigned_bytes(stored.view),
