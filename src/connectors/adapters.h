@@ -10,6 +10,7 @@ void add_text_output(Registry& registry);
 void add_parquet_inputs(Registry& registry);
 void add_parquet_output(Registry& registry);
 void add_typed_parquet_input(Registry& registry);
+void add_typed_parquet_output(Registry& registry);
 
 inline void add_builtin_adapters(Registry& registry) {
   add_text_inputs(registry);
@@ -17,6 +18,7 @@ inline void add_builtin_adapters(Registry& registry) {
   add_parquet_inputs(registry);
   add_parquet_output(registry);
   add_typed_parquet_input(registry);
+  add_typed_parquet_output(registry);
 }
 
 }  // namespace galley

@@ -1,48 +1,22 @@
-#include <arrow/io/interfaces.h>
 #include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <ranges>
 #include <unordered_set>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/unicode.h"
 #include "connectors/adapters.h"
 #include "connectors/packed_texts.h"
+#include "connectors/parquet_part.h"
 #include "connectors/paths.h"
 
 // A part collects packed texts, and has Arrow encode a whole row group at once. So between row groups it holds no
 // encoder, compressor or descriptor, which thousands of open parts could not afford.
 namespace galley {
 namespace {
-
-constexpr std::size_t max_row_group_rows = 128 << 10;
-constexpr std::size_t max_row_group_bytes = 64 << 20;
-/// For the waiting rows of all the parts of a sink.
-constexpr std::size_t max_waiting_bytes = 256 << 20;
-
-struct ParquetCodec {
-  std::string_view word;
-  std::string_view suffix;
-  parquet::Compression::type compression;
-};
-
-constexpr std::array<ParquetCodec, 5> codecs{{
-    {"NONE", ".parquet", parquet::Compression::UNCOMPRESSED},
-    {"GZ", ".gz.parquet", parquet::Compression::GZIP},
-    {"SNAPPY", ".snappy.parquet", parquet::Compression::SNAPPY},
-    {"LZ4", ".lz4.parquet", parquet::Compression::LZ4_HADOOP},
-    {"ZST", ".zst.parquet", parquet::Compression::ZSTD},
-}};
-
-bool is_parquet_part(std::string_view name) {
-  const auto suffix = part_suffix(name);
-  return suffix && std::ranges::contains(codecs, *suffix, &ParquetCodec::suffix);
-}
 
 /// What the chunks and parts of one sink share.
 struct Layout {
@@ -54,8 +28,7 @@ struct Layout {
   std::string schema_name;
   std::vector<Column> columns;
   ParquetCodec codec;
-  std::size_t partitions = 1;
-  std::atomic<std::size_t> waiting_bytes = 0;
+  WaitingRows::Total waiting;
 };
 
 class ParquetChunk final : public Chunk {
@@ -83,60 +56,6 @@ class ParquetChunk final : public Chunk {
   std::shared_ptr<const Layout> layout_;
   std::vector<std::string> columns_;
   std::size_t rows_ = 0;
-};
-
-/// A file for Arrow to write, which is open only from a write until the next `rest`.
-class PartStream final : public arrow::io::OutputStream {
- public:
-  explicit PartStream(std::string path) : path_(std::move(path)) {}
-
-  const std::string& path() const { return path_; }
-
-  arrow::Status Close() override { return {}; }
-  bool closed() const override { return false; }
-  arrow::Result<std::int64_t> Tell() const override { return size_; }
-
-  using OutputStream::Write;
-  arrow::Status Write(const void* data, std::int64_t size) override {
-    constexpr std::size_t least_write = 32 << 10;
-    const std::string_view bytes(static_cast<const char*>(data), size);
-    size_ += size;
-    if (abandoned_) return {};
-    if (pending_.size() + bytes.size() < least_write) {
-      pending_ += bytes;
-    } else {
-      flushed().write(bytes);
-    }
-    return {};
-  }
-
-  void rest() {
-    flushed().start_sync();
-    file_.reset();
-    pending_.shrink_to_fit();
-  }
-
-  void sync() {
-    flushed().sync();
-    file_.reset();
-  }
-
-  /// Arrow's writer completes its file when it is destroyed, which must not happen to an aborted one.
-  void abandon() { abandoned_ = true; }
-
- private:
-  File& flushed() {
-    if (!file_) file_ = File::append_to(path_);
-    file_->write(pending_);
-    pending_.clear();
-    return *file_;
-  }
-
-  std::string path_;
-  std::optional<File> file_;
-  std::string pending_;
-  std::int64_t size_ = 0;
-  bool abandoned_ = false;
 };
 
 /// The packed texts of one column of a row group.
@@ -187,13 +106,9 @@ class ParquetPart final : public PartWriter {
   ParquetPart(std::shared_ptr<Layout> layout, const std::string& folder, std::int32_t partition)
       : layout_(std::move(layout)),
         partition_(partition),
-        stream_(
-            std::make_shared<PartStream>(formatted("{}/{}{}", folder, part_name(partition), layout_->codec.suffix))) {}
+        stream_(std::make_shared<PartStream>(folder, partition, layout_->codec)) {}
 
-  ~ParquetPart() override {
-    stream_->abandon();
-    layout_->waiting_bytes -= bytes_;
-  }
+  ~ParquetPart() override { stream_->abandon(); }
 
   void append(Chunk& chunk) override {
     const auto& rows = static_cast<const ParquetChunk&>(chunk);
@@ -201,22 +116,16 @@ class ParquetPart final : public PartWriter {
     const std::size_t arena_before = arena_.bytes();
     for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i].push_back(arena_.copy(rows.column(i)));
     const std::size_t added = arena_.bytes() - arena_before + columns_.size() * sizeof(std::string_view);
-    rows_ += rows.rows();
-    bytes_ += added;
-
-    // Half of the memory goes to whichever parts come first, and each part is sure of its share of the other half.
-    constexpr std::size_t half = max_waiting_bytes / 2;
-    const bool crowded = (layout_->waiting_bytes += added) > half && bytes_ > half / layout_->partitions;
-    if (!crowded && rows_ < max_row_group_rows && bytes_ < max_row_group_bytes) return;
-    writing([&] { write_row_group(); });
+    if (!waiting_.add(rows.rows(), added)) return;
+    stream_->writing([&] { write_row_group(); });
     stream_->rest();
   }
 
   void finish(bool data_set_is_empty) override {
     const bool carries_schema = data_set_is_empty && partition_ == 0;
-    if (!writer_ && rows_ == 0 && !carries_schema) return;
-    writing([&] {
-      if (rows_ > 0) write_row_group();
+    if (!writer_ && waiting_.rows() == 0 && !carries_schema) return;
+    stream_->writing([&] {
+      if (waiting_.rows() > 0) write_row_group();
       writer().Close();
     });
     writer_.reset();
@@ -224,22 +133,13 @@ class ParquetPart final : public PartWriter {
   }
 
  private:
-  void writing(auto action) const {
-    try {
-      action();
-    } catch (const parquet::ParquetException& failure) {
-      throw Error(Code::io, "cannot write {} as Parquet: {}", stream_->path(), failure.what());
-    }
-  }
-
   void write_row_group() {
     parquet::RowGroupWriter& group = *writer().AppendRowGroup();
     for (const Runs& runs : columns_) write_column(static_cast<parquet::ByteArrayWriter&>(*group.NextColumn()), runs);
     group.Close();
     columns_.clear();
     arena_ = {};
-    rows_ = 0;
-    layout_->waiting_bytes -= std::exchange(bytes_, 0);
+    waiting_.clear();
   }
 
   parquet::ParquetFileWriter& writer() {
@@ -258,17 +158,9 @@ class ParquetPart final : public PartWriter {
   }
 
   std::shared_ptr<parquet::WriterProperties> properties() const {
-    // Arrow's own level, 9, takes several times as long for a percent or two.
-    constexpr int gzip_level = 6;
-    constexpr std::int64_t max_dictionary_bytes = 256 << 10;
-    parquet::WriterProperties::Builder builder;
+    parquet::WriterProperties::Builder builder = writer_settings(layout_->codec.compression);
     // Statistics would take a quarter of the time, and those of numbers held as text let a reader skip next to nothing.
-    builder.compression(layout_->codec.compression)
-        ->disable_statistics()
-        ->dictionary_pagesize_limit(max_dictionary_bytes)
-        ->disable_write_page_index()
-        ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
-    if (layout_->codec.compression == parquet::Compression::GZIP) builder.compression_level(gzip_level);
+    builder.disable_statistics();
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (!dictionary_pays(columns_[i])) builder.disable_dictionary(layout_->columns[i].name);
     }
@@ -283,8 +175,7 @@ class ParquetPart final : public PartWriter {
   // The rows that wait for the next row group.
   TextArena arena_;
   std::vector<Runs> columns_;
-  std::size_t rows_ = 0;
-  std::size_t bytes_ = 0;
+  WaitingRows waiting_{layout_->waiting};
 };
 
 class ParquetSink final : public Sink {
@@ -296,8 +187,8 @@ class ParquetSink final : public Sink {
           .hint("name them in a VALUE list");
     }
     layout_->schema_name = well_formed(handle.data_set);
-    layout_->codec = *std::ranges::find(codecs, handle.options.text("codec"), &ParquetCodec::word);
-    layout_->partitions = handle.partitions;
+    layout_->codec = *std::ranges::find(parquet_codecs, handle.options.text("codec"), &ParquetCodec::word);
+    layout_->waiting.partitions = handle.partitions;
     // A name that repeats is the same attribute again, and most readers refuse a file that has it twice.
     std::unordered_set<std::string_view> seen;
     for (std::size_t i = 0; i < handle.columns.size(); ++i) {
@@ -322,7 +213,7 @@ class ParquetSink final : public Sink {
 }  // namespace
 
 void add_parquet_output(Registry& registry) {
-  const auto words = codecs | std::views::transform(&ParquetCodec::word);
+  const auto words = parquet_codecs | std::views::transform(&ParquetCodec::word);
   registry.add(OutputAdapter{
       .name = "columnarParquet",
       .doc = "Writes a Parquet file for each partition that has records. Every column is an optional string.",

@@ -1,0 +1,213 @@
+#include <parquet/file_writer.h>
+
+#include "base/unicode.h"
+#include "connectors/adapters.h"
+#include "connectors/parquet_encoding.h"
+#include "connectors/parquet_part.h"
+#include "data/value_text.h"
+
+namespace galley {
+namespace {
+
+using Id = SqlType::Id;
+
+/// What the chunks and parts of one sink share.
+struct Shared {
+  ParquetLayout layout;
+  ParquetCodec codec;
+  WaitingRows::Total waiting;
+};
+
+/// No one type holds Longs and Doubles exactly, but their texts do.
+SqlType written_type(const Type& type) {
+  if (type.sql) return type.sql;
+  switch (type.kind) {
+    case Kind::boolean:
+      return Id::boolean;
+    case Kind::int32:
+      return Id::integer;
+    case Kind::int64:
+      return Id::bigint;
+    case Kind::float64:
+      return Id::double_precision;
+    default:
+      return Id::string;
+  }
+}
+
+Vector texts_of(const Vector& vector) {
+  VectorWriter<std::string_view> out(vector.size());
+  for (std::size_t row = 0; row < vector.size(); ++row) {
+    if (vector.is_null(row)) {
+      out.set_null(row);
+    } else {
+      out[row] = out.arena().copy(text_of(vector.borrow(row)));
+    }
+  }
+  return out.finish();
+}
+
+struct TypedChunk final : Chunk {
+  explicit TypedChunk(std::shared_ptr<const Shared> shared) : shared(std::move(shared)) {}
+
+  void add(const Batch& batch) override {
+    Batch& held = batches.emplace_back(batch.rows);
+    for (const SqlType::Member& column : shared->layout.columns) {
+      const Vector& vector = batch.columns[held.columns.size()];
+      held.columns.push_back(vector.kind() == column.type.kind() ? detached(vector) : texts_of(vector));
+    }
+    // A vector weighs something even if it has just one row.
+    constexpr std::size_t vector_bytes = 256;
+    held_bytes += bytes_of(held) + held.columns.size() * vector_bytes;
+    rows += batch.rows;
+  }
+
+  std::size_t bytes() const override { return held_bytes; }
+
+  /// Enough rows for a row group of their own are encoded here, in parallel. Fewer wait in their part for more.
+  void seal() override {
+    constexpr std::size_t enough_rows = 64 << 10;
+    if (rows < enough_rows) return;
+    try {
+      encoded.emplace(shared->layout, batches);
+    } catch (const parquet::ParquetException& failure) {
+      throw Error(Code::io, "cannot write Parquet: {}", failure.what());
+    }
+    batches.clear();
+  }
+
+  std::shared_ptr<const Shared> shared;
+  std::vector<Batch> batches;
+  std::size_t rows = 0;
+  std::size_t held_bytes = 0;
+  std::optional<EncodedRowGroup> encoded;
+};
+
+class TypedPart final : public PartWriter {
+ public:
+  TypedPart(std::shared_ptr<Shared> shared, const std::string& folder, std::int32_t partition)
+      : shared_(std::move(shared)), partition_(partition), stream_(folder, partition, shared_->codec) {}
+
+  void append(Chunk& appended) override {
+    auto& chunk = static_cast<TypedChunk&>(appended);
+    if (!chunk.encoded) {
+      batches_.append_range(std::exchange(chunk.batches, {}));
+      if (!waiting_.add(chunk.rows, chunk.held_bytes)) return;
+    }
+    stream_.writing([&] {
+      write_waiting();
+      if (chunk.encoded) chunk.encoded->append_to(stream_, metadata());
+    });
+    stream_.rest();
+  }
+
+  void finish(bool data_set_is_empty) override {
+    const bool carries_schema = data_set_is_empty && partition_ == 0;
+    if (!metadata_ && batches_.empty() && !carries_schema) return;
+    stream_.writing([&] {
+      write_waiting();
+      parquet::WriteFileMetaData(*metadata().Finish(shared_->layout.notes()), &stream_);
+    });
+    stream_.sync();
+  }
+
+ private:
+  void write_waiting() {
+    if (batches_.empty()) return;
+    EncodedRowGroup(shared_->layout, std::exchange(batches_, {})).append_to(stream_, metadata());
+    waiting_.clear();
+  }
+
+  /// Begins the file on first use.
+  parquet::FileMetaDataBuilder& metadata() {
+    if (!metadata_) {
+      PARQUET_THROW_NOT_OK(stream_.Write(std::string_view("PAR1")));
+      schema_.Init(shared_->layout.root);
+      metadata_ = parquet::FileMetaDataBuilder::Make(&schema_, writer_settings(shared_->layout.compression).build());
+    }
+    return *metadata_;
+  }
+
+  std::shared_ptr<Shared> shared_;
+  std::int32_t partition_;
+  PartStream stream_;
+  parquet::SchemaDescriptor schema_;
+  std::unique_ptr<parquet::FileMetaDataBuilder> metadata_;
+  std::vector<Batch> batches_;
+  WaitingRows waiting_{shared_->waiting};
+};
+
+ParquetCodec codec_named(const std::string& name) {
+  using Synonym = std::pair<std::string_view, std::string_view>;
+  constexpr auto synonyms =
+      std::to_array<Synonym>({{"uncompressed", "NONE"}, {"gzip", "GZ"}, {"zstd", "ZST"}, {"lz4_raw", "LZ4"}});
+  std::string_view word = name;
+  for (const auto& [synonym, meant] : synonyms) {
+    if (equal_ignoring_case(name, synonym)) word = meant;
+  }
+  for (ParquetCodec codec : parquet_codecs) {
+    // DuckDB does not read LZ4 in Hadoop's frames.
+    if (codec.compression == parquet::Compression::LZ4_HADOOP) codec.compression = parquet::Compression::LZ4;
+    if (equal_ignoring_case(word, codec.word)) return codec;
+  }
+  throw Error(Code::script, "Parquet's compression cannot be {}: it is one of snappy, zstd, gzip, lz4 and none",
+              shown(name));
+}
+
+ParquetCodec codec_of(const Options& options) {
+  const bool has_codec = !options.value("codec").is_null();
+  if (options.value("compression").is_null()) return codec_named(has_codec ? options.text("codec") : "snappy");
+  const ParquetCodec codec = codec_named(options.text("compression"));
+  if (has_codec && codec_named(options.text("codec")).word != codec.word) {
+    throw Error(Code::script, "codec is {}, but compression is {}", shown(options.text("codec")),
+                shown(options.text("compression")))
+        .hint("they are two names of one option");
+  }
+  return codec;
+}
+
+class TypedSink final : public Sink {
+ public:
+  explicit TypedSink(const SinkHandle& handle)
+      : destination_{data_set_folder(handle.path, handle.data_set), is_parquet_part, handle.options.flag("overwrite")} {
+    std::vector<SqlType::Member> columns;
+    columns.reserve(handle.columns.size());
+    for (const Field& field : handle.columns) columns.push_back({well_formed(field.name), written_type(field.type)});
+    const ParquetCodec codec = codec_of(handle.options);
+    shared_ = std::make_shared<Shared>(ParquetLayout(std::move(columns), codec.compression), codec);
+    shared_->waiting.partitions = handle.partitions;
+  }
+
+  Destination destination() const override { return destination_; }
+
+  std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<TypedChunk>(shared_); }
+
+  std::unique_ptr<PartWriter> open_part(const std::string& staging_folder, std::int32_t partition) const override {
+    return std::make_unique<TypedPart>(shared_, staging_folder, partition);
+  }
+
+ private:
+  Destination destination_;
+  std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace
+
+void add_typed_parquet_output(Registry& registry) {
+  registry.add(OutputAdapter{
+      .name = "parquet",
+      .doc = "Writes a Parquet file for each partition that has records, with the types of the columns.",
+      .takes = {RecordType::columnar},
+      .options = {{.name = "codec",
+                   .doc = "How the pages are compressed: snappy (the default), zstd, gzip, lz4 or none."},
+                  {.name = "compression", .doc = "Another name for codec."},
+                  {.name = "overwrite",
+                   .takes = OptionSpec::Takes::boolean,
+                   .doc = "Whether to replace the Parquet parts that are in the folder, instead of failing.",
+                   .fallback = Value(true)}},
+      .open = [](const SinkHandle& handle) { return std::make_unique<const TypedSink>(handle); },
+      .keeps_types = true,
+  });
+}
+
+}  // namespace galley
