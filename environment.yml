@@ -32,6 +32,7 @@ dependencies:
   # tests and linters
   - gtest=1.17
   - python=3.11
+  - python-duckdb=1.5.1
   - clang-tools=22.1
   - clang-22=22.1       # builtin headers that clang-tidy needs
   - ruff=0.16

@@ -3,6 +3,22 @@
 #include "base/error.h"
 
 namespace galley {
+namespace {
+
+/// For a lazy function, whether the first argument leaves the result to the one at `index`.
+bool is_needed(Meaning meaning, std::size_t index, const Value& first) {
+  if (meaning == Meaning::fallback) return first.is_null();
+  if (meaning == Meaning::conjunction) return first.is_null() || first.as_bool();
+  return first.as_bool() == (meaning == Meaning::choice && index == 1);
+}
+
+/// Picking rows costs more than computing what cannot fail for them all.
+bool is_guarded(const Expr& call, std::size_t index) {
+  return index > 0 && is_lazy(call.meaning()) && call.arguments[index]->may_fail;
+}
+
+}  // namespace
+
 
 Evaluator::Evaluator(ExprPtr expr, const Places& places) : expr_(std::move(expr)) {
   if (expr_->is_column()) {
@@ -31,7 +47,16 @@ Vector Evaluator::run(const Batch& batch) {
   }
   std::vector<Vector> arguments;
   arguments.reserve(arguments_.size());
-  for (Evaluator& argument : arguments_) arguments.push_back(argument.run(batch));
+  for (Evaluator& argument : arguments_) {
+    const std::size_t index = arguments.size();
+    if (!is_guarded(*expr_, index)) {
+      arguments.push_back(argument.run(batch));
+      continue;
+    }
+    std::vector<bool> is_open(batch.rows);
+    for (std::size_t row = 0; row < batch.rows; ++row) is_open[row] = is_needed(expr_->meaning(), index, arguments[0].borrow(row));
+    arguments.push_back(argument.run_where(batch, is_open));
+  }
   try {
     return kernel_->run(arguments, batch.rows, random_);
   } catch (Error& error) {
@@ -41,12 +66,40 @@ Vector Evaluator::run(const Batch& batch) {
   }
 }
 
+Vector Evaluator::run_where(const Batch& batch, const std::vector<bool>& is_open) {
+  std::vector<std::uint32_t> rows;
+  std::vector<std::uint32_t> places(batch.rows, no_row);
+  for (std::uint32_t row = 0; row < batch.rows; ++row) {
+    if (!is_open[row]) continue;
+    places[row] = static_cast<std::uint32_t>(rows.size());
+    rows.push_back(row);
+  }
+  if (rows.size() == batch.rows) return run(batch);
+  if (rows.empty()) return Vector::repeating(expr_->type.kind, {}, batch.rows);
+  std::vector<bool> is_read(batch.columns.size());
+  mark_places_read(is_read);
+  Batch some = take(Batch{.rows = batch.rows, .origins = batch.origins}, rows);
+  for (std::size_t place = 0; place < is_read.size(); ++place) {
+    some.columns.push_back(is_read[place] ? take(batch.columns[place], rows) : Vector());
+  }
+  return take_or_null(run(some), places);
+}
+
+void Evaluator::mark_places_read(std::vector<bool>& is_read) const {
+  if (expr_->is_column()) is_read[place_] = true;
+  for (const Evaluator& argument : arguments_) argument.mark_places_read(is_read);
+}
+
 Value Evaluator::call(std::span<const Value> row) {
   if (expr_->is_column()) return row[place_];
   if (expr_->is_constant()) return expr_->value;
   std::vector<Value> arguments;
   arguments.reserve(arguments_.size());
-  for (Evaluator& argument : arguments_) arguments.push_back(argument.call(row));
+  for (Evaluator& argument : arguments_) {
+    const std::size_t index = arguments.size();
+    const bool is_skipped = is_guarded(*expr_, index) && !is_needed(expr_->meaning(), index, arguments[0]);
+    arguments.push_back(is_skipped ? Value() : argument.call(row));
+  }
   try {
     return kernel_->call(arguments, random_);
   } catch (Error& error) {

@@ -25,6 +25,10 @@ class Evaluator {
   Value call(std::span<const Value> row);
 
  private:
+  /// Computes just the rows for which `is_open` is true. The others are NULL.
+  Vector run_where(const Batch& batch, const std::vector<bool>& is_open);
+  void mark_places_read(std::vector<bool>& is_read) const;
+
   ExprPtr expr_;
   std::size_t place_ = 0;
 

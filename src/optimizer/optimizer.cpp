@@ -2,9 +2,32 @@
 
 namespace galley {
 
-Rel optimize(const Rel& plan, bool results_may_change) {
+const Knowledge& Knowledge::standard() {
+  static const Knowledge knowledge = [] {
+    Knowledge all{.single_rules = implication_rules(),
+                  .explorations = standard_explorations(),
+                  .implementations = standard_implementations(),
+                  .providers = {standard_facts(), standard_estimates()},
+                  .cost_models = {standard_cost}};
+    for (const auto family : {simplification_rules, filter_rules, join_rules, subquery_rules, limit_rules}) {
+      all.rules.append_range(family());
+    }
+    return all;
+  }();
+  return knowledge;
+}
+
+Optimized optimize(const Rel& plan, const OptimizerOptions& options, const Knowledge& knowledge) {
+  Metadata metadata(knowledge.providers);
+  const auto on_rule = [&](const Rule& rule) {
+    if (options.on_rule) options.on_rule(rule.name);
+  };
   // Pruning comes first too, because a random key that nothing reads would stop filters from moving.
-  return prune_columns(share_expressions(push_filters(prune_columns(plan)), results_may_change));
+  Rel logical = apply_rules(prune_columns(plan), knowledge.rules, metadata, on_rule);
+  logical = apply_rules_once(logical, knowledge.single_rules, metadata, on_rule);
+  logical = apply_rules(prune_columns(logical), knowledge.rules, metadata, on_rule);
+  logical = share_expressions(place_tests(prune_columns(logical)), options.results_may_change);
+  return plan_by_cost(prune_columns(logical), options, knowledge);
 }
 
 }  // namespace galley

@@ -1,27 +1,73 @@
 #pragma once
 
-#include "plan/node.h"
+#include "optimizer/memo.h"
+#include "optimizer/rule.h"
 
 namespace galley {
 
-/// A plan that gives the same rows, in the same order and with the same columns, for less work.
+/// All that the planners know. More can be added without a change to them; among providers and cost models the first
+/// that answers counts.
+struct Knowledge {
+  Rules rules;
+  /// Each of these is applied once to each node, as it would apply again to its own result.
+  Rules single_rules;
+  std::vector<Exploration> explorations;
+  std::vector<Implementation> implementations;
+  MetadataProviders providers;
+  std::vector<CostModel> cost_models;
+
+  static const Knowledge& standard();
+};
+
+struct OptimizerOptions {
+  /// Whether whoever gets the rows may change their arrays and records, so that equal ones must stay apart.
+  bool results_may_change = false;
+  std::size_t workers = 1;
+  /// Unless it is 0, a seed by which costs are bent at random.
+  std::uint64_t shaken_costs = 0;
+  /// Whether `Optimized::memo` is wanted.
+  bool prints_memo = false;
+  /// Told of each rule that changes the plan, and of each exploration that takes a node.
+  std::function<void(std::string_view name)> on_rule;
+};
+
+struct Optimized {
+  /// What the planner expects of a node.
+  struct Forecast {
+    double rows = 0;
+    /// With all under it.
+    double cost = 0;
+    Traits traits;
+  };
+
+  /// A tree in which no node comes twice. On a cluster its rows end up on one worker.
+  Rel plan;
+  std::unordered_map<const Node*, Forecast> forecasts;
+  /// The groups, with the plans that won and lost.
+  std::string memo;
+};
+
+/// A plan that gives the same rows with the same columns, for less work. Where the order of rows is defined, it is kept.
 ///
 /// It may leave out a value that reaches no output, and so its error. It never computes for a row what a filter had
 /// kept from that row.
-///
-/// With `results_may_change`, whoever gets the rows may change their arrays and records, so equal ones stay apart.
-Rel optimize(const Rel& plan, bool results_may_change);
+Optimized optimize(const Rel& plan, const OptimizerOptions& options, const Knowledge& knowledge = Knowledge::standard());
 
-// The rules. Each keeps the columns of the plan's root.
+// The passes. Each keeps the columns of the plan's root.
 
 /// Drops every column, key and definition that nothing reads.
 Rel prune_columns(const Rel& plan);
 
-/// Moves conditions that cannot fail toward the scans: through renamings, unions and joins.
-Rel push_filters(const Rel& plan);
+/// Hands tests to the scans that can do them, and lays the others out so that each guards those after it.
+Rel place_tests(const Rel& plan);
 
 /// Rebuilds each run of Filters and Projects so that constants are folded, an expression is computed once and only for
 /// the rows that need it, and a JSON text is parsed once, for the paths that are read.
 Rel share_expressions(const Rel& plan, bool results_may_change);
+
+/// Chooses the order of joins, the methods, and where rows are sorted and moved.
+Optimized plan_by_cost(const Rel& plan, const OptimizerOptions& options, const Knowledge& knowledge);
+
+std::string print_memo(const Memo& memo);
 
 }  // namespace galley

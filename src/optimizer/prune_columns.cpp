@@ -26,7 +26,8 @@ void narrow_transform(op::Transform& transform, const ColumnSet& needed) {
 bool narrow(Operator& op, ColumnSet needed) {
   return std::visit(Overloaded{
                         [&](op::Scan& scan) {
-                          keep_needed(scan.fields, needed);
+                          add_columns_read(scan, needed);
+keep_needed(scan.fields, needed);
                           return true;
                         },
                         [&](op::Project& project) {
@@ -49,7 +50,15 @@ bool narrow(Operator& op, ColumnSet needed) {
                           keep_needed(aggregate.calls, needed);
                           return true;
                         },
-                        [&](op::Transform& transform) {
+                        [&](op::Expand& expand) {
+  keep_needed(expand.outputs, needed);
+  return true;
+},
+[&](op::Window& window) {
+  keep_needed(window.calls, needed);
+  return !window.calls.empty();
+},
+[&](op::Transform& transform) {
                           narrow_transform(transform, needed);
                           return true;
                         },
@@ -66,9 +75,13 @@ Rel prune(const Rel& node, const ColumnSet& needed) {
   Operator op = node->op;
   if (!narrow(op, read)) return prune(node->input(), read);
   add_columns_read(op, read);
-  std::vector<Rel> inputs;
-  inputs.reserve(node->inputs.size());
-  for (const Rel& input : node->inputs) inputs.push_back(prune(input, read));
+  std::vector<Rel> inputs = node->inputs;
+  const auto* join = node->as<op::Join>();
+  for (Rel& input : inputs | std::views::reverse) {
+    input = prune(input, read);
+    // The left input must give what the right one still reads of it.
+    if (join && join->is_lateral) read.merge(outer_columns(*input));
+  }
   return make_node(std::move(op), std::move(inputs), std::move(columns));
 }
 

@@ -104,7 +104,7 @@ class RunBuilder {
       arguments.reserve(vertex.arguments.size());
       for (const Index argument : vertex.arguments) arguments.push_back(uses_[argument].expr);
       expr = with_arguments(*expr, std::move(arguments));
-      if (uses_[index].count > 1 || expr->depth > deepest) expr = as_column(expr);
+      if (uses_[index].count > 1 || (expr->depth > deepest && !vertex.is_guarded)) expr = as_column(expr);
     }
     uses_[index].expr = expr;
   }

@@ -11,7 +11,7 @@
 
 namespace galley {
 
-ValueGraph::Index ValueGraph::add(const ExprPtr& expr) {
+ValueGraph::Index ValueGraph::add(const ExprPtr& expr, bool is_guarded) {
   if (expr->is_constant()) return add_constant(expr);
   if (expr->is_column()) {
     const auto [known, is_new] = columns_.try_emplace(expr->column, size());
@@ -20,14 +20,17 @@ ValueGraph::Index ValueGraph::add(const ExprPtr& expr) {
   }
   std::vector<Index> arguments;
   arguments.reserve(expr->arguments.size());
-  for (const ExprPtr& argument : expr->arguments) arguments.push_back(add(argument));
+  for (const ExprPtr& argument : expr->arguments) {
+    arguments.push_back(add(argument, is_guarded || (is_lazy(expr->meaning()) && !arguments.empty())));
+  }
+  if (is_guarded && expr->may_fail) return append({.expr = expr, .arguments = std::move(arguments), .is_guarded = true});
   return add_call(expr, std::move(arguments));
 }
 
 ValueGraph::Index ValueGraph::add_constant(const ExprPtr& expr) {
   if (expr->value.is_object()) return intern(expr->value.identity(), {.expr = expr});
   const std::string spelling = formatted("{} {}", type_name(expr->value.tag()), text_of(expr->value));
-  const auto [known, is_new] = constants_.try_emplace({expr->type.kind, spelling}, size());
+  const auto [known, is_new] = constants_.try_emplace({expr->type.kind, expr->type.sql, spelling}, size());
   if (is_new) append({.expr = expr});
   return known->second;
 }
@@ -44,7 +47,7 @@ ValueGraph::Index ValueGraph::add_call(const ExprPtr& expr, std::vector<Index> a
 
   const bool only_boxes =
       arguments.size() == 1 && expr->calls(kernels::widen(expr->arguments[0]->type.kind, Kind::any));
-  if (objects_are_changed_ && expr->type.kind == Kind::any && !only_boxes)
+  if (objects_are_changed_ && expr->type.kind == Kind::any && !expr->type.sql && !only_boxes)
     return append({.expr = expr, .arguments = std::move(arguments)});
 
   if (std::ranges::all_of(arguments, [&](Index argument) { return is_constant(argument); })) {
@@ -52,7 +55,7 @@ ValueGraph::Index ValueGraph::add_call(const ExprPtr& expr, std::vector<Index> a
     constants.reserve(arguments.size());
     for (const Index argument : arguments) constants.push_back(vertices_[argument].expr);
     try {
-      return add_constant(constant(evaluate(with_arguments(*expr, std::move(constants))), expr->type.kind));
+      return add_constant(constant(evaluate(with_arguments(*expr, std::move(constants))), expr->type));
     } catch (const Error&) {
       // It must fail only if a row gets this far.
       return intern(expr->function.get(), {.expr = expr, .arguments = std::move(arguments)});

@@ -25,12 +25,14 @@ class ValueGraph {
     /// For a call, all but its arguments counts.
     ExprPtr expr;
     std::vector<Index> arguments;
+    /// Whether it can fail and is computed only for some rows, inside a CASE or the like. It must stay in its place.
+    bool is_guarded = false;
   };
 
   /// With `objects_are_changed`, a later step may change an array or a record, so two equal ones must not become one.
   explicit ValueGraph(bool objects_are_changed) : objects_are_changed_(objects_are_changed) {}
 
-  Index add(const ExprPtr& expr);
+  Index add(const ExprPtr& expr, bool is_guarded = false);
 
   /// From now on, `column` stands for the vertex.
   void define(ColumnId column, Index vertex) { columns_[column] = vertex; }
@@ -49,7 +51,7 @@ class ValueGraph {
   bool objects_are_changed_;
   std::vector<Vertex> vertices_;
   std::unordered_map<ColumnId, Index> columns_;
-  std::map<std::pair<Kind, std::string>, Index> constants_;
+  std::map<std::tuple<Kind, SqlType, std::string>, Index> constants_;
   std::map<std::tuple<const void*, std::vector<Index>, Index>, Index> calls_;
 };
 

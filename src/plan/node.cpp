@@ -147,6 +147,8 @@ Operator with_expressions(Operator op, const std::function<ExprPtr(const ExprPtr
 
 ColumnSet outer_columns(const Node& plan) {
   ColumnSet outer;
+  // It reads none, and what is under it may be reached by countless ways.
+  if (plan.as<op::Named>()) return outer;
   add_columns_read(plan.op, outer);
   for (const Rel& input : plan.inputs) outer.merge(outer_columns(*input));
   for (const Rel& input : plan.inputs) {

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 
 #include "base/error.h"
 #include "data/value_text.h"
+#include "formats/sql_text.h"
 #include "plan/body_analysis.h"
 
 namespace galley {
 namespace {
+
+using Lines = std::vector<std::string>;
 
 std::string listed(const auto& items, auto print_one) {
   std::string text;
@@ -29,129 +31,219 @@ std::string verdict(std::string_view quality, const std::optional<Obstacle>& obs
   return formatted("{}: no, {} at {}", quality, obstacle->reason, obstacle->span.place());
 }
 
-class Printer {
+/// Gives an operator's title, and lines of detail.
+class Describer {
  public:
-  std::string print(const Node& plan) {
-    name_columns(plan);
-    print(plan, "");
-    return std::move(text_);
-  }
-
- private:
-  /// Different columns of one name are told apart by a number, from the sources up.
-  void name_columns(const Node& node) {
-    for (const Rel& input : node.inputs) name_columns(*input);
-    const ColumnSet output = ids_of(node.columns);
-    for (const Column& column : defined_columns(node.op)) {
-      if (!node.inputs.empty() || output.contains(column.id)) name_column(column);
-    }
-    for (const Column& column : node.columns) name_column(column);
-  }
-
-  void name_column(const Column& column) {
-    if (names_.contains(column.id)) return;
-    const int uses = ++uses_[column.name];
-    names_[column.id] = uses == 1 ? column.name : formatted("{}#{}", column.name, uses);
-  }
+  explicit Describer(const ColumnNames& names) : names_(names) {}
 
   std::string names(const std::vector<ColumnId>& ids) const {
-    return listed(ids, [&](ColumnId id) { return names_.at(id); });
+    return listed(ids, [&](ColumnId id) { return names_[id]; });
   }
 
-  std::string expression(const Expr& expr, bool nested = false) const {
-    if (expr.is_column()) return names_.at(expr.column);
-    if (expr.is_constant()) {
-      return expr.value.tag() == Value::Tag::boolean ? (expr.value.as_bool() ? "TRUE" : "FALSE") : shown(expr.value);
-    }
-    if (!is_infix(expr)) {
-      return formatted("{}({})", expr.function->name,
-                       listed(expr.arguments, [&](const ExprPtr& argument) { return expression(*argument); }));
-    }
-    const std::string text = formatted("{} {} {}", expression(*expr.arguments[0], true), expr.function->name,
-                                       expression(*expr.arguments[1], true));
-    return nested ? formatted("({})", text) : text;
+  std::string order(const Order& keys) const {
+    return listed(keys, [&](const SortKey& key) {
+      const char* const nulls = key.nulls_first != key.descending ? "" : key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+      return names_[key.column] + (key.descending ? " DESC" : "") + nulls;
+    });
   }
 
-  std::vector<std::string> with_definitions(std::string title, const std::vector<op::Definition>& definitions) const {
-    std::vector lines{std::move(title)};
-    for (const auto& [column, expr] : definitions) {
-      lines.push_back(formatted("{} = {}", names_.at(column.id), expression(*expr)));
+  Lines operator()(const op::Scan& scan) const {
+    Lines lines{formatted("Scan {} ({})", scan.description, scan.source->metadata().summary)};
+    for (const ExprPtr& condition : scan.conditions) lines.push_back("where " + expression(*condition));
+    return lines;
+  }
+
+  Lines operator()(const op::Project& project) const {
+    Lines lines{"Project"};
+    for (const auto& [column, expr] : project.definitions) lines.push_back(defined(column, expression(*expr)));
+    return lines;
+  }
+
+  Lines operator()(const op::Unpack& unpack) const {
+    return {formatted("Unpack {} of {}: {}", unpack.parser->name, names_[unpack.text],
+                      listed(unpack.fields, [](const auto& field) { return field.name; }))};
+  }
+
+  Lines operator()(const op::Join& join) const {
+    static constexpr std::array kinds{"inner", "left", "right", "full", "left anti", "left semi", "left single", "mark"};
+    const char* const method = join.is_lateral                          ? "Lateral"
+                               : join.method == op::Join::Method::merge ? "Merge"
+                               : join.keys.empty()                      ? "Nested-loop"
+                                                                        : "Hash";
+    std::string title = formatted("{} join, {}", method, kinds[std::to_underlying(join.kind)]);
+    if (!join.keys.empty()) {
+      title += ", on " + listed(join.keys, [&](const op::Join::Key& key) {
+                 return formatted("{} {} {}", names_[key.left], key.nulls == op::Join::Key::Nulls::match ? "<=>" : "=", names_[key.right]);
+               });
+    }
+    if (!join.is_lateral) title += formatted(", holding input {}", join.builds_left ? 1 : 2);
+    return join.condition ? Lines{title, "where " + expression(*join.condition)} : Lines{title};
+  }
+
+  Lines operator()(const op::Aggregate& aggregate) const {
+    static constexpr std::array steps{"", ", partial", ", final"};
+    const char* const method = aggregate.method == op::Aggregate::Method::streaming ? "Streaming" : "Hash";
+    Lines lines{(aggregate.keys.empty() ? "Aggregate" : formatted("{} aggregate by {}", method, names(aggregate.keys))) +
+                steps[std::to_underlying(aggregate.step)]};
+    for (const op::Aggregate::Call& call : aggregate.calls) lines.push_back(called(call.function->name, call));
+    return lines;
+  }
+
+  Lines operator()(const op::Window& window) const {
+    Lines lines{"Window"};
+    if (!window.partition.empty()) lines[0] += " for each " + names(window.partition);
+    if (!window.order.empty()) lines[0] += " ordered by " + order(window.order);
+    for (const op::Window::Call& call : window.calls) {
+      lines.push_back(called(std::visit([](const auto& function) { return function->name; }, call.function), call));
     }
     return lines;
   }
 
-  /// A title, and lines of detail.
-  std::vector<std::string> describe(const Node& node) const {
-    using Lines = std::vector<std::string>;
-    return std::visit(
-        Overloaded{
-            [&](const op::Scan& scan) {
-              return Lines{formatted("Scan {} ({})", scan.description, scan.source->metadata().summary)};
-            },
-            [&](const op::Values& values) { return Lines{formatted("Values, {} row(s)", values.rows.rows)}; },
-            [&](const op::Filter& filter) { return Lines{"Filter " + expression(*filter.condition)}; },
-            [&](const op::Project& project) { return with_definitions("Project", project.definitions); },
-            [&](const op::Unpack& unpack) {
-              return Lines{formatted("Unpack {} of {}: {}", unpack.parser->name, names_.at(unpack.text),
-                                     listed(unpack.fields, [](const auto& field) { return field.name; }))};
-            },
-            [&](const op::Deal& deal) { return Lines{formatted("Deal into {} partitions", deal.partitions)}; },
-            [&](const op::Union&) { return Lines{"Union"}; },
-            [&](const op::Join& join) {
-              static constexpr std::array kinds{"inner", "left", "right", "full", "left anti"};
-              return Lines{formatted("Hash join, {}, on {} and {}", kinds[std::to_underlying(join.kind)],
-                                     names_.at(join.keys[0].left), names_.at(join.keys[0].right))};
-            },
-            [&](const op::Aggregate& aggregate) {
-              Lines lines{"Hash aggregate by " + names(aggregate.keys)};
-              for (const auto& [column, function, arguments, filter] : aggregate.calls) {
-                lines.push_back(formatted("{} = {}({})", names_.at(column.id), function->name, names(arguments)));
-              }
-              return lines;
-            },
-            [&](const op::Repeat& repeat) { return Lines{formatted("Repeat {} times", names_.at(repeat.times))}; },
-            [&](const op::Sample& sample) { return Lines{formatted("Sample {} row(s)", sample.count)}; },
-            [&](const op::Cluster& cluster) {
-              return Lines{"Cluster by " + names_.at(cluster.partition) +
-                           (cluster.group ? ", " + names_.at(*cluster.group) : "")};
-            },
-            [&](const op::Transform& transform) {
-              const Body& body = *transform.body;
-              return Lines{formatted("{}, reading {}", body.title,
-                                     transform.inputs.empty() ? "no column" : names(transform.inputs)),
-                           verdict("typed", first_boxed(body)), verdict("parallel", body.not_parallel),
-                           verdict("streaming", body.not_streaming)};
-            },
-            [&](const auto&) { return Lines{"Step"}; },
-[&](const op::Named& named) { return Lines{"Data set " + named.name}; },
-            [&](const op::Kept& kept) {
-              return Lines{formatted("Data set {}, kept for its several uses", kept.named->as<op::Named>()->name)};
-            },
-        },
-        node.op);
+  Lines operator()(const op::Expand& expand) const {
+    Lines lines{formatted("Expand into {} variants", expand.variants)};
+    for (const auto& [column, values] : expand.outputs) lines.push_back(defined(column, expressions(values)));
+    return lines;
   }
 
-  void print(const Node& node, const std::string& indent) {
-    std::vector<std::string> lines = describe(node);
-    lines.push_back("-> " + listed(node.columns, [&](const Column& column) {
-                      return formatted("{} {}", names_.at(column.id), type_name(column.type));
-                    }));
-    for (std::size_t i = 0; i < lines.size(); ++i)
-      text_ += formatted("{}{}{}\n", indent, i == 0 ? "" : "    ", lines[i]);
-    // Only a fork indents, so that a long chain of steps stays readable.
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      if (node.inputs.size() > 1) text_ += formatted("{}  input {}:\n", indent, i + 1);
-      print(*node.inputs[i], node.inputs.size() > 1 ? indent + "  | " : indent);
+  Lines operator()(const op::Sort& sort) const {
+    return {sort.limit ? formatted("Top {} by {}", *sort.limit, order(sort.order)) : "Sort by " + order(sort.order)};
+  }
+
+  Lines operator()(const op::Limit& limit) const {
+    return {(limit.count ? formatted("Limit {}", *limit.count) : "Limit ALL") +
+            (limit.offset > 0 ? formatted(", offset {}", limit.offset) : "")};
+  }
+
+  Lines operator()(const op::Exchange& exchange) const {
+    using enum Distribution::Form;
+    const auto& [form, columns] = exchange.distribution;
+    const std::string how = form == single ? "gather" : form == broadcast ? "broadcast" : "repartition by " + names(columns);
+    return {"Exchange, " + how + (exchange.order.empty() ? "" : ", merging by " + order(exchange.order))};
+  }
+
+  Lines operator()(const op::Transform& transform) const {
+    const Body& body = *transform.body;
+    return {formatted("{}, reading {}", body.title, transform.inputs.empty() ? "no column" : names(transform.inputs)),
+            verdict("typed", first_boxed(body)), verdict("parallel", body.not_parallel),
+            verdict("streaming", body.not_streaming)};
+  }
+
+  Lines operator()(const op::Cluster& cluster) const {
+    return {"Cluster by " + names_[cluster.partition] + (cluster.group ? ", " + names_[*cluster.group] : "")};
+  }
+
+  Lines operator()(const op::Generate& generate) const {
+    return {formatted("Generate {}{}({})", generate.is_outer ? "outer " : "", generate.function->name, names(generate.arguments))};
+  }
+
+  Lines operator()(const op::Kept& kept) const {
+    return {formatted("Data set {}, kept for its several uses", kept.named->as<op::Named>()->name)};
+  }
+
+  Lines operator()(const op::Values& values) const { return {formatted("Values, {} row(s)", values.rows.rows)}; }
+  Lines operator()(const op::Filter& filter) const { return {"Filter " + expression(*filter.condition)}; }
+  Lines operator()(const op::Sorted& sorted) const { return {"Check the declared order, by " + order(sorted.order)}; }
+  Lines operator()(const op::Deal& deal) const { return {formatted("Deal into {} partitions", deal.partitions)}; }
+  Lines operator()(const op::Union& /*both*/) const { return {"Union"}; }
+  Lines operator()(const op::Repeat& repeat) const { return {formatted("Repeat {} times", names_[repeat.times])}; }
+  Lines operator()(const op::Sample& sample) const { return {formatted("Sample {} row(s)", sample.count)}; }
+  Lines operator()(const op::Named& named) const { return {"Data set " + named.name}; }
+
+ private:
+  std::string defined(const Column& column, const std::string& value) const { return formatted("{} = {}", names_[column.id], value); }
+
+  std::string called(const std::string& function, const auto& call) const {
+    return defined(call.column, formatted("{}({})", function, names(call.arguments))) +
+           (call.filter ? " where " + names_[*call.filter] : "");
+  }
+
+  std::string expressions(const std::vector<ExprPtr>& list) const {
+    return listed(list, [&](const ExprPtr& item) { return expression(*item); });
+  }
+
+  static std::string literal(const Value& value, Type type) {
+    if (value.tag() == Value::Tag::boolean) return value.as_bool() ? "TRUE" : "FALSE";
+    return type.sql ? sql_literal(value, type.sql) : shown(value);
+  }
+
+  std::string expression(const Expr& expr, bool nested = false) const {
+    if (expr.is_column()) return names_[expr.column];
+    if (expr.is_constant()) return literal(expr.value, expr.type);
+    std::string text;
+    if (expr.means(Meaning::in_list)) {
+      const Expr& operand = *expr.arguments[0];
+      text = formatted("{} IN ({})", expression(operand, true),
+                       listed(expr.function->constants, [&](const Value& value) { return literal(value, operand.type); }));
+    } else if (is_infix(expr)) {
+      text = formatted("{} {} {}", expression(*expr.arguments[0], true), expr.function->name, expression(*expr.arguments[1], true));
+    } else {
+      return formatted("{}({})", expr.function->name, expressions(expr.arguments));
     }
+    return nested ? formatted("({})", text) : text;
   }
 
-  std::unordered_map<ColumnId, std::string> names_;
-  std::unordered_map<std::string, int> uses_;
-  std::string text_;
+  const ColumnNames& names_;
 };
+
+void name_from_sources_up(const Node& node, ColumnNames& names) {
+  for (const Rel& input : node.inputs) name_from_sources_up(*input, names);
+  names.add(node);
+}
+
+void print(const Node& node, const ColumnNames& names, const Annotate& annotate, const std::string& indent, std::string& text) {
+  Lines lines = std::visit(Describer(names), node.op);
+  if (annotate) lines.append_range(annotate(node, names));
+  lines.push_back("-> " + listed(node.columns, [&](const Column& column) {
+                    return formatted("{} {}", names[column.id], type_name(column.type));
+                  }));
+  for (std::size_t i = 0; i < lines.size(); ++i) text += formatted("{}{}{}\n", indent, i == 0 ? "" : "    ", lines[i]);
+  // Only a fork indents, so that a long chain of steps stays readable.
+  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs.size() > 1) text += formatted("{}  input {}:\n", indent, i + 1);
+    print(*node.inputs[i], names, annotate, node.inputs.size() > 1 ? indent + "  | " : indent, text);
+  }
+}
 
 }  // namespace
 
-std::string print_plan(const Node& plan) { return Printer().print(plan); }
+void ColumnNames::add(const Node& node) {
+  ColumnSet used = ids_of(node.columns);
+  add_columns_read(node.op, used);
+  for (const Column& column : defined_columns(node.op)) {
+    if (!node.inputs.empty() || used.contains(column.id)) add(column);
+  }
+  for (const Column& column : node.columns) add(column);
+}
+
+void ColumnNames::add(const Column& column) {
+  if (names_.contains(column.id)) return;
+  const int uses = ++uses_[column.name];
+  names_[column.id] = uses == 1 ? column.name : formatted("{}#{}", column.name, uses);
+}
+
+const std::string& ColumnNames::operator[](ColumnId id) const {
+  static const std::string of_outer_query = "outer";
+  const auto found = names_.find(id);
+  return found == names_.end() ? of_outer_query : found->second;
+}
+
+std::string print_plan(const Node& plan, const Annotate& annotate) {
+  ColumnNames names;
+  name_from_sources_up(plan, names);
+  std::string text;
+  print(plan, names, annotate, "", text);
+  return text;
+}
+
+std::string print_title(const Operator& op, const ColumnNames& names) { return std::visit(Describer(names), op).front(); }
+
+std::string print_traits(const Traits& traits, const ColumnNames& names) {
+  using enum Distribution::Form;
+  const Describer describer(names);
+  const auto& [form, columns] = traits.distribution;
+  const std::string order = traits.order.empty() ? "" : "sorted by " + describer.order(traits.order);
+  const std::string place = form == any ? "" : form == single ? "on one worker" : form == broadcast ? "on every worker" : "hashed by " + describer.names(columns);
+  return order.empty() || place.empty() ? order + place : formatted("{}; {}", order, place);
+}
 
 }  // namespace galley

@@ -1,0 +1,109 @@
+// Rules that move tests toward the scans. Only safe ones move: one that can fail stays above all that guards it.
+//
+// None passes a step that decides by the rows that it sees: which to deal where, to sample, or to draw a number for.
+#include <ranges>
+
+#include "optimizer/conditions.h"
+#include "optimizer/rule.h"
+
+namespace galley {
+namespace {
+
+/// The filter's input with these tests under it and the others over it. Null if none has moved.
+Rel with_tests_below(const Match& match, const Conditions& below, const Conditions& above) {
+  if (below.empty()) return nullptr;
+  return filter(with_inputs(match.input(), {filter(match.below(), below)}), above);
+}
+
+Rel pass_tests_on(const Match& match, const op::Filter& filter, const ColumnSet& columns) {
+  if (filter.condition->is_random) return nullptr;
+  Conditions tests = tests_of(filter);
+  const Conditions below = take_testable(tests, columns);
+  return with_tests_below(match, below, tests);
+}
+
+// In TDL a test that can fail is put to every row that comes to it, so nothing goes ahead of it.
+Rel merge_filters(const Match& match, const op::Filter& upper, const op::Filter& lower) {
+  const auto stays = [](const ExprPtr& condition) { return condition->is_random || (condition->may_fail && !condition->type.sql); };
+  if (stays(upper.condition) || stays(lower.condition)) return nullptr;
+  Conditions tests = tests_of(lower);
+  for (const ExprPtr& test : tests_of(upper)) add_new(tests, test);
+  return filter(match.below(), tests);
+}
+
+Rel filter_before_project(const Match& match, const op::Filter& filter, const op::Project& project) {
+  // A test computes again what it takes with it. That pays only for what is small.
+  constexpr std::uint64_t largest_copied = 12;
+  if (filter.condition->is_random || is_random(project)) return nullptr;
+  Replacements definitions;
+  for (const auto& [column, expr] : project.definitions) {
+    const ExprPtr lowered = substituted(expr, definitions);
+    if (!lowered->is_call() || (lowered->type.sql && is_safe(lowered) && lowered->size <= largest_copied)) {
+      definitions[column.id] = lowered;
+    }
+  }
+  const ColumnSet available = ids_of(match.below()->columns);
+  Conditions below;
+  Conditions above;
+  for (const ExprPtr& test : tests_of(filter)) {
+    const ExprPtr lowered = is_safe(test) && test->depth < max_expression_depth / 2 ? substituted(test, definitions) : nullptr;
+    const bool moves = lowered && reads_only(*lowered, available);
+    (moves ? below : above).push_back(moves ? lowered : test);
+  }
+  return with_tests_below(match, below, above);
+}
+
+Rel filter_before_union(const Match& match, const op::Filter& tested, const op::Union& both) {
+  if (tested.condition->is_random) return nullptr;
+  Conditions tests = tests_of(tested);
+  const Conditions moved = take_testable(tests, ids_of(match.input()->columns));
+  if (moved.empty()) return nullptr;
+  std::vector<Rel> members;
+  for (const auto& [index, member] : match.input()->inputs | std::views::enumerate) {
+    Replacements sources;
+    for (const auto& output : both.outputs) {
+      sources[output.column.id] = reference({output.sources[index], "", output.column.type});
+    }
+    members.push_back(filter(member, {substituted(all_of(moved), sources)}));
+  }
+  return filter(with_inputs(match.input(), std::move(members)), tests);
+}
+
+// A test of the keys drops whole groups. Unsound without keys, where no rows still make a group.
+Rel filter_before_aggregate(const Match& match, const op::Filter& filter, const op::Aggregate& aggregate) {
+  if (aggregate.keys.empty() || aggregate.keeps_order) return nullptr;
+  return pass_tests_on(match, filter, {std::from_range, aggregate.keys});
+}
+
+// Unsound for any other column: the rows that are left would have other neighbours.
+Rel filter_before_window(const Match& match, const op::Filter& filter, const op::Window& window) {
+  return pass_tests_on(match, filter, {std::from_range, window.partition});
+}
+
+// Unsound for a top-N: filtering first would admit rows that the limit had cut.
+Rel filter_before_sort(const Match& match, const op::Filter& filter, const op::Sort& sort) {
+  return sort.limit ? nullptr : pass_tests_on(match, filter, ids_of(match.below()->columns));
+}
+
+// These treat each row by itself, and pass its columns on.
+Rel filter_before_row_step(const Match& match, const op::Filter& filter) {
+  const Node& step = *match.input();
+  if (!step.as<op::Unpack>() && !step.as<op::Generate>() && !step.as<op::Expand>() && !step.as<op::Sorted>()) return nullptr;
+  return pass_tests_on(match, filter, ids_of(match.below()->columns));
+}
+
+}  // namespace
+
+Rules filter_rules() {
+  return {
+      rule("MergeFilters", merge_filters),
+      rule("FilterBeforeProject", filter_before_project),
+      rule("FilterBeforeUnion", filter_before_union),
+      rule("FilterBeforeAggregate", filter_before_aggregate),
+      rule("FilterBeforeWindow", filter_before_window),
+      rule("FilterBeforeSort", filter_before_sort),
+      rule("FilterBeforeRowStep", filter_before_row_step),
+  };
+}
+
+}  // namespace galley

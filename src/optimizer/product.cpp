@@ -1,0 +1,51 @@
+#include "optimizer/product.h"
+
+#include "optimizer/conditions.h"
+
+namespace galley {
+
+Product::Product(const Rel& joins) { add(joins); }
+
+void Product::add(const Rel& node) {
+  const auto* pairs = node->as<op::Join>();
+  if (!pairs || !is_product(*pairs)) return inputs_.push_back(node);
+  for (const Rel& input : node->inputs) add(input);
+  const auto column = [&](std::size_t side, ColumnId id) {
+    const std::vector<Column>& columns = node->inputs[side]->columns;
+    return reference(columns[place_of(id, columns)]);
+  };
+  for (const auto& [left, right, nulls] : pairs->keys) {
+    const Meaning meaning = nulls == op::Join::Key::Nulls::match ? Meaning::same : Meaning::equal;
+    conditions_.push_back(compare(meaning, column(0, left), column(1, right)));
+  }
+  conditions_.append_range(conjuncts_of(pairs->condition));
+}
+
+Rel Product::take_linked_to(const Expr& expr) {
+  ColumnSet linked;
+  add_columns_of(expr, linked);
+  Rel taken;
+  const auto is_linked = [&](const Rel& input) {
+    return std::ranges::any_of(input->columns, [&](const Column& column) { return linked.contains(column.id); });
+  };
+  for (auto next = std::ranges::find_if(inputs_, is_linked); next != inputs_.end();
+       next = std::ranges::find_if(inputs_, is_linked)) {
+    const ColumnSet columns = ids_of((*next)->columns);
+    taken = taken ? join({}, taken, *next) : *next;
+    inputs_.erase(next);
+    for (const ExprPtr& condition : conditions_) {
+      const bool is_key = condition->means(Meaning::equal) || condition->means(Meaning::same);
+      if (is_key && reads_any(*condition, columns)) add_columns_of(*condition, linked);
+    }
+  }
+  if (!taken) return nullptr;
+  const ColumnSet columns = ids_of(taken->columns);
+  return filter(taken, take_if(conditions_, [&](const ExprPtr& test) { return reads_only(*test, columns); }));
+}
+
+Rel Product::joined_with(Rel plan) const {
+  for (const Rel& input : inputs_) plan = join({}, plan, input);
+  return filter(std::move(plan), conditions_);
+}
+
+}  // namespace galley

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "plan/builder.h"
+
+namespace galley {
+
+/// Whether it is an inner join whose inputs may be joined in any order.
+inline bool is_product(const op::Join& join) {
+  return join.kind == op::Join::Kind::inner && !join.is_lateral && !join.keeps_order;
+}
+
+/// A tree of inner joins, taken apart into its inputs and its conditions.
+class Product {
+ public:
+  explicit Product(const Rel& joins);
+
+  /// Takes out the inputs that an expression reads and all that equalities link to them, and gives their join. Null if
+  /// it reads none.
+  Rel take_linked_to(const Expr& expr);
+
+  /// The join of a plan with all that is left.
+  Rel joined_with(Rel plan) const;
+
+ private:
+  void add(const Rel& node);
+
+  std::vector<Rel> inputs_;
+  Conditions conditions_;
+};
+
+}  // namespace galley

@@ -1,0 +1,160 @@
+#include "optimizer/selectivity.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "optimizer/ranges.h"
+
+namespace galley {
+namespace {
+
+// Guesses, for where nothing is known.
+constexpr double of_a_bound = 1.0 / 3;
+constexpr double of_a_function = 0.15;
+
+std::optional<double> number_in(const Value& value) { return as_double(value, kind_of(value.tag())); }
+
+/// The share of a column's values that is in the range. Nothing if the column's own bounds are not known.
+std::optional<double> share_in(const ColumnRange& range, const ColumnEstimate& column) {
+  const std::optional<double> least = number_in(range.least);
+  const std::optional<double> greatest = number_in(range.greatest);
+  if (!column.least || !column.greatest || (!least && !greatest)) return std::nullopt;
+  const double from = std::max(least.value_or(*column.least), *column.least);
+  const double to = std::min(greatest.value_or(*column.greatest), *column.greatest);
+  const double width = *column.greatest - *column.least;
+  if (!std::isfinite(width)) return std::nullopt;
+  if (from > to) return 0;
+  return width == 0 ? 1 : std::min((to - from) / width + 1 / column.distinct, 1.0);
+}
+
+bool is_bound(const ExprPtr& condition) {
+  return is_comparison(condition->meaning()) && !condition->means(Meaning::equal) && !ranges_of({condition}).empty();
+}
+
+double of_condition(const ExprPtr& condition, const EstimateOf& column, double rows) {
+  if (condition->is_constant()) return condition->value.as_bool() ? 1 : 0;
+  const auto operand = [&](std::size_t index) { return estimate_of(*condition->arguments[index], column, rows); };
+  const auto part = [&](std::size_t index) { return selectivity(conjuncts_of(condition->arguments[index]), column, rows); };
+  const auto of_equal = [&] {
+    return (1 - operand(0).null_share) * (1 - operand(1).null_share) / std::max(operand(0).distinct, operand(1).distinct);
+  };
+  switch (condition->meaning()) {
+    case Meaning::equal:
+    case Meaning::same:
+      return of_equal();
+    case Meaning::not_equal:
+      return 1 - of_equal();
+    case Meaning::in_list:
+      return std::min(static_cast<double>(condition->function->constants.size()) / operand(0).distinct, 1.0);
+    case Meaning::is_null:
+      return std::max(operand(0).null_share, 0.01);
+    case Meaning::is_true:
+      return part(0);
+    case Meaning::negation:
+      return 1 - part(0);
+    case Meaning::disjunction:
+      return 1 - (1 - part(0)) * (1 - part(1));
+    default:
+      return condition->is_column() ? 0.5 : is_comparison(condition->meaning()) || !condition->type.sql ? of_a_bound : of_a_function;
+  }
+}
+
+}  // namespace
+
+std::optional<double> as_double(const Value& value, Kind kind) {
+  if (value.is_number()) return value.as_number().to_double();
+  if (kind == Kind::int128 && !value.is_null()) return static_cast<double>(unbox_int128(value));
+  return std::nullopt;
+}
+
+ColumnEstimate estimate_of(const Expr& expr, const EstimateOf& column, double rows) {
+  if (expr.is_column()) return column(expr.column);
+  if (expr.is_constant()) {
+    const std::optional<double> number = as_double(expr.value, expr.type.kind);
+    return {1, expr.value.is_null() ? 1.0 : 0.0, number, number};
+  }
+  if (expr.means(Meaning::relabel)) return estimate_of(*expr.arguments[0], column, rows);
+  if (expr.type.kind == Kind::boolean) return {2};
+  ColumnEstimate estimate{expr.is_random ? rows : 1};
+  for (const ExprPtr& argument : expr.arguments) estimate.distinct *= estimate_of(*argument, column, rows).distinct;
+  estimate.distinct = std::min(estimate.distinct, rows);
+  return estimate;
+}
+
+double selectivity(const Conditions& conditions, const EstimateOf& column, double rows) {
+  double share = 1;
+  Conditions bounds;
+  for (const ExprPtr& condition : conditions) {
+    if (is_bound(condition)) {
+      bounds.push_back(condition);
+    } else {
+      share *= of_condition(condition, column, rows);
+    }
+  }
+  // The two ends of a range are far from independent.
+  for (const ColumnRange& range : ranges_of(bounds)) {
+    const ColumnEstimate estimate = column(range.column);
+    const bool is_closed = !range.least.is_null() && !range.greatest.is_null();
+    share *= share_in(range, estimate).value_or(is_closed ? of_a_function : of_a_bound) * (1 - estimate.null_share);
+  }
+  return share;
+}
+
+ColumnEstimate narrowed(ColumnEstimate estimate, ColumnId id, const Conditions& conditions, double rows, double share) {
+  Conditions own;
+  std::ranges::copy_if(conditions, std::back_inserter(own),
+                       [&](const ExprPtr& condition) { return reads_only(*condition, {id}); });
+  const double own_share = std::max(selectivity(own, [&](ColumnId) { return estimate; }, rows), 1 / rows);
+  estimate.distinct = distinct_in_share(estimate.distinct * own_share, rows * own_share, share / own_share);
+  for (const ColumnRange& range : ranges_of(own)) {
+    estimate.null_share = 0;
+    if (const auto least = number_in(range.least)) estimate.least = std::max(*least, estimate.least.value_or(*least));
+    if (const auto greatest = number_in(range.greatest)) {
+      estimate.greatest = std::min(*greatest, estimate.greatest.value_or(*greatest));
+    }
+  }
+  return estimate;
+}
+
+double distinct_in_share(double distinct, double rows, double share) {
+  if (share >= 1 || distinct <= 1) return distinct;
+  return distinct * -std::expm1(std::max(rows / distinct, 1.0) * std::log1p(-share));
+}
+
+double key_selectivity(const std::vector<KeyEstimate>& keys, double left_rows, double right_rows) {
+  double most = 1;
+  double combined = 1;
+  for (const KeyEstimate& key : keys) {
+    const double values = std::max(key.left_distinct, key.right_distinct);
+    most = std::max(most, values);
+    combined *= values;
+  }
+  return 1 / std::max(most, std::min({combined, left_rows, right_rows}));
+}
+
+double rows_for_each_left(op::Join::Kind kind, const std::vector<KeyEstimate>& keys, double left_rows, double right_rows,
+                          double residual) {
+  using enum op::Join::Kind;
+  const double partners = right_rows * key_selectivity(keys, left_rows, right_rows) * residual;
+  double matched = std::min(partners, 1.0);
+  for (const KeyEstimate& key : keys) matched = std::min(matched, key.right_distinct / key.left_distinct);
+  switch (kind) {
+    case inner:
+      return partners;
+    case left:
+      return partners + 1 - matched;
+    case right:
+      return std::max(partners, right_rows / left_rows);
+    case full:
+      return std::max(partners, right_rows / left_rows) + 1 - matched;
+    case left_semi:
+      return matched;
+    case left_anti:
+      // Nobody asks for the rows without a partner unless there are some.
+      return std::max(1 - matched, 0.2);
+    default:
+      return 1;
+  }
+}
+
+}  // namespace galley

@@ -1,0 +1,132 @@
+// Rules that turn a subquery, which would run once for each outer row, into a join.
+#include <ranges>
+
+#include "optimizer/conditions.h"
+#include "optimizer/decorrelation.h"
+#include "optimizer/rule.h"
+
+namespace galley {
+namespace {
+
+using enum op::Join::Kind;
+
+/// The join, no longer lateral, with tests before its own condition.
+op::Join with_tests(op::Join pairs, Conditions tests) {
+  if (pairs.kind == mark) std::ranges::transform(tests, tests.begin(), two_valued);
+  tests.append_range(conjuncts_of(pairs.condition));
+  pairs.condition = as_join_condition(tests);
+  pairs.is_lateral = false;
+  return pairs;
+}
+
+// EXISTS asks only whether there is a row.
+Rel drop_limit_under_exists(const Match& match, const op::Join& pairs) {
+  const auto* limit = match.right()->as<op::Limit>();
+  if (!pairs.is_lateral || pairs.gives_right() || pairs.condition || !limit) return nullptr;
+  return limit->offset == 0 && limit->count != 0 ? join(pairs, match.left(), match.right()->input()) : nullptr;
+}
+
+// What the subquery computes last is computed after the join: then it can read outer columns, and it is computed for no
+// row that the subquery would not have had.
+Rel lift_project_from_subquery(const Match& match, const op::Join& pairs) {
+  const auto* project = match.right()->as<op::Project>();
+  if (!pairs.is_lateral || !project || is_random(*project)) return nullptr;
+  const ColumnSet outer = ids_of(match.left()->columns);
+  const bool fills_nulls = pairs.kind == left || pairs.kind == left_single;
+  const auto hinders = [&](const op::Definition& made) { return made.expr->may_fail || reads_any(*made.expr, outer); };
+  const auto has_sql_type = [](const op::Definition& made) { return static_cast<bool>(made.expr->type.sql); };
+  const auto& definitions = project->definitions;
+  if (fills_nulls && (std::ranges::none_of(definitions, hinders) || !std::ranges::all_of(definitions, has_sql_type))) {
+    return nullptr;
+  }
+  Replacements inlined;
+  for (const auto& [column, expr] : definitions) inlined[column.id] = substituted(expr, inlined);
+  const Operator lowered = with_expressions(pairs, [&](const ExprPtr& expr) { return substituted(expr, inlined); });
+  Rel input = match.right()->input();
+  if (!pairs.gives_right()) return rebuilt(lowered, {match.left(), input});
+  op::Project lifted = *project;
+  if (fills_nulls) {
+    Column found = column_for(input, sql_boolean(true), "found");
+    found.type.nullable = true;
+    for (auto& [column, expr] : lifted.definitions) {
+      expr = only_if(reference(found), expr);
+      column.type.nullable = true;
+    }
+  }
+  return extend(rebuilt(lowered, {match.left(), input}), std::move(lifted));
+}
+
+Rel pull_tests_from_subquery(const Match& match, const op::Join& pairs) {
+  if (!pairs.is_lateral) return nullptr;
+  const std::optional<Pulled> pulled = pull_tests(match.right(), ids_of(match.left()->columns));
+  return pulled ? join(with_tests(pairs, pulled->tests), match.left(), pulled->plan) : nullptr;
+}
+
+// An aggregation without keys has a row even for an outer row that matches nothing: `count` is then 0, not NULL.
+Rel group_aggregating_subquery(const Match& match, const op::Join& pairs) {
+  const auto* groups = match.right()->as<op::Aggregate>();
+  if (!pairs.is_lateral || pairs.kind != inner || !groups || !groups->keys.empty()) return nullptr;
+  const ColumnSet outer = ids_of(match.left()->columns);
+  const std::optional<Pulled> grouped = pull_tests(match.right()->input(), outer).and_then([&](Pulled input) {
+    return pull_through_aggregate(*groups, std::move(input), outer);
+  });
+  if (!grouped) return nullptr;
+  return filter(join_with_results(with_tests({}, grouped->tests), match.left(), grouped->plan), conjuncts_of(pairs.condition));
+}
+
+/// The lowest part of a plan that has the same values of these columns.
+Rel source_of(const Rel& plan, const std::vector<Column>& columns) {
+  const auto* pairs = plan->as<op::Join>();
+  const bool keeps_rows = plan->as<op::Project>() || plan->as<op::Window>() ||
+                          (pairs && (pairs->kind == left || pairs->kind == left_single || pairs->kind == mark));
+  const auto is_below = [&](const Column& column) { return std::ranges::contains(plan->input()->columns, column.id, &Column::id); };
+  return keeps_rows && std::ranges::all_of(columns, is_below) ? source_of(plan->input(), columns) : plan;
+}
+
+/// Whether two runs of a plan, each optimized its own way, could give different values.
+bool may_vary(const Node& plan) {
+  return any_node(plan, [](const Node& node) {
+    const auto* sort = node.as<op::Sort>();
+    const auto* groups = node.as<op::Aggregate>();
+    const auto is_loose = [](const op::Aggregate::Call& result) {
+      const AggregateFunction& function = *result.function;
+      return function.meaning == AggregateFunction::Meaning::ordered ||
+             (function.meaning == AggregateFunction::Meaning::other && function.result.kind == Kind::float64);
+    };
+    return is_random(node.op) || node.as<op::Limit>() || node.as<op::Window>() || node.as<op::Transform>() ||
+           (sort && sort->limit) || (groups && std::ranges::any_of(groups->calls, is_loose));
+  });
+}
+
+// The outer query is computed a second time, for its different values. Unsound if that could give other values.
+Rel join_subquery_with_outer_values(const Match& match, const op::Join& pairs) {
+  if (!pairs.is_lateral) return nullptr;
+  const ColumnSet read = outer_columns(*match.right());
+  std::vector<Column> outer = match.left()->columns;
+  std::erase_if(outer, [&](const Column& column) { return !read.contains(column.id); });
+  const Rel source = source_of(match.left(), outer);
+  if (outer.empty() || may_vary(*source)) return nullptr;
+  op::Aggregate distinct;
+  for (const Column& column : outer) distinct.keys.push_back(column.id);
+  const std::optional<Unnested> unnested = unnest(match.right(), aggregate(std::move(distinct), source));
+  if (!unnested) return nullptr;
+  op::Join keyed = with_tests(pairs, {});
+  for (const auto& [column, value] : std::views::zip(outer, unnested->values)) {
+    keyed.keys.push_back({column.id, value.id, op::Join::Key::Nulls::match});
+  }
+  return join(std::move(keyed), match.left(), unnested->plan);
+}
+
+}  // namespace
+
+Rules subquery_rules() {
+  return {
+      rule("DropLimitUnderExists", drop_limit_under_exists),
+      rule("LiftProjectFromSubquery", lift_project_from_subquery),
+      rule("PullTestsFromSubquery", pull_tests_from_subquery),
+      rule("GroupAggregatingSubquery", group_aggregating_subquery),
+      rule("JoinSubqueryWithOuterValues", join_subquery_with_outer_values),
+  };
+}
+
+}  // namespace galley
