@@ -19,7 +19,6 @@ bool is_guarded(const Expr& call, std::size_t index) {
 
 }  // namespace
 
-
 Evaluator::Evaluator(ExprPtr expr, const Places& places) : expr_(std::move(expr)) {
   if (expr_->is_column()) {
     require(places.contains(expr_->column), "an expression reads a column that is not there");
@@ -54,7 +53,8 @@ Vector Evaluator::run(const Batch& batch) {
       continue;
     }
     std::vector<bool> is_open(batch.rows);
-    for (std::size_t row = 0; row < batch.rows; ++row) is_open[row] = is_needed(expr_->meaning(), index, arguments[0].borrow(row));
+    for (std::size_t row = 0; row < batch.rows; ++row)
+      is_open[row] = is_needed(expr_->meaning(), index, arguments[0].borrow(row));
     arguments.push_back(argument.run_where(batch, is_open));
   }
   try {

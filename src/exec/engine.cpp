@@ -6,12 +6,12 @@
 #include "eval/body_function.h"
 #include "eval/machine.h"
 #include "exec/commit.h"
+#include "exec/explain.h"
 #include "exec/kept_rows.h"
 #include "exec/lanes.h"
 #include "exec/step.h"
 #include "exec/write.h"
 #include "optimizer/optimizer.h"
-#include "plan/printer.h"
 
 namespace galley {
 namespace {
@@ -29,25 +29,64 @@ Engine::Engine(const Settings& settings, Console& console, const Cancellation& c
 Engine::~Engine() = default;
 
 Rel Engine::prepare(const Rel& plan, bool results_may_change) {
-  std::erase_if(data_sets_, [](const auto& entry) { return entry.second.named.expired(); });
+  forget_expired();
   count_uses(plan);
-  return finalize(plan, results_may_change);
+  return finalize(plan, results_may_change).plan;
+}
+
+Engine::Explained Engine::explain(const Rel& plan, ExplainOptions options, bool results_may_change) {
+  forget_expired();
+  count_uses(plan);
+  const Optimized optimized = finalize(plan, results_may_change, options.memo);
+  profile_ = options.analyze ? std::make_shared<Profile>() : nullptr;
+  if (options.analyze) run_in_chunks(*start(*optimized.plan), *optimized.plan, [](std::size_t, const Batch&, bool) {});
+  std::string text = explained(optimized, profile_.get());
+  explain_kept(*optimized.plan, text);
+  profile_.reset();
+  return {optimized.plan, std::move(text)};
+}
+
+void Engine::explain_kept(const Node& plan, std::string& text) {
+  std::vector<Rel> kept;
+  find_kept(plan, kept);
+  for (const Rel& named : kept) {
+    if (std::exchange(data_sets_.at(named.get()).is_explained, true)) continue;
+    const Optimized& own = plan_of(named);
+    text += formatted("\nData set {}\n{}", named->as<op::Named>()->name, explained(own, profile_.get()));
+    explain_kept(*own.plan, text);
+  }
+}
+
+void Engine::forget_expired() {
+  std::erase_if(data_sets_, [](const auto& entry) { return entry.second.named.expired(); });
 }
 
 // What lies under a kept data set is not used again by reading that.
-void Engine::count_uses(const Rel& node) {
-  if (node->as<op::Named>()) {
-    DataSet& data_set = data_sets_[node.get()];
-    data_set.named = node;
-    if (++data_set.uses >= uses_to_keep) return;
+Steadiness Engine::count_uses(const Rel& node) {
+  DataSet* const data_set = node->as<op::Named>() ? &data_sets_[node.get()] : nullptr;
+  if (data_set) {
+    data_set->named = node;
+    if (++data_set->uses >= uses_to_keep) return data_set->steadiness;
   }
-  for (const Rel& input : node->inputs) count_uses(input);
+  Steadiness steadiness = Steadiness::same_order;
+  for (const Rel& input : node->inputs) steadiness = std::max(steadiness, count_uses(input));
+  steadiness = steadiness_of(node->op, steadiness);
+  if (!data_set) return steadiness;
+  // To compute it a second time, by another plan, could give other records. So it is kept at once, and whole.
+  if (steadiness == Steadiness::other_rows) {
+    data_set->uses = uses_to_keep;
+    data_set->wanted = ids_of(node->columns);
+    steadiness = Steadiness::same_order;
+  }
+  return data_set->steadiness = steadiness;
 }
 
 Rel Engine::resolve(const Rel& node) {
   if (node->as<op::Named>()) {
-    if (data_sets_.at(node.get()).uses < uses_to_keep) return resolve(node->input());
-    return make_node(op::Kept{node}, {}, node->columns);
+    DataSet& data_set = data_sets_.at(node.get());
+    if (data_set.uses >= uses_to_keep) return make_node(op::Kept{node}, {}, node->columns);
+    data_set.is_explained = true;
+    return resolve(node->input());
   }
   std::vector<Rel> inputs;
   inputs.reserve(node->inputs.size());
@@ -55,9 +94,10 @@ Rel Engine::resolve(const Rel& node) {
   return with_inputs(node, std::move(inputs));
 }
 
-Rel Engine::finalize(const Rel& plan, bool results_may_change) {
+Optimized Engine::finalize(const Rel& plan, bool results_may_change, bool prints_memo) {
   const Rel resolved = resolve(plan);
-  return settings_.optimize ? optimize(resolved, results_may_change) : resolved;
+  if (!settings_.optimize) return {resolved};
+  return optimize(resolved, {results_may_change, settings_.workers, settings_.shaken_costs, prints_memo});
 }
 
 void Engine::find_kept(const Node& node, std::vector<Rel>& found) {
@@ -72,9 +112,21 @@ std::unique_ptr<Job> Engine::start(const Node& plan) {
   std::vector<Rel> kept;
   find_kept(plan, kept);
   for (const Rel& named : kept) keep(named);
-  return std::make_unique<Job>(
+  auto job = std::make_unique<Job>(
       settings_, budget_, console_, cancellation_,
       [this](const op::Kept& node) -> const KeptRows& { return *data_sets_.at(node.named.get()).rows; });
+  if (profile_) job->record_into(*profile_);
+  return job;
+}
+
+const Optimized& Engine::plan_of(const Rel& named) {
+  DataSet& data_set = data_sets_.at(named.get());
+  if (!data_set.plan || data_set.plan->plan->columns.size() != data_set.wanted.size()) {
+    std::vector<Column> columns = named->columns;
+    std::erase_if(columns, [&](const Column& column) { return !data_set.wanted.contains(column.id); });
+    data_set.plan = std::make_shared<const Optimized>(finalize(select(named->input(), std::move(columns)), true));
+  }
+  return *data_set.plan;
 }
 
 // Only the columns that have been asked for are kept, so asking for more computes the rows again.
@@ -82,9 +134,7 @@ void Engine::keep(const Rel& named) {
   DataSet& data_set = data_sets_.at(named.get());
   if (data_set.rows && data_set.rows->columns().size() == data_set.wanted.size()) return;
   data_set.rows.reset();
-  std::vector<Column> columns = named->columns;
-  std::erase_if(columns, [&](const Column& column) { return !data_set.wanted.contains(column.id); });
-  const Rel plan = finalize(select(named->input(), std::move(columns)), true);
+  const Rel plan = plan_of(named).plan;
   data_set.rows = std::make_unique<KeptRows>(*start(*plan), *plan);
 }
 
@@ -106,8 +156,6 @@ void Engine::stream(const Rel& plan, const std::function<std::move_only_function
     lanes.submit(morsel, std::move(tasks), last);
   });
 }
-
-std::string Engine::explain(const Rel& plan, ExplainOptions /*options*/) { return print_plan(*prepare(plan)); }
 
 std::vector<Value> Engine::call(Body body, std::uint64_t seed) {
   Program program(std::make_shared<const Body>(std::move(body)), settings_.jit);

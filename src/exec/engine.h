@@ -9,6 +9,7 @@
 #include "base/cancellation.h"
 #include "base/memory_budget.h"
 #include "exec/settings.h"
+#include "exec/steadiness.h"
 #include "plan/body.h"
 #include "plan/node.h"
 #include "spi/sink.h"
@@ -17,6 +18,8 @@ namespace galley {
 
 class Job;
 class KeptRows;
+class Profile;
+struct Optimized;
 
 /// One data set of a COPY. The plan's last column is the partition, and the others are the sink's.
 struct Output {
@@ -51,8 +54,12 @@ class Engine {
   /// order of the rows, one at a time.
   void stream(const Rel& plan, const std::function<std::move_only_function<void()>(const Batch&)>& encode);
 
-  /// The text of EXPLAIN, for a plan that is not prepared yet.
-  std::string explain(const Rel& plan, ExplainOptions options);
+  struct Explained {
+    Rel prepared;
+    std::string text;
+  };
+  /// As `prepare`, with the text of EXPLAIN.
+  Explained explain(const Rel& plan, ExplainOptions options, bool results_may_change = false);
 
   /// The one row that a body without input yields.
   std::vector<Value> call(Body body, std::uint64_t seed);
@@ -72,12 +79,21 @@ class Engine {
     std::size_t uses = 0;
     /// What the plans about to run need of it.
     ColumnSet wanted;
+    /// The plan for that.
+    std::shared_ptr<const Optimized> plan;
+    /// Whether its steps have been in a plan, so that EXPLAIN need not show them again.
+    bool is_explained = false;
+    Steadiness steadiness = Steadiness::same_order;
     std::unique_ptr<KeptRows> rows;
   };
 
-  void count_uses(const Rel& node);
+  void forget_expired();
+  Steadiness count_uses(const Rel& node);
   Rel resolve(const Rel& node);
-  Rel finalize(const Rel& plan, bool results_may_change);
+  Optimized finalize(const Rel& plan, bool results_may_change, bool prints_memo = false);
+  /// The plan for what is wanted of a kept data set.
+  const Optimized& plan_of(const Rel& named);
+  void explain_kept(const Node& plan, std::string& text);
   void find_kept(const Node& node, std::vector<Rel>& found);
   /// A job for which the kept data sets that the plan reads are ready.
   std::unique_ptr<Job> start(const Node& plan);
@@ -89,6 +105,8 @@ class Engine {
   MemoryBudget budget_;
   std::unordered_map<const Node*, DataSet> data_sets_;
   std::vector<std::weak_ptr<const Source>> sources_;
+  /// Set while EXPLAIN ANALYZE runs.
+  std::shared_ptr<Profile> profile_;
 };
 
 }  // namespace galley

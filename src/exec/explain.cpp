@@ -11,7 +11,8 @@ std::string explained(const Optimized& plan, const Profile* profile) {
     if (const auto found = plan.forecasts.find(&node); found != plan.forecasts.end()) {
       const auto& [rows, cost, traits] = found->second;
       const std::string placed = print_traits(traits, names);
-      lines.push_back(formatted("estimated rows {:.0f}, cost {:.0f}{}{}", rows, cost, placed.empty() ? "" : "; ", placed));
+      lines.push_back(
+          formatted("estimated rows {:.0f}, cost {:.0f}{}{}", rows, cost, placed.empty() ? "" : "; ", placed));
     }
     if (const std::optional<Profile::Entry> entry = profile ? profile->of(node) : std::nullopt) {
       const std::chrono::duration<double, std::milli> time = entry->time;

@@ -19,7 +19,8 @@ class CostPlanner {
         knowledge_(knowledge),
         metadata_(knowledge.providers),
         memo_(metadata_),
-        planning_{memo_, metadata_, options.workers, [this](double cost, std::uint64_t salt) { return shaken(cost, salt); },
+        planning_{memo_, metadata_, options.workers,
+                  [this](double cost, std::uint64_t salt) { return shaken(cost, salt); },
                   [this](const Rel& plan) -> Group& { return insert(plan); }} {}
 
   Optimized run(const Rel& plan) {
@@ -41,7 +42,8 @@ class CostPlanner {
     }
     const auto* join = plan->as<op::Join>();
     std::vector<Rel> inputs = plan->inputs;
-    for (Rel& input : std::span(inputs).first(join && join->is_lateral ? 1 : inputs.size())) input = insert(input).representative();
+    for (Rel& input : std::span(inputs).first(join && join->is_lateral ? 1 : inputs.size()))
+      input = insert(input).representative();
     return memo_.add(make_node(plan->op, std::move(inputs), plan->columns));
   }
 
@@ -65,7 +67,8 @@ class CostPlanner {
   void look_for_best(Group& group, const Traits& wanted, Group::Search& search) {
     std::vector<Candidate> candidates;
     for (const Rel& node : group.expressions) {
-      for (const Implementation& rule : knowledge_.implementations) rule.offer({group, node, wanted, planning_}, candidates);
+      for (const Implementation& rule : knowledge_.implementations)
+        rule.offer({group, node, wanted, planning_}, candidates);
     }
     search.attempts.clear();
     double bound = search.floor;
@@ -108,9 +111,11 @@ class CostPlanner {
       return volume;
     };
     const bool is_exchange = std::holds_alternative<op::Exchange>(candidate.op);
-    for (std::size_t i = 0; i < volumes.size(); ++i) volumes[i] = share_of(volumes[i], is_exchange ? *delivered : traits[i]);
+    for (std::size_t i = 0; i < volumes.size(); ++i)
+      volumes[i] = share_of(volumes[i], is_exchange ? *delivered : traits[i]);
     const double own = own_cost(candidate.op, volumes, share_of(group.volume, *delivered));
-    attempt.cost = of_inputs + shaken(candidate.inputs.empty() ? own_cost(candidate.op, {}, group.volume) / workers : own, salt);
+    attempt.cost =
+        of_inputs + shaken(candidate.inputs.empty() ? own_cost(candidate.op, {}, group.volume) / workers : own, salt);
     attempt.delivered = *delivered;
     attempt.is_complete = true;
     return true;
@@ -127,9 +132,11 @@ class CostPlanner {
     const Group::Search& search = group.searches.at(wanted);
     const auto& [candidate, cost, is_complete, delivered] = search.attempts[*search.winner];
     const auto* project = std::get_if<op::Project>(&candidate.op);
-    if (project && project->definitions.empty()) return extract(*candidate.inputs[0].group, candidate.inputs[0].wanted, columns);
+    if (project && project->definitions.empty())
+      return extract(*candidate.inputs[0].group, candidate.inputs[0].wanted, columns);
     std::vector<Rel> inputs;
-    for (const auto& [below, traits] : candidate.inputs) inputs.push_back(extract(*below, traits, below->representative()->columns));
+    for (const auto& [below, traits] : candidate.inputs)
+      inputs.push_back(extract(*below, traits, below->representative()->columns));
     const auto* join = std::get_if<op::Join>(&candidate.op);
     if (join && join->is_lateral) inputs.push_back(group.representative()->inputs[1]);
     Rel node = make_node(candidate.op, std::move(inputs), columns);

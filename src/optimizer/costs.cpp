@@ -43,7 +43,8 @@ double row_bytes(const std::vector<Column>& columns) {
 }
 
 double hash_join_cost(Volume build, Volume probe, Volume output) {
-  return build.rows * (10 + lookup(build.rows)) + 3 * copying(build) + probe.rows * lookup(build.rows) + copying(output);
+  return build.rows * (10 + lookup(build.rows)) + 3 * copying(build) + probe.rows * lookup(build.rows) +
+         copying(output);
 }
 
 double nested_loop_cost(Volume held, Volume streamed, Volume output) {
@@ -54,7 +55,9 @@ std::optional<double> standard_cost(const Operator& op, std::span<const Volume> 
   return std::visit(
       Overloaded{
           [&](const op::Scan& scan) { return 2 * scan.source->estimated_rows() + 3 * copying(output); },
-          [&](const op::Filter& filter) { return inputs[0].rows * static_cast<double>(filter.condition->size) / 2 + copying(output); },
+          [&](const op::Filter& filter) {
+            return inputs[0].rows * static_cast<double>(filter.condition->size) / 2 + copying(output);
+          },
           [&](const op::Project& project) { return 2 * output.rows * static_cast<double>(project.definitions.size()); },
           [&](const op::Join& join) { return of_join(join, inputs, output); },
           [&](const op::Aggregate& aggregate) { return of_aggregate(aggregate, inputs[0], output); },

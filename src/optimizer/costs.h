@@ -17,7 +17,8 @@ struct Volume {
 double row_bytes(const std::vector<Column>& columns);
 
 /// What one operator costs by itself, on one worker that has all these rows. Nothing for one that it does not know.
-using CostModel = std::function<std::optional<double>(const Operator& op, std::span<const Volume> inputs, Volume output)>;
+using CostModel =
+    std::function<std::optional<double>(const Operator& op, std::span<const Volume> inputs, Volume output)>;
 
 /// It knows every operator.
 std::optional<double> standard_cost(const Operator& op, std::span<const Volume> inputs, Volume output);

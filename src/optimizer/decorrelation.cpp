@@ -95,8 +95,11 @@ class Unnester {
     if (needs_left && needs_right) {
       // Such a key must be its join's only one.
       if (std::ranges::contains(pairs.keys, op::Join::Key::Nulls::unknown, &op::Join::Key::nulls)) {
-        const auto column = [](const Rel& side, ColumnId id) { return reference(side->columns[place_of(id, side->columns)]); };
-        pairs.condition = compare(Meaning::equal, column(first->plan, pairs.keys[0].left), column(second->plan, pairs.keys[0].right));
+        const auto column = [](const Rel& side, ColumnId id) {
+          return reference(side->columns[place_of(id, side->columns)]);
+        };
+        pairs.condition =
+            compare(Meaning::equal, column(first->plan, pairs.keys[0].left), column(second->plan, pairs.keys[0].right));
         pairs.keys.clear();
       }
       pairs.keys.append_range(same_values(first->values, second->values));
@@ -151,7 +154,8 @@ class Unnester {
       return constant(Value(static_cast<std::int32_t>(std::min(row, most))), number.type);
     };
     Conditions tests{compare(Meaning::greater, reference(number), at(limit.offset))};
-    if (limit.count) tests.push_back(compare(Meaning::less_or_equal, reference(number), at(limit.offset + *limit.count)));
+    if (limit.count)
+      tests.push_back(compare(Meaning::less_or_equal, reference(number), at(limit.offset + *limit.count)));
     const op::Window numbered{.partition = ids_in(input->values), .order = order, .calls = {{number, function}}};
     return Unnested{filter(extend(input->plan, numbered), tests), std::move(input->values)};
   }
@@ -174,12 +178,15 @@ std::optional<Pulled> pull_tests(const Rel& plan, const ColumnSet& outer) {
   if (!input) return std::nullopt;
   if (const auto* tested = plan->as<op::Filter>()) {
     Conditions tests = tests_of(*tested);
-    input->plan = filter(input->plan, take_if(tests, [&](const ExprPtr& test) { return is_safe(test) && !reads_any(*test, outer); }));
+    input->plan = filter(
+        input->plan, take_if(tests, [&](const ExprPtr& test) { return is_safe(test) && !reads_any(*test, outer); }));
     input->tests.append_range(tests);
     return input;
   }
   if (const auto* project = plan->as<op::Project>()) {
-    const auto can_go_first = [&](const op::Definition& made) { return is_safe(made.expr) && !reads_any(*made.expr, outer); };
+    const auto can_go_first = [&](const op::Definition& made) {
+      return is_safe(made.expr) && !reads_any(*made.expr, outer);
+    };
     if (!std::ranges::all_of(project->definitions, can_go_first)) return std::nullopt;
     input->plan = extend(input->plan, *project);
     return input;
@@ -214,7 +221,8 @@ Rel join_with_results(op::Join pairs, const Rel& left_input, const Rel& grouped)
     if (of_none.is_null()) continue;
     const Column wanted = std::exchange(result.column, new_column(result.column.name, result.column.type));
     const ExprPtr found = reference({result.column.id, "", Type::of(wanted.type.sql)});
-    filled.definitions.push_back({wanted, call(kernels::sql_coalesce(wanted.type.sql), {found, constant(of_none, wanted.type)})});
+    filled.definitions.push_back(
+        {wanted, call(kernels::sql_coalesce(wanted.type.sql), {found, constant(of_none, wanted.type)})});
   }
   pairs.kind = left;
   return extend(join(std::move(pairs), left_input, aggregate(std::move(groups), grouped->input())), std::move(filled));

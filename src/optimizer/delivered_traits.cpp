@@ -11,28 +11,33 @@ using enum Distribution::Form;
 /// Whether rows that are the same in these columns are on one worker.
 bool keeps_together(const Distribution& distribution, const std::vector<ColumnId>& columns) {
   const auto is_among = [&](ColumnId id) { return std::ranges::contains(columns, id); };
-  return distribution.form == single || (distribution.form == hashed && std::ranges::all_of(distribution.columns, is_among));
+  return distribution.form == single ||
+         (distribution.form == hashed && std::ranges::all_of(distribution.columns, is_among));
 }
 
 /// The traits under other names for their columns, if those are what is wanted.
 Traits renamed_for(const Traits& wanted, Traits traits, const std::function<bool(ColumnId, ColumnId)>& are_equal) {
   const auto rename = [&](ColumnId& id, ColumnId other) { id = are_equal(id, other) ? other : id; };
   for (auto&& [key, other] : std::views::zip(traits.order, wanted.order)) rename(key.column, other.column);
-  for (auto&& [id, other] : std::views::zip(traits.distribution.columns, wanted.distribution.columns)) rename(id, other);
+  for (auto&& [id, other] : std::views::zip(traits.distribution.columns, wanted.distribution.columns))
+    rename(id, other);
   return traits;
 }
 
 std::optional<Distribution> of_join(const op::Join& join, const Distribution& left, const Distribution& right) {
   if (left.form == single && right.form == single) return left;
   // Each worker would take a broadcast row for unmatched, or match it again.
-  if (right.form == broadcast) return left.form != broadcast && !join.keeps_unmatched_right() ? std::optional(left) : std::nullopt;
-  if (left.form == broadcast) return join.gives_right() && !join.keeps_unmatched_left() ? std::optional(right) : std::nullopt;
+  if (right.form == broadcast)
+    return left.form != broadcast && !join.keeps_unmatched_right() ? std::optional(left) : std::nullopt;
+  if (left.form == broadcast)
+    return join.gives_right() && !join.keeps_unmatched_left() ? std::optional(right) : std::nullopt;
   const auto are_key = [&](ColumnId a, ColumnId b) {
     return std::ranges::any_of(join.keys, [&](const op::Join::Key& key) {
       return key.left == a && key.right == b && key.nulls != op::Join::Key::Nulls::unknown;
     });
   };
-  if (left.form != hashed || right.form != hashed || !std::ranges::equal(left.columns, right.columns, are_key)) return std::nullopt;
+  if (left.form != hashed || right.form != hashed || !std::ranges::equal(left.columns, right.columns, are_key))
+    return std::nullopt;
   return !join.keeps_unmatched_right() ? left : !join.keeps_unmatched_left() ? right : Distribution();
 }
 
@@ -59,7 +64,8 @@ class Deliverer {
   }
 
   Result operator()(const op::Union& /*both*/) const {
-    const bool is_single = std::ranges::all_of(inputs_, [](const Traits& traits) { return traits.distribution.form == single; });
+    const bool is_single =
+        std::ranges::all_of(inputs_, [](const Traits& traits) { return traits.distribution.form == single; });
     return Traits{{}, is_single ? on_one() : Distribution()};
   }
 
@@ -79,7 +85,8 @@ class Deliverer {
   Result operator()(const op::Aggregate& aggregate) const {
     if (!group_.is_partial && !has_together(aggregate.keys)) return std::nullopt;
     if (aggregate.method != op::Aggregate::Method::streaming) return Traits{{}, input().distribution};
-    return Traits{input().order | std::views::take(aggregate.keys.size()) | std::ranges::to<Order>(), input().distribution};
+    return Traits{input().order | std::views::take(aggregate.keys.size()) | std::ranges::to<Order>(),
+                  input().distribution};
   }
 
   Result operator()(const op::Sort& sort) const {
@@ -87,8 +94,12 @@ class Deliverer {
     return Traits{sort.order, input().distribution};
   }
 
-  Result operator()(const op::Limit& /*limit*/) const { return group_.is_partial || has_together({}) ? Result(input()) : std::nullopt; }
-  Result operator()(const op::Window& window) const { return has_together(window.partition) ? Result(input()) : std::nullopt; }
+  Result operator()(const op::Limit& /*limit*/) const {
+    return group_.is_partial || has_together({}) ? Result(input()) : std::nullopt;
+  }
+  Result operator()(const op::Window& window) const {
+    return has_together(window.partition) ? Result(input()) : std::nullopt;
+  }
 
   Result operator()(const op::Sample& /*sample*/) const { return all_in_one_place(); }
   Result operator()(const op::Cluster& /*cluster*/) const { return all_in_one_place(); }
@@ -100,7 +111,9 @@ class Deliverer {
  private:
   const Traits& input() const { return inputs_.front(); }
   Distribution on_one() const { return {is_local_ ? any : single}; }
-  bool has_together(const std::vector<ColumnId>& columns) const { return is_local_ || keeps_together(input().distribution, columns); }
+  bool has_together(const std::vector<ColumnId>& columns) const {
+    return is_local_ || keeps_together(input().distribution, columns);
+  }
   Result all_in_one_place() const { return has_together({}) ? Result(Traits{{}, on_one()}) : std::nullopt; }
 
   const Group& group_;
@@ -115,7 +128,9 @@ std::optional<Traits> delivered_by(const Operator& op, const Group& group, std::
                                    const Traits& wanted, std::size_t workers) {
   std::optional<Traits> traits = std::visit(Deliverer(group, inputs, wanted, workers), op);
   if (!traits) return std::nullopt;
-  const auto is_gone = [&](ColumnId id) { return !std::ranges::contains(group.representative()->columns, id, &Column::id); };
+  const auto is_gone = [&](ColumnId id) {
+    return !std::ranges::contains(group.representative()->columns, id, &Column::id);
+  };
   traits->order.erase(std::ranges::find_if(traits->order, is_gone, &SortKey::column), traits->order.end());
   if (std::ranges::any_of(traits->distribution.columns, is_gone)) traits->distribution = {};
   return traits;

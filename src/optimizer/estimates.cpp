@@ -85,36 +85,37 @@ class StandardEstimates final : public MetadataProvider {
     const auto at_most = [&](std::optional<std::uint64_t> count) {
       return count ? std::min(input(), static_cast<double>(*count)) : input();
     };
-    return std::visit(
-        Overloaded{
-            [&](const op::Scan& scan) {
-              const double rows = scan.source->estimated_rows();
-              Conditions conditions;
-              for (const ExprPtr& condition : scan.conditions) conditions.append_range(conjuncts_of(condition));
-              return rows * selectivity(conditions, of_fields(scan), std::max(rows, 1.0));
-            },
-            [&](const op::Values& values) { return static_cast<double>(values.rows.rows); },
-            [&](const op::Kept& kept) { return metadata.rows(kept.named); },
-            [&](const op::Filter& filter) {
-              return input() * selectivity(conjuncts_of(filter.condition), of_inputs(node, metadata), input());
-            },
-            [&](const op::Union&) {
-              double rows = 0;
-              for (const Rel& member : node->inputs) rows += metadata.rows(member);
-              return rows;
-            },
-            [&](const op::Join& join) { return rows_of_join(node, join, metadata); },
-            [&](const op::Aggregate& aggregate) {
-              return aggregate.keys.empty() ? 1 : groups_of(node->input(), aggregate.keys, metadata);
-            },
-            [&](const op::Expand& expand) { return input() * static_cast<double>(expand.variants); },
-            [&](const op::Generate& generate) { return input() * generate.function->usual_rows; },
-            [&](const op::Sample& sample) { return at_most(sample.count); },
-            [&](const op::Sort& sort) { return at_most(sort.limit); },
-            [&](const op::Limit& limit) { return at_most(limit.count); },
-            [&](const auto&) { return input(); },
-        },
-        node->op);
+    return std::visit(Overloaded{
+                          [&](const op::Scan& scan) {
+                            const double rows = scan.source->estimated_rows();
+                            Conditions conditions;
+                            for (const ExprPtr& condition : scan.conditions)
+                              conditions.append_range(conjuncts_of(condition));
+                            return rows * selectivity(conditions, of_fields(scan), std::max(rows, 1.0));
+                          },
+                          [&](const op::Values& values) { return static_cast<double>(values.rows.rows); },
+                          [&](const op::Kept& kept) { return metadata.rows(kept.named); },
+                          [&](const op::Filter& filter) {
+                            return input() *
+                                   selectivity(conjuncts_of(filter.condition), of_inputs(node, metadata), input());
+                          },
+                          [&](const op::Union&) {
+                            double rows = 0;
+                            for (const Rel& member : node->inputs) rows += metadata.rows(member);
+                            return rows;
+                          },
+                          [&](const op::Join& join) { return rows_of_join(node, join, metadata); },
+                          [&](const op::Aggregate& aggregate) {
+                            return aggregate.keys.empty() ? 1 : groups_of(node->input(), aggregate.keys, metadata);
+                          },
+                          [&](const op::Expand& expand) { return input() * static_cast<double>(expand.variants); },
+                          [&](const op::Generate& generate) { return input() * generate.function->usual_rows; },
+                          [&](const op::Sample& sample) { return at_most(sample.count); },
+                          [&](const op::Sort& sort) { return at_most(sort.limit); },
+                          [&](const op::Limit& limit) { return at_most(limit.count); },
+                          [&](const auto&) { return input(); },
+                      },
+                      node->op);
   }
 
   std::optional<ColumnEstimate> column(const Rel& node, ColumnId id, Metadata& metadata) const override {
@@ -142,12 +143,14 @@ class StandardEstimates final : public MetadataProvider {
               return narrowed(of_inputs(node, metadata)(id), id, conjuncts_of(filter.condition), before, rows / before);
             },
             [&](const op::Project& project) {
-              const auto made = std::ranges::find(project.definitions, id, [](const auto& other) { return other.column.id; });
+              const auto made =
+                  std::ranges::find(project.definitions, id, [](const auto& other) { return other.column.id; });
               if (made == project.definitions.end()) return of_inputs(node, metadata)(id);
               return estimate_of(*made->expr, [&](ColumnId read) { return metadata.column(node, read); }, rows);
             },
             [&](const op::Union& both) {
-              const auto output = std::ranges::find(both.outputs, id, [](const auto& other) { return other.column.id; });
+              const auto output =
+                  std::ranges::find(both.outputs, id, [](const auto& other) { return other.column.id; });
               ColumnEstimate estimate;
               for (const auto& [member, source] : std::views::zip(node->inputs, output->sources)) {
                 estimate.distinct = std::max(estimate.distinct, metadata.column(member, source).distinct);
@@ -155,11 +158,13 @@ class StandardEstimates final : public MetadataProvider {
               return estimate;
             },
             [&](const op::Expand& expand) {
-              const auto output = std::ranges::find(expand.outputs, id, [](const auto& other) { return other.column.id; });
+              const auto output =
+                  std::ranges::find(expand.outputs, id, [](const auto& other) { return other.column.id; });
               if (output == expand.outputs.end()) return passed_on();
               ColumnEstimate estimate{static_cast<double>(expand.variants)};
               for (const ExprPtr& value : output->values) {
-                estimate.distinct = std::max(estimate.distinct, estimate_of(*value, of_inputs(node, metadata), rows).distinct);
+                estimate.distinct =
+                    std::max(estimate.distinct, estimate_of(*value, of_inputs(node, metadata), rows).distinct);
               }
               return estimate;
             },

@@ -13,7 +13,8 @@ class JoinInserter {
  public:
   JoinInserter(const Rel& plan, Planning& planning)
       : planning_(planning),
-        graph_(plan, [&](const Rel& input) { return planning.insert(input).representative(); }, planning.metadata),
+        graph_(
+            plan, [&](const Rel& input) { return planning.insert(input).representative(); }, planning.metadata),
         orders_(graph_, planning.shake) {}
 
   /// The best order goes in whole. Then come the runners-up, from the top down, while there is room.

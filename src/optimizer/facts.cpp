@@ -36,40 +36,40 @@ class StandardFacts final : public MetadataProvider {
  public:
   std::optional<Facts> facts(const Rel& node, Metadata& metadata) const override {
     const auto of_input = [&](std::size_t index = 0) { return metadata.facts(node->inputs[index]); };
-    return std::visit(
-        Overloaded{
-            [&](const op::Values& values) { return Facts{values.rows.rows > 0, values.rows.rows}; },
-            [&](const op::Filter&) {
-              Facts facts = of_input();
-              facts.has_a_row = false;
-              return facts;
-            },
-            [&](const op::Project& project) {
-              Facts facts = of_input();
-              for (const auto& [column, expr] : project.definitions) {
-                for (std::size_t i = facts.unique_keys.size(); expr->is_column() && i-- > 0;) {
-                  if (facts.unique_keys[i] == std::vector{expr->column}) facts.unique_keys.push_back({column.id});
-                }
-              }
-              return facts;
-            },
-            [&](const op::Sort& sort) { return limited(of_input(), 0, sort.limit); },
-            [&](const op::Limit& limit) { return limited(of_input(), limit.offset, limit.count); },
-            [&](const op::Join& join) { return of_join(join, of_input(0), of_input(1)); },
-            [&](const op::Aggregate& aggregate) {
-              if (aggregate.step == op::Aggregate::Step::partial) return Facts{};
-              if (aggregate.keys.empty()) return Facts{true, 1};
-              Facts facts = of_input();
-              facts.unique_keys = {aggregate.keys};
-              return facts;
-            },
-            [&](const op::Window&) { return of_input(); },
-            [&](const op::Sorted&) { return of_input(); },
-            [&](const op::Named&) { return of_input(); },
-            [&](const op::Kept& kept) { return metadata.facts(kept.named); },
-            [](const auto&) { return Facts{}; },
-        },
-        node->op);
+    return std::visit(Overloaded{
+                          [&](const op::Values& values) { return Facts{values.rows.rows > 0, values.rows.rows}; },
+                          [&](const op::Filter&) {
+                            Facts facts = of_input();
+                            facts.has_a_row = false;
+                            return facts;
+                          },
+                          [&](const op::Project& project) {
+                            Facts facts = of_input();
+                            for (const auto& [column, expr] : project.definitions) {
+                              for (std::size_t i = facts.unique_keys.size(); expr->is_column() && i-- > 0;) {
+                                if (facts.unique_keys[i] == std::vector{expr->column})
+                                  facts.unique_keys.push_back({column.id});
+                              }
+                            }
+                            return facts;
+                          },
+                          [&](const op::Sort& sort) { return limited(of_input(), 0, sort.limit); },
+                          [&](const op::Limit& limit) { return limited(of_input(), limit.offset, limit.count); },
+                          [&](const op::Join& join) { return of_join(join, of_input(0), of_input(1)); },
+                          [&](const op::Aggregate& aggregate) {
+                            if (aggregate.step == op::Aggregate::Step::partial) return Facts{};
+                            if (aggregate.keys.empty()) return Facts{true, 1};
+                            Facts facts = of_input();
+                            facts.unique_keys = {aggregate.keys};
+                            return facts;
+                          },
+                          [&](const op::Window&) { return of_input(); },
+                          [&](const op::Sorted&) { return of_input(); },
+                          [&](const op::Named&) { return of_input(); },
+                          [&](const op::Kept& kept) { return metadata.facts(kept.named); },
+                          [](const auto&) { return Facts{}; },
+                      },
+                      node->op);
   }
 };
 

@@ -24,7 +24,9 @@ Rel pass_tests_on(const Match& match, const op::Filter& filter, const ColumnSet&
 
 // In TDL a test that can fail is put to every row that comes to it, so nothing goes ahead of it.
 Rel merge_filters(const Match& match, const op::Filter& upper, const op::Filter& lower) {
-  const auto stays = [](const ExprPtr& condition) { return condition->is_random || (condition->may_fail && !condition->type.sql); };
+  const auto stays = [](const ExprPtr& condition) {
+    return condition->is_random || (condition->may_fail && !condition->type.sql);
+  };
   if (stays(upper.condition) || stays(lower.condition)) return nullptr;
   Conditions tests = tests_of(lower);
   for (const ExprPtr& test : tests_of(upper)) add_new(tests, test);
@@ -46,7 +48,8 @@ Rel filter_before_project(const Match& match, const op::Filter& filter, const op
   Conditions below;
   Conditions above;
   for (const ExprPtr& test : tests_of(filter)) {
-    const ExprPtr lowered = is_safe(test) && test->depth < max_expression_depth / 2 ? substituted(test, definitions) : nullptr;
+    const ExprPtr lowered =
+        is_safe(test) && test->depth < max_expression_depth / 2 ? substituted(test, definitions) : nullptr;
     const bool moves = lowered && reads_only(*lowered, available);
     (moves ? below : above).push_back(moves ? lowered : test);
   }
@@ -88,7 +91,8 @@ Rel filter_before_sort(const Match& match, const op::Filter& filter, const op::S
 // These treat each row by itself, and pass its columns on.
 Rel filter_before_row_step(const Match& match, const op::Filter& filter) {
   const Node& step = *match.input();
-  if (!step.as<op::Unpack>() && !step.as<op::Generate>() && !step.as<op::Expand>() && !step.as<op::Sorted>()) return nullptr;
+  if (!step.as<op::Unpack>() && !step.as<op::Generate>() && !step.as<op::Expand>() && !step.as<op::Sorted>())
+    return nullptr;
   return pass_tests_on(match, filter, ids_of(match.below()->columns));
 }
 

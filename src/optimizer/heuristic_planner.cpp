@@ -54,7 +54,6 @@ class HeuristicPlanner {
     return node;
   }
 
- 
   Rel visit_once(const Rel& node) {
     std::vector<Rel> inputs = node->inputs;
     for (Rel& input : inputs) input = visit_once(input);
@@ -84,11 +83,13 @@ class HeuristicPlanner {
 
 }  // namespace
 
-Rel apply_rules(const Rel& plan, const Rules& rules, Metadata& metadata, const std::function<void(const Rule&)>& on_rule) {
+Rel apply_rules(const Rel& plan, const Rules& rules, Metadata& metadata,
+                const std::function<void(const Rule&)>& on_rule) {
   return HeuristicPlanner(rules, metadata, on_rule).settle(plan);
 }
 
-Rel apply_rules_once(const Rel& plan, const Rules& rules, Metadata& metadata, const std::function<void(const Rule&)>& on_rule) {
+Rel apply_rules_once(const Rel& plan, const Rules& rules, Metadata& metadata,
+                     const std::function<void(const Rule&)>& on_rule) {
   return HeuristicPlanner(rules, metadata, on_rule).visit_once(plan);
 }
 

@@ -61,7 +61,9 @@ Order declared_order(const Node& plan, const std::vector<ColumnId>& columns) {
 
 /// An order by all the columns that starts like `model`, as far as that goes by them.
 Order order_like(const Order& model, const std::vector<ColumnId>& columns) {
-  Order order(model.begin(), std::ranges::find_if(model, [&](const SortKey& key) { return !std::ranges::contains(columns, key.column); }));
+  Order order(model.begin(), std::ranges::find_if(model, [&](const SortKey& key) {
+                return !std::ranges::contains(columns, key.column);
+              }));
   for (const ColumnId id : columns) {
     if (!std::ranges::contains(order, id, &SortKey::column)) order.push_back({id});
   }
@@ -95,9 +97,11 @@ std::vector<std::array<Distribution, 2>> meetings(const Demand& demand, const op
   for (std::size_t i = 0; join.keys.size() > 1 && i < join.keys.size(); ++i) {
     // An input may be placed by one key already. One with few values would leave workers idle.
     const double values = demand.planning.metadata.column(demand.node->inputs[0], join.keys[i].left).distinct;
-    if (values >= std::min(10.0 * static_cast<double>(demand.planning.workers), demand.input(0)->volume.rows)) by(std::span(join.keys).subspan(i, 1));
+    if (values >= std::min(10.0 * static_cast<double>(demand.planning.workers), demand.input(0)->volume.rows))
+      by(std::span(join.keys).subspan(i, 1));
   }
-  if (join.keys.empty() && join.kind == op::Join::Kind::full) ways.push_back({Distribution{single}, Distribution{single}});
+  if (join.keys.empty() && join.kind == op::Join::Kind::full)
+    ways.push_back({Distribution{single}, Distribution{single}});
   return ways;
 }
 
@@ -123,8 +127,10 @@ void merge_join(const Demand& demand, Candidates& candidates) {
   op::Join join = *logical;
   join.method = op::Join::Method::merge;
   const auto left_keys = join.keys | std::views::transform(&op::Join::Key::left) | std::ranges::to<std::vector>();
-  const Order model = demand.wanted.order.empty() ? declared_order(*demand.node->inputs[0], left_keys) : demand.wanted.order;
-  std::ranges::stable_sort(join.keys, {}, [&](const op::Join::Key& key) { return std::ranges::find(model, key.left, &SortKey::column); });
+  const Order model =
+      demand.wanted.order.empty() ? declared_order(*demand.node->inputs[0], left_keys) : demand.wanted.order;
+  std::ranges::stable_sort(
+      join.keys, {}, [&](const op::Join::Key& key) { return std::ranges::find(model, key.left, &SortKey::column); });
   std::array<Order, 2> orders;
   for (const op::Join::Key& key : join.keys) {
     orders[0].push_back({key.left});
@@ -152,13 +158,15 @@ void offer_aggregate(const Demand& demand, op::Aggregate aggregate, op::Aggregat
 
 void hash_aggregate(const Demand& demand, Candidates& candidates) {
   const auto* aggregate = demand.node->as<op::Aggregate>();
-  if (aggregate && demand.wanted.order.empty()) offer_aggregate(demand, *aggregate, op::Aggregate::Method::hash, {}, candidates);
+  if (aggregate && demand.wanted.order.empty())
+    offer_aggregate(demand, *aggregate, op::Aggregate::Method::hash, {}, candidates);
 }
 
 void streaming_aggregate(const Demand& demand, Candidates& candidates) {
   const auto* aggregate = demand.node->as<op::Aggregate>();
   if (!aggregate || aggregate->keys.empty() || aggregate->keeps_order) return;
-  const Order model = demand.wanted.order.empty() ? declared_order(*demand.node->input(), aggregate->keys) : demand.wanted.order;
+  const Order model =
+      demand.wanted.order.empty() ? declared_order(*demand.node->input(), aggregate->keys) : demand.wanted.order;
   offer_aggregate(demand, *aggregate, op::Aggregate::Method::streaming, order_like(model, aggregate->keys), candidates);
 }
 
@@ -173,7 +181,8 @@ void ordered_input(const Demand& demand, Candidates& candidates) {
 void top_n(const Demand& demand, Candidates& candidates) {
   const auto* sort = demand.node->as<op::Sort>();
   if (!sort || !sort->limit) return;
-  for (Distribution& way : placements(demand, {})) candidates.push_back({*sort, {{demand.input(), {{}, std::move(way)}}}});
+  for (Distribution& way : placements(demand, {}))
+    candidates.push_back({*sort, {{demand.input(), {{}, std::move(way)}}}});
 }
 
 void sorted_window(const Demand& demand, Candidates& candidates) {
@@ -183,7 +192,8 @@ void sorted_window(const Demand& demand, Candidates& candidates) {
   window.is_sorted = true;
   Order order = order_like(declared_order(*demand.node->input(), window.partition), window.partition);
   order.append_range(window.order);
-  for (Distribution& way : placements(demand, window.partition)) candidates.push_back({window, {{demand.input(), {order, std::move(way)}}}});
+  for (Distribution& way : placements(demand, window.partition))
+    candidates.push_back({window, {{demand.input(), {order, std::move(way)}}}});
 }
 
 void as_it_is(const Demand& demand, Candidates& candidates) {
@@ -196,9 +206,11 @@ void as_it_is(const Demand& demand, Candidates& candidates) {
     plain.inputs.push_back({demand.input(index), {{}, needs_all ? on_one(demand) : Distribution()}});
   }
   candidates.push_back(plain);
-  const bool is_row_by_row = node.as<op::Filter>() || node.as<op::Project>() || node.as<op::Generate>() || node.as<op::Unpack>();
+  const bool is_row_by_row =
+      node.as<op::Filter>() || node.as<op::Project>() || node.as<op::Generate>() || node.as<op::Unpack>();
   if (!is_row_by_row || demand.wanted == Traits()) return;
-  if (const std::optional<Traits> wanted = passed_down(demand)) candidates.push_back({node.op, {{demand.input(), *wanted}}});
+  if (const std::optional<Traits> wanted = passed_down(demand))
+    candidates.push_back({node.op, {{demand.input(), *wanted}}});
 }
 
 void enforce_order(const Demand& demand, Candidates& candidates) {
@@ -211,7 +223,8 @@ void enforce_distribution(const Demand& demand, Candidates& candidates) {
   const auto& [order, distribution] = demand.wanted;
   if (demand.node != demand.group.representative() || distribution.form == any) return;
   Group* const self = &demand.planning.memo.group_of(demand.node);
-  if (order.empty() || distribution.form == single) candidates.push_back({op::Exchange{distribution, order}, {{self, {order, {}}}}});
+  if (order.empty() || distribution.form == single)
+    candidates.push_back({op::Exchange{distribution, order}, {{self, {order, {}}}}});
 }
 
 }  // namespace

@@ -59,7 +59,8 @@ JoinGraph::JoinGraph(const Rel& root, const std::function<Rel(const Rel&)>& prep
 void JoinGraph::take_apart(const Rel& node, std::size_t room, ColumnSet tested, std::vector<op::Join::Key>& keys) {
   const auto is_tested = [&](const Column& column) { return tested.contains(column.id); };
   const auto* pairs = node->as<op::Join>();
-  if (room < 2 || !starts_at(*node) || (pairs->kind == left && std::ranges::any_of(node->inputs[1]->columns, is_tested))) {
+  if (room < 2 || !starts_at(*node) ||
+      (pairs->kind == left && std::ranges::any_of(node->inputs[1]->columns, is_tested))) {
     return inputs_.push_back({node});
   }
   if (pairs->kind != inner) {
@@ -82,7 +83,8 @@ void JoinGraph::add_key(const op::Join::Key& key) {
   std::erase_if(classes_, [&](const EqualColumns& known) {
     Part common = 0;
     for (const EqualColumns::Member& member : known.members) {
-      if (std::ranges::contains(added.members, member.column, &EqualColumns::Member::column)) common |= bit(member.input);
+      if (std::ranges::contains(added.members, member.column, &EqualColumns::Member::column))
+        common |= bit(member.input);
     }
     if (common == 0 || known.nulls != added.nulls || common != (known.inputs & added.inputs)) return false;
     std::ranges::copy_if(known.members, std::back_inserter(added.members),
@@ -128,7 +130,8 @@ void JoinGraph::estimate(Metadata& metadata) {
         independent *= std::max(keys.back().left_distinct, keys.back().right_distinct);
       }
       if (keys.size() < 2) continue;
-      composites_[later].push_back({bit(earlier), independent * key_selectivity(keys, inputs_[earlier].rows, inputs_[later].rows)});
+      composites_[later].push_back(
+          {bit(earlier), independent * key_selectivity(keys, inputs_[earlier].rows, inputs_[later].rows)});
     }
   }
 
@@ -193,7 +196,8 @@ Volume JoinGraph::volume(Part part) const {
   for (Part rest = part; rest != 0; rest &= rest - 1) {
     const std::size_t index = std::countr_zero(rest);
     double composite = 1;
-    for (const auto& [earlier, factor] : composites_[index]) composite = earlier & part ? std::max(composite, factor) : composite;
+    for (const auto& [earlier, factor] : composites_[index])
+      composite = earlier & part ? std::max(composite, factor) : composite;
     rows *= composite * (inputs_[index].attachment ? inputs_[index].factor : inputs_[index].rows);
   }
   for (const EqualColumns& equal : classes_) {
@@ -222,7 +226,8 @@ Rel JoinGraph::join(Part first, const Rel& left_plan, Part second, const Rel& ri
     }
     Conditions conditions;
     for (const auto& [condition, reads, share] : residuals_) {
-      if (is_within(reads, both) && !is_within(reads, first) && !is_within(reads, second)) conditions.push_back(condition);
+      if (is_within(reads, both) && !is_within(reads, first) && !is_within(reads, second))
+        conditions.push_back(condition);
     }
     pairs.condition = as_join_condition(conditions);
   }

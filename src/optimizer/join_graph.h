@@ -11,8 +11,8 @@ namespace galley {
 
 /// A tree of joins as its inputs and the conditions between them, from which the join of any part can be made.
 ///
-/// The right input of a left, semi or anti join is *attached*: it can be joined, as the right side, to any part that has
-/// the inputs that its condition reads.
+/// The right input of a left, semi or anti join is *attached*: it can be joined, as the right side, to any part that
+/// has the inputs that its condition reads.
 class JoinGraph {
  public:
   /// Some of the inputs, a bit for each.

@@ -33,7 +33,8 @@ std::optional<JoinOrders::Split> JoinOrders::join(const Plan& a, const Plan& b, 
       return Volume{plan.volume.rows * (graph_.is_single_row(plan.part) ? 1 : 100), plan.volume.bytes};
     };
     const bool is_scalar = graph_.is_single_row(a.part) || graph_.is_single_row(b.part);
-    cost = is_scalar ? nested_loop_cost(small, large, both.volume) : nested_loop_cost(doubted(a), doubted(b), both.volume);
+    cost =
+        is_scalar ? nested_loop_cost(small, large, both.volume) : nested_loop_cost(doubted(a), doubted(b), both.volume);
   }
   return Split{left.part, right.part, a.cost + b.cost + shake_(cost, left.part * 31 + right.part)};
 }
@@ -53,7 +54,8 @@ void JoinOrders::search_all_parts() {
     plans[part] = start(part);
     // The lowest input stays on one side, so that each split comes once.
     const Part others = part & (part - 1);
-    for (Part side = others; side != 0; side = (side - 1) & others) consider(plans[part ^ side], plans[side], plans[part]);
+    for (Part side = others; side != 0; side = (side - 1) & others)
+      consider(plans[part ^ side], plans[side], plans[part]);
   }
   for (Plan& plan : plans) plans_[plan.part] = std::move(plan);
 }
@@ -64,7 +66,8 @@ std::vector<JoinOrders::Part> JoinOrders::greedy_row() const {
     std::vector<Part> row;
   };
   std::vector<Tree> trees;
-  for (std::size_t index = 0; index < graph_.size(); ++index) trees.push_back({start(Part{1} << index), {Part{1} << index}});
+  for (std::size_t index = 0; index < graph_.size(); ++index)
+    trees.push_back({start(Part{1} << index), {Part{1} << index}});
   std::unordered_map<Part, Plan> started;
   while (trees.size() > 1) {
     // A join with keys comes before any product, and then the one with the fewest rows.
@@ -97,7 +100,8 @@ void JoinOrders::search_stretches(const std::vector<Part>& row) {
     for (std::size_t last = first; last < row.size(); ++last) {
       part |= row[last];
       Plan both = start(part);
-      for (std::size_t cut = first; cut < last; ++cut) consider(plans[first][cut - first], plans[cut + 1][last - cut - 1], both);
+      for (std::size_t cut = first; cut < last; ++cut)
+        consider(plans[first][cut - first], plans[cut + 1][last - cut - 1], both);
       plans[first].push_back(std::move(both));
     }
   }

@@ -4,11 +4,11 @@
 
 namespace galley {
 
-/// Finds the good ways to make each part of a join, by dynamic programming with the cost of hash joins. They go into the
-/// memo, which chooses among them with order and distribution in mind.
+/// Finds the good ways to make each part of a join, by dynamic programming with the cost of hash joins. They go into
+/// the memo, which chooses among them with order and distribution in mind.
 ///
-/// Up to `most_exact` inputs it looks at every part. Beyond that it joins greedily, lays that tree's inputs in a row, and
-/// looks at every stretch of the row.
+/// Up to `most_exact` inputs it looks at every part. Beyond that it joins greedily, lays that tree's inputs in a row,
+/// and looks at every stretch of the row.
 class JoinOrders {
  public:
   using Part = JoinGraph::Part;

@@ -47,7 +47,8 @@ Rel outer_join_to_inner(const Match& match) {
     const auto needs_value = [&](const op::Join::Key& key) {
       return key.nulls == Nulls::differ && (columns.contains(key.left) || columns.contains(key.right));
     };
-    return (condition && rejects_nulls(*condition, columns)) || (pairs && std::ranges::any_of(pairs->keys, needs_value));
+    return (condition && rejects_nulls(*condition, columns)) ||
+           (pairs && std::ranges::any_of(pairs->keys, needs_value));
   };
   std::vector<Rel> inputs = match.node->inputs;
   for (Rel& input : inputs) input = without_null_rows(input, rejects);
@@ -63,8 +64,8 @@ Rel mark_join_to_semi(const Match& match, const op::Filter& tested, const op::Jo
   Conditions tests = tests_of(tested);
   const bool is_semi = std::erase_if(tests, is_mark) > 0;
   if (!is_semi && (can_be_null || std::erase_if(tests, [&](const ExprPtr& test) {
-                     return test->means(Meaning::negation) && is_mark(test->arguments[0]);
-                   }) == 0)) {
+                                    return test->means(Meaning::negation) && is_mark(test->arguments[0]);
+                                  }) == 0)) {
     return nullptr;
   }
   op::Join plain = pairs;
@@ -74,9 +75,12 @@ Rel mark_join_to_semi(const Match& match, const op::Filter& tested, const op::Jo
   Conditions own = conjuncts_of(pairs.condition);
   for (ExprPtr& test : own) test = test->means(Meaning::is_true) ? test->arguments[0] : test;
   plain.condition = as_join_condition(own);
-  const Rel joined = join(std::move(plain), match.input()->inputs[0], match.input()->inputs[1]);
-  const bool is_read = ids_of(match.node->columns).contains(pairs.mark->id) || reads_any(*all_of(tests), {pairs.mark->id});
-  return filter(is_read ? extend(joined, op::Project{{{*pairs.mark, sql_boolean(is_semi)}}}) : joined, tests);
+  Rel joined = join(std::move(plain), match.input()->inputs[0], match.input()->inputs[1]);
+  const bool is_read =
+      ids_of(match.node->columns).contains(pairs.mark->id) || reads_any(*all_of(tests), {pairs.mark->id});
+  const op::Definition known{*pairs.mark, sql_boolean(is_semi)};
+  if (is_read) joined = extend(joined, op::Project{{known}});
+  return filter(joined, tests);
 }
 
 // Unsound for a side that the join fills with NULLs: dropping its rows would make unmatched rows, not fewer rows.
@@ -183,7 +187,8 @@ Rel find_join_keys(const Match& match, const op::Join& pairs) {
     for (const ExprPtr& conjunct : std::exchange(rest, {})) {
       const ExprPtr test = as_test(pairs, conjunct);
       const bool is_in = !test && conjuncts.size() == 1 && pairs.keys.empty();
-      const auto equality = test || is_in ? as_equality(test ? *test : *conjunct, left_columns, right_columns) : std::nullopt;
+      const auto equality =
+          test || is_in ? as_equality(test ? *test : *conjunct, left_columns, right_columns) : std::nullopt;
       if (!equality || (conjunct->may_fail && (!may_fail || !keyed.keys.empty()))) {
         rest.push_back(conjunct);
         if (test) earlier.push_back(test);
@@ -191,7 +196,9 @@ Rel find_join_keys(const Match& match, const op::Join& pairs) {
       }
       keyed.keys.push_back({key_column(first, guarded(equality->left, earlier, match.left())),
                             key_column(second, guarded(equality->right, earlier, match.right())),
-                            is_in ? Nulls::unknown : equality->nulls_match ? Nulls::match : Nulls::differ});
+                            is_in                   ? Nulls::unknown
+                            : equality->nulls_match ? Nulls::match
+                                                    : Nulls::differ});
     }
   }
   if (keyed.keys.size() == pairs.keys.size()) return nullptr;
@@ -200,7 +207,8 @@ Rel find_join_keys(const Match& match, const op::Join& pairs) {
 }
 
 // `a.week = b.week - 52` can overflow, so it stays above the joins that guard it. But where nothing else links its two
-// halves, those joins would be a product of all rows. Then each half is joined by itself, and the equality is their key.
+// halves, those joins would be a product of all rows. Then each half is joined by itself, and the equality is their
+// key.
 Rel join_by_key_that_may_fail(const Match& match, const op::Filter& tested, const op::Join& pairs) {
   if (!is_product(pairs) || tested.condition->is_random || !tested.condition->may_fail) return nullptr;
   const Conditions tests = tests_of(tested);
@@ -239,7 +247,8 @@ Rel join_with_single_row(const Match& match, const op::Join& pairs) {
 Rel drop_unused_join(const Match& match, const op::Join& pairs) {
   if (pairs.keeps_order || (pairs.kind != left && pairs.kind != mark)) return nullptr;
   const ColumnSet left_columns = ids_of(match.left()->columns);
-  if (!std::ranges::all_of(match.node->columns, [&](const Column& c) { return left_columns.contains(c.id); })) return nullptr;
+  if (!std::ranges::all_of(match.node->columns, [&](const Column& c) { return left_columns.contains(c.id); }))
+    return nullptr;
   ColumnSet keys;
   for (const op::Join::Key& key : pairs.keys) keys.insert(key.right);
   return pairs.kind == mark || match.metadata.facts(match.right()).is_unique_in(keys) ? match.left() : nullptr;

@@ -102,8 +102,8 @@ std::vector<Exploration> standard_explorations();
 /// The enforcers are among them.
 std::vector<Implementation> standard_implementations();
 
-/// The traits of an operator's rows, or nothing if its inputs' traits do not allow it to run. Where equal columns leave a
-/// choice, it is made for `wanted`.
+/// The traits of an operator's rows, or nothing if its inputs' traits do not allow it to run. Where equal columns leave
+/// a choice, it is made for `wanted`.
 std::optional<Traits> delivered_by(const Operator& op, const Group& group, std::span<const Traits> inputs,
                                    const Traits& wanted, std::size_t workers);
 

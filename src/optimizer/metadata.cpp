@@ -30,7 +30,8 @@ double Metadata::rows(const Rel& node) {
   constexpr double most = 1e30;
   std::optional<double>& rows = known(node).rows;
   if (!rows) {
-    rows = std::clamp(first_answer([&](const MetadataProvider& provider) { return provider.rows(node, *this); }), 1.0, most);
+    rows = std::clamp(first_answer([&](const MetadataProvider& provider) { return provider.rows(node, *this); }), 1.0,
+                      most);
   }
   return *rows;
 }

@@ -47,11 +47,13 @@ struct Optimized {
   std::string memo;
 };
 
-/// A plan that gives the same rows with the same columns, for less work. Where the order of rows is defined, it is kept.
+/// A plan that gives the same rows with the same columns, for less work. Where the order of rows is defined, it is
+/// kept.
 ///
 /// It may leave out a value that reaches no output, and so its error. It never computes for a row what a filter had
 /// kept from that row.
-Optimized optimize(const Rel& plan, const OptimizerOptions& options, const Knowledge& knowledge = Knowledge::standard());
+Optimized optimize(const Rel& plan, const OptimizerOptions& options,
+                   const Knowledge& knowledge = Knowledge::standard());
 
 // The passes. Each keeps the columns of the plan's root.
 

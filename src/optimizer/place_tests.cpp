@@ -14,7 +14,9 @@ bool needs_origins(const Node& node) {
   bool reads_text = false;
   with_expressions(node.op, [&](const ExprPtr& expr) {
     rewrite(expr, [&](const ExprPtr& part) {
-      const auto is_text = [](const ExprPtr& argument) { return argument->type.kind >= Kind::string && !argument->is_constant(); };
+      const auto is_text = [](const ExprPtr& argument) {
+        return argument->type.kind >= Kind::string && !argument->is_constant();
+      };
       const bool fails_itself = part->is_call() && part->function->effect == Effect::may_fail;
       reads_text |= fails_itself && (!part->type.sql || std::ranges::any_of(part->arguments, is_text));
       return part;
@@ -43,7 +45,8 @@ Rel with_tests(const Rel& node, op::Scan scan, Conditions& tests) {
   }
   for (const Conditions& same : by_fields | std::views::values) scan.conditions.push_back(all_of(same));
   for (const auto& [column, least, greatest] : ranges_of(taken)) {
-    const auto field = std::ranges::find(scan.fields, column, [](const op::Scan::Field& other) { return other.column.id; });
+    const auto field =
+        std::ranges::find(scan.fields, column, [](const op::Scan::Field& other) { return other.column.id; });
     scan.ranges.push_back({field->place, least, greatest});
   }
   return make_node(std::move(scan), {}, node->columns);

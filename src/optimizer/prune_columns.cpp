@@ -27,7 +27,7 @@ bool narrow(Operator& op, ColumnSet needed) {
   return std::visit(Overloaded{
                         [&](op::Scan& scan) {
                           add_columns_read(scan, needed);
-keep_needed(scan.fields, needed);
+                          keep_needed(scan.fields, needed);
                           return true;
                         },
                         [&](op::Project& project) {
@@ -51,14 +51,14 @@ keep_needed(scan.fields, needed);
                           return true;
                         },
                         [&](op::Expand& expand) {
-  keep_needed(expand.outputs, needed);
-  return true;
-},
-[&](op::Window& window) {
-  keep_needed(window.calls, needed);
-  return !window.calls.empty();
-},
-[&](op::Transform& transform) {
+                          keep_needed(expand.outputs, needed);
+                          return true;
+                        },
+                        [&](op::Window& window) {
+                          keep_needed(window.calls, needed);
+                          return !window.calls.empty();
+                        },
+                        [&](op::Transform& transform) {
                           narrow_transform(transform, needed);
                           return true;
                         },

@@ -16,8 +16,8 @@ std::vector<ColumnRange> of_comparison(const Expr& comparison) {
   const Meaning meaning = is_mirrored ? mirrored(comparison.meaning()) : comparison.meaning();
   if (!column.is_column() || !bound.is_constant() || bound.value.is_null() || meaning == Meaning::not_equal) return {};
   const bool is_upper = meaning == Meaning::less || meaning == Meaning::less_or_equal;
-  return {{column.column, is_upper ? Value() : bound.value,
-           is_upper || meaning == Meaning::equal ? bound.value : Value()}};
+  return {
+      {column.column, is_upper ? Value() : bound.value, is_upper || meaning == Meaning::equal ? bound.value : Value()}};
 }
 
 std::vector<ColumnRange> of_list(const Expr& in_list) {

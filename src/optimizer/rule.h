@@ -59,10 +59,12 @@ Rules implication_rules();
 
 /// Applies the rules, the earlier ones first, until none applies anywhere. Rules that undo each other are an error that
 /// names them. `on_rule` is told of each rewrite.
-Rel apply_rules(const Rel& plan, const Rules& rules, Metadata& metadata, const std::function<void(const Rule&)>& on_rule);
+Rel apply_rules(const Rel& plan, const Rules& rules, Metadata& metadata,
+                const std::function<void(const Rule&)>& on_rule);
 
 /// Applies to each node, from the bottom up, the first rule that applies.
-Rel apply_rules_once(const Rel& plan, const Rules& rules, Metadata& metadata, const std::function<void(const Rule&)>& on_rule);
+Rel apply_rules_once(const Rel& plan, const Rules& rules, Metadata& metadata,
+                     const std::function<void(const Rule&)>& on_rule);
 
 // For writing rules.
 

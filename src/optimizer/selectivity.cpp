@@ -34,9 +34,12 @@ bool is_bound(const ExprPtr& condition) {
 double of_condition(const ExprPtr& condition, const EstimateOf& column, double rows) {
   if (condition->is_constant()) return condition->value.as_bool() ? 1 : 0;
   const auto operand = [&](std::size_t index) { return estimate_of(*condition->arguments[index], column, rows); };
-  const auto part = [&](std::size_t index) { return selectivity(conjuncts_of(condition->arguments[index]), column, rows); };
+  const auto part = [&](std::size_t index) {
+    return selectivity(conjuncts_of(condition->arguments[index]), column, rows);
+  };
   const auto of_equal = [&] {
-    return (1 - operand(0).null_share) * (1 - operand(1).null_share) / std::max(operand(0).distinct, operand(1).distinct);
+    return (1 - operand(0).null_share) * (1 - operand(1).null_share) /
+           std::max(operand(0).distinct, operand(1).distinct);
   };
   switch (condition->meaning()) {
     case Meaning::equal:
@@ -55,7 +58,9 @@ double of_condition(const ExprPtr& condition, const EstimateOf& column, double r
     case Meaning::disjunction:
       return 1 - (1 - part(0)) * (1 - part(1));
     default:
-      return condition->is_column() ? 0.5 : is_comparison(condition->meaning()) || !condition->type.sql ? of_a_bound : of_a_function;
+      return condition->is_column()                                        ? 0.5
+             : is_comparison(condition->meaning()) || !condition->type.sql ? of_a_bound
+                                                                           : of_a_function;
   }
 }
 
@@ -132,8 +137,8 @@ double key_selectivity(const std::vector<KeyEstimate>& keys, double left_rows, d
   return 1 / std::max(most, std::min({combined, left_rows, right_rows}));
 }
 
-double rows_for_each_left(op::Join::Kind kind, const std::vector<KeyEstimate>& keys, double left_rows, double right_rows,
-                          double residual) {
+double rows_for_each_left(op::Join::Kind kind, const std::vector<KeyEstimate>& keys, double left_rows,
+                          double right_rows, double residual) {
   using enum op::Join::Kind;
   const double partners = right_rows * key_selectivity(keys, left_rows, right_rows) * residual;
   double matched = std::min(partners, 1.0);

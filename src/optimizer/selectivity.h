@@ -28,8 +28,8 @@ struct KeyEstimate {
 double key_selectivity(const std::vector<KeyEstimate>& keys, double left_rows, double right_rows);
 
 /// The rows that a join gives for each left row. `residual` is the selectivity of its condition.
-double rows_for_each_left(op::Join::Kind kind, const std::vector<KeyEstimate>& keys, double left_rows, double right_rows,
-                          double residual);
+double rows_for_each_left(op::Join::Kind kind, const std::vector<KeyEstimate>& keys, double left_rows,
+                          double right_rows, double residual);
 
 /// A cell as a number, if it is one.
 std::optional<double> as_double(const Value& value, Kind kind);

@@ -41,18 +41,17 @@ Rel decide_constant_filter(const Match& match, const op::Filter& filter) {
 Rel propagate_emptiness(const Match& match) {
   const Node& node = *match.node;
   if (std::ranges::none_of(node.inputs, is_empty)) return nullptr;
-  const bool gives_none = std::visit(
-      Overloaded{
-          [&](const op::Join& join) {
-            return (is_empty(match.left()) || !join.keeps_unmatched_left()) &&
-                   (is_empty(match.right()) || !join.keeps_unmatched_right());
-          },
-          [&](const op::Union&) { return std::ranges::all_of(node.inputs, is_empty); },
-          [](const op::Aggregate& aggregate) { return !aggregate.keys.empty(); },
-          [](const op::Transform&) { return false; },
-          [](const auto&) { return true; },
-      },
-      node.op);
+  const bool gives_none = std::visit(Overloaded{
+                                         [&](const op::Join& join) {
+                                           return (is_empty(match.left()) || !join.keeps_unmatched_left()) &&
+                                                  (is_empty(match.right()) || !join.keeps_unmatched_right());
+                                         },
+                                         [&](const op::Union&) { return std::ranges::all_of(node.inputs, is_empty); },
+                                         [](const op::Aggregate& aggregate) { return !aggregate.keys.empty(); },
+                                         [](const op::Transform&) { return false; },
+                                         [](const auto&) { return true; },
+                                     },
+                                     node.op);
   return gives_none ? no_rows(node.columns) : nullptr;
 }
 
@@ -76,8 +75,8 @@ Rel drop_unneeded_sort(const Match& match) {
   const auto needs_order = [](const op::Aggregate::Call& call) {
     return call.function->meaning == AggregateFunction::Meaning::ordered;
   };
-  const bool ignores_order = (join && !join->keeps_order) ||
-                             (aggregate && !aggregate->keeps_order && std::ranges::none_of(aggregate->calls, needs_order));
+  const bool ignores_order = (join && !join->keeps_order) || (aggregate && !aggregate->keeps_order &&
+                                                              std::ranges::none_of(aggregate->calls, needs_order));
   if (!ignores_order) return nullptr;
   std::vector<Rel> inputs = match.node->inputs;
   for (Rel& input : inputs) {

@@ -71,7 +71,8 @@ Rel group_aggregating_subquery(const Match& match, const op::Join& pairs) {
     return pull_through_aggregate(*groups, std::move(input), outer);
   });
   if (!grouped) return nullptr;
-  return filter(join_with_results(with_tests({}, grouped->tests), match.left(), grouped->plan), conjuncts_of(pairs.condition));
+  return filter(join_with_results(with_tests({}, grouped->tests), match.left(), grouped->plan),
+                conjuncts_of(pairs.condition));
 }
 
 /// The lowest part of a plan that has the same values of these columns.
@@ -79,7 +80,9 @@ Rel source_of(const Rel& plan, const std::vector<Column>& columns) {
   const auto* pairs = plan->as<op::Join>();
   const bool keeps_rows = plan->as<op::Project>() || plan->as<op::Window>() ||
                           (pairs && (pairs->kind == left || pairs->kind == left_single || pairs->kind == mark));
-  const auto is_below = [&](const Column& column) { return std::ranges::contains(plan->input()->columns, column.id, &Column::id); };
+  const auto is_below = [&](const Column& column) {
+    return std::ranges::contains(plan->input()->columns, column.id, &Column::id);
+  };
   return keeps_rows && std::ranges::all_of(columns, is_below) ? source_of(plan->input(), columns) : plan;
 }
 

@@ -23,7 +23,8 @@ ValueGraph::Index ValueGraph::add(const ExprPtr& expr, bool is_guarded) {
   for (const ExprPtr& argument : expr->arguments) {
     arguments.push_back(add(argument, is_guarded || (is_lazy(expr->meaning()) && !arguments.empty())));
   }
-  if (is_guarded && expr->may_fail) return append({.expr = expr, .arguments = std::move(arguments), .is_guarded = true});
+  if (is_guarded && expr->may_fail)
+    return append({.expr = expr, .arguments = std::move(arguments), .is_guarded = true});
   return add_call(expr, std::move(arguments));
 }
 

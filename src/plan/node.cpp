@@ -44,26 +44,27 @@ Rel select(Rel input, std::vector<Column> columns) {
 }
 
 std::vector<Column> defined_columns(const Operator& op) {
-  return std::visit(Overloaded{
-                        [](const op::Scan& scan) {
-                          std::vector<Column> columns = columns_in(scan.fields);
-                          columns.insert(columns.end(), {scan.partition, scan.source_hash});
-                          return columns;
-                        },
-                        [](const op::Values& values) { return values.columns; },
-                        [](const op::Project& project) { return columns_in(project.definitions); },
-                        [](const op::Unpack& unpack) { return columns_in(unpack.fields); },
-                        [](const op::Deal& deal) { return std::vector{deal.partition}; },
-                        [](const op::Union& both) { return columns_in(both.outputs); },
-                        [](const op::Aggregate& aggregate) { return columns_in(aggregate.calls); },
-                        [](const op::Transform& transform) { return transform.outputs; },
-                        [](const op::Join& join) { return join.mark ? std::vector{*join.mark} : std::vector<Column>(); },
-[](const op::Expand& expand) { return columns_in(expand.outputs); },
-[](const op::Window& window) { return columns_in(window.calls); },
-[](const op::Generate& generate) { return generate.outputs; },
-[](const auto&) { return std::vector<Column>(); },
-                    },
-                    op);
+  return std::visit(
+      Overloaded{
+          [](const op::Scan& scan) {
+            std::vector<Column> columns = columns_in(scan.fields);
+            columns.insert(columns.end(), {scan.partition, scan.source_hash});
+            return columns;
+          },
+          [](const op::Values& values) { return values.columns; },
+          [](const op::Project& project) { return columns_in(project.definitions); },
+          [](const op::Unpack& unpack) { return columns_in(unpack.fields); },
+          [](const op::Deal& deal) { return std::vector{deal.partition}; },
+          [](const op::Union& both) { return columns_in(both.outputs); },
+          [](const op::Aggregate& aggregate) { return columns_in(aggregate.calls); },
+          [](const op::Transform& transform) { return transform.outputs; },
+          [](const op::Join& join) { return join.mark ? std::vector{*join.mark} : std::vector<Column>(); },
+          [](const op::Expand& expand) { return columns_in(expand.outputs); },
+          [](const op::Window& window) { return columns_in(window.calls); },
+          [](const op::Generate& generate) { return generate.outputs; },
+          [](const auto&) { return std::vector<Column>(); },
+      },
+      op);
 }
 
 void add_columns_read(const Operator& op, ColumnSet& columns) {
@@ -75,26 +76,31 @@ void add_columns_read(const Operator& op, ColumnSet& columns) {
     if (call.filter) columns.insert(*call.filter);
   };
   std::visit(Overloaded{
-  [&](const op::Scan& scan) { for (const ExprPtr& condition : scan.conditions) add_columns_of(*condition, columns); },
-  [&](const op::Sorted& sorted) { add_order(sorted.order); },
-  [&](const op::Sort& sort) { add_order(sort.order); },
-  [&](const op::Exchange& exchange) { add_order(exchange.order); columns.insert_range(exchange.distribution.columns); },
-  [&](const op::Generate& generate) { columns.insert_range(generate.arguments); },
-  [&](const op::Expand& expand) {
-    for (const auto& output : expand.outputs) {
-      for (const ExprPtr& value : output.values) add_columns_of(*value, columns);
-    }
-  },
-  [&](const op::Window& window) {
-    columns.insert_range(window.partition);
-    add_order(window.order);
-    for (const auto& call : window.calls) {
-      add_call(call);
-      for (const op::Window::Bound& bound : {call.begin, call.end}) {
-        if (bound.form == op::Window::Bound::Form::value) columns.insert(bound.value);
-      }
-    }
-  },
+                 [&](const op::Scan& scan) {
+                   for (const ExprPtr& condition : scan.conditions) add_columns_of(*condition, columns);
+                 },
+                 [&](const op::Sorted& sorted) { add_order(sorted.order); },
+                 [&](const op::Sort& sort) { add_order(sort.order); },
+                 [&](const op::Exchange& exchange) {
+                   add_order(exchange.order);
+                   columns.insert_range(exchange.distribution.columns);
+                 },
+                 [&](const op::Generate& generate) { columns.insert_range(generate.arguments); },
+                 [&](const op::Expand& expand) {
+                   for (const auto& output : expand.outputs) {
+                     for (const ExprPtr& value : output.values) add_columns_of(*value, columns);
+                   }
+                 },
+                 [&](const op::Window& window) {
+                   columns.insert_range(window.partition);
+                   add_order(window.order);
+                   for (const auto& call : window.calls) {
+                     add_call(call);
+                     for (const op::Window::Bound& bound : {call.begin, call.end}) {
+                       if (bound.form == op::Window::Bound::Form::value) columns.insert(bound.value);
+                     }
+                   }
+                 },
                  [&](const op::Filter& filter) { add_columns_of(*filter.condition, columns); },
                  [&](const op::Project& project) {
                    for (const op::Definition& definition : project.definitions)
@@ -105,9 +111,9 @@ void add_columns_read(const Operator& op, ColumnSet& columns) {
                    for (const auto& output : both.outputs) columns.insert_range(output.sources);
                  },
                  [&](const op::Join& join) {
- for (const op::Join::Key& key : join.keys) columns.insert({key.left, key.right});
- if (join.condition) add_columns_of(*join.condition, columns);
-},
+                   for (const op::Join::Key& key : join.keys) columns.insert({key.left, key.right});
+                   if (join.condition) add_columns_of(*join.condition, columns);
+                 },
                  [&](const op::Aggregate& aggregate) {
                    columns.insert_range(aggregate.keys);
                    std::ranges::for_each(aggregate.calls, add_call);
@@ -137,7 +143,8 @@ Operator with_expressions(Operator op, const std::function<ExprPtr(const ExprPtr
                    if (join.condition) join.condition = change(join.condition);
                  },
                  [&](op::Expand& expand) {
-                   for (auto& output : expand.outputs) std::ranges::transform(output.values, output.values.begin(), change);
+                   for (auto& output : expand.outputs)
+                     std::ranges::transform(output.values, output.values.begin(), change);
                  },
                  [](auto&) {},
              },

@@ -42,7 +42,9 @@ class Describer {
 
   std::string order(const Order& keys) const {
     return listed(keys, [&](const SortKey& key) {
-      const char* const nulls = key.nulls_first != key.descending ? "" : key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+      const char* const nulls = key.nulls_first != key.descending ? ""
+                                : key.nulls_first                 ? " NULLS FIRST"
+                                                                  : " NULLS LAST";
       return names_[key.column] + (key.descending ? " DESC" : "") + nulls;
     });
   }
@@ -65,7 +67,8 @@ class Describer {
   }
 
   Lines operator()(const op::Join& join) const {
-    static constexpr std::array kinds{"inner", "left", "right", "full", "left anti", "left semi", "left single", "mark"};
+    static constexpr std::array kinds{"inner",     "left",      "right",       "full",
+                                      "left anti", "left semi", "left single", "mark"};
     const char* const method = join.is_lateral                          ? "Lateral"
                                : join.method == op::Join::Method::merge ? "Merge"
                                : join.keys.empty()                      ? "Nested-loop"
@@ -73,7 +76,8 @@ class Describer {
     std::string title = formatted("{} join, {}", method, kinds[std::to_underlying(join.kind)]);
     if (!join.keys.empty()) {
       title += ", on " + listed(join.keys, [&](const op::Join::Key& key) {
-                 return formatted("{} {} {}", names_[key.left], key.nulls == op::Join::Key::Nulls::match ? "<=>" : "=", names_[key.right]);
+                 return formatted("{} {} {}", names_[key.left], key.nulls == op::Join::Key::Nulls::match ? "<=>" : "=",
+                                  names_[key.right]);
                });
     }
     if (!join.is_lateral) title += formatted(", holding input {}", join.builds_left ? 1 : 2);
@@ -83,8 +87,9 @@ class Describer {
   Lines operator()(const op::Aggregate& aggregate) const {
     static constexpr std::array steps{"", ", partial", ", final"};
     const char* const method = aggregate.method == op::Aggregate::Method::streaming ? "Streaming" : "Hash";
-    Lines lines{(aggregate.keys.empty() ? "Aggregate" : formatted("{} aggregate by {}", method, names(aggregate.keys))) +
-                steps[std::to_underlying(aggregate.step)]};
+    Lines lines{
+        (aggregate.keys.empty() ? "Aggregate" : formatted("{} aggregate by {}", method, names(aggregate.keys))) +
+        steps[std::to_underlying(aggregate.step)]};
     for (const op::Aggregate::Call& call : aggregate.calls) lines.push_back(called(call.function->name, call));
     return lines;
   }
@@ -117,7 +122,9 @@ class Describer {
   Lines operator()(const op::Exchange& exchange) const {
     using enum Distribution::Form;
     const auto& [form, columns] = exchange.distribution;
-    const std::string how = form == single ? "gather" : form == broadcast ? "broadcast" : "repartition by " + names(columns);
+    const std::string how = form == single      ? "gather"
+                            : form == broadcast ? "broadcast"
+                                                : "repartition by " + names(columns);
     return {"Exchange, " + how + (exchange.order.empty() ? "" : ", merging by " + order(exchange.order))};
   }
 
@@ -133,7 +140,8 @@ class Describer {
   }
 
   Lines operator()(const op::Generate& generate) const {
-    return {formatted("Generate {}{}({})", generate.is_outer ? "outer " : "", generate.function->name, names(generate.arguments))};
+    return {formatted("Generate {}{}({})", generate.is_outer ? "outer " : "", generate.function->name,
+                      names(generate.arguments))};
   }
 
   Lines operator()(const op::Kept& kept) const {
@@ -150,7 +158,9 @@ class Describer {
   Lines operator()(const op::Named& named) const { return {"Data set " + named.name}; }
 
  private:
-  std::string defined(const Column& column, const std::string& value) const { return formatted("{} = {}", names_[column.id], value); }
+  std::string defined(const Column& column, const std::string& value) const {
+    return formatted("{} = {}", names_[column.id], value);
+  }
 
   std::string called(const std::string& function, const auto& call) const {
     return defined(call.column, formatted("{}({})", function, names(call.arguments))) +
@@ -172,10 +182,12 @@ class Describer {
     std::string text;
     if (expr.means(Meaning::in_list)) {
       const Expr& operand = *expr.arguments[0];
-      text = formatted("{} IN ({})", expression(operand, true),
-                       listed(expr.function->constants, [&](const Value& value) { return literal(value, operand.type); }));
+      text =
+          formatted("{} IN ({})", expression(operand, true),
+                    listed(expr.function->constants, [&](const Value& value) { return literal(value, operand.type); }));
     } else if (is_infix(expr)) {
-      text = formatted("{} {} {}", expression(*expr.arguments[0], true), expr.function->name, expression(*expr.arguments[1], true));
+      text = formatted("{} {} {}", expression(*expr.arguments[0], true), expr.function->name,
+                       expression(*expr.arguments[1], true));
     } else {
       return formatted("{}({})", expr.function->name, expressions(expr.arguments));
     }
@@ -190,7 +202,8 @@ void name_from_sources_up(const Node& node, ColumnNames& names) {
   names.add(node);
 }
 
-void print(const Node& node, const ColumnNames& names, const Annotate& annotate, const std::string& indent, std::string& text) {
+void print(const Node& node, const ColumnNames& names, const Annotate& annotate, const std::string& indent,
+           std::string& text) {
   Lines lines = std::visit(Describer(names), node.op);
   if (annotate) lines.append_range(annotate(node, names));
   lines.push_back("-> " + listed(node.columns, [&](const Column& column) {
@@ -235,14 +248,19 @@ std::string print_plan(const Node& plan, const Annotate& annotate) {
   return text;
 }
 
-std::string print_title(const Operator& op, const ColumnNames& names) { return std::visit(Describer(names), op).front(); }
+std::string print_title(const Operator& op, const ColumnNames& names) {
+  return std::visit(Describer(names), op).front();
+}
 
 std::string print_traits(const Traits& traits, const ColumnNames& names) {
   using enum Distribution::Form;
   const Describer describer(names);
   const auto& [form, columns] = traits.distribution;
   const std::string order = traits.order.empty() ? "" : "sorted by " + describer.order(traits.order);
-  const std::string place = form == any ? "" : form == single ? "on one worker" : form == broadcast ? "on every worker" : "hashed by " + describer.names(columns);
+  const std::string place = form == any         ? ""
+                            : form == single    ? "on one worker"
+                            : form == broadcast ? "on every worker"
+                                                : "hashed by " + describer.names(columns);
   return order.empty() || place.empty() ? order + place : formatted("{}; {}", order, place);
 }
 

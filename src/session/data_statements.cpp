@@ -10,7 +10,7 @@
 #include "operations/sql_values.h"
 #include "operations/storage.h"
 #include "operations/unions.h"
-#include "plan/printer.h"
+
 #include "session/script_sql.h"
 #include "tdl/resolver.h"
 
@@ -140,10 +140,10 @@ void DataStatements::execute(const tdl::Copy& copy) {
     const std::string title =
         formatted("COPY {} {} INTO {}, in {} partition(s)", stream.name, adapter.name, handle.path, stream.partitions);
     std::shared_ptr<const Sink> sink = adapter.open(handle);
-    if (explain_ && (explain_->analyze || explain_->memo)) {
-      console_.print(formatted("{}\n{}", title, engine_.explain(plan, *explain_)));
+    if (explain_) {
+      console_.print(formatted("{}\n{}", title, engine_.explain(plan, *explain_).text));
     } else {
-      outputs.push_back({prepare(plan, title, false), std::move(sink), stream.partitions});
+      outputs.push_back({engine_.prepare(plan), std::move(sink), stream.partitions});
     }
   }
   has_skipped_a_copy_ = explain_.has_value();
@@ -375,10 +375,11 @@ void DataStatements::select(Stream& stream, const tdl::Query& query) {
   narrow(stream, query);
 }
 
-Rel DataStatements::prepare(const Rel& plan, std::string_view title, bool results_may_change) {
-  Rel prepared = engine_.prepare(plan, results_may_change);
-  if (explain_) console_.print(formatted("{}\n{}", title, print_plan(*prepared)));
-  return prepared;
+std::vector<Batch> DataStatements::collect(const Rel& plan, std::string_view title) {
+  if (!explain_) return engine_.collect(engine_.prepare(plan, true));
+  const auto [prepared, text] = engine_.explain(plan, {.memo = explain_->memo}, true);
+  console_.print(formatted("{}\n{}", title, text));
+  return engine_.collect(prepared);
 }
 
 }  // namespace galley

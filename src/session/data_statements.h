@@ -45,10 +45,7 @@ class DataStatements {
   void narrow(Stream& stream, const tdl::Query& query);
   void select(Stream& stream, const tdl::Query& query);
 
-  Rel prepare(const Rel& plan, std::string_view title, bool results_may_change);
-  std::vector<Batch> collect(const Rel& plan, std::string_view title) {
-    return engine_.collect(prepare(plan, title, true));
-  }
+  std::vector<Batch> collect(const Rel& plan, std::string_view title);
 
   tdl::Environment& environment_;
   const Definitions& definitions_;

@@ -105,7 +105,7 @@ void SqlSession::print_rows(const Rel& plan) {
 }
 
 void SqlSession::print_plan_of(const Rel& plan, ExplainOptions options) {
-  console_.print(trimmed(engine_.explain(plan, options)));
+  console_.print(trimmed(engine_.explain(plan, options).text));
 }
 
 void SqlSession::execute(const sql::Query& query) {

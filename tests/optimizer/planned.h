@@ -16,7 +16,8 @@ class ImaginedTable final : public Source {
  public:
   ImaginedTable(double rows, bool is_sorted) : rows_(rows) {
     using enum SqlType::Id;
-    metadata_.fields = {{"id", Type::of(integer)}, {"k", Type::of(integer)}, {"v", Type::of(integer)}, {"s", Type::of(string)}};
+    metadata_.fields = {
+        {"id", Type::of(integer)}, {"k", Type::of(integer)}, {"v", Type::of(integer)}, {"s", Type::of(string)}};
     if (is_sorted) metadata_.order = {{0}};
   }
 
@@ -68,8 +69,13 @@ inline Rel bound(const std::string& query) {
 }
 
 struct Planned {
-  explicit Planned(const std::string& query, std::size_t workers = 1, const Knowledge& knowledge = Knowledge::standard())
-      : result(optimize(bound(query), {.workers = workers, .prints_memo = true, .on_rule = [this](std::string_view name) { fired.emplace(name); }}, knowledge)),
+  explicit Planned(const std::string& query, std::size_t workers = 1,
+                   const Knowledge& knowledge = Knowledge::standard())
+      : result(optimize(bound(query),
+                        {.workers = workers,
+                         .prints_memo = true,
+                         .on_rule = [this](std::string_view name) { fired.emplace(name); }},
+                        knowledge)),
         text(print_plan(*result.plan)) {}
 
   /// The titles of the steps but for Projects, each followed by its inputs: `Filter k = 1 [big]`.
@@ -90,7 +96,8 @@ struct Planned {
     for (const Rel& input : node.inputs) inputs += (inputs.empty() ? "" : " | ") + shape_of(*input, names);
     names.add(node);
     if (const auto* scan = node.as<op::Scan>()) return scan->description;
-    return node.as<op::Project>() || node.as<op::Sorted>() ? inputs : formatted("{} [{}]", print_title(node.op, names), inputs);
+    return node.as<op::Project>() || node.as<op::Sorted>() ? inputs
+                                                           : formatted("{} [{}]", print_title(node.op, names), inputs);
   }
 };
 

@@ -17,7 +17,8 @@ TEST(Plans, MergeJoinWinsOnSortedInputs) {
 }
 
 TEST(Plans, HashJoinWinsOtherwise) {
-  EXPECT_THAT(Planned("SELECT a.v, b.v FROM big a JOIN big b ON a.id = b.id").shape(), MatchesRegex(R"(Hash join[^[]*\[big \| big\])"));
+  EXPECT_THAT(Planned("SELECT a.v, b.v FROM big a JOIN big b ON a.id = b.id").shape(),
+              MatchesRegex(R"(Hash join[^[]*\[big \| big\])"));
   EXPECT_THAT(Planned("SELECT a.v, b.v FROM sorted a JOIN big b ON a.id = b.id").shape(), Not(HasSubstr("Sort")));
   EXPECT_THAT(Planned("SELECT a.v, b.v FROM sorted a JOIN sorted b ON a.v = b.id").shape(), HasSubstr("Hash join"));
 }
@@ -32,8 +33,10 @@ TEST(Plans, TheSmallerInputIsHeldWhateverTheKind) {
 }
 
 TEST(Plans, SortedInputIsAggregatedAndOrderedAsItComes) {
-  EXPECT_EQ(Planned("SELECT id, sum(v) FROM sorted GROUP BY id ORDER BY id").shape(), "Streaming aggregate by id [sorted]");
-  EXPECT_EQ(Planned("SELECT k, sum(v) FROM sorted GROUP BY k ORDER BY k").shape(), "Sort by k [Hash aggregate by k [sorted]]");
+  EXPECT_EQ(Planned("SELECT id, sum(v) FROM sorted GROUP BY id ORDER BY id").shape(),
+            "Streaming aggregate by id [sorted]");
+  EXPECT_EQ(Planned("SELECT k, sum(v) FROM sorted GROUP BY k ORDER BY k").shape(),
+            "Sort by k [Hash aggregate by k [sorted]]");
 }
 
 TEST(Plans, TheFirstRowsNeedNoWholeSort) {
@@ -42,8 +45,9 @@ TEST(Plans, TheFirstRowsNeedNoWholeSort) {
 }
 
 TEST(Plans, TheSelectiveJoinComesFirst) {
-  EXPECT_THAT(Planned("SELECT a.v, b.v FROM big a, big b, small WHERE a.id = b.id AND b.k = small.id AND small.v = 7").shape(),
-              MatchesRegex(R"(Hash join[^[]*\[big \| Hash join[^[]*\[big \| Filter v[^[]*\[small\]\]\])"));
+  EXPECT_THAT(
+      Planned("SELECT a.v, b.v FROM big a, big b, small WHERE a.id = b.id AND b.k = small.id AND small.v = 7").shape(),
+      MatchesRegex(R"(Hash join[^[]*\[big \| Hash join[^[]*\[big \| Filter v[^[]*\[small\]\]\])"));
 }
 
 TEST(Plans, FilterRunsBelowTheExchange) {
@@ -58,15 +62,19 @@ TEST(Plans, SmallSideIsBroadcast) {
 }
 
 TEST(Plans, SideWhoseUnmatchedRowsCountIsNotBroadcast) {
-  EXPECT_THAT(Planned("SELECT big.v FROM small LEFT JOIN big ON big.k = small.id", workers).shape(), Not(HasSubstr("broadcast [small]")));
+  EXPECT_THAT(Planned("SELECT big.v FROM small LEFT JOIN big ON big.k = small.id", workers).shape(),
+              Not(HasSubstr("broadcast [small]")));
 }
 
 TEST(Plans, InputsThatArePlacedByTheKeyAreNotMovedAgain) {
   const std::string grouped = R"(Hash aggregate by [^[]*\[Exchange, repartition by [^[]*\[big\]\])";
   EXPECT_THAT(Planned("SELECT x, y FROM (SELECT id, sum(v) AS x FROM big GROUP BY id) a "
-                      "JOIN (SELECT id, max(v) AS y FROM big GROUP BY id) b ON a.id = b.id", workers).shape(),
+                      "JOIN (SELECT id, max(v) AS y FROM big GROUP BY id) b ON a.id = b.id",
+                      workers)
+                  .shape(),
               MatchesRegex(formatted(R"(Exchange, gather \[Hash join[^[]*\[{0} \| {0}\]\])", grouped)));
-  const std::string shape = Planned("SELECT a.v, b.v, c.v FROM big a, big b, big c WHERE a.id = b.id AND b.id = c.id", workers).shape();
+  const std::string shape =
+      Planned("SELECT a.v, b.v, c.v FROM big a, big b, big c WHERE a.id = b.id AND b.id = c.id", workers).shape();
   EXPECT_THAT(shape, Not(MatchesRegex(R"(.*(repartition|broadcast)[^[]*\[Hash join.*)")));
 }
 
@@ -89,7 +97,8 @@ TEST(Plans, ManyInputsAreJoinedWithoutAProduct) {
     tables += formatted(", {} t{}", i % 2 == 0 ? "mid" : "small", i);
     links += formatted(" AND t{}.v = t{}.id", (i - 1) / 2, i);
   }
-  EXPECT_THAT(Planned(formatted("SELECT count(*) FROM {} WHERE {}", tables, links)).shape(), Not(HasSubstr("Nested-loop")));
+  EXPECT_THAT(Planned(formatted("SELECT count(*) FROM {} WHERE {}", tables, links)).shape(),
+              Not(HasSubstr("Nested-loop")));
 }
 
 TEST(Plans, TheMemoShowsWhatLost) {

@@ -1,0 +1,25 @@
+#include "exec/steadiness.h"
+
+#include <algorithm>
+
+#include "optimizer/rule.h"
+
+namespace galley {
+
+Steadiness steadiness_of(const Operator& op, Steadiness inputs) {
+  const auto* join = std::get_if<op::Join>(&op);
+  const auto* aggregate = std::get_if<op::Aggregate>(&op);
+  const auto is_ordered = [](const op::Aggregate::Call& call) {
+    return call.function->meaning == AggregateFunction::Meaning::ordered;
+  };
+  const auto* deal = std::get_if<op::Deal>(&op);
+  const bool goes_by_order = is_random(op) || (aggregate && std::ranges::any_of(aggregate->calls, is_ordered)) ||
+                             (deal && deal->partitions > 1) || std::holds_alternative<op::Limit>(op) ||
+                             std::holds_alternative<op::Window>(op) || std::holds_alternative<op::Transform>(op);
+  if (goes_by_order && inputs != Steadiness::same_order) return Steadiness::other_rows;
+  const bool frees_order =
+      (join && !join->keeps_order) || (aggregate && !aggregate->keeps_order) || std::holds_alternative<op::Window>(op);
+  return frees_order ? std::max(inputs, Steadiness::other_order) : inputs;
+}
+
+}  // namespace galley
