@@ -76,7 +76,7 @@ Resolver with_regex(std::vector<SqlType> parameters, SqlType result, auto code, 
       [is_rest_safe](SqlArguments arguments) {
         return is_prepared<Regex, 1>(arguments) && (!is_rest_safe || is_rest_safe(arguments));
       },
-      one_of(with_defaults({signature(std::move(parameters), result, code, Effect::may_fail)}, defaults)));
+      one_of(with_defaults({signature(std::move(parameters), result, std::move(code), Effect::may_fail)}, defaults)));
 }
 
 bool has_group(SqlArguments arguments) {
