@@ -42,7 +42,7 @@ def main() -> None:
             columns = ", ".join(f"range % {50 + 37 * column * table % 900} AS c{column}" for column in range(MOST_TABLES))
             duckdb.sql(f"COPY (SELECT {columns} FROM range({100 + table * 7919 % 3000})) TO '{folder}/{table}.parquet'")
         idle = seconds(command, "SELECT 1")
-        for count in (12, 15, MOST_TABLES):
+        for count in (15, MOST_TABLES):
             tables = ", ".join(f"'{folder}/{table}.parquet' t{table}" for table in range(count))
             for shape, links in SHAPES.items():
                 conditions = " AND ".join(link for table in range(1, count) for link in links(table))

@@ -32,7 +32,8 @@ Evaluator::Evaluator(ExprPtr expr, const Places& places) : expr_(std::move(expr)
 
 void Evaluator::seed(std::uint64_t run_seed, std::uint64_t piece) {
   if (!expr_->is_random) return;
-  random_ = Random(run_seed + expr_->salt, piece);
+  // SQL's `rand(seed)` brings its own seed, and must give the same numbers in every run.
+  random_ = Random(expr_->type.sql && !arguments_.empty() ? 0 : run_seed + expr_->salt, piece);
   for (Evaluator& argument : arguments_) argument.seed(run_seed, piece);
 }
 

@@ -77,7 +77,10 @@ class CostPlanner {
       if (!try_out(attempt, group, wanted, bound, scrambled(group.number) + index)) continue;
       if (attempt.is_complete && attempt.cost < bound) {
         bound = attempt.cost;
+        if (!options_.prints_memo) search.attempts.clear();
         search.winner = search.attempts.size();
+      } else if (!options_.prints_memo) {
+        continue;
       }
       search.attempts.push_back(std::move(attempt));
     }

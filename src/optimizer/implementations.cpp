@@ -93,8 +93,10 @@ std::vector<std::array<Distribution, 2>> meetings(const Demand& demand, const op
     }
     ways.push_back(std::move(way));
   };
-  if (!join.keys.empty()) by(join.keys);
-  for (std::size_t i = 0; join.keys.size() > 1 && i < join.keys.size(); ++i) {
+  // More keys would spread the rows no better, and each choice of them is another search of both inputs.
+  constexpr std::size_t most_keys = 4;
+  if (!join.keys.empty()) by(std::span(join.keys).first(std::min(join.keys.size(), most_keys)));
+  for (std::size_t i = 0; join.keys.size() > 1 && join.keys.size() <= most_keys && i < join.keys.size(); ++i) {
     // An input may be placed by one key already. One with few values would leave workers idle.
     const double values = demand.planning.metadata.column(demand.node->inputs[0], join.keys[i].left).distinct;
     if (values >= std::min(10.0 * static_cast<double>(demand.planning.workers), demand.input(0)->volume.rows))
@@ -129,6 +131,9 @@ void merge_join(const Demand& demand, Candidates& candidates) {
   const auto left_keys = join.keys | std::views::transform(&op::Join::Key::left) | std::ranges::to<std::vector>();
   const Order model =
       demand.wanted.order.empty() ? declared_order(*demand.node->inputs[0], left_keys) : demand.wanted.order;
+  // Nothing is likely to be in the order of so many keys already, and sorting for them never wins.
+  constexpr std::size_t most_keys_to_sort_by = 4;
+  if (model.empty() && join.keys.size() > most_keys_to_sort_by) return;
   std::ranges::stable_sort(
       join.keys, {}, [&](const op::Join::Key& key) { return std::ranges::find(model, key.left, &SortKey::column); });
   std::array<Order, 2> orders;

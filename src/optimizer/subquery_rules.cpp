@@ -32,6 +32,7 @@ Rel lift_project_from_subquery(const Match& match, const op::Join& pairs) {
   const auto* project = match.right()->as<op::Project>();
   if (!pairs.is_lateral || !project || is_random(*project)) return nullptr;
   const ColumnSet outer = ids_of(match.left()->columns);
+  if (!is_correlated(*match.right(), outer)) return nullptr;
   const bool fills_nulls = pairs.kind == left || pairs.kind == left_single;
   const auto hinders = [&](const op::Definition& made) { return made.expr->may_fail || reads_any(*made.expr, outer); };
   const auto has_sql_type = [](const op::Definition& made) { return static_cast<bool>(made.expr->type.sql); };

@@ -85,7 +85,7 @@ class Queries:
         return f"({column} {self.pick(*COMPARISONS)} {other})"
 
     def link(self, first, second):
-        kind = self.kind()
+        kind = self.pick("int", self.kind())
         sign = "=" if self.chance(0.75) else self.pick(*COMPARISONS)
         left = self.column(first, kind) if self.chance(0.8) else self.value(first, kind)
         return f"({left} {sign} {self.column(second, kind)})"
@@ -155,7 +155,7 @@ class Queries:
 
     def select(self, kinds, depth, outer):
         source, scope = self.source(depth, [])
-        tests = [self.test(scope, depth) for _ in range(self.pick(0, 1, 1, 2))]
+        tests = [self.test(scope, depth) for _ in range(self.pick(0, 0, 1, 1, 2))]
         tests += [self.link(scope, outer)] if outer else []
         tail = ""
         if self.chance(0.35):

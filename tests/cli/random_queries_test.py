@@ -36,7 +36,7 @@ class RandomQueriesTest(unittest.TestCase):
         cls.duck = duckdb.connect(config={"threads": 1})
         cls.setup = []
         rng = random.Random(FIRST_SEED)
-        for table, count in zip(TABLES, (9, 12, 15, 3), strict=True):
+        for table, count in zip(TABLES, (12, 15, 18, 6), strict=True):
             folder, rows = Path(cls.scratch.name, table), table_rows(rng, count)
             folder.mkdir()
             for part in range(3):
