@@ -1,5 +1,6 @@
 #pragma once
 
+#include "functions/sql_nested_library.h"
 #include "functions/sql_number_library.h"
 #include "functions/sql_text_library.h"
 #include "spi/registry.h"
@@ -16,6 +17,7 @@ inline void add_builtin_sql_functions(Registry& registry) {
   add_sql_windows(registry);
   add_sql_number_functions(registry);
   add_sql_text_and_date_functions(registry);
+  add_sql_nested_functions(registry);
 }
 
 }  // namespace galley
