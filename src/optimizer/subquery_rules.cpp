@@ -76,15 +76,39 @@ Rel group_aggregating_subquery(const Match& match, const op::Join& pairs) {
                 conjuncts_of(pairs.condition));
 }
 
-/// The lowest part of a plan that has the same values of these columns.
-Rel source_of(const Rel& plan, const std::vector<Column>& columns) {
+/// The lowest part of a plan that has the same values of these columns or, with `may_have_more`, at least those.
+Rel source_of(const Rel& plan, const std::vector<Column>& columns, bool may_have_more) {
   const auto* pairs = plan->as<op::Join>();
   const bool keeps_rows = plan->as<op::Project>() || plan->as<op::Window>() ||
                           (pairs && (pairs->kind == left || pairs->kind == left_single || pairs->kind == mark));
+  const bool drops_rows = plan->as<op::Filter>() || (pairs && !pairs->keeps_unmatched_right());
   const auto is_below = [&](const Column& column) {
     return std::ranges::contains(plan->input()->columns, column.id, &Column::id);
   };
-  return keeps_rows && std::ranges::all_of(columns, is_below) ? source_of(plan->input(), columns) : plan;
+  const bool goes_on = (keeps_rows || (drops_rows && may_have_more)) && std::ranges::all_of(columns, is_below);
+  return goes_on ? source_of(plan->input(), columns, may_have_more) : plan;
+}
+
+bool is_lateral(const Node& node) { return node.as<op::Join>() && node.as<op::Join>()->is_lateral; }
+
+bool can_fail(const Node& node) {
+  bool fails = node.as<op::Generate>() || (node.as<op::Join>() && node.as<op::Join>()->kind == left_single);
+  with_expressions(node.op, [&](const ExprPtr& expr) {
+    fails |= expr->may_fail;
+    return expr;
+  });
+  return fails;
+}
+
+/// The plan to take the outer values from. Null if there is none that is worth a copy: each subquery that copies those
+/// before it doubles the plan.
+Rel outer_source(const Match& match, const std::vector<Column>& outer) {
+  constexpr std::size_t most_copied_steps = 500;
+  Rel source = source_of(match.left(), outer, false);
+  if (any_node(*source, is_lateral) && !any_node(*match.right(), can_fail)) source = source_of(source, outer, true);
+  std::size_t steps = 0;
+  return any_node(*source, [&](const Node& node) { return is_lateral(node) || ++steps > most_copied_steps; }) ? nullptr
+                                                                                                              : source;
 }
 
 /// Whether two runs of a plan, each optimized its own way, could give different values.
@@ -108,8 +132,8 @@ Rel join_subquery_with_outer_values(const Match& match, const op::Join& pairs) {
   const ColumnSet read = outer_columns(*match.right());
   std::vector<Column> outer = match.left()->columns;
   std::erase_if(outer, [&](const Column& column) { return !read.contains(column.id); });
-  const Rel source = source_of(match.left(), outer);
-  if (outer.empty() || may_vary(*source)) return nullptr;
+  const Rel source = outer_source(match, outer);
+  if (outer.empty() || !source || may_vary(*source)) return nullptr;
   op::Aggregate distinct;
   for (const Column& column : outer) distinct.keys.push_back(column.id);
   const std::optional<Unnested> unnested = unnest(match.right(), aggregate(std::move(distinct), source));
