@@ -185,6 +185,7 @@ ExprPtr grouping_bits(const Deferred& part, const ExprPtr& number, const Scope& 
 void add_aggregation(Stage& stage, const GroupingSets& sets, const Span& span) {
   const Scope& scope = stage.scope();
   std::vector<Stage::Key> keys;
+  keys.reserve(scope.keys.size());
   for (const ExprPtr& key : scope.keys) keys.push_back({key, stage.key(stage.lower(key, "GROUP BY"), "key", span)});
   std::vector<Call> plain, distinct;
   std::vector<std::pair<const Deferred*, Call>> results;

@@ -82,6 +82,7 @@ Table bind_view(const View& view, const Name& name, Context& context) {
   context.common_tables = in_sight;
   context.environment = environment;
   std::vector<Name> columns;
+  columns.reserve(view.column_names.size());
   for (const std::string& column : view.column_names) columns.push_back({column});
   rename(table, name.text, columns, name.span);
   return table;

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "base/calendar.h"
+#include "base/unicode.h"
 #include "functions/sql_logic.h"
 #include "sql/binding.h"
 #include "sql/literals.h"
@@ -94,6 +96,7 @@ ExprPtr bind_operation(const Expr& expr, Scope& scope) {
 
   Calls& calls = scope.context.calls;
   std::vector<Term> terms;
+  terms.reserve(expr.args.size());
   for (const Expr& operand : expr.args) terms.push_back(bind_term(operand, scope));
   if (const std::optional<Meaning> meaning = comparison_of(sign)) return compared(*meaning, terms[0], terms[1], span);
   if (sign == "IS DISTINCT FROM") return folded(negation(compared(Meaning::same, terms[0], terms[1], span)));
@@ -124,6 +127,7 @@ ExprPtr bind_operation(const Expr& expr, Scope& scope) {
 /// `condition` binds what follows a WHEN.
 ExprPtr bind_case(std::span<const Expr> parts, Scope& scope, const Span& span, const auto& condition) {
   std::vector<ExprPtr> branches;
+  branches.reserve(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
     branches.push_back(i % 2 == 0 && i + 1 < parts.size() ? condition(parts[i]) : bind_value(parts[i], scope));
   }
@@ -132,6 +136,7 @@ ExprPtr bind_case(std::span<const Expr> parts, Scope& scope, const Span& span, c
 
 ExprPtr bind_membership(const Expr& expr, const Table& table, Scope& scope) {
   std::vector<Term> values;
+  values.reserve(expr.args.size());
   for (const Expr& operand : expr.args) values.push_back(bind_term(operand, scope));
   if (values.size() != table.attributes.size()) {
     throw Error(Code::script, "IN compares {} values with a subquery of {} columns", values.size(),
@@ -167,6 +172,31 @@ ExprPtr bind_subquery(const Expr& expr, Scope& scope) {
   return scope.defer(std::move(part), use == Use::in ? "in" : "exists", Type::of(type, use != Use::exists));
 }
 
+/// `DATE 'today'` and the like. Null for any other text or type.
+ExprPtr named_time(std::string_view text, SqlType type, const Context& context) {
+  if (!type.is(Id::date) && !type.is_timestamp()) return nullptr;
+  constexpr std::int64_t day = seconds_per_day * 1'000'000;
+  const std::int64_t today = floor_div(context.start_time, day) * day;
+  const std::array<std::pair<std::string_view, std::int64_t>, 5> times{{{"epoch", 0},
+                                                                        {"now", context.start_time},
+                                                                        {"today", today},
+                                                                        {"tomorrow", today + day},
+                                                                        {"yesterday", today - day}}};
+  for (const auto& [name, time] : times) {
+    if (equal_ignoring_case(name, trimmed(text))) return cast(constant(Value(time), Id::timestamp), type);
+  }
+  return nullptr;
+}
+
+ExprPtr bind_cast(const Expr& expr, Scope& scope) {
+  const ExprPtr value = bind_value(expr.args[0], scope);
+  const SqlType type = type_of(*expr.type);
+  const bool is_constant_text = value->type.sql.is(Id::string) && value->value.is_string();
+  if (ExprPtr time = is_constant_text ? named_time(value->value.as_string(), type, scope.context) : nullptr)
+    return time;
+  return cast(value, type, expr.span, expr.text == "TRY_CAST");
+}
+
 ExprPtr bind_form(const Expr& expr, Scope& scope) {
   switch (expr.form) {
     case Form::parameter:
@@ -183,7 +213,10 @@ ExprPtr bind_form(const Expr& expr, Scope& scope) {
     case Form::call:
       return bind_call(expr, scope);
     case Form::cast:
-      return cast(bind_value(expr.args[0], scope), type_of(*expr.type), expr.span, expr.text == "TRY_CAST");
+      return bind_cast(expr, scope);
+    case Form::typed:
+      if (ExprPtr time = named_time(expr.text, type_of(*expr.type), scope.context)) return time;
+      return bind_literal(expr);
     case Form::case_when:
       return bind_case(expr.args, scope, expr.span,
                        [&](const Expr& when) { return bind_condition(when, scope, "WHEN"); });

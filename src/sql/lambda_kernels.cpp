@@ -16,7 +16,7 @@ namespace {
 using Values = std::vector<Value>;
 
 struct IsLess {
-  bool operator()(const Value& a, const Value& b) const { return compare_values(a, b) < 0; }
+  bool operator()(const Value& a, const Value& b) const { return std::is_lt(compare_values(a, b)); }
 };
 
 /// A row as a value that owns its text.

@@ -84,6 +84,8 @@ std::string call_text(const Expr& call) {
 
 std::string text_of(const Expr& expr) {
   switch (expr.form) {
+    case Form::typed:
+      return formatted("{} '{}'", expr.type->name, expr.text);
     case Form::parameter:
       return '$' + expr.text;
     case Form::name:

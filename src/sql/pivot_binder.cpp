@@ -10,7 +10,7 @@ namespace {
 using Form = Expr::Form;
 using Id = SqlType::Id;
 
-const Expr& without_alias(const Expr& expr) { return expr.form == Form::alias ? expr.args[0] : expr; }
+const Expr& without_alias(const Expr& expr) { return *(expr.form == Form::alias ? expr.args.data() : &expr); }
 
 /// One of the values after IN.
 struct PivotValue {

@@ -194,8 +194,10 @@ class SelectBinder {
 
   std::vector<Attribute> add_items() {
     std::vector<ExprPtr> values;
+    values.reserve(scope_.items.size());
     for (const Item& item : scope_.items) values.push_back(stage_.lower(item.value, "the select list"));
     std::vector<Attribute> attributes;
+    attributes.reserve(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
       attributes.push_back({"", scope_.items[i].name, stage_.column(values[i], scope_.items[i].name)});
     }

@@ -33,7 +33,7 @@ Input united(const std::vector<Input>& inputs) {
 }
 
 /// A column for each of `values`, and none twice.
-Input projected(Rel plan, const Row& values, std::span<const std::string> names) {
+Input projected(const Rel& plan, const Row& values, std::span<const std::string> names) {
   op::Project project;
   Input input;
   for (std::size_t i = 0; i < values.size(); ++i) {

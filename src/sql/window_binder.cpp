@@ -41,7 +41,8 @@ ExprPtr moved_key(const FrameBound& bound, const std::vector<SortTerm>& order, S
       throw Error(Code::script, "a RANGE over {} cannot have an offset of {}", type.name(), offset->type.sql.name())
           .at(span);
     }
-    offset = cast(offset, type.is_numeric() ? type : Id::integer, span);
+    // As a BIGINT, a bound can lie beyond the range of a smaller key.
+    offset = cast(offset, type.is_integral() ? Id::bigint : type.is_numeric() ? type : Id::integer, span);
   }
   const bool goes_down = (bound.form == Side::preceding) != order[0].descending;
   return scope.context.calls.scalar(goes_down ? "-" : "+", {{order[0].value}, {offset}}, span);
@@ -65,6 +66,7 @@ void align_with_key(Deferred::Window& call, const Span& span) {
     if (edge->value) parts.push_back(&edge->value);
   }
   std::vector<SqlType> types;
+  types.reserve(parts.size());
   for (const ExprPtr* part : parts) types.push_back((*part)->type.sql);
   const auto has_cells_of_key = [&](SqlType type) {
     return type.id() == types[0].id() && type.kind() == types[0].kind() &&
