@@ -6,8 +6,14 @@
 namespace galley {
 
 std::string explained(const Optimized& plan, const Profile* profile) {
+  Metadata metadata({standard_facts()});
   const std::string steps = print_plan(*plan.plan, [&](const Node& node, const ColumnNames& names) {
     std::vector<std::string> lines;
+    const auto* join = node.as<op::Join>();
+    if (join && join->kind == op::Join::Kind::inner && (join->condition || !join->keys.empty()) &&
+        metadata.facts(node.inputs[join->builds_left ? 0 : 1]).has_at_most(1)) {
+      lines.push_back(formatted("a filter of input {}, as the other is one row", join->builds_left ? 2 : 1));
+    }
     if (const auto found = plan.forecasts.find(&node); found != plan.forecasts.end()) {
       const auto& [rows, cost, traits] = found->second;
       const std::string placed = print_traits(traits, names);

@@ -35,6 +35,16 @@ Facts limited(Facts facts, std::uint64_t offset, std::optional<std::uint64_t> co
 class StandardFacts final : public MetadataProvider {
  public:
   std::optional<Facts> facts(const Rel& node, Metadata& metadata) const override {
+    Facts facts = of_operator(node, metadata);
+    // A column that is gone can come again from elsewhere: a data set or a subplan may be in a plan twice.
+    const auto is_gone = [&](ColumnId id) { return !std::ranges::contains(node->columns, id, &Column::id); };
+    std::erase_if(facts.unique_keys,
+                  [&](const std::vector<ColumnId>& key) { return std::ranges::any_of(key, is_gone); });
+    return facts;
+  }
+
+ private:
+  static Facts of_operator(const Rel& node, Metadata& metadata) {
     const auto of_input = [&](std::size_t index = 0) { return metadata.facts(node->inputs[index]); };
     return std::visit(Overloaded{
                           [&](const op::Values& values) { return Facts{values.rows.rows > 0, values.rows.rows}; },
@@ -65,6 +75,7 @@ class StandardFacts final : public MetadataProvider {
                           },
                           [&](const op::Window&) { return of_input(); },
                           [&](const op::Sorted&) { return of_input(); },
+                          [&](const op::Exchange&) { return of_input(); },
                           [&](const op::Named&) { return of_input(); },
                           [&](const op::Kept& kept) { return metadata.facts(kept.named); },
                           [](const auto&) { return Facts{}; },
