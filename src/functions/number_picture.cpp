@@ -80,7 +80,6 @@ std::string NumberPicture::write_whole(std::string_view digits) const {
     for (const char c : digits.substr(0, group.size)) text += c == ' ' && group.is_full ? '0' : c;
     digits.remove_prefix(group.size);
   }
-  if (has_point_ && text.ends_with(' ')) text.back() = '0';
   return text;
 }
 
@@ -99,7 +98,11 @@ std::string NumberPicture::write(Int128 digits, int scale) const {
   whole.insert(0, whole_digits() - whole.size(), ' ');
   fraction.resize(scale_, '0');
 
-  std::string text = (has_dollar_ ? "$" : "") + write_whole(whole) + (has_point_ ? "." : "") + fraction;
+  std::string text = (has_dollar_ ? "$" : "") + write_whole(whole);
+  // A sign that has moved up to the point takes the place of the zero.
+  const bool has_front_sign = sign_leads_ ? negative || sign_ == Sign::any : negative && sign_ == Sign::brackets;
+  if (has_point_ && text.ends_with(' ') && (has_dollar_ || !has_front_sign)) text.back() = '0';
+  if (has_point_) text += '.' + fraction;
   if (sign_ == Sign::none) return text;
   const std::size_t first = std::min(text.find_first_not_of(' '), text.size());
   if (sign_ == Sign::brackets) return negative ? text.insert(first, "<") + ">" : text + "  ";

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "functions/sql_casts.h"
 #include "functions/sql_number_casts.h"
 #include "functions/sql_number_library.h"
 #include "spi/sql_coercion.h"
@@ -119,6 +120,42 @@ std::optional<Signature> resolve(const Arithmetic& call) {
   return type->is(real) ? floating_arithmetic<float>(call, real) : floating_arithmetic<double>(call, double_precision);
 }
 
+/// Puts one of two operands through a cast first.
+class CastingKernel final : public Kernel {
+ public:
+  CastingKernel(const Function& cast, std::size_t place, const Function& function)
+      : cast_(cast.make_kernel()), place_(place), function_(function.make_kernel()) {}
+
+  Vector run(std::span<const Vector> arguments, std::size_t rows, Random& random) override {
+    std::array operands{arguments[0], arguments[1]};
+    operands[place_] = cast_->run(arguments.subspan(place_, 1), rows, random);
+    return function_->run(operands, rows, random);
+  }
+
+  Value apply(Operands arguments, Random& random) override {
+    std::array operands{arguments[0], arguments[1]};
+    operands[place_] = cast_->call({&arguments[place_], 1}, random);
+    return function_->call(operands, random);
+  }
+
+ private:
+  std::unique_ptr<Kernel> cast_;
+  std::size_t place_;
+  std::unique_ptr<Kernel> function_;
+};
+
+/// A `try_` form gives NULL for a malformed text too, so that is not left to the caller's CAST.
+Signature trying_text(Signature signature, std::size_t place) {
+  const FunctionPtr cast = sql_cast(string, signature.parameters[place], true);
+  const FunctionPtr inner = std::get<FunctionPtr>(signature.function);
+  Function function = *inner;
+  function.parameters[place].kind = Kind::string;
+  function.make_kernel = [cast, place, inner] { return std::make_unique<CastingKernel>(*cast, place, *inner); };
+  signature.parameters[place] = string;
+  signature.function = std::make_shared<const Function>(std::move(function));
+  return signature;
+}
+
 enum class Sign { kept, flipped, dropped };
 
 template <Sign sign>
@@ -145,7 +182,11 @@ std::optional<Signature> resolve_unary(const char* name, Arguments arguments) {
 
 Resolver of_two(Operator op, bool tries = false) {
   return [op, tries](Arguments arguments) {
-    return arguments.size() == 2 ? resolve({op, tries, arguments[0], arguments[1]}) : std::nullopt;
+    auto signature = arguments.size() == 2 ? resolve({op, tries, arguments[0], arguments[1]}) : std::nullopt;
+    for (std::size_t place = 0; signature && tries && place < 2; ++place) {
+      if (arguments[place].type.is(string)) signature = trying_text(*std::move(signature), place);
+    }
+    return signature;
   };
 }
 

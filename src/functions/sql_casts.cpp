@@ -74,8 +74,8 @@ FunctionPtr to_text(const Operation& cast) {
                            [from](Cell x, TextArena& arena) { return arena.copy(sql_text(boxed(x), from)); });
       });
     default:
-      const auto print = [from](const Value& x) {
-        return x.is_null() ? std::nullopt : std::optional(sql_text(x, from));
+      const auto print = [from](const Value& x, TextArena& arena) {
+        return x.is_null() ? std::nullopt : std::optional(arena.copy(sql_text(x, from)));
       };
       return returning(scalar({.name = cast.name}, print), string);
   }
@@ -135,6 +135,7 @@ FunctionPtr between_nested(const Operation& cast) {
   const std::span<const SqlType::Member> to = cast.result.members();
   if (cast.parameters[0].id() != cast.result.id() || from.size() != to.size()) return nullptr;
   std::vector<FunctionPtr> parts;
+  parts.reserve(from.size());
   for (std::size_t i = 0; i < from.size(); ++i) parts.push_back(sql_cast(from[i].type, to[i].type, cast.gives_null));
   if (std::ranges::contains(parts, nullptr)) return nullptr;
   // A key cannot be NULL.

@@ -174,10 +174,12 @@ void add_chance(Registry& registry) {
                 "randn([seed]): a random DOUBLE from the standard normal distribution.",
                 {"abs(randn()) < 10", "true"},
                 drawing(normal)});
-  registry.add({{"uuid"},
-                "uuid(): a random UUID of version 4.",
-                {"length(uuid())", "36"},
-                one_of({signature({}, string, [](Random& random) { return uuid(random); }, Effect::random)})});
+  registry.add(
+      {{"uuid"},
+       "uuid(): a random UUID of version 4.",
+       {"length(uuid())", "36"},
+       one_of({signature(
+           {}, string, [](Random& random, TextArena& arena) { return arena.copy(uuid(random)); }, Effect::random)})});
 }
 
 }  // namespace

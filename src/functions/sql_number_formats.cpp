@@ -112,7 +112,8 @@ template <class Cell>
 Signature formatting(SqlType type, bool has_pattern, auto write) {
   if (has_pattern) {
     return signature(
-        {type, string}, string, [write](Cell x, NumberPattern& pattern) { return write(pattern, x); },
+        {type, string}, string,
+        [write](Cell x, NumberPattern& pattern, TextArena& arena) { return arena.copy(write(pattern, x)); },
         Effect::may_fail);
   }
   return signature_of({.name = "format_number", .parameters = {type, integer}, .result = string, .gives_null = true},
@@ -150,16 +151,16 @@ std::optional<std::string_view> picture_text(const char* name, Arguments argumen
 Resolver to_number(const char* name, bool gives_null) {
   return [=](Arguments arguments) {
     return picture_text(name, arguments, string).transform([&](std::string_view format) {
-      const auto picture = std::make_shared<const NumberPicture>(format);
+      const NumberPicture picture(format);
       const Refusal refuse = [](std::span<const Value> values) {
         throw Error(Code::data, "{} does not match the number format {}", shown(values[0].as_string()),
                     shown(values[1].as_string()))
             .hint("try_to_number gives NULL for such a text");
       };
-      const Operation operation{name, {string, string}, picture->type(), gives_null ? nullptr : refuse, gives_null};
+      const Operation operation{name, {string, string}, picture.type(), gives_null ? nullptr : refuse, gives_null};
       return visit_decimal(operation.result, [&]<class Cell>() {
         return signature_of(operation, [picture](std::string_view text, std::string_view /*format*/) {
-          return picture->read(text).transform([](Int128 digits) { return static_cast<Cell>(digits); });
+          return picture.read(text).transform([](Int128 digits) { return static_cast<Cell>(digits); });
         });
       });
     });
@@ -168,11 +169,11 @@ Resolver to_number(const char* name, bool gives_null) {
 
 std::optional<Signature> to_char(Arguments arguments) {
   return picture_text("to_char", arguments, decimal).transform([&](std::string_view format) {
-    const auto picture = std::make_shared<const NumberPicture>(format);
+    const NumberPicture picture(format);
     const int scale = as_any_decimal(arguments[0].type).scale();
     return signature_of({"to_char", {SqlType::decimal(SqlType::max_precision, scale), string}, string},
                         [picture, scale](Int128 x, std::string_view /*format*/, TextArena& arena) {
-                          return arena.copy(picture->write(x, scale));
+                          return arena.copy(picture.write(x, scale));
                         });
   });
 }

@@ -104,11 +104,11 @@ struct Outcome<std::optional<Content>> {
 };
 
 template <class Code, class Result, class... Cells, std::size_t... index>
-FunctionPtr derive(const Operation& operation, Code code, std::index_sequence<index...>) {
+FunctionPtr derive(const Operation& operation, const Code& code, std::index_sequence<index...>) {
   using Cell = Outcome<Result>::Cell;
   const auto loop = [code](const Inputs& inputs, void* results, std::size_t row, std::size_t end) {
     // Copies, which the compiler knows that no result overwrites.
-    const Code compute = code;
+    std::conditional_t<std::is_trivially_copyable_v<Code>, const Code, const Code&> compute = code;
     [[maybe_unused]] const Inputs cells = inputs;
     Cell* __restrict const out = static_cast<Cell*>(results);
     for (; row < end; ++row) {
@@ -127,7 +127,7 @@ FunctionPtr derive(const Operation& operation, Code code, std::index_sequence<in
 }
 
 template <class Code, class Result, class... Cells>
-FunctionPtr derive(const Operation& operation, Code code, Result (Code::*)(Cells...) const) {
+FunctionPtr derive(const Operation& operation, const Code& code, Result (Code::*)(Cells...) const) {
   return derive<Code, Result, Cells...>(operation, code, std::index_sequence_for<Cells...>());
 }
 
@@ -136,12 +136,12 @@ FunctionPtr derive(const Operation& operation, Code code, Result (Code::*)(Cells
 /// `code` takes a cell of each parameter, and a `TextArena&` last if it needs one. It gives a cell, or an optional one.
 /// It never throws, and is also called with the zeros of NULL rows.
 template <class Code>
-FunctionPtr function_of(const Operation& operation, Code code) {
+FunctionPtr function_of(const Operation& operation, const Code& code) {
   return operation_detail::derive(operation, code, &Code::operator());
 }
 
 template <class Code>
-Signature signature_of(const Operation& operation, Code code) {
+Signature signature_of(const Operation& operation, const Code& code) {
   return {operation.parameters, function_of(operation, code)};
 }
 
