@@ -84,8 +84,8 @@ ExprPtr as_tdl_value(const ExprPtr& value) {
   const SqlType type = value->type.sql;
   if (!type || is_plain(type)) return value;
   if (type.is(Id::binary)) {
-    static const FunctionPtr decode =
-        scalar({.name = "text"}, [](std::string_view bytes) { return from_utf8_lossy(bytes); });
+    static const FunctionPtr decode = scalar(
+        {.name = "text"}, [](std::string_view bytes, TextArena& arena) { return arena.copy(from_utf8_lossy(bytes)); });
     return call(decode, {value});
   }
   if (!type.is_nested()) return call(kernels::sql_cast(type, Id::string), {value});

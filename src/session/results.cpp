@@ -1,18 +1,15 @@
 #include "session/results.h"
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 
 #include "base/error.h"
 #include "base/unicode.h"
-#include "data/value_text.h"
+#include "formats/sql_json.h"
 #include "formats/sql_text.h"
 
 namespace galley {
 namespace {
-
-using Id = SqlType::Id;
 
 void append_csv_field(std::string& out, std::string_view text) {
   if (!text.empty() && text.find_first_of(",\"\r\n") == std::string_view::npos) {
@@ -41,52 +38,11 @@ void append_csv_row(std::string& out, const Batch& batch, std::size_t row, const
   }
 }
 
-void append_json_string(std::string& out, std::string_view text) {
-  out += '"';
-  append_json_escaped(out, from_utf8_lossy(text));
-  out += '"';
-}
-
-void append_json_value(std::string& out, const Value& value, SqlType type);
-
-void append_json_member(std::string& out, std::string_view name, const Value& value, SqlType type) {
-  if (!out.ends_with('{')) out += ',';
-  append_json_string(out, name);
-  out += ':';
-  append_json_value(out, value, type);
-}
-
-void append_json_nested(std::string& out, const std::vector<Value>& items, SqlType type) {
-  out += type.is(Id::array) ? '[' : '{';
-  for (std::size_t at = 0; at < items.size(); ++at) {
-    if (type.is(Id::array)) {
-      if (at > 0) out += ',';
-      append_json_value(out, items[at], type.element());
-    } else if (type.is(Id::structure)) {
-      append_json_member(out, type.members()[at].name, items[at], type.members()[at].type);
-    } else if (at % 2 == 1) {
-      append_json_member(out, sql_text(items[at - 1], type.key()), items[at], type.value());
-    }
-  }
-  out += type.is(Id::array) ? ']' : '}';
-}
-
-void append_json_value(std::string& out, const Value& value, SqlType type) {
-  const bool is_bare = value.is_null() || type.is(Id::boolean) ||
-                       (type.is_floating() ? std::isfinite(value.as_double()) : type.is_numeric());
-  if (is_bare) {
-    append_sql_text(out, value, type);
-  } else if (type.is_nested()) {
-    append_json_nested(out, value.items(), type);
-  } else {
-    append_json_string(out, sql_text(value, type));
-  }
-}
-
 void append_json_row(std::string& out, const Batch& batch, std::size_t row, const std::vector<Field>& columns) {
+  static const SqlJsonWriter writer;
   out += '{';
   for (const auto& [column, vector] : std::views::zip(columns, batch.columns)) {
-    append_json_member(out, column.name, vector.borrow(row), column.type.sql);
+    writer.append_field(out, column.name, vector.borrow(row), column.type.sql);
   }
   out += '}';
 }

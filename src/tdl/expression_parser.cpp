@@ -159,8 +159,9 @@ class ExpressionReader {
       case Follower::none:
         return false;
       case Follower::adapter: {
-        const std::size_t length = plain_verb_length(in_, 0);
-        return at_verb_with_arguments(in_, 0) || (length > 0 && (in_.at("INTO", length) || at_attributes(in_, length)));
+        if (!in_.at(Kind::name) && !equal_ignoring_case(in_.peek().text, "json")) return false;
+        const std::size_t length = in_.at("(", 1) && in_.at(")", 2) ? 3 : 1;
+        return (in_.at("(", 1) && in_.at("@", 2)) || in_.at("INTO", length) || at_attributes(in_, length);
       }
       case Follower::change:
         // Each name adds a value, so a row of them is looked through at most once.
