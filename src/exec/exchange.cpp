@@ -44,16 +44,15 @@ Vector workers_by_hash(const Batch& keys, std::size_t workers) {
 /// The rows that an Exchange has moved.
 class Shuffle {
  public:
-  Shuffle(const Job& job, const Node& node, const op::Exchange& exchange)
-      : job_(job.for_worker(0, nullptr)),
-        input_(*node.input()),
+  Shuffle(Job& job, const Node& node, const op::Exchange& exchange)
+      : input_(*node.input()),
         form_(exchange.distribution.form),
         keys_(RowOrder::ascending(exchange.distribution.columns, input_.columns).places()),
         order_(RowOrder::of(exchange.order, input_.columns)),
         shelf_(job.budget()),
         shares_(form_ == Form::single || form_ == Form::broadcast ? 1 : job.settings().workers) {
     for (Share& share : shares_) {
-      if (!order_.keys.empty()) share.merger.emplace(job_, order_);
+      if (!order_.keys.empty()) share.merger.emplace(job, order_);
     }
     const auto inner_shuffles = std::make_shared<Job::Shuffles>();
     std::size_t morsels = 0;
@@ -131,7 +130,6 @@ class Shuffle {
     std::map<std::size_t, std::unique_ptr<Inlet>> merging_;
   };
 
-  Job job_;
   const Node& input_;
   const Form form_;
   const std::vector<std::size_t> keys_;

@@ -20,7 +20,7 @@ SpillFile::Entry without_origins(SpillFile::Entry entry) {
 }
 
 Shelf::Item Shelf::put(const Batch& batch) {
-  if (memory_.try_grow(bytes_of(batch))) return {batch.rows, detached(batch)};
+  if (const std::size_t bytes = bytes_of(batch); memory_.try_grow(bytes)) return {batch.rows, detached(batch), bytes};
   has_spilled_ = true;
   return {batch.rows, file_.write(batch)};
 }
@@ -32,6 +32,12 @@ Batch Shelf::get(const Item& item, const std::vector<std::size_t>& places, bool 
   Batch batch = pick(std::get<Batch>(item.content), places);
   if (!with_origins) batch.origins.clear();
   return batch;
+}
+
+Batch Shelf::remove(Item item) {
+  memory_.shrink(item.reserved);
+  return item.is_spilled() ? file_.read(std::get<SpillFile::Entry>(item.content))
+                           : std::get<Batch>(std::move(item.content));
 }
 
 void Shelf::report(const Job& job, const Node& node) const {

@@ -28,12 +28,17 @@ class Shelf {
   struct Item {
     std::size_t rows = 0;
     std::variant<Batch, SpillFile::Entry> content;
+    std::size_t reserved = 0;
+
+    bool is_spilled() const { return std::holds_alternative<SpillFile::Entry>(content); }
   };
 
   explicit Shelf(MemoryBudget& budget) : memory_(budget) {}
 
   Item put(const Batch& batch);
   Batch get(const Item& item, const std::vector<std::size_t>& places, bool with_origins = true) const;
+  /// The whole batch, for the last time.
+  Batch remove(Item item);
 
   /// Tells EXPLAIN ANALYZE if it has spilled.
   void report(const Job& job, const Node& node) const;

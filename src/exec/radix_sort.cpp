@@ -21,7 +21,8 @@ class RadixSort {
         threads_(in_parallel && rows.rows >= least_to_share ? job.settings().threads : 1),
         rows_(static_cast<std::uint32_t>(rows.rows)),
         wanted_(std::min(wanted, rows.rows)),
-        words_(rows, order, [this](std::size_t count, const auto& work) { for_each(threads_ > 1, count, work); }),
+        words_(rows, order,
+               [this](std::size_t count, const auto& work) { for_each_index(job_, threads_ > 1, count, work); }),
         result_(rows_) {}
 
   std::vector<std::uint32_t> run() && {
@@ -32,7 +33,7 @@ class RadixSort {
       const std::vector<Range> ranges = share_large_ranges();
       // The ranges can be millions, so they are handed out in groups.
       const std::size_t groups = std::min(ranges.size(), 256 * threads_);
-      for_each(threads_ > 1, groups, [&](std::size_t group) {
+      for_each_index(job_, threads_ > 1, groups, [&](std::size_t group) {
         finish({ranges.data() + ranges.size() * group / groups, ranges.data() + ranges.size() * (group + 1) / groups});
       });
     }
@@ -68,11 +69,6 @@ class RadixSort {
     std::vector<Summary> summaries;
   };
 
-  void for_each(bool in_parallel, std::size_t count, const auto& work) {
-    if (in_parallel) return job_.parallel_for(count, work);
-    for (std::size_t index = 0; index < count; ++index) work(index);
-  }
-
   std::span<Entry> entries_of(const Range& range, std::size_t part = 0, std::size_t parts = 1) const {
     Entry* const first = entries_[range.side].get() + range.begin;
     return {first + range.size() * part / parts, first + range.size() * (part + 1) / parts};
@@ -80,7 +76,7 @@ class RadixSort {
 
   std::vector<Range> share_large_ranges() {
     const Range all{.end = rows_, .has_words = true};
-    for_each(threads_ > 1, threads_, [&](std::size_t part) {
+    for_each_index(job_, threads_ > 1, threads_, [&](std::size_t part) {
       const std::span entries = entries_of(all, part, threads_);
       for (std::size_t done = 0; done < entries.size(); done += default_batch_rows) {
         const std::span some = entries.subspan(done, std::min(default_batch_rows, entries.size() - done));
@@ -127,7 +123,7 @@ class RadixSort {
 
   Summary summarize(const Range& range, std::size_t parts, Agenda& agenda) {
     agenda.summaries.resize(parts);
-    for_each(parts > 1, parts, [&](std::size_t part) {
+    for_each_index(job_, parts > 1, parts, [&](std::size_t part) {
       const std::span entries = entries_of(range, part, parts);
       if (!range.has_words) words_.fill(entries, range.depth);
       Summary summary;
@@ -154,7 +150,7 @@ class RadixSort {
     const auto digit_of = [shift, least = summary.least](std::uint64_t word) { return (word - least) >> shift; };
     const std::size_t digits = digit_of(summary.greatest) + 1;
     agenda.counts.assign(parts * digits, 0);
-    for_each(parts > 1, parts, [&](std::size_t part) {
+    for_each_index(job_, parts > 1, parts, [&](std::size_t part) {
       std::uint32_t* const counts = &agenda.counts[part * digits];
       for (const Entry& entry : entries_of(range, part, parts)) ++counts[digit_of(entry.word)];
     });
@@ -163,7 +159,7 @@ class RadixSort {
       for (std::size_t part = 0; part < parts; ++part)
         next += std::exchange(agenda.counts[part * digits + digit], next);
     }
-    for_each(parts > 1, parts, [&](std::size_t part) {
+    for_each_index(job_, parts > 1, parts, [&](std::size_t part) {
       std::uint32_t* const places = &agenda.counts[part * digits];
       Entry* const to = entries_[!range.side].get();
       for (const Entry& entry : entries_of(range, part, parts)) to[places[digit_of(entry.word)]++] = entry;

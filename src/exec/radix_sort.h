@@ -5,6 +5,12 @@
 
 namespace galley {
 
+/// `Job::parallel_for`, or else a plain loop: a sort may be the work of all threads, or of each by itself.
+void for_each_index(Job& job, bool in_parallel, std::size_t count, const auto& work) {
+  if (in_parallel) return job.parallel_for(count, work);
+  for (std::size_t index = 0; index < count; ++index) work(index);
+}
+
 /// What `sort_rows` needs for each row while it works.
 inline constexpr std::size_t sort_bytes_per_row = 28;
 

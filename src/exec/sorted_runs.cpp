@@ -29,40 +29,36 @@ void SortedRun::append(SpillFile& file, const Batch& block, const RowOrder& orde
 
 MergedRuns::MergedRuns(Job& job, const SpillFile& file, std::vector<SortedRun> runs, const RowOrder& order,
                        bool in_parallel)
-    : job_(job), file_(file), runs_(std::move(runs)), order_(order), cuts_(runs_.size()) {
+    : file_(file), runs_(std::move(runs)), order_(order), cuts_(runs_.size()) {
   for (SortedRun& run : runs_) run.first_keys = {concatenate(run.first_keys)};
-  const Batch bounds = choose_bounds();
-  const auto cut = [&](std::size_t run) { cuts_[run] = find_cuts(runs_[run], bounds); };
-  if (in_parallel) {
-    job.parallel_for(runs_.size(), cut);
-  } else {
-    for (std::size_t run = 0; run < runs_.size(); ++run) cut(run);
-  }
+  const Batch bounds = choose_bounds(job);
+  for_each_index(job, in_parallel, runs_.size(),
+                 [&](std::size_t run) { cuts_[run] = find_cuts(job, runs_[run], bounds); });
   slabs_.resize(bounds.rows + 1);
   starts_.resize(bounds.rows + 2);
   for (const auto& cuts : cuts_) std::ranges::transform(starts_, cuts, starts_.begin(), std::plus());
 }
 
 // A slab shares a block of each run with the next, so it has enough blocks for that to matter little.
-Batch MergedRuns::choose_bounds() const {
+Batch MergedRuns::choose_bounds(Job& job) const {
   std::vector<Batch> of_runs;
   of_runs.reserve(runs_.size());
   for (const SortedRun& run : runs_) of_runs.push_back(run.first_keys.front());
   const Batch keys = concatenate(of_runs);
-  const std::vector<std::uint32_t> order = sort_rows(job_, keys, order_.of_keys_alone(), false);
+  const std::vector<std::uint32_t> order = sort_rows(job, keys, order_.of_keys_alone(), false);
   const std::size_t step = std::max(least_slab_blocks, 2 * runs_.size());
   std::vector<std::uint32_t> chosen;
   for (std::size_t place = step; place < order.size(); place += step) chosen.push_back(order[place]);
   return take(keys, chosen);
 }
 
-std::vector<std::uint64_t> MergedRuns::find_cuts(const SortedRun& run, const Batch& bounds) const {
+std::vector<std::uint64_t> MergedRuns::find_cuts(const Job& job, const SortedRun& run, const Batch& bounds) const {
   const RowOrder order = order_.of_keys_alone();
   std::vector<std::uint64_t> cuts{0};
   std::size_t blocks_before = 0;
   Batch keys;
   for (std::size_t bound = 0; bound < bounds.rows; ++bound) {
-    job_.check();
+    job.check();
     const auto count_before = [&](const Batch& rows) {
       return bisect(0UZ, rows.rows, [&](std::size_t row) { return order.compare(rows, row, bounds, bound) < 0; });
     };
@@ -76,13 +72,13 @@ std::vector<std::uint64_t> MergedRuns::find_cuts(const SortedRun& run, const Bat
   return cuts;
 }
 
-void MergedRuns::read(std::uint64_t begin, std::uint64_t end, const std::vector<std::size_t>& places, std::size_t step,
-                      const std::function<void(Batch)>& take_rows) {
+void MergedRuns::read(Job& job, std::uint64_t begin, std::uint64_t end, const std::vector<std::size_t>& places,
+                      std::size_t step, const std::function<void(Batch)>& take_rows) {
   while (begin < end) {
-    job_.check();
+    job.check();
     const std::size_t slab = place_among(starts_, begin);
     const std::uint64_t count = std::min(end, starts_[slab + 1]) - begin;
-    const std::shared_ptr<const Loaded> loaded = claim(slab, count);
+    const std::shared_ptr<const Loaded> loaded = claim(job, slab, count);
     const Batch rows = pick(loaded->rows, places);
     const Rows order = Rows(loaded->order).subspan(begin - starts_[slab], count);
     for (std::size_t done = 0; done < count; done += step) {
@@ -92,18 +88,18 @@ void MergedRuns::read(std::uint64_t begin, std::uint64_t end, const std::vector<
   }
 }
 
-std::shared_ptr<const MergedRuns::Loaded> MergedRuns::claim(std::size_t slab, std::uint64_t rows) {
+std::shared_ptr<const MergedRuns::Loaded> MergedRuns::claim(Job& job, std::size_t slab, std::uint64_t rows) {
   auto& [mutex, loaded, unread] = slabs_[slab];
   const std::scoped_lock lock(mutex);
   if (!loaded) {
-    loaded = std::make_shared<const Loaded>(load(slab));
+    loaded = std::make_shared<const Loaded>(load(job, slab));
     unread = loaded->rows.rows;
   }
   unread -= std::min(unread, rows);
   return unread == 0 ? std::move(loaded) : loaded;
 }
 
-MergedRuns::Loaded MergedRuns::load(std::size_t slab) const {
+MergedRuns::Loaded MergedRuns::load(Job& job, std::size_t slab) const {
   std::vector<Batch> parts;
   for (std::size_t index = 0; index < runs_.size(); ++index) {
     const SortedRun& run = runs_[index];
@@ -114,7 +110,7 @@ MergedRuns::Loaded MergedRuns::load(std::size_t slab) const {
     }
   }
   Batch rows = concatenate(std::exchange(parts, {}));
-  std::vector<std::uint32_t> order = sort_rows(job_, rows, order_, false);
+  std::vector<std::uint32_t> order = sort_rows(job, rows, order_, false);
   return {std::move(rows), std::move(order)};
 }
 

@@ -30,7 +30,7 @@ class MergedRuns {
   std::uint64_t rows() const { return starts_.back(); }
 
   /// Hands over the rows from `begin` to `end`, `step` or fewer at a time. Any thread may call it.
-  void read(std::uint64_t begin, std::uint64_t end, const std::vector<std::size_t>& places, std::size_t step,
+  void read(Job& job, std::uint64_t begin, std::uint64_t end, const std::vector<std::size_t>& places, std::size_t step,
             const std::function<void(Batch)>& take_rows);
 
  private:
@@ -46,12 +46,11 @@ class MergedRuns {
     std::uint64_t unread = 0;
   };
 
-  Batch choose_bounds() const;
-  std::vector<std::uint64_t> find_cuts(const SortedRun& run, const Batch& bounds) const;
-  std::shared_ptr<const Loaded> claim(std::size_t slab, std::uint64_t rows);
-  Loaded load(std::size_t slab) const;
+  Batch choose_bounds(Job& job) const;
+  std::vector<std::uint64_t> find_cuts(const Job& job, const SortedRun& run, const Batch& bounds) const;
+  std::shared_ptr<const Loaded> claim(Job& job, std::size_t slab, std::uint64_t rows);
+  Loaded load(Job& job, std::size_t slab) const;
 
-  Job& job_;
   const SpillFile& file_;
   std::vector<SortedRun> runs_;
   RowOrder order_;

@@ -32,11 +32,7 @@ Batch concatenate_and_free(Job& job, std::vector<Batch> batches, bool in_paralle
     for (Batch& batch : batches) parts.push_back(std::exchange(batch.columns[column], {}));
     all.columns[column] = concatenate(parts);
   };
-  if (in_parallel && batches.size() > 4) {
-    job.parallel_for(all.columns.size(), move_column);
-  } else {
-    for (std::size_t column = 0; column < all.columns.size(); ++column) move_column(column);
-  }
+  for_each_index(job, in_parallel && batches.size() > 4, all.columns.size(), move_column);
   for (Batch& batch : batches) batch.columns.clear();
   Batch rest = concatenate(batches);
   rest.columns = std::move(all.columns);
@@ -186,9 +182,9 @@ void Sorter::spill(std::vector<Chunk> chunks) {
   block_rows_ = block_rows;
 }
 
-void Sorter::finish(const Node& node) {
+void Sorter::finish(const Node& node, bool in_parallel) {
   if (runs_.empty()) {
-    if (!chunks_.empty()) sorted_ = sort(std::move(chunks_), true);
+    if (!chunks_.empty()) sorted_ = sort(std::move(chunks_), in_parallel);
     rows_ = sorted_.order.size();
     return;
   }
@@ -196,24 +192,24 @@ void Sorter::finish(const Node& node) {
   for (const std::size_t bytes = chunk_bytes_ / job_.settings().threads; !chunks_.empty();) {
     shares.push_back(take_chunks(bytes));
   }
-  job_.parallel_for(shares.size(), [&](std::size_t share) { spill(std::move(shares[share])); });
-  job_.note(node, formatted("spilled {} sorted runs", runs_.size()));
-  while (runs_.size() > most_runs_at_once) merge_runs();
-  merged_.emplace(job_, file_, std::move(runs_), run_order_, true);
+  for_each_index(job_, in_parallel, shares.size(), [&](std::size_t share) { spill(std::move(shares[share])); });
+  job_.note(node, "spilled");
+  while (runs_.size() > most_runs_at_once) merge_runs(in_parallel);
+  merged_.emplace(job_, file_, std::move(runs_), run_order_, in_parallel);
   rows_ = std::min(limit_, merged_->rows());
 }
 
 /// Makes fewer and longer runs.
-void Sorter::merge_runs() {
+void Sorter::merge_runs(bool in_parallel) {
   std::vector<std::size_t> all_columns(run_order_.keys.back().place + 1);
   std::ranges::iota(all_columns, 0UZ);
   const std::size_t needed = (runs_.size() + most_runs_at_once - 1) / most_runs_at_once;
   std::vector<SortedRun> longer(std::max(needed, std::min(job_.settings().threads, most_runs_at_once)));
-  job_.parallel_for(longer.size(), [&](std::size_t index) {
+  for_each_index(job_, in_parallel, longer.size(), [&](std::size_t index) {
     std::vector<SortedRun> some;
     for (std::size_t run = index; run < runs_.size(); run += longer.size()) some.push_back(std::move(runs_[run]));
     MergedRuns merged(job_, file_, std::move(some), run_order_, false);
-    merged.read(0, std::min(limit_, merged.rows()), all_columns, block_rows_,
+    merged.read(job_, 0, std::min(limit_, merged.rows()), all_columns, block_rows_,
                 [&](const Batch& block) { longer[index].append(file_, block, run_order_); });
   });
   runs_ = std::move(longer);
@@ -223,7 +219,7 @@ std::size_t Sorter::emit(Job& job, const std::vector<std::size_t>& places, const
   const std::size_t morsels = (rows_ + output_morsel_rows - 1) / output_morsel_rows;
   job.make_morsels(out, morsels, [&](std::size_t morsel, Inlet& inlet) {
     const std::uint64_t begin = morsel * output_morsel_rows;
-    read(begin, std::min<std::uint64_t>(rows_, begin + output_morsel_rows), places, [&](Batch batch) {
+    read(job, begin, std::min<std::uint64_t>(rows_, begin + output_morsel_rows), places, [&](Batch batch) {
       job.check();
       batch.label = morsel;
       inlet.push(std::move(batch));
@@ -232,10 +228,10 @@ std::size_t Sorter::emit(Job& job, const std::vector<std::size_t>& places, const
   return morsels;
 }
 
-void Sorter::read(std::uint64_t begin, std::uint64_t end, const std::vector<std::size_t>& places,
+void Sorter::read(Job& job, std::uint64_t begin, std::uint64_t end, const std::vector<std::size_t>& places,
                   const std::function<void(Batch)>& take_rows) {
-  const std::size_t step = job_.settings().batch_rows;
-  if (merged_) return merged_->read(begin, end, places, step, take_rows);
+  const std::size_t step = job.settings().batch_rows;
+  if (merged_) return merged_->read(job, begin, end, places, step, take_rows);
   for (; begin < end; begin += step) {
     take_rows(take(pick(sorted_.rows, places), Rows(sorted_.order).subspan(begin, std::min(step, end - begin))));
   }

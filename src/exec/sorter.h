@@ -18,15 +18,16 @@ class Sorter {
   /// For a morsel of the input. Threads may fill theirs at once.
   std::unique_ptr<Inlet> open(std::size_t morsel);
 
-  /// Comes after all inlets are closed, and before all that follows here. The note is for `node`.
-  void finish(const Node& node);
+  /// Comes after all inlets are closed, and before all that follows here, which any job may do. A note that it
+  /// has spilled goes to `node`.
+  void finish(const Node& node, bool in_parallel = true);
 
   std::uint64_t rows() const { return rows_; }
 
   /// Pushes the columns at `places`, in morsels, and returns their number.
   std::size_t emit(Job& job, const std::vector<std::size_t>& places, const Outlet& out);
   /// Hands over some of the rows, in batches, on this thread.
-  void read(std::uint64_t begin, std::uint64_t end, const std::vector<std::size_t>& places,
+  void read(Job& job, std::uint64_t begin, std::uint64_t end, const std::vector<std::size_t>& places,
             const std::function<void(Batch)>& take_rows);
 
  private:
@@ -61,7 +62,7 @@ class Sorter {
   Sorted sort(std::vector<Chunk> chunks, bool in_parallel);
   void keep_first_rows(std::vector<Chunk> chunks);
   void spill(std::vector<Chunk> chunks);
-  void merge_runs();
+  void merge_runs(bool in_parallel);
 
   Job& job_;
   const RowOrder order_;
