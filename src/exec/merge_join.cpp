@@ -8,26 +8,40 @@
 namespace galley {
 namespace {
 
-/// Narrows the range of each left row, from `first` on, to the right rows that also have its value in one more key.
-template <class Cell>
-void narrow(const KeyCells<Cell> left, std::size_t first, const KeyCells<Cell> right, std::span<RowRange> ranges) {
-  static constexpr RowOrder::Key ascending;
+/// Narrows the range of each left row to the right rows that also have its value in one more key. The tests take a
+/// right row and a place in `ranges`.
+void narrow(std::span<RowRange> ranges, auto is_before, auto is_same) {
   RowRange outer;
   RowRange found;
-  for (std::size_t row = first; RowRange& range : ranges) {
-    const auto sign = [&](std::uint32_t partner) { return compare_cells(ascending, right, partner, left, row); };
+  for (std::size_t row = 0; row < ranges.size(); ++row) {
+    const auto comes_before = [&](std::uint32_t partner) { return is_before(partner, row); };
+    const auto matches = [&](std::uint32_t partner) { return is_same(partner, row); };
     // Rows with the same range are tied so far, and so ascend in this key.
-    if (range != outer) {
-      outer = range;
-      found = {range.begin, range.begin};
+    if (ranges[row] != outer) {
+      outer = ranges[row];
+      found = {outer.begin, outer.begin};
     }
-    if (found.begin == found.end || sign(found.begin) != 0) {
-      found.begin = gallop(found.end, outer.end, [&](std::uint32_t partner) { return sign(partner) < 0; });
-      found.end = gallop(found.begin, outer.end, [&](std::uint32_t partner) { return sign(partner) == 0; });
-    }
-    range = found;
-    ++row;
+    // Mostly a row has the partners of the row before, or else the next one. A branch on which would be guessed
+    // wrongly.
+    if (found.begin < outer.end) found.begin += (found.end - found.begin) & -std::uint32_t{comes_before(found.begin)};
+    if (found.begin < outer.end && comes_before(found.begin))
+      found.begin = gallop(found.begin + 1, outer.end, comes_before);
+    found.end = std::max(found.end, found.begin + (found.begin < outer.end && matches(found.begin)));
+    if (found.end < outer.end && matches(found.end)) found.end = gallop(found.end + 1, outer.end, matches);
+    ranges[row] = found;
   }
+}
+
+template <class Cell>
+void narrow_by(const KeyCells<Cell> left, const KeyCells<Cell> right, std::span<RowRange> ranges) {
+  if (!left.validity && !right.validity) {
+    return narrow(
+        ranges, [=](std::uint32_t partner, std::size_t row) { return is_less(right.cells[partner], left.cells[row]); },
+        [=](std::uint32_t partner, std::size_t row) { return is_equal(right.cells[partner], left.cells[row]); });
+  }
+  narrow(
+      ranges, [=](std::uint32_t partner, std::size_t row) { return compare_cells({}, right, partner, left, row) < 0; },
+      [=](std::uint32_t partner, std::size_t row) { return compare_cells({}, right, partner, left, row) == 0; });
 }
 
 struct RightInput {
@@ -89,7 +103,8 @@ class MergeStep final : public Step {
     std::ranges::fill(ranges, RowRange{0, static_cast<std::uint32_t>(right.rows)});
     for (std::size_t key = 0; key < keys.columns.size(); ++key) {
       visit_kind(keys.columns[key].kind(), [&]<class Cell>() {
-        narrow(KeyCells<Cell>(keys.columns[key]), first, KeyCells<Cell>(right.columns[key]), ranges);
+        narrow_by(KeyCells<Cell>(keys.columns[key].slice(first, ranges.size())), KeyCells<Cell>(right.columns[key]),
+                  ranges);
       });
     }
     const std::uint32_t start = right_.rows.start_of(block);
