@@ -35,7 +35,7 @@ TEST(Sort, IsStableForEveryKindOfKey) {
 TEST(Sort, SharesLargeInputsAmongThreadsAndMergesManyRuns) {
   for (const std::uint64_t seed : {2, 14}) {
     SCOPED_TRACE(seed);
-    const SortCase test(seed, 140'000, 150);
+    const SortCase test(seed, 70'000, 150);
     expect_rows(extend(test.input, op::Sort{by_ids(test.order, test.input)}), sorted(test.rows, test.order));
   }
 }

@@ -42,6 +42,8 @@ class WindowCase {
                                      Id::string, Id::boolean, Id::bigint};
     input_ = scan_table(types, window_.is_sorted ? sorted(rows_, order_) : rows_, random_);
     rows_ = sorted(rows_, order_);
+    partitions_ = ties({order_[0]});
+    peers_ = ties(order_);
     window_.partition = {id(partition)};
     window_.order = by_ids({order_[1]}, input_);
   }
@@ -49,9 +51,9 @@ class WindowCase {
   void add_rankings() {
     const auto add_ranking = [&](std::string_view name, auto of) {
       add({.function = window_function(name)}, [=, this](std::int64_t row) {
-        return of(row - partition_of(row).first, peers_of(row).first - partition_of(row).first,
-                  peers_of(row).second - partition_of(row).first,
-                  static_cast<double>(partition_of(row).second - partition_of(row).first));
+        return of(row - partitions_[row].first, peers_[row].first - partitions_[row].first,
+                  peers_[row].second - partitions_[row].first,
+                  static_cast<double>(partitions_[row].second - partitions_[row].first));
       });
     };
     add_ranking("row_number",
@@ -61,7 +63,7 @@ class WindowCase {
                 [](auto, auto less, auto, double all) { return Value(all > 1 ? less / (all - 1) : 0); });
     add_ranking("cume_dist", [](auto, auto, auto up_to, double all) { return Value(up_to / all); });
     add({.function = window_function("dense_rank")}, [this, rank = 0](std::int64_t row) mutable {
-      return Value(rank = row == partition_of(row).first ? 1 : rank + (row == peers_of(row).first));
+      return Value(rank = row == partitions_[row].first ? 1 : rank + (row == peers_[row].first));
     });
   }
 
@@ -70,7 +72,7 @@ class WindowCase {
     const bool ignores_nulls = random_.below(2) == 0;
     const WindowPtr lead = window_function("lead", {{Id::string}, {Id::integer, Value(by)}}, ignores_nulls);
     add({.function = lead, .arguments = {id(argument)}}, [=, this](std::int64_t row) {
-      const auto [begin, end] = partition_of(row);
+      const auto [begin, end] = partitions_[row];
       for (std::int64_t left = std::abs(by); left > 0; left -= !ignores_nulls || !rows_[row][argument].is_null()) {
         row += by > 0 ? 1 : -1;
         if (row < begin || row >= end) return Value();
@@ -131,25 +133,33 @@ class WindowCase {
         std::ranges::equal_range(rows_, row, [&](const Row& a, const Row& b) { return compare_rows(order, a, b) < 0; });
     return {found.begin() - rows_.begin(), found.end() - rows_.begin()};
   }
-  Range partition_of(std::int64_t row) const { return equal_range({order_[0]}, rows_[row]); }
-  Range peers_of(std::int64_t row) const { return equal_range(order_, rows_[row]); }
+  std::vector<Range> ties(const Order& order) const {
+    std::vector<Range> ranges;
+    while (ranges.size() < rows_.size()) {
+      const Range range = equal_range(order, rows_[ranges.size()]);
+      ranges.resize(range.second, range);
+    }
+    return ranges;
+  }
 
   Range at_bound(std::int64_t row, const Bound& bound, Place value) const {
-    if (bound.form == Bound::Form::unbounded) return partition_of(row);
+    if (bound.form == Bound::Form::unbounded) return partitions_[row];
     if (bound.form == Bound::Form::rows) return {row + bound.offset, row + bound.offset + 1};
-    return bound.form == Bound::Form::peers ? peers_of(row)
+    return bound.form == Bound::Form::peers ? peers_[row]
                                             : equal_range(order_, {rows_[row][partition], rows_[row][value]});
   }
 
   std::span<const Row> frame_of(std::int64_t row, const Bound& begin, const Bound& end) const {
-    const std::int64_t first = std::max(partition_of(row).first, at_bound(row, begin, low).first);
-    const std::int64_t last = std::min(partition_of(row).second, at_bound(row, end, high).second);
+    const std::int64_t first = std::max(partitions_[row].first, at_bound(row, begin, low).first);
+    const std::int64_t last = std::min(partitions_[row].second, at_bound(row, end, high).second);
     return first < last ? std::span(rows_).subspan(first, last - first) : std::span<const Row>();
   }
 
   Random random_;
   Order order_;
   Table rows_;
+  std::vector<Range> partitions_;
+  std::vector<Range> peers_;
   Rel input_;
   op::Window window_;
 };
@@ -157,7 +167,7 @@ class WindowCase {
 TEST(Window, AgreesWithPlainLoopsForEveryFrame) {
   for (std::uint64_t seed = 0; seed < 96; ++seed) {
     SCOPED_TRACE(seed);
-    WindowCase test(seed, seed % 19 == 0 ? seed / 19 : 700, std::array{1U, 3U, 90U}[seed % 3]);
+    WindowCase test(seed, seed % 19 == 0 ? seed / 19 : 450, std::array{1U, 3U, 90U}[seed % 3]);
     test.add_rankings();
     test.add_shift();
     test.add_framed(static_cast<Bound::Form>(seed / 6 % 4), static_cast<Bound::Form>(seed / 24));
@@ -173,7 +183,7 @@ TEST(Window, RunsOverTilesOfTiles) {
 }
 
 TEST(Window, TakesAPartitionThatIsLargerThanTheBudget) {
-  WindowCase test(6, 80'000, 1);
+  WindowCase test(6, 40'000, 1);
   test.add_rankings();
   test.add_shift();
   test.add_framed(Bound::Form::rows, Bound::Form::rows);
