@@ -73,6 +73,7 @@ class Shuffle {
     Share& share = shares_[index];
     if (share.merger) return share.merger->emit(job, places, out);
     std::vector<const std::pair<const std::size_t, std::vector<Shelf::Item>>*> morsels;
+    morsels.reserve(share.morsels.size());
     for (const auto& morsel : share.morsels) morsels.push_back(&morsel);
     job.make_morsels(out, morsels.size(), [&](std::size_t morsel, Inlet& inlet) {
       for (const Shelf::Item& item : morsels[morsel]->second) {

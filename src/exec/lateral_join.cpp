@@ -50,8 +50,8 @@ class LateralStep final : public Step {
   void process(Batch batch, Inlet& out) override {
     for (std::size_t begin = 0, end = 0; begin < batch.rows; begin = end) {
       if (!rows_ || !has_current_values(batch, begin)) run_right(batch, begin);
-      while (++end < batch.rows && has_current_values(batch, end)) {
-      }
+      end = begin + 1;
+      while (end < batch.rows && has_current_values(batch, end)) ++end;
       pairing_.pair(batch.slice(begin, end - begin), std::vector(end - begin, RowRange{0, rows_->rows()}), out);
     }
   }

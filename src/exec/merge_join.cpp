@@ -85,7 +85,7 @@ class MergeStep final : public Step {
           gallop(block, blocks, [&](std::size_t other) { return sign(other, end - 1) == 0; });
       RowRange rest{0, right_.rows.rows()};
       if (last_block < blocks) find_in_block(keys, end - 1, last_block, {&rest, 1});
-      for (std::size_t row = end; row-- > begin && sign(block, row) == 0;) ranges[row].end = rest.end;
+      for (std::size_t row = end; row > begin && sign(block, row - 1) == 0; --row) ranges[row - 1].end = rest.end;
     }
     for (std::size_t key = 0; key < join_.keys.size(); ++key) {
       const Vector& column = keys.columns[key];

@@ -199,8 +199,8 @@ class RadixSort {
     for (std::uint32_t place = range.begin; place < range.end; ++place) result_[place] = entries[place].row;
     if (words_.is_last(range.depth)) return;
     for (std::uint32_t begin = range.begin, end = begin; begin < range.end; begin = end) {
-      while (++end < range.end && entries[end].word == entries[begin].word) {
-      }
+      end = begin + 1;
+      while (end < range.end && entries[end].word == entries[begin].word) ++end;
       if (end - begin == 1) continue;
       if (const auto depth = words_.after(range.depth, entries[begin].word)) {
         agenda.ranges.push_back({begin, end, *depth, range.side});

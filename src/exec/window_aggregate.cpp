@@ -60,7 +60,7 @@ Vector WindowAggregate::compute(Rows begins, Rows ends) {
   std::vector<std::uint32_t> frame_of(begins.size());
   std::uint32_t last = 0;
   for (std::size_t row = 0; row < begins.size(); ++row) {
-    last += row > 0 && ((begins[row] != begins[row - 1]) | (ends[row] != ends[row - 1]));
+    last += row > 0 && ((begins[row] ^ begins[row - 1]) | (ends[row] ^ ends[row - 1])) != 0;
     frames[last] = {begins[row], ends[row]};
     frame_of[row] = last;
   }

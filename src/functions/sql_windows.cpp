@@ -107,7 +107,7 @@ Vector shifted(WindowRows& rows, std::int64_t offset, bool has_default, bool ign
   return take(concatenate(std::array{values, rows.values(2, own_rows(rows))}), found);
 }
 
-Resolver shifting(std::string name, std::int64_t direction, bool ignores_nulls) {
+Resolver shifting(const std::string& name, std::int64_t direction, bool ignores_nulls) {
   return [=](Arguments arguments) -> std::optional<Signature> {
     if (arguments.empty() || arguments.size() > 3) return std::nullopt;
     const SqlType type = arguments[0].type;
@@ -145,7 +145,7 @@ const WindowPtr& kernels::row_number() {
 }
 
 void add_sql_windows(Registry& registry) {
-  const auto add = [&](const std::string& name, std::string doc, Example example, Resolver resolve,
+  const auto add = [&](const std::string& name, std::string doc, const Example& example, Resolver resolve,
                        Resolver ignoring_nulls = {}) {
     registry.add(SqlFunction{
         {name}, std::move(doc), example, std::move(resolve), SqlFunction::Sort::window, std::move(ignoring_nulls)});
