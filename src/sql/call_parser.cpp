@@ -8,9 +8,9 @@ using Form = Expr::Form;
 using Kind = Token::Kind;
 
 /// A word such as the `day` of `EXTRACT(day FROM d)`, as a string.
-Expr read_unit(TokenReader& reader, bool in_upper_case) {
+Expr read_unit(TokenReader& reader) {
   const Name name = reader.expect_name("a unit of time");
-  return {Form::string, name.span, in_upper_case ? upper_case(name.text) : name.text};
+  return {Form::string, name.span, name.text};
 }
 
 Expr read_argument(TokenReader& reader) {
@@ -51,11 +51,12 @@ bool at_unit_of_time(const TokenReader& reader) {
 }
 
 void read_timestamp_arithmetic(TokenReader& reader, Expr& call, bool adds) {
-  call.args.push_back(read_unit(reader, true));
+  call.args.push_back(read_unit(reader));
   reader.expect(",");
   for (Expr& argument : reader.comma_list(read_argument)) call.args.push_back(std::move(argument));
   if (call.args.size() == 3) {
     call.text = adds ? "timestampadd" : "timestampdiff";
+    call.args[0].text = upper_case(call.args[0].text);
   } else {
     // In `datediff(day, start)` it is a column.
     Expr& first = call.args[0];
@@ -66,7 +67,7 @@ void read_timestamp_arithmetic(TokenReader& reader, Expr& call, bool adds) {
 bool accept_special_form(TokenReader& reader, Expr& call, std::string_view word) {
   const auto is_any = [&](Words words) { return std::ranges::contains(words, word); };
   if (word == "EXTRACT" && reader.at("FROM", 1)) {
-    call.args.push_back(reader.at(Kind::string) ? read_value(reader) : read_unit(reader, false));
+    call.args.push_back(reader.at(Kind::string) ? read_value(reader) : read_unit(reader));
     reader.expect("FROM");
     call.args.push_back(read_value(reader));
   } else if (is_any({"SUBSTRING", "SUBSTR"}) && has_keyword(reader, "FROM")) {

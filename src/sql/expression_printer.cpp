@@ -27,6 +27,9 @@ Binding binding(const Expr& expr) {
   return *binding_of(expr.text);
 }
 
+/// Whether `.field` or `[index]` can follow it. A number would take in the point, or a sign before it.
+bool takes_suffix(const Expr& expr) { return binding(expr) == Binding::primary && expr.form != Form::number; }
+
 /// The words between a predicate's first operand and its others.
 std::string predicate_words(std::string words, bool negated) {
   if (!negated) return words;
@@ -184,12 +187,10 @@ void TextWriter::put(const Expr& expr) {
       put_path(expr.names);
       return write(expr.names.empty() ? "*" : ".*");
     case Form::field:
-      put_in_parentheses_if(binding(expr.args[0]) < Binding::primary || expr.args[0].form == Form::name ||
-                                expr.args[0].form == Form::number,
-                            expr.args[0]);
+      put_in_parentheses_if(!takes_suffix(expr.args[0]) || expr.args[0].form == Form::name, expr.args[0]);
       return write(".", Name{expr.text});
     case Form::subscript:
-      put_in_parentheses_if(binding(expr.args[0]) < Binding::primary, expr.args[0]);
+      put_in_parentheses_if(!takes_suffix(expr.args[0]), expr.args[0]);
       write("[");
       put_in_parentheses_if(binding(expr.args[1]) <= Binding::predicate, expr.args[1]);
       return write("]");
