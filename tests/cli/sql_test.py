@@ -1,0 +1,132 @@
+"""The ways in to SQL: galley sql and its formats, views over files, COPY, and plans."""
+
+import json
+import subprocess
+
+from command import PEOPLE, TIMEOUT, CommandTest, command_line, environment
+
+
+class SqlTest(CommandTest):
+    def sql(self, *statements, flags=("--format", "csv")):
+        return self.galley("sql", "-c", ";\n".join(statements), *flags).stdout
+
+    def error(self, *statements, status=1):
+        return self.galley("sql", "-c", ";\n".join(statements), status=status).stderr
+
+
+class StatementsTest(SqlTest):
+    def test_statements_come_from_a_file_a_flag_or_standard_input(self):
+        text, expected = "SELECT 1 AS a; ; SELECT ';' AS b -- the end", "a\n1\nb\n;\n"
+        self.write("q.sql", text)
+        self.assertEqual(self.galley("sql", "q.sql", "--format", "csv").stdout, expected)
+        self.assertEqual(self.sql(text), expected)
+        command = command_line("sql", "--format=csv")
+        piped = subprocess.check_output(command, input=text, text=True, env=environment(), timeout=TIMEOUT)
+        self.assertEqual(piped, expected)
+
+    def test_nothing_runs_if_any_statement_does_not_parse(self):
+        done = self.galley("sql", "-c", "SELECT 1;\nSELECT FROM", status=2)
+        self.assertEqual(done.stdout, "")
+        self.assertIn("-c:2:8: error: expected an expression", done.stderr)
+
+    def test_a_failure_ends_the_run_and_prints_no_header(self):
+        text = "SELECT 1 AS a; SELECT 1 / id AS b FROM VALUES 0 AS t(id); SELECT 2"
+        self.assertEqual(self.galley("sql", "-c", text, "--format", "csv", status=1).stdout, "a\n1\n")
+
+    def test_variables_are_parameters_and_never_text_to_parse(self):
+        flags = ("--format", "csv", "-D", "who=' OR 1 = 1 --", "-D", "ids=['a', 'b']")
+        self.assertEqual(
+            self.sql("SELECT $who AS w, typeof($ids) AS i", flags=flags), "w,i\n' OR 1 = 1 --,array<string>\n"
+        )
+        self.assertIn("$missing", self.error("SELECT $missing"))
+
+    def test_flags_that_would_be_ignored_are_refused(self):
+        for arguments, message in {
+            ("sql", "q.sql", "-c", "SELECT 1"): "exclude one another",
+            ("run", "job.tdl", "--format", "csv"): "--format is for galley sql",
+            ("sql", "--format", "xml"): "table, csv or jsonl",
+            ("sql", "--analyze"): "--analyze is for galley explain",
+            ("sql", "--workers", "0"): "from 1 to 1024",
+        }.items():
+            self.assertIn(message, self.galley(*arguments, status=1).stderr)
+
+    def test_explain_prints_plans_and_writes_nothing(self):
+        self.sql("COPY (SELECT 'Ann' AS name) TO 'in.parquet'")
+        self.write("q.sql", "COPY (SELECT name FROM 'in.parquet') TO 'out.parquet'")
+        self.assertIn("in.parquet", self.galley("explain", "q.sql").stdout)
+        self.assertFalse((self.folder / "out.parquet").exists())
+        plan = self.galley("explain", "-c", "SELECT name FROM 'in.parquet'").stdout
+        self.assertIn("Scan", plan)
+        self.assertEqual(self.sql("EXPLAIN SELECT name FROM 'in.parquet'"), plan)
+
+
+class FormatsTest(SqlTest):
+    def test_csv_tells_null_from_the_empty_text(self):
+        query = """SELECT NULL AS n, '' AS e, 'a,"b"\\n' AS `x,y`, 1.50 AS d, array(1, NULL) AS a"""
+        self.assertEqual(self.sql(query), 'n,e,"x,y",d,a\n,"","a,""b""\n",1.50,"[1, null]"\n')
+        self.assertEqual(self.sql("SELECT 1 AS a WHERE false"), "a\n")
+
+    def test_jsonl_keeps_types(self):
+        query = """SELECT NULL AS n, true AS b, 1.50 AS d, double('NaN') AS f, DATE '2024-05-01' AS t,
+                          map(1, array('"')) AS m, named_struct('x', 2) AS s"""
+        self.assertEqual(
+            json.loads(self.sql(query, flags=("--format", "jsonl"))),
+            {"n": None, "b": True, "d": 1.5, "f": "NaN", "t": "2024-05-01", "m": {"1": ['"']}, "s": {"x": 2}},
+        )
+
+    def test_table_is_aligned_and_spells_out_control_characters(self):
+        text = self.sql("VALUES ('日本', 1), ('\\u001b[\\n', 100), (NULL, NULL) AS t(text, n)", flags=())
+        expected = [
+            "text      |    n",
+            "----------+-----",
+            "日本      |    1",
+            "\\u001B[\\n |  100",
+            "NULL      | NULL",
+        ]
+        self.assertEqual(text.splitlines(), [*expected, "(3 rows)"])
+
+
+class ViewsTest(SqlTest):
+    def setUp(self):
+        super().setUp()
+        self.write("people.csv", PEOPLE)
+
+    def test_any_input_adapter_makes_a_view(self):
+        self.write("plain", "1|x\n")
+        text = self.sql(
+            "CREATE TEMP VIEW a USING hadoopText OPTIONS (PATH 'plain')",
+            "CREATE TEMP VIEW b (n INT, s STRING) USING TEXTCOLUMNAR OPTIONS (path 'plain', Delimiter '|')",
+            "SELECT _value, n + 1 AS m FROM a, B",
+            "DESCRIBE b",
+        )
+        self.assertEqual(text, "_value,m\n1|x,2\ncol_name,data_type\nn,INT\ns,STRING\n")
+
+    def test_views_are_replaced_and_dropped(self):
+        views = ("CREATE TEMP VIEW a (n) AS SELECT 1", "CREATE VIEW b AS SELECT n FROM a")
+        self.assertEqual(self.sql(*views, "CREATE OR REPLACE VIEW A AS SELECT 2 AS n", "TABLE b"), "n\n2\n")
+        self.assertIn("already a view", self.error(*views, views[0]))
+        self.assertIn("would read itself", self.error(*views, "CREATE OR REPLACE VIEW a AS TABLE b"))
+        self.assertIn("there is no view a", self.error(*views, "DROP VIEW a", "DROP VIEW IF EXISTS a", "DROP VIEW a"))
+
+
+class CopyTest(SqlTest):
+    ROW = "SELECT 1.50 AS d, DATE '2024-05-01' AS t"
+
+    def test_other_path_makes_a_folder_of_parts(self):
+        self.assertEqual(self.sql(f"COPY ({self.ROW}) TO 'a'", "TABLE 'a'"), "d,t\n1.50,2024-05-01\n")
+        self.sql(f"COPY ({self.ROW}) TO 'b' (FORMAT hadoopText, delimiter '|')")
+        self.assertEqual(self.contents("b"), {"part-00000": "1.50|2024-05-01\n"})
+
+    def test_empty_result_can_be_read_back(self):
+        self.assertEqual(self.sql("COPY (SELECT 1 AS a WHERE false) TO 'a.parquet'", "TABLE 'a.parquet'"), "a\n")
+
+    def test_files_that_a_script_has_queried_outlive_a_copy_over_them(self):
+        self.sql("COPY (SELECT 1 AS n) TO 'out/t'")
+        done = self.run_script(
+            "CREATE old AS TABLE 'out/t';",
+            "CREATE t AS SELECT 2 AS n;",
+            "COPY t parquet() INTO 'out';",
+            "CREATE r AS SELECT old.n * 10 + new.n AS n FROM old, 'out/t' AS new;",
+            "LET $n = SELECT n FROM r; RAISE INFO $n;",
+        )
+        self.assertEqual(done.stdout, "[12]\n")
