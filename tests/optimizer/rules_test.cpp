@@ -112,7 +112,7 @@ TEST(Rules, EachHasItsCases) {
 // An implementation fires when it offers a candidate.
 TEST(Rules, EachImplementationOffersWhereItCanAndNowhereElse) {
   const std::string join = "SELECT mid.v FROM big JOIN mid ON big.id = mid.id";
-  const std::string lateral = "SELECT (SELECT rand() FROM mid WHERE mid.id = big.id) FROM big";
+  const std::string lateral = "SELECT (SELECT count(*) FROM mid WHERE k < r) FROM (SELECT rand() AS r FROM big)";
   const std::vector<RuleCase> offers{
       {"HashOrNestedLoopJoin", join, lateral},
       {"MergeJoin", join, "SELECT mid.v FROM big FULL JOIN mid ON big.id = mid.id"},
