@@ -136,6 +136,7 @@ std::vector<JoinIndex::Part> JoinIndex::hash_keys(const Batch& keys, std::vector
       // If the first keys nearly all differ, so will the rest.
       if (done == 0 && table.size() > step_rows / 8 * 7) table.reserve(part.rows.size());
     }
+    table.make_slots();
     part.keys = table.size();
   });
   return parts;

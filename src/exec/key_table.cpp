@@ -9,8 +9,8 @@
 namespace galley {
 namespace {
 
-/// How many rows ahead a loop asks for the slot, if the table is too large for the nearest caches.
-constexpr std::size_t lookahead = 16;
+/// For a table that is too large for the nearest caches, the memory for so many rows is asked for at once.
+constexpr std::size_t prefetched_rows = 64;
 constexpr std::size_t cached_slots = 1 << 12;
 
 /// Calls `visitor.operator()<width>()` if there is a loop just for these keys, and else with 0.
@@ -23,7 +23,7 @@ decltype(auto) visit_width(std::size_t width, bool has_texts, auto visitor) {
 }  // namespace
 
 std::size_t KeyTable::bytes() const {
-  std::size_t bytes = slots_.size() * sizeof(Slot) + slots_.size() / 2 * width_ * sizeof(Word);
+  std::size_t bytes = slots_.size() * sizeof(Slot) + capacity_ * width_ * sizeof(Word);
   for (const auto& texts : texts_) bytes += texts.capacity() * sizeof(std::string_view);
   return bytes + (arena_ ? arena_->bytes() : 0);
 }
@@ -46,7 +46,39 @@ template <std::size_t fixed_width>
   }
 }
 
-bool KeyTable::has_same_texts(const Keys& keys, std::size_t row, std::size_t number) const {
+/// A slot leads to the words and to the places of the texts, and those to the bytes. Each step is taken for all rows
+/// before the next, so that their waits overlap.
+void KeyTable::prefetch_keys(const Keys& keys, std::size_t first, auto table_of) {
+  const std::size_t end = std::min(keys.size(), first + prefetched_rows);
+  // The slots of these rows were asked for the last time.
+  for (std::size_t row = first == 0 ? 0 : end; row < std::min(keys.size(), end + prefetched_rows); ++row) {
+    const std::vector<Slot>& slots = table_of(row).slots_;
+    __builtin_prefetch(&slots[keys.hash(row) & (slots.size() - 1)]);
+  }
+  std::array<std::uint32_t, prefetched_rows> likely;
+  for (std::size_t row = first; row < end; ++row) {
+    const KeyTable& table = table_of(row);
+    const auto hash = static_cast<std::uint32_t>(keys.hash(row));
+    const std::size_t mask = table.slots_.size() - 1;
+    std::size_t place = hash & mask;
+    place = (place + (table.slots_[place].hash != hash)) & mask;
+    const Slot slot = table.slots_[place];
+    const std::uint32_t number = likely[row - first] = slot.hash == hash && slot.number != no_row ? slot.number : 0;
+    __builtin_prefetch(table.words_.get() + number * table.width_);
+    for (const auto& texts : table.texts_) {
+      if (number < texts.size()) __builtin_prefetch(&texts[number]);
+    }
+  }
+  for (std::size_t row = first; row < end && keys.has_texts(); ++row) {
+    for (std::size_t column = 0; column < keys.width(); ++column) {
+      const std::string_view bytes = table_of(row).text(likely[row - first], column);
+      __builtin_prefetch(bytes.data());
+      __builtin_prefetch(bytes.data() + bytes.size());
+    }
+  }
+}
+
+inline bool KeyTable::has_same_texts(const Keys& keys, std::size_t row, std::size_t number) const {
   const Word* const words = words_.get() + number * width_;
   for (std::size_t column = 0; column < width_; ++column) {
     if (Keys::is_ambiguous(words[column]) && keys.text(row, column) != text(number, column)) return false;
@@ -71,10 +103,11 @@ void KeyTable::number_rows(const Keys& keys, std::size_t begin, std::size_t end,
   const std::size_t width = fixed_width ? fixed_width : width_;
   const std::uint64_t* const hashes = keys.hashes();
   const Word* const words = keys.words();
-  const std::size_t prefetched = slots_.size() > cached_slots ? keys.size() : 0;
-  if (begin == 0) std::for_each_n(hashes, std::min(lookahead, prefetched), [&](std::uint64_t hash) { prefetch(hash); });
+  const bool is_large = slots_.size() > cached_slots;
   for (std::size_t row = begin; row < end; ++row) {
-    if (row + lookahead < prefetched) prefetch(hashes[row + lookahead]);
+    if (is_large && row % prefetched_rows == 0) {
+      prefetch_keys(keys, row, [this](std::size_t) -> const KeyTable& { return *this; });
+    }
     const auto hash = static_cast<std::uint32_t>(hashes[row]);
     const Word* const key = words + row * width;
     Slot& slot = slots_[locate<fixed_width>(keys, key, row, hash)];
@@ -89,19 +122,50 @@ void KeyTable::number_rows(const Keys& keys, std::size_t begin, std::size_t end,
   }
 }
 
+bool KeyTable::go_on_ascending(const Keys& keys) const {
+  if (width_ != 1 || keys.has_texts()) return false;
+  const std::span words(reinterpret_cast<const std::int64_t*>(keys.words()), keys.size());
+  return (size_ == 0 || static_cast<std::int64_t>(words_[size_ - 1]) <= words.front()) && std::ranges::is_sorted(words);
+}
+
+void KeyTable::number_ascending(const Keys& keys, std::uint32_t* numbers, std::vector<std::uint32_t>& first_rows) {
+  reserve(size_ + keys.size());
+  const std::size_t known_rows = first_rows.size();
+  first_rows.resize(known_rows + keys.size());
+  std::uint32_t* const new_rows = first_rows.data() + known_rows;
+  const Word* const given = keys.words();
+  Word* const new_words = words_.get() + size_;
+  Word last = size_ == 0 ? ~given[0] : words_[size_ - 1];
+  std::size_t count = 0;
+  for (std::size_t row = 0, rows = keys.size(), known = size_; row < rows; ++row) {
+    const Word word = given[row];
+    new_words[count] = word;
+    new_rows[count] = static_cast<std::uint32_t>(row);
+    count += word != std::exchange(last, word);
+    numbers[row] = static_cast<std::uint32_t>(known + count - 1);
+  }
+  size_ += count;
+  first_rows.resize(known_rows + count);
+}
+
 std::vector<std::uint32_t> KeyTable::number(const Keys& keys, std::vector<std::uint32_t>& first_rows) {
+  std::vector<std::uint32_t> numbers(keys.size());
+  if (keys.size() == 0) return numbers;
   if (!words_) {
     reserve(std::min<std::size_t>(keys.size(), 256));
     width_ = keys.width();
-    words_ = std::make_unique_for_overwrite<Word[]>(slots_.size() / 2 * width_);
+    words_ = std::make_unique_for_overwrite<Word[]>(capacity_ * width_);
   }
-  std::vector<std::uint32_t> numbers(keys.size());
+  if (slots_.empty() && go_on_ascending(keys)) {
+    number_ascending(keys, numbers.data(), first_rows);
+    return numbers;
+  }
+  make_slots();
   for (std::size_t begin = 0, end = 0; begin < keys.size(); begin = end) {
     // A small table is kept emptier, as a collision costs more than its memory.
-    if (slots_.size() < cached_slots ? size_ * 8 > slots_.size() : size_ + 16 > slots_.size() / 2) {
-      reserve(slots_.size() < cached_slots ? 2 * slots_.size() : slots_.size());
-    }
-    end = std::min(keys.size(), begin + slots_.size() / 2 - size_);
+    if (slots_.size() < cached_slots && size_ > capacity_ / 4) reserve(4 * capacity_);
+    reserve(size_ + 16);
+    end = std::min(keys.size(), begin + capacity_ - size_);
     visit_width(width_, keys.has_texts() || arena_,
                 [&]<std::size_t width>() { number_rows<width>(keys, begin, end, numbers.data(), first_rows); });
   }
@@ -109,26 +173,39 @@ std::vector<std::uint32_t> KeyTable::number(const Keys& keys, std::vector<std::u
 }
 
 void KeyTable::reserve(std::size_t keys) {
-  if (keys <= slots_.size() / 2) return;
-  if (keys > no_row / 2) throw Error(Code::limit, "more than {} keys are held in one place", no_row / 4);
-  std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(std::bit_ceil(2 * keys)));
-  if (!words_) return;
+  if (keys <= capacity_) return;
+  if (keys > no_row / 2) throw Error(Code::limit, "more than {} keys are held in one place", no_row / 2);
+  capacity_ = std::bit_ceil(keys);
+  if (words_) {
+    auto words = std::make_unique_for_overwrite<Word[]>(capacity_ * width_);
+    std::copy_n(words_.get(), size_ * width_, words.get());
+    words_ = std::move(words);
+  }
+  if (slots_.empty()) return;
 
-  auto words = std::make_unique_for_overwrite<Word[]>(slots_.size() / 2 * width_);
-  std::copy_n(words_.get(), size_ * width_, words.get());
-  words_ = std::move(words);
+  std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * capacity_));
   // No branch, as every other slot is empty.
   std::size_t count = 0;
   for (const Slot slot : old) {
     old[count] = slot;
     count += slot.number != no_row;
   }
-  const std::size_t mask = slots_.size() - 1;
-  for (const Slot slot : std::span(old).first(count)) {
-    std::size_t place = slot.hash & mask;
-    while (slots_[place].number != no_row) place = (place + 1) & mask;
-    slots_[place] = slot;
+  for (const Slot slot : std::span(old).first(count)) put(slot);
+}
+
+void KeyTable::make_slots() {
+  if (!slots_.empty()) return;
+  slots_.resize(2 * capacity_);
+  for (std::uint32_t number = 0; number < size_; ++number) {
+    put({static_cast<std::uint32_t>(Keys::hash_of(words_[number])), number});
   }
+}
+
+void KeyTable::put(Slot slot) {
+  const std::size_t mask = slots_.size() - 1;
+  std::size_t place = slot.hash & mask;
+  while (slots_[place].number != no_row) place = (place + 1) & mask;
+  slots_[place] = slot;
 }
 
 template <std::size_t fixed_width>
@@ -138,14 +215,11 @@ std::size_t KeyTable::find_rows(std::span<const KeyTable> shards, Rows bases, co
   const std::size_t size = keys.size();
   const std::uint64_t* const hashes = keys.hashes();
   const auto shard = [&, mask = shards.size() - 1](std::size_t row) { return shard_of(hashes[row]) & mask; };
-  const std::size_t prefetched = shards.size() * shards[0].slots_.size() > cached_slots ? size : 0;
+  const bool is_large = shards.size() * shards[0].slots_.size() > cached_slots;
   std::size_t count = 0;
   for (std::size_t row = 0; row < size; ++row) {
-    if (row + 2 * lookahead < prefetched) {
-      shards[shard(row + 2 * lookahead)].prefetch(hashes[row + 2 * lookahead]);
-      const KeyTable& near = shards[shard(row + lookahead)];
-      const std::uint32_t likely = near.slots_[hashes[row + lookahead] & (near.slots_.size() - 1)].number;
-      __builtin_prefetch(near.words_.get() + (likely == no_row ? 0 : likely) * width);
+    if (is_large && row % prefetched_rows == 0) {
+      prefetch_keys(keys, row, [&](std::size_t ahead) -> const KeyTable& { return shards[shard(ahead)]; });
     }
     const KeyTable& table = shards[shard(row)];
     const auto hash = static_cast<std::uint32_t>(hashes[row]);

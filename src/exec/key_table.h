@@ -5,6 +5,9 @@
 namespace galley {
 
 /// A hash table that numbers different keys from 0, as they first come. It holds copies of them.
+///
+/// Files are often in order of an integer key. As long as keys ascend, each is the last one again or a new one, so
+/// there are no slots until one does not.
 class KeyTable {
  public:
   std::size_t size() const { return size_; }
@@ -15,6 +18,9 @@ class KeyTable {
 
   /// Makes room for so many keys in all.
   void reserve(std::size_t keys);
+
+  /// Must come before `find`.
+  void make_slots();
 
   /// Looks for each row's key in its shard, of which there are one or `shard_count`. The rows that are found go to
   /// `rows`, and to `numbers` each one's number plus its shard's entry in `bases`. Returns their count.
@@ -45,17 +51,24 @@ class KeyTable {
   static std::size_t find_rows(std::span<const KeyTable> shards, Rows bases, const Keys& keys, std::uint32_t* rows,
                                std::uint32_t* numbers);
 
+  static void prefetch_keys(const Keys& keys, std::size_t first, auto table_of);
+
+  bool go_on_ascending(const Keys& keys) const;
+  void number_ascending(const Keys& keys, std::uint32_t* numbers, std::vector<std::uint32_t>& first_rows);
+  void put(Slot slot);
+
   bool has_same_texts(const Keys& keys, std::size_t row, std::size_t number) const;
   void keep_texts(const Keys& keys, std::size_t row);
   std::string_view text(std::size_t number, std::size_t column) const {
     return column < texts_.size() && number < texts_[column].size() ? texts_[column][number] : std::string_view();
   }
-  void prefetch(std::uint64_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  /// None, or twice the capacity.
+  std::vector<Slot> slots_;
+  std::size_t capacity_ = 32;
   std::size_t size_ = 0;
   std::size_t width_ = 0;
-  /// Key after key, with room for as many as the slots may hold.
+  /// Key after key, with room for the capacity.
   std::unique_ptr<Word[]> words_;
   /// By column and number, as far as the last key that has one.
   std::vector<std::vector<std::string_view>> texts_;

@@ -26,6 +26,9 @@ class Keys {
   /// Whether another value can have the same word.
   static bool is_ambiguous(Word word) { return word >> 56 == 0xFF; }
 
+  /// What `hash` gives if there is one column.
+  static std::uint64_t hash_of(Word word) { return mixed(hash_seed, word); }
+
   std::size_t size() const { return size_; }
   std::size_t width() const { return texts_.size(); }
 

@@ -179,7 +179,8 @@ struct Maker {
     for (Row& row : table) {
       const auto number = static_cast<std::int32_t>(random.below(values));
       for (const Type& type : std::span(types).first(types.size() - 1)) {
-        row.push_back(random.below(8) < nulls ? Value() : key_value(type.kind, number + (random.below(9) == 0), is_sparse));
+        row.push_back(random.below(8) < nulls ? Value()
+                                              : key_value(type.kind, number + (random.below(9) == 0), is_sparse));
       }
       row.push_back(random.below(8) == 0 ? Value() : Value(static_cast<std::int32_t>(random.below(20))));
     }
@@ -200,7 +201,8 @@ Value pair_matches(const op::Join& join, const Row& left, const Row& right) {
     if ((has_null && join.keys[key].nulls == Nulls::differ) || !same_value(left[key], right[key])) return Value(false);
   }
   if (!join.condition) return Value(true);
-  return left.back().is_null() || right.back().is_null() ? Value() : Value(left.back().as_int() < right.back().as_int());
+  return left.back().is_null() || right.back().is_null() ? Value()
+                                                         : Value(left.back().as_int() < right.back().as_int());
 }
 
 /// Nothing if it must fail.
@@ -273,10 +275,12 @@ TEST(HashJoin, AgreesWithANestedLoop) {
 
 TEST(HashJoin, SharesALargeBuildSideAmongThreads) {
   Table table, expected;
-  for (std::int32_t row = 0; row < 40'000; ++row) table.push_back({key_value(Kind::int64, row % 30'000, true), Value(row)});
+  for (std::int32_t row = 0; row < 40'000; ++row)
+    table.push_back({key_value(Kind::int64, row % 30'000, true), Value(row)});
   const Table few(table.begin() + 9'000, table.begin() + 11'000);
   for (const Row& row : few) {
-    for (std::int32_t at = row[1].as_int(); at < 40'000; at += 30'000) expected.push_back({row[0], row[1], row[0], Value(at)});
+    for (std::int32_t at = row[1].as_int(); at < 40'000; at += 30'000)
+      expected.push_back({row[0], row[1], row[0], Value(at)});
   }
   const std::vector types{Type::of(Id::bigint), Type::of(Id::integer)};
   const Rel left = plan_of(few, types);
@@ -319,7 +323,8 @@ TEST(HashJoin, KeyFiltersThroughOtherJoinsChangeNoRow) {
 AggregatePtr sum_of(SqlType type) {
   Registry registry;
   add_sql_sums(registry);
-  return std::get<AggregatePtr>((*registry.sql_functions.find("sum"))->resolve(std::array{SqlArgument{type}})->function);
+  return std::get<AggregatePtr>(
+      (*registry.sql_functions.find("sum"))->resolve(std::array{SqlArgument{type}})->function);
 }
 
 Rel in_two_steps(op::Aggregate whole, const Rel& input) {
@@ -340,7 +345,13 @@ TEST(HashAggregate, AgreesWithAMap) {
     Random random(seed);
     const std::size_t keys = seed % 4;
     Maker maker(random, keys);
-    const Table table = maker.table(seed % 7 == 0 ? 0 : random.below(2500));
+    Table table = maker.table(seed % 7 == 0 ? 0 : random.below(2500));
+    if (seed % 8 == 1) {
+      // Keys that ascend, to the end or not.
+      const auto by_key = [](const Row& a, const Row& b) { return is_less(a[0], b[0]); };
+      std::erase_if(table, [](const Row& row) { return row[0].is_null(); });
+      std::sort(table.begin(), table.end() - (table.size() / 3) * random.below(2), by_key);
+    }
     Rel input = plan_of(table, maker.types);
     const Column value = input->columns.back();
     const Column is_small =
@@ -364,7 +375,8 @@ TEST(HashAggregate, AgreesWithAMap) {
       Row& group = groups.try_emplace(line_of({row.begin(), row.end() - 3}), row).first->second;
       group[keys] = Value(group[keys].as_long() + 1);
       if (is_less(group[keys + 1], number)) group[keys + 1] = number;
-      if (!number.is_null() && number.as_int() < 5) group[keys + 2] = Value(group[keys + 2].as_long() + number.as_int());
+      if (!number.is_null() && number.as_int() < 5)
+        group[keys + 2] = Value(group[keys + 2].as_long() + number.as_int());
     }
     Table expected;
     for (const auto& group : groups) expected.push_back(group.second);
