@@ -5,6 +5,7 @@
 #include "connectors/parquet_encoding.h"
 #include "connectors/parquet_part.h"
 #include "data/value_text.h"
+#include "spi/large_chunks.h"
 
 namespace galley {
 namespace {
@@ -166,7 +167,7 @@ ParquetCodec codec_of(const Options& options) {
   return codec;
 }
 
-class TypedSink final : public Sink {
+class TypedSink final : public Sink, public PrefersLargeChunks {
  public:
   explicit TypedSink(const SinkHandle& handle)
       : destination_{data_set_folder(handle.path, handle.data_set), is_parquet_part, handle.options.flag("overwrite")} {

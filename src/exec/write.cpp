@@ -4,6 +4,7 @@
 
 #include "exec/lanes.h"
 #include "exec/step.h"
+#include "spi/large_chunks.h"
 
 namespace galley {
 namespace {
@@ -28,6 +29,11 @@ class Parts {
 
   const Sink& sink() const { return sink_; }
   std::size_t size() const { return writers_.size(); }
+
+  std::size_t chunk_bytes() const {
+    const bool large = size() == 1 && dynamic_cast<const PrefersLargeChunks*>(&sink_) != nullptr;
+    return large ? PrefersLargeChunks::chunk_bytes : most_encoded_bytes;
+  }
 
   void append(std::size_t morsel, std::map<std::int32_t, std::unique_ptr<Chunk>> chunks, bool last) {
     std::vector<Lanes::Task> tasks;
@@ -75,7 +81,7 @@ class WriteInlet final : public Inlet {
     unsorted_rows_ += batch.rows;
     unsorted_.push_back(std::move(batch));
     if (unsorted_rows_ >= std::min(parts_.size() * rows_for_each_partition, most_unsorted_rows)) encode();
-    if (encoded_bytes_ >= most_encoded_bytes) hand_in(false);
+    if (encoded_bytes_ >= parts_.chunk_bytes()) hand_in(false);
   }
 
   void close() override {
