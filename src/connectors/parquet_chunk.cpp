@@ -160,7 +160,7 @@ void ParquetChunkReader::open_page() {
     code_runs_ = body.empty() ? BitRuns() : BitRuns{body.substr(1), static_cast<std::uint8_t>(body.front())};
     if (code_runs_.width > BitRuns::max_width) throw ParquetException("a page's codes are too wide");
   } else if (!is_boolean && page_.encoding > Encoding::BIT_PACKED && page_.encoding < Encoding::UNDEFINED) {
-    decoder_ = parquet::MakeDecoder(column_.physical_type(), static_cast<Encoding::type>(page_.encoding), &column_);
+    decoder_ = make_decoder(column_, static_cast<Encoding::type>(page_.encoding));
     if (!body.empty()) {
       decoder_->SetData(static_cast<int>(page_.entries), reinterpret_cast<const std::uint8_t*>(body.data()),
                         static_cast<int>(body.size()));

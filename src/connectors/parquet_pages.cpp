@@ -26,7 +26,8 @@ class ThriftReader {
   void fields(auto read) {
     constexpr int max_depth = 16;
     if (++depth_ > max_depth) fail();
-    for (std::int64_t id = 0; const std::uint8_t head = byte();) {
+    std::int64_t id = 0;
+    for (std::uint8_t head = byte(); head != stop; head = byte()) {
       id = head >> 4 ? id + (head >> 4) : integer(i32);
       read(id, static_cast<Wire>(head & 0xF));
     }

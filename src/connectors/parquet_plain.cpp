@@ -2,6 +2,8 @@
 
 #include <parquet/exception.h>
 
+#include <algorithm>
+
 #include "formats/csv_index.h"
 
 namespace galley {
@@ -130,6 +132,13 @@ bool PlainValues::are_surely_utf8() const {
   return width_ == 0 && (length_bits_ & 0x80808080) == 0 && is_valid_utf8(bytes_.view);
 }
 
+std::unique_ptr<parquet::Decoder> make_decoder(const parquet::ColumnDescriptor& column,
+                                               parquet::Encoding::type encoding) {
+  // DuckDB lets the differences of 32-bit numbers have 33 bits. The low half of each sum is right either way.
+  const bool as_longs = column.physical_type() == Physical::INT32 && encoding == parquet::Encoding::DELTA_BINARY_PACKED;
+  return parquet::MakeDecoder(as_longs ? Physical::INT64 : column.physical_type(), encoding, &column);
+}
+
 PageBytes decoded_as_plain(parquet::Decoder& decoder, const parquet::ColumnDescriptor& column, std::size_t count) {
   const std::size_t width = width_of(column);
   if (count == 0) return PageBytes::allocate(0).first;
@@ -137,7 +146,13 @@ PageBytes decoded_as_plain(parquet::Decoder& decoder, const parquet::ColumnDescr
   auto [bytes, out] = PageBytes::allocate(count * width);
   switch (column.physical_type()) {
     case Physical::INT32:
-      decode_into<parquet::Int32Type>(decoder, out, count);
+      if (decoder.encoding() == parquet::Encoding::DELTA_BINARY_PACKED) {
+        std::vector<std::int64_t> longs(count);
+        decode_into<parquet::Int64Type>(decoder, longs.data(), count);
+        std::ranges::copy(longs, reinterpret_cast<std::int32_t*>(out));
+      } else {
+        decode_into<parquet::Int32Type>(decoder, out, count);
+      }
       break;
     case Physical::INT64:
       decode_into<parquet::Int64Type>(decoder, out, count);

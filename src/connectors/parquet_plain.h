@@ -43,7 +43,11 @@ class PlainValues {
   std::uint32_t length_bits_ = 0;
 };
 
-/// The next values of one of Arrow's decoders, in the PLAIN encoding.
+/// One of Arrow's decoders, for an encoding that is neither PLAIN nor made of runs.
+std::unique_ptr<parquet::Decoder> make_decoder(const parquet::ColumnDescriptor& column,
+                                               parquet::Encoding::type encoding);
+
+/// The next values of such a decoder, in the PLAIN encoding.
 PageBytes decoded_as_plain(parquet::Decoder& decoder, const parquet::ColumnDescriptor& column, std::size_t count);
 
 }  // namespace galley

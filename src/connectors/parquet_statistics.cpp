@@ -22,6 +22,8 @@ struct ChunkFacts {
   Value least, greatest;
 };
 
+bool is_below(const Value& a, const Value& b) { return a.tag() == b.tag() && std::is_lt(compare_values(a, b)); }
+
 bool is_nan(const Value& value) { return value.tag() == Value::Tag::float64 && std::isnan(value.as_double()); }
 
 /// Before Parquet defined an order for each type, writers compared everything as signed, bytes too.
@@ -67,7 +69,7 @@ ChunkFacts facts_of(const RowGroup& group, std::size_t field, SqlType type) {
     if (!statistics->HasMinMax() || !has_sound_order(descriptor)) return facts;
     Value least = bound_of(statistics->EncodeMin(), descriptor, type);
     Value greatest = bound_of(statistics->EncodeMax(), descriptor, type);
-    if (least.is_null() || is_nan(greatest) || compare_values(least, greatest) > 0) return facts;
+    if (least.is_null() || is_nan(greatest) || is_below(greatest, least)) return facts;
     return {facts.nulls, facts.distinct, std::move(least), std::move(greatest)};
   } catch (const std::exception&) {
     // The rows can be read without their statistics.
@@ -146,8 +148,8 @@ class Sample {
 
 /// Whether two groups may share more than the value at which one ends and the other begins.
 bool overlap(const ChunkFacts& a, const ChunkFacts& b) {
-  if (a.least.is_null() || b.least.is_null() || compare_values(a.least, b.least) == 0) return true;
-  return compare_values(a.least, b.greatest) < 0 && compare_values(b.least, a.greatest) < 0;
+  if (a.least.is_null() || b.least.is_null() || std::is_eq(compare_values(a.least, b.least))) return true;
+  return is_below(a.least, b.greatest) && is_below(b.least, a.greatest);
 }
 
 struct Surveyed {
@@ -190,7 +192,6 @@ bool may_have_rows_in(const FieldRange& range, const RowGroup& group, SqlType ty
   if (facts.least.is_null()) return facts.nulls != group.rows;
   // NaN is above everything, and any group may have it.
   if (type.is_floating() && (range.greatest.is_null() || is_nan(range.greatest))) return true;
-  const auto is_below = [](const Value& a, const Value& b) { return a.tag() == b.tag() && compare_values(a, b) < 0; };
   return !is_below(facts.greatest, range.least) && !is_below(range.greatest, facts.least);
 }
 
@@ -216,10 +217,10 @@ FieldStatistics estimate_statistics(const ParquetTable& table, std::size_t field
   if (groups.empty()) return {.distinct = 0, .null_share = 1};
 
   if (std::ranges::none_of(groups, [](const Surveyed& group) { return group.facts.least.is_null(); })) {
-    const auto less = is_less<Value>;
-    statistics.least = std::ranges::min(groups, less, [](const auto& group) { return group.facts.least; }).facts.least;
+    statistics.least =
+        std::ranges::min(groups, is_below, [](const auto& group) { return group.facts.least; }).facts.least;
     statistics.greatest =
-        std::ranges::max(groups, less, [](const auto& group) { return group.facts.greatest; }).facts.greatest;
+        std::ranges::max(groups, is_below, [](const auto& group) { return group.facts.greatest; }).facts.greatest;
   }
   const double scale = static_cast<double>(table.rows) / rows;
   for (Surveyed& group : groups) group.weight = group.values * scale;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <stdfloat>
 
 #include "base/error.h"
 #include "base/unicode.h"
@@ -323,7 +322,7 @@ Vector ParquetConversion::of_bytes(const Vector& stored) const {
     return mapped<Bytes, Bytes>(stored, [](Bytes bytes, std::size_t) { return uuid_text(bytes); });
   if (own_.is(Id::real)) {
     return mapped<Bytes, double>(
-        stored, [](Bytes bytes, std::size_t) { return std::bit_cast<std::float16_t>(std::array{bytes[0], bytes[1]}); });
+        stored, [](Bytes bytes, std::size_t) { return std::bit_cast<_Float16>(std::array{bytes[0], bytes[1]}); });
   }
   if (own_.is(Id::timestamp)) {
     return mapped<Bytes, std::int64_t>(stored, [&](Bytes bytes, std::size_t row) {

@@ -61,6 +61,15 @@ TEST_F(TypedParquet, InvalidTextIsAnErrorAtItsRow) {
   }
 }
 
+TEST_F(TypedParquet, ReadsDifferencesThatAreWiderThanTheirNumbers) {
+  // DuckDB wrote this, with unsigned 32-bit numbers in DELTA_BINARY_PACKED, and a TIME, which SQL lacks.
+  const auto source = open(GALLEY_TEST_DATA "/parquet/wide_deltas.parquet");
+  Column expected;
+  for (std::int64_t row = 0; row < 300; ++row) expected.push_back(whole(row * 2'654'435'761 % 4'294'967'296));
+  EXPECT_TRUE(are_same(read(*source, {.fields = {0}, .wants_origins = false}), {expected}));
+  EXPECT_THAT(failure_of([&] { source->scan({.fields = {1}}); }), HasSubstr("SQL has no type for Time"));
+}
+
 TEST_F(TypedParquet, CountingReadsNoPage) {
   std::string bytes = File::open(write({{field("n", Id::integer)}, {{Value(1), Value(2)}}}, "t")).read_all();
   bytes.replace(4, 12, 12, '\xFF');
