@@ -43,12 +43,6 @@ void refuse_binary_formats(const CsvText& start) {
   }
 }
 
-void start_reading(TextWindow& window) {
-  window.read_more(header_read_bytes);
-  refuse_binary_formats(window.text());
-  if (window.text().bytes.starts_with(byte_order_mark)) window.move_to(byte_order_mark.size());
-}
-
 Header read_header(TextWindow& window, const CsvDialect& dialect) {
   const CsvText& text = window.text();
   TextArena arena;
@@ -123,6 +117,12 @@ void warn_of_lost_columns(const Locator& file, const Header& header, Console& co
 }
 
 }  // namespace
+
+void start_reading(TextWindow& window) {
+  window.read_more(header_read_bytes);
+  refuse_binary_formats(window.text());
+  if (window.text().bytes.starts_with(byte_order_mark)) window.move_to(byte_order_mark.size());
+}
 
 std::vector<std::string> attribute_names(const std::vector<std::string>& columns) {
   std::unordered_set<std::string_view> seen{"_"};

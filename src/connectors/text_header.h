@@ -22,6 +22,9 @@ struct TextFormat {
   bool takes_all_columns = false;
 };
 
+/// Reads the start of a file, and passes over a byte order mark. A known binary format is an error.
+void start_reading(TextWindow& window);
+
 /// The attributes that a column list gives: each name once, and no `_`.
 std::vector<std::string> attribute_names(const std::vector<std::string>& columns);
 

@@ -4,6 +4,7 @@
 
 #include "connectors/adapters.h"
 #include "connectors/paths.h"
+#include "connectors/text_header.h"
 #include "connectors/text_scan.h"
 
 namespace galley {
@@ -22,6 +23,24 @@ std::int32_t count_ranges(std::uint64_t file_bytes, std::uint64_t range_bytes) {
   return count;
 }
 
+class TextParser final : public RecordParser {
+ public:
+  explicit TextParser(CsvLayout layout) : layout_(std::move(layout)) {}
+
+  CsvBlock parse(const CsvText& text, std::size_t limit) const override {
+    return parse_csv_block(text, limit, layout_);
+  }
+  bool spans_lines() const override { return layout_.dialect.rules == CsvDialect::Rules::standard; }
+
+  std::string describe_odd_records(std::uint64_t count) const override {
+    return formatted("{} more fields than the header, which were dropped; is a delimiter not quoted?",
+                     count == 1 ? "1 record has" : formatted("{} records, first this one, have", count));
+  }
+
+ private:
+  CsvLayout layout_;
+};
+
 class TextSource final : public FileSource {
  public:
   TextSource(const SourceHandle& handle, TextFormat format, std::size_t split_bytes, Console& console)
@@ -36,7 +55,10 @@ class TextSource final : public FileSource {
   }
 
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
-    return scan_text(ranges_, format_, request, split_bytes_, console_);
+    const auto start = [format = format_, fields = request.fields, &console = console_](TextWindow& window) {
+      return std::make_shared<TextParser>(read_layout(window, format, fields, console));
+    };
+    return scan_text(ranges_, start, split_bytes_, console_);
   }
 
  private:

@@ -13,28 +13,27 @@
 namespace galley {
 namespace {
 
-/// Counts the records of a file that have text beyond the header's columns. Several threads add to it.
-class SurplusCount {
+/// Counts the odd records of a file. Several threads add to it.
+class OddRecords {
  public:
-  void add(const CsvBlock& block) {
-    if (block.surplus_records == 0) return;
+  void add(const CsvBlock& block, const RecordParser& parser) {
+    if (block.odd_records == 0) return;
     const std::scoped_lock lock(mutex_);
-    records_ += block.surplus_records;
-    first_offset_ = std::min(first_offset_, block.first_surplus_offset);
+    records_ += block.odd_records;
+    first_offset_ = std::min(first_offset_, block.first_odd_offset);
+    warning_ = parser.describe_odd_records(records_);
   }
 
   void warn(const TextFile& file, Console& console) {
     const std::scoped_lock lock(mutex_);
-    if (records_ == 0) return;
-    console.warn(formatted("{}: {} more fields than the header, which were dropped; is a delimiter not quoted?",
-                           file.locate(first_offset_),
-                           records_ == 1 ? "1 record has" : formatted("{} records, first this one, have", records_)));
+    if (!warning_.empty()) console.warn(formatted("{}: {}", file.locate(first_offset_), warning_));
   }
 
  private:
   std::mutex mutex_;
   std::uint64_t records_ = 0;
   std::uint64_t first_offset_ = std::numeric_limits<std::uint64_t>::max();
+  std::string warning_;
 };
 
 /// Where the record after a split's last one begins, or why that is not known.
@@ -47,13 +46,13 @@ struct SplitEnd {
 /// Reads the records that begin before `limit`. It gives all those before a bad one, and then throws.
 class RecordReader final : public BatchReader {
  public:
-  RecordReader(TextWindow window, CsvLayout layout, std::uint64_t limit, std::size_t block_bytes,
-               std::shared_ptr<SurplusCount> surplus)
+  RecordReader(TextWindow window, std::shared_ptr<const RecordParser> parser, std::uint64_t limit,
+               std::size_t block_bytes, std::shared_ptr<OddRecords> odd)
       : window_(std::move(window)),
-        layout_(std::move(layout)),
+        parser_(std::move(parser)),
         limit_(limit),
         block_bytes_(block_bytes),
-        surplus_(std::move(surplus)) {}
+        odd_(std::move(odd)) {}
 
   /// Parses what the window holds, but reads no further: after a wrong guess a quote could seem to go on for ever.
   void speculate() {
@@ -77,14 +76,17 @@ class RecordReader final : public BatchReader {
   }
 
   std::optional<Batch> next() override {
-    while (ready_.empty() && has_more()) read_block();
-    if (ready_.empty()) {
-      if (failure_) throw Error(*failure_);
-      return std::nullopt;
+    while (!ready_.empty() || has_more()) {
+      if (ready_.empty()) {
+        read_block();
+        continue;
+      }
+      Batch batch = parser_->convert(std::move(ready_.front()));
+      ready_.pop_front();
+      if (batch.rows > 0) return batch;
     }
-    Batch batch = std::move(ready_.front());
-    ready_.pop_front();
-    return batch;
+    if (failure_) throw Error(*failure_);
+    return std::nullopt;
   }
 
  private:
@@ -93,12 +95,12 @@ class RecordReader final : public BatchReader {
   }
 
   CsvBlock parse() const {
-    return parse_csv_block(window_.text(), std::min<std::uint64_t>(limit_ - window_.offset(), block_bytes_), layout_);
+    return parser_->parse(window_.text(), std::min<std::uint64_t>(limit_ - window_.offset(), block_bytes_));
   }
 
   void read_block() {
     CsvBlock block = guess_ ? *std::exchange(guess_, std::nullopt) : parse();
-    surplus_->add(block);
+    odd_->add(block, *parser_);
     if (block.batch.rows > 0) ready_.push_back(std::move(block.batch));
     if (block.fault) {
       failure_ = std::make_shared<Error>(block.fault->error.in(window_.text().input->locate(block.fault->offset)));
@@ -110,10 +112,10 @@ class RecordReader final : public BatchReader {
   }
 
   TextWindow window_;
-  CsvLayout layout_;
+  std::shared_ptr<const RecordParser> parser_;
   std::uint64_t limit_;
   std::size_t block_bytes_;
-  std::shared_ptr<SurplusCount> surplus_;
+  std::shared_ptr<OddRecords> odd_;
   std::optional<CsvBlock> guess_;
   /// Set if an earlier record runs through the whole split: where it ends.
   std::optional<std::uint64_t> passed_over_until_;
@@ -124,14 +126,14 @@ class RecordReader final : public BatchReader {
 /// What the splits of a plain file share.
 struct OpenText {
   std::shared_ptr<const File> file;
-  CsvLayout layout;
+  std::shared_ptr<const RecordParser> parser;
   std::uint64_t first_record = 0;
 };
 
 struct ScannedFile {
   std::shared_ptr<const TextFile> text;
   std::uint64_t size = 0;
-  std::shared_ptr<SurplusCount> surplus = std::make_shared<SurplusCount>();
+  std::shared_ptr<OddRecords> odd = std::make_shared<OddRecords>();
 
   std::mutex mutex;
   /// Held from the first split's opening to the last one's, so that all read the same file but few files are open.
@@ -141,9 +143,8 @@ struct ScannedFile {
 
 class TextScan final : public Scan {
  public:
-  TextScan(const std::vector<TextRanges>& files, TextFormat format, ScanRequest request, std::size_t split_bytes,
-           Console& console)
-      : format_(std::move(format)), request_(std::move(request)), split_bytes_(split_bytes), console_(console) {
+  TextScan(const std::vector<TextRanges>& files, StartReading start, std::size_t split_bytes, Console& console)
+      : start_(std::move(start)), split_bytes_(split_bytes), console_(console) {
     for (const TextRanges& ranges : files) add_splits(ranges);
     ends_.resize(splits_.size());
   }
@@ -167,7 +168,7 @@ class TextScan final : public Scan {
   }
 
   void finish() override {
-    for (const ScannedFile& file : files_) file.surplus->warn(*file.text, console_);
+    for (const ScannedFile& file : files_) file.odd->warn(*file.text, console_);
   }
 
  private:
@@ -189,9 +190,9 @@ class TextScan final : public Scan {
 
   std::unique_ptr<BatchReader> open_stream(const ScannedFile& file) const {
     TextWindow window(file.text, file.text->open(), 0);
-    CsvLayout layout = read_layout(window, format_, request_.fields, console_);
-    return std::make_unique<RecordReader>(std::move(window), std::move(layout),
-                                          std::numeric_limits<std::uint64_t>::max(), split_bytes_, file.surplus);
+    std::shared_ptr<const RecordParser> parser = start_(window);
+    return std::make_unique<RecordReader>(std::move(window), std::move(parser),
+                                          std::numeric_limits<std::uint64_t>::max(), split_bytes_, file.odd);
   }
 
   std::shared_ptr<const OpenText> share(ScannedFile& file) const {
@@ -199,8 +200,8 @@ class TextScan final : public Scan {
     if (!file.open) {
       std::shared_ptr<const File> opened = file.text->input().open();
       TextWindow window(file.text, file_range(opened, 0, file.size), 0);
-      CsvLayout layout = read_layout(window, format_, request_.fields, console_);
-      file.open = std::make_shared<OpenText>(std::move(opened), std::move(layout), window.offset());
+      std::shared_ptr<const RecordParser> parser = start_(window);
+      file.open = std::make_shared<OpenText>(std::move(opened), std::move(parser), window.offset());
     }
     return --file.unopened_splits == 0 ? std::move(file.open) : file.open;
   }
@@ -219,9 +220,8 @@ class TextScan final : public Scan {
     const std::string_view bytes = window.text().bytes;
     if (!is_first) window.move_to(begin + past_line_end(bytes, first_line(bytes).size()));
 
-    auto reader =
-        std::make_unique<RecordReader>(std::move(window), open->layout, limit, split_bytes_ + 1, file.surplus);
-    if (!is_first && format_.dialect.rules == CsvDialect::Rules::standard) {
+    auto reader = std::make_unique<RecordReader>(std::move(window), open->parser, limit, split_bytes_ + 1, file.odd);
+    if (!is_first && open->parser->spans_lines()) {
       reader->speculate();
       const SplitEnd previous = ends_[index - 1].get_future().get();
       if (previous.failure) throw Error(*previous.failure);
@@ -230,8 +230,7 @@ class TextScan final : public Scan {
     return reader;
   }
 
-  TextFormat format_;
-  ScanRequest request_;
+  StartReading start_;
   std::size_t split_bytes_;
   Console& console_;
   std::deque<ScannedFile> files_;
@@ -242,9 +241,9 @@ class TextScan final : public Scan {
 
 }  // namespace
 
-std::unique_ptr<Scan> scan_text(const std::vector<TextRanges>& files, const TextFormat& format,
-                                const ScanRequest& request, std::size_t split_bytes, Console& console) {
-  return std::make_unique<TextScan>(files, format, request, split_bytes, console);
+std::unique_ptr<Scan> scan_text(const std::vector<TextRanges>& files, StartReading start, std::size_t split_bytes,
+                                Console& console) {
+  return std::make_unique<TextScan>(files, std::move(start), split_bytes, console);
 }
 
 }  // namespace galley

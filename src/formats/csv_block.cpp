@@ -23,7 +23,7 @@ std::string_view whole_lines(const CsvText& text, std::size_t limit) {
 
 CsvIndex index_of(std::string_view lines, const CsvDialect& dialect) {
   return {lines, dialect.delimiter.size() == 1 ? dialect.delimiter[0] : '\n',
-          dialect.rules == Rules::whole_lines ? '\n' : '"'};
+          dialect.rules == Rules::whole_lines ? '\n' : dialect.quote};
 }
 
 /// Takes each record by the fastest of three ways that suits it: all at once if the lines are alike, one by one from
@@ -64,6 +64,7 @@ class BlockParser {
   bool index_shows_fields() const {
     const CsvDialect& dialect = layout_.dialect;
     if (dialect.delimiter.size() > 1) return false;
+    if (dialect.escape != dialect.quote && index_.counts().has_quote && lines_.contains(dialect.escape)) return false;
     return dialect.rules != Rules::backslash_escapes || !(index_.counts().has_quote || lines_.contains('\\'));
   }
 
@@ -90,6 +91,18 @@ class BlockParser {
     return stride;
   }
 
+  /// Whether regular lines have the right width, nothing beyond the needed fields, and something within them.
+  bool are_plainly_strict(const std::uint32_t* before_first, std::size_t stride, std::size_t fields) const {
+    if (fields != layout_.columns) return false;
+    const std::size_t needed = layout_.needed;
+    bool all = true;
+    for (std::size_t row = 0; row < index_.counts().line_feeds; ++row) {
+      const std::uint32_t* const around = before_first + row * stride;
+      all &= around[needed] - around[0] > needed && around[fields] - around[needed] == fields - needed;
+    }
+    return all;
+  }
+
   void take_regular_lines() {
     const std::size_t stride = regular_stride();
     if (stride == 0) return;
@@ -98,6 +111,7 @@ class BlockParser {
 
     const std::size_t rows = index_.counts().line_feeds;
     const std::uint32_t* const before_first = index_.marks().data() - 1;
+    if (layout_.is_strict && !are_plainly_strict(before_first, stride, fields)) return;
     const char* const bytes = lines_.data();
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       std::string_view* const cells = columns_[column].cells();
@@ -121,6 +135,8 @@ class BlockParser {
   bool take_indexed_record() {
     const char* const bytes = lines_.data();
     const std::uint32_t* const last_mark = &index_.marks().back();
+    const char quote = layout_.dialect.quote;
+    const bool keeps_quotes = layout_.dialect.rules == Rules::as_spelt;
     const std::uint32_t* mark = next_mark_;
     while (*mark < at_) ++mark;
     next_mark_ = mark;
@@ -128,7 +144,7 @@ class BlockParser {
     std::size_t count = 0;
     for (std::size_t begin = at_;; begin = *mark++ + 1) {
       if (count == fields_.size()) fields_.resize(2 * count + 1);
-      if (bytes[*mark] != '"') {
+      if (bytes[*mark] != quote || quote == '\n') {
         fields_[count++] = {bytes + begin, *mark - begin};
       } else {
         if (*mark != begin) return false;
@@ -136,13 +152,14 @@ class BlockParser {
         for (;; doubled = true) {
           do {
             if (++mark == last_mark) return false;
-          } while (bytes[*mark] != '"');
+          } while (bytes[*mark] != quote);
           if (mark[1] != mark[0] + 1) return false;
-          if (bytes[*++mark] != '"') break;
+          if (bytes[*++mark] != quote) break;
         }
         std::string_view& field = fields_[count++];
-        field = {bytes + begin + 1, *mark - begin - 2};
-        if (doubled) field = with_quotes_undoubled(field, *arena_);
+        field = {bytes + begin, *mark - begin};
+        if (!keeps_quotes) field = {field.data() + 1, field.size() - 2};
+        if (doubled && !keeps_quotes) field = with_quotes_undoubled(field, *arena_);
       }
       if (is_line_break(bytes[*mark])) break;
     }
@@ -164,7 +181,10 @@ class BlockParser {
   }
 
   void add_record(std::span<const std::string_view> fields, std::size_t end) {
-    if (fields.size() != layout_.columns && !check_width(fields, end)) return;
+    if (layout_.is_strict ? !check_strictly(fields, end)
+                          : fields.size() != layout_.columns && !check_width(fields, end)) {
+      return;
+    }
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       columns_[column][rows_] = fields[layout_.wanted[column]];
     }
@@ -186,9 +206,36 @@ class BlockParser {
     }
     if (may_have_surplus(fields.size()) &&
         !std::ranges::all_of(fields.subspan(layout_.columns), &std::string_view::empty)) {
-      if (block_.surplus_records++ == 0) block_.first_surplus_offset = text_.offset + at_;
+      count_odd_record();
     }
     return true;
+  }
+
+  /// The same for any record of a strict layout.
+  bool check_strictly(std::span<const std::string_view> fields, std::size_t end) {
+    const bool has_width = fields.size() == layout_.columns;
+    if (std::ranges::all_of(fields,
+                            [](std::string_view field) { return std::ranges::all_of(field, is_field_blank); })) {
+      if (!has_width || layout_.skips_empty_records) {
+        at_ = end;
+        return false;
+      }
+      count_odd_record();
+      return true;
+    }
+    const auto has_text = [](std::string_view field) { return !trimmed(field).empty(); };
+    if (has_width && std::ranges::none_of(fields.subspan(layout_.needed), has_text)) return true;
+    refuse_record(Error(Code::data, "expected {} fields, found {} in {}", has_width ? layout_.needed : layout_.columns,
+                        fields.size(), shown(from_utf8_lossy(first_line(text_.bytes.substr(at_, end - at_)))))
+                      .hint(formatted("fields are separated by {}, so a value that holds it needs quotes; the options "
+                                      "delimiter and skip_lines say otherwise, and pass over a title",
+                                      shown(layout_.dialect.delimiter))),
+                  end);
+    return false;
+  }
+
+  void count_odd_record() {
+    if (block_.odd_records++ == 0) block_.first_odd_offset = text_.offset + at_;
   }
 
   void refuse_record(Error error, std::size_t end) {

@@ -23,6 +23,10 @@ struct CsvLayout {
   bool counts_surplus = false;
   /// The field for each column of the batches, all below `needed`.
   std::vector<std::size_t> wanted;
+  /// Whether a record must have just `columns` fields, with nothing in those beyond `needed`.
+  bool is_strict = false;
+  /// If it is strict: whether a record whose fields are all empty is passed over. Otherwise it is counted.
+  bool skips_empty_records = false;
 };
 
 /// Bytes of an input that begin with a record.
@@ -49,8 +53,9 @@ struct CsvBlock {
   /// The bytes that were used. It is 0 if the text does not hold its whole first record.
   std::size_t size = 0;
   std::optional<CsvFault> fault;
-  std::size_t surplus_records = 0;
-  std::uint64_t first_surplus_offset = 0;
+  /// Those that the layout has counted, for a warning.
+  std::size_t odd_records = 0;
+  std::uint64_t first_odd_offset = 0;
 };
 
 /// Parses records that begin within the first `limit` bytes, though they may end later. It can stop sooner, as it does

@@ -25,11 +25,10 @@ bool is_inner_quote(std::string_view line, std::size_t offset, std::string_view 
          !before.ends_with(delimiter) && !after.starts_with(delimiter);
 }
 
-/// The quote that closes the field opened at `open`, or `npos`.
-std::size_t find_closing_quote(std::string_view text, std::size_t open) {
-  std::size_t quote = text.find('"', open + 1);
-  while (quote != npos && text.substr(quote + 1).starts_with('"')) quote = text.find('"', quote + 2);
-  return quote;
+/// Whether a text inside quotes begins with two characters that stand for the second.
+bool starts_with_escape(std::string_view text, const CsvDialect& dialect) {
+  return text.size() > 1 && (text[0] == dialect.escape || text[0] == dialect.quote) &&
+         (text[1] == dialect.quote || text[1] == text[0]);
 }
 
 }  // namespace
@@ -49,7 +48,7 @@ std::string delimiter_for_reading(std::string_view parameter) {
 std::string delimiter_hint(std::string_view line, std::string_view delimiter) {
   char likeliest = 0;
   std::ptrdiff_t most = 0;
-  for (const char usual : {',', ';', '\t', '|'}) {
+  for (const char usual : usual_delimiters) {
     const std::ptrdiff_t count = delimiter.starts_with(usual) ? 0 : std::ranges::count(line, usual);
     if (count > most) {
       most = count;
@@ -68,6 +67,19 @@ std::string_view first_line(std::string_view text) {
 std::string_view with_quotes_undoubled(std::string_view content, TextArena& arena) {
   char* out = arena.begin(content.size());
   for (std::size_t at = 0; at < content.size(); at += content[at] == '"' ? 2 : 1) *out++ = content[at];
+  return arena.finish(out);
+}
+
+std::string_view unquoted(std::string_view field, const CsvDialect& dialect, TextArena& arena) {
+  const std::string_view content = field.substr(1, field.size() - 2);
+  if (!content.contains(dialect.quote) && (dialect.escape == dialect.quote || !content.contains(dialect.escape))) {
+    return content;
+  }
+  char* out = arena.begin(content.size());
+  for (std::size_t at = 0; at < content.size(); ++at) {
+    at += starts_with_escape(content.substr(at), dialect);
+    *out++ = content[at];
+  }
   return arena.finish(out);
 }
 
@@ -109,7 +121,9 @@ Error CsvSplitter::error(Outcome outcome) const {
       return {Code::data, "a quote is never closed in {}", line};
     case Outcome::misplaced_quote:
       return Error(Code::data, "there is text after a closing quote in the record that begins {}", line)
-          .hint("a quote inside a quoted field must be doubled");
+          .hint(dialect_.rules == CsvDialect::Rules::as_spelt
+                    ? "a quote inside a quoted field must be doubled, or follow the character in the option escape"
+                    : "a quote inside a quoted field must be doubled");
     case Outcome::too_wide:
       return {Code::data, "a record has more than {} fields: {}", max_record_fields, line};
     default:
@@ -126,6 +140,7 @@ CsvSplitter::Outcome CsvSplitter::split(std::size_t line_end) {
     return Outcome::record;
   }
   if (dialect_.rules == CsvDialect::Rules::backslash_escapes) return split_by_escapes(line);
+  if (dialect_.rules == CsvDialect::Rules::as_spelt) return split_by_quotes(line_end, true);
 
   const Outcome strict = split_by_quotes(line_end, false);
   if (strict == Outcome::record || (strict == Outcome::incomplete && !is_clipped_)) return strict;
@@ -138,15 +153,19 @@ CsvSplitter::Outcome CsvSplitter::split_by_quotes(std::size_t line_end, bool len
   fields_.clear();
   for (std::size_t at = 0; fields_.size() < max_record_fields; at += delimiter.size()) {
     const std::size_t open = lenient ? skip_blanks(at, line_end) : at;
-    if (open < line_end && text_[open] == '"') {
-      const std::size_t close = find_closing_quote(text_, open);
+    if (open < line_end && text_[open] == dialect_.quote) {
+      const std::size_t close = find_closing_quote(open);
       if (close == npos) return is_final_ ? Outcome::unclosed_quote : Outcome::incomplete;
       if (close > line_end) line_end = find_line_end(close);
       if (line_end == npos) return Outcome::incomplete;
       at = lenient ? skip_blanks(close + 1, line_end) : close + 1;
       if (at < line_end && !text_.substr(at).starts_with(delimiter)) return Outcome::misplaced_quote;
       const std::string_view content = text_.substr(open + 1, close - open - 1);
-      fields_.push_back(content.contains('"') ? with_quotes_undoubled(content, arena_) : content);
+      if (dialect_.rules == CsvDialect::Rules::as_spelt) {
+        fields_.push_back(text_.substr(open, close + 1 - open));
+      } else {
+        fields_.push_back(content.contains('"') ? with_quotes_undoubled(content, arena_) : content);
+      }
     } else {
       const std::string_view rest = text_.substr(at, line_end - at);
       const std::string_view field = rest.substr(0, rest.find(delimiter));
@@ -160,6 +179,19 @@ CsvSplitter::Outcome CsvSplitter::split_by_quotes(std::size_t line_end, bool len
     }
   }
   return Outcome::too_wide;
+}
+
+/// The quote that closes the field opened at `open`, or `npos`.
+std::size_t CsvSplitter::find_closing_quote(std::size_t open) const {
+  for (std::size_t at = open + 1; at < text_.size(); ++at) {
+    if (dialect_.escape == dialect_.quote && (at = text_.find(dialect_.quote, at)) == npos) break;
+    if (starts_with_escape(text_.substr(at), dialect_)) {
+      ++at;
+    } else if (text_[at] == dialect_.quote) {
+      return at;
+    }
+  }
+  return npos;
 }
 
 CsvSplitter::Outcome CsvSplitter::split_by_escapes(std::string_view line) {
@@ -224,7 +256,7 @@ std::size_t CsvSplitter::find_line_end(std::size_t from) const {
 }
 
 std::size_t CsvSplitter::skip_blanks(std::size_t from, std::size_t line_end) const {
-  while (from < line_end && (text_[from] == ' ' || text_[from] == '\t') && text_[from] != dialect_.delimiter[0]) ++from;
+  while (from < line_end && is_field_blank(text_[from]) && text_[from] != dialect_.delimiter[0]) ++from;
   return from;
 }
 

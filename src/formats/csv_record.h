@@ -20,12 +20,19 @@ struct CsvDialect {
     whole_lines,        ///< A line is one field, whatever it holds.
     standard,           ///< RFC 4180, or failing that what the writer most likely meant. A record may span lines.
     backslash_escapes,  ///< OpenCSV's default, a line at a time.
+    as_spelt,           ///< RFC 4180, with blanks around quotes and quotes in unquoted fields. Fields keep both.
   };
 
   Rules rules = Rules::whole_lines;
   /// One character, which may take several bytes.
   std::string delimiter;
+  /// Only `as_spelt` can have others, and a longer delimiter. A line feed stands for no quote.
+  char quote = '"';
+  /// Inside quotes, makes a quote or itself an ordinary character.
+  char escape = '"';
 };
+
+inline constexpr std::string_view usual_delimiters = ",;\t|";
 
 /// The first character of a `@delimiter`. One that cannot be read by is an error.
 std::string delimiter_for_reading(std::string_view parameter);
@@ -34,6 +41,8 @@ std::string delimiter_for_reading(std::string_view parameter);
 std::string delimiter_hint(std::string_view line, std::string_view delimiter);
 
 constexpr bool is_line_break(char c) { return c == '\n' || c == '\r'; }
+
+constexpr bool is_field_blank(char c) { return c == ' ' || c == '\t'; }
 
 /// The text up to its first line break.
 std::string_view first_line(std::string_view text);
@@ -52,6 +61,9 @@ constexpr bool starts_with_blank_line(std::string_view text) {
 
 /// What stands between a field's quotes, with each `""` made one.
 std::string_view with_quotes_undoubled(std::string_view content, TextArena& arena);
+
+/// The content of a field `as_spelt` that begins and ends with its quotes.
+std::string_view unquoted(std::string_view field, const CsvDialect& dialect, TextArena& arena);
 
 Error short_record_error(std::string_view record, std::size_t found, std::size_t needed, std::size_t columns,
                          std::string_view delimiter);
@@ -94,6 +106,7 @@ class CsvSplitter {
  private:
   Outcome split(std::size_t line_end);
   Outcome split_by_quotes(std::size_t line_end, bool lenient);
+  std::size_t find_closing_quote(std::size_t open) const;
   Outcome split_by_escapes(std::string_view line);
   std::size_t find_line_end(std::size_t from) const;
   std::size_t skip_blanks(std::size_t from, std::size_t line_end) const;

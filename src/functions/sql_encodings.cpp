@@ -1,6 +1,6 @@
 #include <bit>
 
-#include "functions/base64.h"
+#include "formats/base64.h"
 #include "functions/java_string.h"
 #include "functions/sql_characters.h"
 #include "functions/sql_signatures.h"

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "base/unicode.h"
-#include "functions/base64.h"
+#include "formats/base64.h"
 #include "functions/java_string.h"
 #include "functions/library.h"
 #include "functions/regex.h"

@@ -5,62 +5,31 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
-#include "formats/sql_json.h"
+#include "formats/csv_index.h"
 #include "formats/sql_text.h"
+#include "formats/typed_lines.h"
 
 namespace galley {
 namespace {
 
-void append_csv_field(std::string& out, std::string_view text) {
-  if (!text.empty() && text.find_first_of(",\"\r\n") == std::string_view::npos) {
-    out += text;
-    return;
-  }
-  out += '"';
-  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
-  out += '"';
-}
-
-std::string csv_header(const std::vector<Field>& columns) {
-  std::string line;
-  for (const Field& column : columns) {
-    if (&column != columns.data()) line += ',';
-    append_csv_field(line, column.name);
-  }
-  return line;
-}
-
-void append_csv_row(std::string& out, const Batch& batch, std::size_t row, const std::vector<Field>& columns) {
-  for (std::size_t place = 0; place < columns.size(); ++place) {
-    if (place > 0) out += ',';
-    if (batch.columns[place].is_null(row)) continue;
-    append_csv_field(out, sql_text(batch.columns[place].borrow(row), columns[place].type.sql));
-  }
-}
-
-void append_json_row(std::string& out, const Batch& batch, std::size_t row, const std::vector<Field>& columns) {
-  static const SqlJsonWriter writer;
-  out += '{';
-  for (const auto& [column, vector] : std::views::zip(columns, batch.columns)) {
-    writer.append_field(out, column.name, vector.borrow(row), column.type.sql);
-  }
-  out += '}';
-}
-
-void print_lines(Engine& engine, const Rel& plan, const std::vector<Field>& columns, bool as_csv, Console& console) {
+void print_lines(Engine& engine, const Rel& plan, const std::vector<Field>& fields, bool as_csv, Console& console) {
+  std::vector<SqlType::Member> columns;
+  columns.reserve(fields.size());
+  for (const Field& field : fields) columns.push_back({field.name, field.type.sql});
+  const CsvLines csv(columns, {});
+  const JsonLines json(columns);
+  const auto print = [&](std::string_view lines) { console.print(lines.substr(0, lines.size() - 1)); };
   bool owes_header = as_csv;
   const auto begin = [&] {
-    if (std::exchange(owes_header, false)) console.print(csv_header(columns));
+    if (std::exchange(owes_header, false)) print(csv.header());
   };
   engine.stream(plan, [&](const Batch& batch) {
     std::string lines;
-    for (std::size_t row = 0; row < batch.rows; ++row) {
-      if (row > 0) lines += '\n';
-      (as_csv ? append_csv_row : append_json_row)(lines, batch, row, columns);
-    }
+    as_csv ? csv.append(lines, batch) : json.append(lines, batch);
+    if (!as_csv && !is_valid_utf8(lines)) lines = from_utf8_lossy(lines);
     return [&, lines = std::move(lines)] {
       begin();
-      console.print(lines);
+      print(lines);
     };
   });
   begin();

@@ -1,4 +1,4 @@
-#include "functions/base64.h"
+#include "formats/base64.h"
 
 #include <openssl/evp.h>
 

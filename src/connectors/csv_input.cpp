@@ -1,0 +1,219 @@
+#include <algorithm>
+#include <ranges>
+
+#include "base/number_text.h"
+#include "base/unicode.h"
+#include "connectors/adapters.h"
+#include "connectors/csv_file.h"
+#include "connectors/flat_options.h"
+#include "connectors/flat_source.h"
+#include "connectors/paths.h"
+#include "formats/type_evidence.h"
+
+namespace galley {
+namespace {
+
+using Id = SqlType::Id;
+
+/// An ASCII character, or `none` for an empty text or a NUL.
+std::optional<char> character_option(const Options& options, std::string_view name, char none) {
+  return text_option(options, name).transform([&](const std::string& text) {
+    if (text.empty() || text == std::string(1, '\0')) return none;
+    if (text.size() == 1 && text[0] > ' ' && is_ascii(text)) return text[0];
+    throw Error(Code::script, "the option {} is one visible ASCII character or none, not {}", name, shown(text));
+  });
+}
+
+CsvFormat format_of(const Options& options) {
+  CsvFormat format;
+  CsvDialect& dialect = format.expected.dialect;
+  dialect.quote = character_option(options, "quote", '\n').value_or('"');
+  dialect.escape = character_option(options, "escape", dialect.quote).value_or(dialect.quote);
+  dialect.delimiter = delimiter_option(options, dialect.quote).value_or("");
+  if (dialect.delimiter.empty() && usual_delimiters.contains(dialect.quote)) {
+    throw Error(Code::script, "the quote {} needs the option delimiter", shown({&dialect.quote, 1}));
+  }
+  format.expected.has_header = flag_option(options, "header").value_or(true);
+  if (const std::optional<std::string> lines = text_option(options, "skip_lines")) {
+    const std::int64_t count = parse_long(*lines).value_or(-1);
+    if (count < 0) throw Error(Code::script, "the option skip_lines is a number of lines, not {}", shown(*lines));
+    format.skipped_lines = count;
+    format.expected.may_have_title = false;
+  }
+  format.null_text = text_option(options, "null_value", "nullValue").value_or("");
+  const bool trims = flag_option(options, "trim").value_or(true);
+  format.trims_start = flag_option(options, "ignoreLeadingWhiteSpace").value_or(trims);
+  format.trims_end = flag_option(options, "ignoreTrailingWhiteSpace").value_or(trims);
+  format.skips_empty_records = flag_option(options, "skip_empty_rows");
+  return format;
+}
+
+class CsvSource final : public FlatSource {
+ public:
+  CsvSource(const SourceHandle& handle, Console& console)
+      : FlatSource(handle, console), format_(format_of(handle.options)) {
+    if (const auto mark = text_option(handle.options, "decimal_mark")) spelling_.decimal_mark = mark->front();
+    if (!format_.expected.has_header) {
+      format_.names = schema_names().size() > 0 ? schema_names().list() : handle.columns.value_or(format_.names);
+      format_.expected.columns = format_.names.size();
+    }
+    std::vector<SqlType::Member> columns = find_columns(handle.options.value("header").is_null());
+    if (!flag_option(handle.options, "infer_schema", "inferSchema").value_or(true)) {
+      for (SqlType::Member& column : columns) column.type = column.type ? column.type : Id::string;
+    }
+    settle_types(columns);
+    std::vector<Field> fields;
+    fields.reserve(columns_.size());
+    for (const JsonType& column : columns_) fields.push_back({column.path, Type::of(column.text.sql)});
+    declare(handle, std::move(fields));
+  }
+
+  std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
+    for (const std::size_t field : request.fields) {
+      if (const std::optional<std::string> doubt = doubt_about(field)) console_.warn(*doubt);
+    }
+    return FlatSource::scan(request);
+  }
+
+ private:
+  StartReading reading(const std::vector<std::size_t>& fields) const override {
+    std::vector<JsonType> wanted;
+    wanted.reserve(fields.size());
+    for (const std::size_t field : fields) wanted.push_back(columns_[field]);
+    return csv_reading(format_, std::move(wanted));
+  }
+
+  /// Those that are asked for, or else those of all files.
+  std::vector<SqlType::Member> find_columns(bool header_is_assumed) {
+    ColumnNames all;
+    std::vector<std::vector<bool>> has_column;
+    std::string first_header;
+    for (const TextRanges& ranges : texts_) {
+      TextWindow window(ranges.file, ranges.file->open(), 0);
+      const auto [shape, names] = read_csv_start(window, format_);
+      warn_about(shape, *ranges.file, header_is_assumed);
+      const std::size_t known = all.size();
+      std::vector<bool>& has = has_column.emplace_back();
+      for (const std::string& name : names.list()) {
+        const std::size_t place = all.find(name).or_else([&] { return std::optional(all.add(name)); }).value();
+        has.resize(all.size());
+        has[place] = true;
+      }
+      if (known == 0 && all.size() > 0) first_header = ranges.file->locate(shape.header_offset);
+      if (known > 0 && !has.empty() && all.size() > known && !format_.expected.has_header) {
+        throw Error(Code::data, "expected {} fields as in {}, found {}", known, first_header, all.size())
+            .in(ranges.file->locate(0));
+      }
+      sampling_.needed_files.push_back(all.size() > known);
+      setting_.allows_decimal_commas |= shape.layout.dialect.delimiter != ",";
+    }
+
+    std::vector<SqlType::Member> columns = asked();
+    for (std::size_t place = 0; asked().empty() && place < all.size(); ++place) columns.push_back({all.list()[place]});
+    for (const SqlType::Member& column : columns) {
+      const std::optional<std::size_t> place = all.find(column.name);
+      if (!place && all.size() > 0) {
+        const auto list = all.list() | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
+        throw Error(Code::data, "there is no column {} in the header {}", shown(column.name), shown(list))
+            .in(first_header)
+            .hint("if the first line is no header, set the option header to false")
+            .hint(suggestion(column.name, all.list()));
+      }
+      const auto lacking = std::ranges::find_if(has_column, [&](const std::vector<bool>& has) {
+        return !has.empty() && (*place >= has.size() || !has[*place]);
+      });
+      if (lacking == has_column.end()) continue;
+      console_.warn(formatted("{} has no column {}, which is NULL in every file that lacks it",
+                              files_[lacking - has_column.begin()]->path(), shown(column.name)));
+    }
+    return columns;
+  }
+
+  void warn_about(const CsvShape& shape, const TextFile& file, bool header_is_assumed) const {
+    if (shape.has_title) {
+      console_.warn(
+          formatted("{}: this is taken as the header, and the lines above it as a title; the option "
+                    "skip_lines says how many there are",
+                    file.locate(shape.header_offset)));
+    }
+    if (header_is_assumed && !shape.value_in_header.empty()) {
+      console_.warn(
+          formatted("{}: this is taken as the header, though it holds {}; set the option header to true or false",
+                    file.locate(shape.header_offset), shown(shape.value_in_header)));
+    }
+  }
+
+  /// Declared types need the sample too, for the spelling of their numbers and dates.
+  void settle_types(const std::vector<SqlType::Member>& columns) {
+    for (const SqlType::Member& column : columns) columns_.push_back(JsonType::of(Id::string, {}, column.name));
+    evidence_.assign(columns.size(), TypeEvidence(spelling_));
+    sample(csv_reading(format_, columns_), [&](const Batch& batch) {
+      const Origin* const origins = batch.origins[0].cells<Origin>();
+      for (std::size_t place = 0; place < columns.size(); ++place) {
+        if (columns[place].type == Id::string) continue;
+        const std::string_view* const texts = batch.columns[place].cells<std::string_view>();
+        for (std::size_t row = 0; row < batch.rows; ++row) evidence_[place].add_field(texts[row], origins[row]);
+      }
+    });
+    setting_.has_decimal_commas =
+        setting_.allows_decimal_commas && std::ranges::any_of(evidence_, &TypeEvidence::shows_decimal_commas);
+    for (std::size_t place = 0; place < columns.size(); ++place) {
+      const auto& [name, declared] = columns[place];
+      if (declared) columns_[place] = JsonType::of(declared, spelling_, name);
+      columns_[place].text = evidence_[place].settle(declared, setting_);
+    }
+  }
+
+  std::optional<std::string> doubt_about(std::size_t field) const {
+    const JsonType& column = columns_[field];
+    if (!column.text.is_inferred || !column.text.sql.is(Id::string)) return std::nullopt;
+    return evidence_[field].doubt(column.path, setting_);
+  }
+
+  CsvFormat format_;
+  std::vector<JsonType> columns_;
+  std::vector<TypeEvidence> evidence_;
+  TypeEvidence::Setting setting_;
+};
+
+}  // namespace
+
+void add_csv_input(Registry& registry) {
+  using enum OptionSpec::Takes;
+  registry.add(InputAdapter{
+      .name = "csv",
+      .doc = "Reads delimited text files as columns with SQL's types.",
+      .type = RecordType::columnar,
+      .options = FlatSource::with_common_options({
+          {.name = "header",
+           .takes = boolean,
+           .doc = "Whether each file begins with the names, as it does by default."},
+          {.name = "delimiter",
+           .doc = "What separates the fields. By default it is found among comma, semicolon, tab and bar."},
+          other_name("sep", "delimiter"),
+          {.name = "quote", .doc = "The character around fields: \" by default, or '' for none."},
+          {.name = "escape", .doc = "The character before a quote inside quotes. By default the quote is doubled."},
+          {.name = "null_value", .doc = "A text that is NULL without quotes, as an empty field is."},
+          other_name("nullValue", "null_value"),
+          {.name = "infer_schema", .takes = boolean, .doc = "If false, a column without a declared type is a STRING."},
+          other_name("inferSchema", "infer_schema", boolean),
+          {.name = "decimal_mark",
+           .takes = choice,
+           .doc = "The decimal mark of all numbers, whose thousands may then be set apart.",
+           .choices = {".", ","}},
+          {.name = "skip_lines", .doc = "The number of lines above the table. By default a title is looked for."},
+          {.name = "skip_empty_rows",
+           .takes = boolean,
+           .doc = "Whether a row of empty fields is passed over. By default it is read as NULLs, with a warning."},
+          {.name = "trim",
+           .takes = boolean,
+           .doc = "Whether blanks around an unquoted text are dropped, as they are by default."},
+          {.name = "ignoreLeadingWhiteSpace", .takes = boolean, .doc = "As trim, for the start of a text."},
+          {.name = "ignoreTrailingWhiteSpace", .takes = boolean, .doc = "As trim, for the end of a text."},
+      }),
+      .open = [](const SourceHandle& handle, Console& console) { return std::make_shared<CsvSource>(handle, console); },
+      .list_data_sets = list_data_sets,
+  });
+}
+
+}  // namespace galley

@@ -1,0 +1,120 @@
+#include "connectors/flat_source.h"
+
+#include <algorithm>
+
+#include "connectors/flat_options.h"
+#include "connectors/sorted_by.h"
+#include "connectors/text_header.h"
+#include "connectors/text_input.h"
+#include "formats/sql_text.h"
+
+namespace galley {
+
+std::vector<OptionSpec> FlatSource::with_common_options(std::vector<OptionSpec> options) {
+  using enum OptionSpec::Takes;
+  options.append_range(std::vector<OptionSpec>{
+      {.name = "schema", .doc = "The columns and their types, as in 'id INT, name STRING'."},
+      {.name = "sample",
+       .takes = choice,
+       .doc = "Whether types are settled from places spread over a large input, or from all of it.",
+       .fallback = Value("spread"),
+       .choices = {"spread", "all"}},
+      {.name = "date_order",
+       .takes = choice,
+       .doc = "Whether 01/02/2024 has its day or its month first, where the column leaves doubt.",
+       .choices = {"DMY", "MDY"}},
+      {.name = "encoding", .doc = "The encoding of the files: UTF-8, or any name that iconv knows."},
+      other_name("charset", "encoding"),
+      sorted_by_option(),
+      {.name = "multiLine",
+       .takes = boolean,
+       .doc = "Spark's option. It changes nothing, as a record can always span lines."},
+      {.name = "mode",
+       .takes = choice,
+       .doc = "Spark's option. A bad record is always an error.",
+       .choices = {"FAILFAST"}},
+  });
+  return options;
+}
+
+FlatSource::FlatSource(const SourceHandle& handle, Console& console) : FileSource(handle, console), console_(console) {
+  const Options& options = handle.options;
+  std::optional<std::string> encoding = text_option(options, "encoding", "charset");
+  if (encoding && is_utf8_encoding(*encoding)) encoding.reset();
+  for (const auto& file : files_) texts_.push_back({.file = std::make_shared<TextFile>(file, encoding)});
+  sampling_.takes_all = options.text("sample") == "all";
+  if (const std::optional<std::string> order = text_option(options, "date_order")) {
+    spelling_.date_order = order == "DMY" ? DateOrder::day_first : DateOrder::month_first;
+  }
+  read_asked(handle);
+}
+
+void FlatSource::read_asked(const SourceHandle& handle) {
+  if (const std::optional<std::string> text = text_option(handle.options, "schema")) {
+    const SqlType schema = parse_sql_schema(*text);
+    if (!schema.is(SqlType::Id::structure) || schema.members().empty()) {
+      throw Error(Code::script, "the schema {} names no columns", shown(*text))
+          .hint("it reads like 'id INT, name STRING'");
+    }
+    asked_.assign_range(schema.members());
+    for (const SqlType::Member& column : asked_) {
+      if (schema_names_.find(column.name))
+        throw Error(Code::script, "the schema has two columns named {}", column.name);
+      schema_names_.add(column.name);
+    }
+  }
+  if (!handle.columns) return;
+  std::vector<SqlType::Member> listed;
+  ColumnNames names;
+  for (const std::string& name : attribute_names(*handle.columns)) {
+    if (names.find(name)) throw Error(Code::script, "the VALUE list has {} in two letter cases", name);
+    names.add(name);
+    const std::optional<std::size_t> place = schema_names_.find(name);
+    if (!place && !asked_.empty()) {
+      throw Error(Code::script, "the VALUE list has {}, but the schema does not", name)
+          .hint(suggestion(name, schema_names_.list()));
+    }
+    listed.push_back({name, place ? asked_[*place].type : SqlType()});
+  }
+  asked_ = std::move(listed);
+}
+
+void FlatSource::sample(const StartReading& start, const std::function<void(const Batch&)>& take) {
+  rows_ = sample_text(texts_, start, sampling_, take);
+  sampling_.takes_all = false;
+}
+
+void FlatSource::declare(const SourceHandle& handle, std::vector<Field> fields) {
+  if (fields.empty()) {
+    throw Error(Code::data, "{} has no columns: it is empty", files_.size() == 1 ? files_[0]->path() : handle.path)
+        .hint("with the option schema, an empty input is a table without rows");
+  }
+  metadata_.fields = std::move(fields);
+  for (const Field& field : metadata_.fields) metadata_.declared.push_back(field.name);
+  metadata_.order = declared_order(handle.options, metadata_.fields);
+  statistics_.resize(metadata_.fields.size());
+}
+
+std::unique_ptr<Scan> FlatSource::scan(const ScanRequest& request) const {
+  return scan_text(texts_, reading(request.fields), text_split_bytes, console_);
+}
+
+FieldStatistics FlatSource::statistics(std::size_t field) const {
+  const std::scoped_lock lock(mutex_);
+  std::optional<FieldStatistics>& known = statistics_[field];
+  if (known) return *known;
+  std::vector<Vector> pieces;
+  try {
+    sample_text(texts_, reading({field}), sampling_, [&](const Batch& batch) {
+      if (batch.rows > 0) pieces.push_back(batch.columns[0]);
+    });
+  } catch (const Error&) {
+    // The scan reports the fault, if it gets there.
+    pieces.clear();
+  }
+  known = pieces.empty() ? FieldStatistics()
+                         : statistics_of_sample(concatenate(pieces), metadata_.fields[field].type.sql, rows_);
+  return *known;
+}
+
+}  // namespace galley

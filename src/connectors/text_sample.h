@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "connectors/text_scan.h"
+
+// A part of the records of text files, for settling types and for estimates. It depends on nothing but the files.
+namespace galley {
+
+struct TextSampling {
+  /// Whether every record is read, however many there are.
+  bool takes_all = false;
+  /// Whether a parser that spans lines can be trusted to find a fault if it starts inside a record.
+  bool notices_wrong_starts = true;
+  /// If not empty, says for each file whether it must be in the sample.
+  std::vector<bool> needed_files;
+};
+
+/// Gives `take` the converted records of all of a small input. Of a large one it gives those at the start of some
+/// files, and at places spread over plain ones. Returns an estimate of the records in all.
+double sample_text(std::span<const TextRanges> files, const StartReading& start, const TextSampling& sampling,
+                   const std::function<void(const Batch&)>& take);
+
+/// From the sampled values of a field, of which the input has `rows`.
+FieldStatistics statistics_of_sample(const Vector& values, SqlType type, double rows);
+
+}  // namespace galley

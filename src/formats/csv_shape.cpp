@@ -1,0 +1,211 @@
+#include "formats/csv_shape.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/unicode.h"
+#include "formats/spellings.h"
+
+namespace galley {
+namespace {
+
+using Outcome = CsvSplitter::Outcome;
+
+constexpr std::size_t records_to_see = 100;
+constexpr std::size_t longest_title = 20;
+
+/// A record that has more than blanks and delimiters.
+struct Row {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::size_t width = 0;
+  std::size_t filled = 0;
+  /// The width without the empty fields at the end.
+  std::size_t reach = 0;
+  bool follows_blank = false;
+  /// Whether a quote stands inside a field, as it seems to under a wrong delimiter.
+  bool has_stray_quote = false;
+  /// Its first number or date.
+  std::string_view value;
+};
+
+/// The start of the file as one delimiter has it.
+class Reading {
+ public:
+  Reading(const CsvText& text, const CsvExpectation& expected, std::string delimiter)
+      : text_(&text), expected_(&expected), dialect_(expected.dialect) {
+    dialect_.delimiter = std::move(delimiter);
+    read_rows();
+    if (expected.has_header && expected.may_have_title) first_ = find_header();
+  }
+
+  bool needs_more_text() const { return rows_.size() < 3 && stop_ == Outcome::incomplete; }
+  bool has_columns() const { return !rows_.empty() && rows_[first_].width > 1; }
+  const std::string& delimiter() const { return dialect_.delimiter; }
+
+  /// Greater is likelier. A tab is seldom part of a value.
+  auto rank() const {
+    return std::tuple(!rows_[first_].has_stray_quote, agreement(first_), -static_cast<int>(first_),
+                      delimiter() == "\t");
+  }
+
+  CsvShape shape() const {
+    CsvShape shape{.layout = {.dialect = dialect_, .is_strict = true}, .first_record = text_->offset};
+    CsvLayout& layout = shape.layout;
+    if (rows_.empty()) {
+      if (fault_) throw Error(fault_->error).in(place_of(fault_->offset));
+      // Only empty rows are left, which are NULLs if a list says how many.
+      layout.columns = layout.needed = expected_->has_header ? 0 : expected_->columns;
+      return shape;
+    }
+    const Row& first = rows_[first_];
+    const auto data = std::span(rows_).subspan(first_ + expected_->has_header);
+    layout.columns = layout.needed = expected_->columns > 0 ? expected_->columns : first.width;
+    // Delimiters at the end of every line make no column.
+    const std::size_t named = expected_->has_header ? first.reach : layout.needed;
+    const std::size_t width = data.empty() ? layout.columns : data[0].width;
+    if (width >= named &&
+        std::ranges::all_of(data, [&](const Row& row) { return row.width == width && row.reach <= named; })) {
+      layout.columns = width;
+      layout.needed = named;
+    }
+    if (expected_->has_header) read_header(shape);
+    return shape;
+  }
+
+ private:
+  std::string place_of(std::size_t offset) const { return text_->input->locate(text_->offset + offset); }
+
+  void read_rows() {
+    TextArena arena;
+    CsvSplitter splitter(dialect_, arena);
+    bool follows_blank = false;
+    for (std::size_t at = 0; rows_.size() < records_to_see; at += splitter.size()) {
+      if (at == text_->bytes.size() && text_->is_final) return;
+      stop_ = splitter.split_first(text_->bytes.substr(at), text_->is_final);
+      if (stop_ == Outcome::incomplete && text_->bytes.size() > 2 * max_record_bytes) stop_ = Outcome::too_long;
+      if (stop_ != Outcome::record) {
+        if (stop_ != Outcome::incomplete) fault_ = {splitter.error(stop_), at};
+        return;
+      }
+      Row row{.begin = at, .end = at + splitter.size(), .follows_blank = follows_blank};
+      for (const std::string_view field : splitter.fields()) add_field(row, trimmed(field));
+      follows_blank = row.filled == 0;
+      if (row.filled > 0) rows_.push_back(row);
+    }
+  }
+
+  void add_field(Row& row, std::string_view field) const {
+    ++row.width;
+    if (field.empty()) return;
+    ++row.filled;
+    row.reach = row.width;
+    if (field.size() > 1 && field.starts_with(dialect_.quote)) {
+      field = field.substr(1, field.size() - 2);
+    } else {
+      row.has_stray_quote |= field.contains(dialect_.quote);
+    }
+    if (row.value.empty() && rows_.size() <= longest_title + 1 &&
+        (spelling_of_number(field) || read_moment(field, DateOrder::day_first))) {
+      row.value = field;
+    }
+  }
+
+  /// The share of the rows after one that have its width.
+  double agreement(std::size_t first) const {
+    const Row& head = rows_[first];
+    const auto others = std::span(rows_).subspan(first + 1);
+    const auto alike = std::ranges::count_if(others, [&](const Row& row) {
+      return row.width == head.width || (row.width >= head.reach && row.reach <= head.reach);
+    });
+    const std::size_t count = others.size() + fault_.has_value();
+    return count == 0 ? 1 : static_cast<double>(alike) / static_cast<double>(count);
+  }
+
+  bool is_set_apart(std::size_t header) const {
+    return rows_[header].follows_blank || !rows_[header + 1].value.empty();
+  }
+
+  /// A row of nothing but names is the header if those above it have one field, or few and then a blank row.
+  std::size_t find_header() const {
+    std::size_t most_above = 0;
+    for (std::size_t at = 1; at + 1 < rows_.size() && at <= longest_title; ++at) {
+      const Row& above = rows_[at - 1];
+      const Row& row = rows_[at];
+      if (above.filled < above.reach) break;
+      most_above = std::max(most_above, above.filled);
+      if (row.filled < 2 * most_above || row.filled < row.reach || !row.value.empty()) continue;
+      if ((most_above > 1 && !row.follows_blank) || agreement(at) <= 0.5) continue;
+      if (is_set_apart(at) || rows_[0].width == 1) return at;
+    }
+    return 0;
+  }
+
+  void read_header(CsvShape& shape) const {
+    const Row& row = rows_[first_];
+    const std::string_view record = text_->bytes.substr(row.begin, row.end - row.begin);
+    if (const std::size_t invalid = find_invalid_utf8(text_->bytes.substr(0, row.end));
+        invalid != std::string_view::npos) {
+      throw invalid_utf8_error(text_->bytes[invalid]).in(place_of(invalid));
+    }
+    if (first_ > 0 && !is_set_apart(first_)) {
+      throw Error(Code::data, "the header could be the first line, or {} below a title", shown(first_line(record)))
+          .in(place_of(row.begin))
+          .hint("set the option skip_lines to the number of lines above the header, which may be 0");
+    }
+    TextArena arena;
+    CsvSplitter splitter(dialect_, arena);
+    splitter.split_first(record, true);
+    for (const std::string_view spelt : splitter.fields().first(shape.layout.needed)) {
+      const std::string_view field = trimmed(spelt);
+      shape.header.emplace_back(field.starts_with(dialect_.quote) ? trimmed(unquoted(field, dialect_, arena)) : field);
+    }
+    shape.header_offset = text_->offset + row.begin;
+    shape.first_record = text_->offset + row.end;
+    shape.has_title = first_ > 0;
+    shape.value_in_header = row.value;
+  }
+
+  const CsvText* text_;
+  const CsvExpectation* expected_;
+  CsvDialect dialect_;
+  std::vector<Row> rows_;
+  /// The header, or without one the first record.
+  std::size_t first_ = 0;
+  Outcome stop_ = Outcome::record;
+  std::optional<CsvFault> fault_;
+};
+
+}  // namespace
+
+std::optional<CsvShape> find_csv_shape(const CsvText& start, const CsvExpectation& expected) {
+  std::vector<Reading> readings;
+  if (!expected.dialect.delimiter.empty()) {
+    readings.emplace_back(start, expected, expected.dialect.delimiter);
+  } else {
+    for (const char delimiter : expected.columns == 1 ? "," : usual_delimiters) {
+      readings.emplace_back(start, expected, std::string(1, delimiter));
+    }
+  }
+  const Reading* best = readings.data();
+  const Reading* rival = nullptr;
+  for (const Reading& reading : std::span(readings).subspan(1)) {
+    if (!reading.has_columns()) continue;
+    if (!best->has_columns() || reading.rank() > best->rank()) {
+      best = &reading;
+      rival = nullptr;
+    } else if (reading.rank() == best->rank()) {
+      rival = &reading;
+    }
+  }
+  if (best->needs_more_text()) return std::nullopt;
+  if (rival) {
+    throw Error(Code::data, "the fields could be separated by {} or by {}", shown(best->delimiter()),
+                shown(rival->delimiter()))
+        .in(start.input->locate(start.offset))
+        .hint("say which in the option delimiter");
+  }
+  return best->shape();
+}
+
+}  // namespace galley

@@ -1,0 +1,146 @@
+#include "formats/type_evidence.h"
+
+#include <algorithm>
+
+#include "base/unicode.h"
+#include "formats/sql_text.h"
+
+namespace galley {
+
+using Id = SqlType::Id;
+
+bool TypeEvidence::Numbers::add(std::string_view text, char mark) {
+  std::string room;
+  const std::string_view plain = without_groups(text, mark, room).value_or("");
+  if (const std::optional<NumberSpelling> number = spelling_of_number(plain)) {
+    whole_digits = std::max(whole_digits, number->whole_digits);
+    decimals = std::max(decimals, number->decimals);
+    fit = std::max(fit, fit_as_double(plain));
+    has_code |= number->is_code;
+    has_groups |= plain.size() != text.size();
+    has_point |= number->has_point;
+    has_floating |= number->has_exponent;
+    exceeds_bigint |= number->whole_digits > SqlType::max_int64_precision && !parse_sql_integer(plain);
+  } else if (non_finite_number(text)) {
+    has_floating = true;
+  } else {
+    return false;
+  }
+  ++count;
+  return true;
+}
+
+SqlType TypeEvidence::Numbers::type(bool may_be_codes) const {
+  if (has_code) return Id::string;
+  if (!has_point && !has_floating) {
+    if (!exceeds_bigint) return Id::bigint;
+    if (may_be_codes) return Id::string;
+  } else if (fit == DoubleFit::exact) {
+    return Id::double_precision;
+  }
+  if (!has_floating && whole_digits + decimals <= SqlType::max_precision) {
+    return SqlType::decimal(SqlType::max_precision, static_cast<int>(decimals));
+  }
+  return fit <= DoubleFit::printed ? Id::double_precision : Id::string;
+}
+
+bool TypeEvidence::add_time(std::string_view text) {
+  const bool is_open = given_.date_order == DateOrder::unknown;
+  const std::optional<Moment> first = read_moment(text, is_open ? DateOrder::day_first : given_.date_order);
+  const bool may_differ = is_open && (first ? first->separator != 0 : !text.empty() && is_digit(text[0]));
+  const std::optional<Moment> second = may_differ ? read_moment(text, DateOrder::month_first) : first;
+  if (!first && !second) return false;
+  day_first_ += first.has_value();
+  month_first_ += second.has_value();
+  const Moment& moment = first ? *first : *second;
+  has_time_ |= moment.timestamp.has_value();
+  has_dotted_date_ |= moment.separator == '.';
+  return true;
+}
+
+void TypeEvidence::add_field(std::string_view text, Origin origin) {
+  text = trimmed(text);
+  if (text.empty()) return;
+  const bool may_have_commas = with_comma_.count == values_++;
+  const bool fits_point = with_point_.add(text, '.');
+  const bool fits_comma = may_have_commas && with_comma_.add(text, ',');
+  Example* example = &unusual_;
+  if (fits_point || fits_comma) {
+    if (fits_point && !with_point_.has_groups && !(fits_comma && with_comma_.has_groups)) return;
+  } else if (truth_word(text)) {
+    ++booleans_;
+    return;
+  } else if (!add_time(text)) {
+    example = &text_;
+  }
+  if (!example->origin.input) *example = {std::string(text), origin};
+}
+
+void TypeEvidence::add_literal(std::string_view text) {
+  ++values_;
+  has_literal_ = true;
+  if (!with_point_.add(text, '.')) ++booleans_;
+}
+
+void TypeEvidence::add_string(std::string_view text) {
+  const bool may_be_times = std::max(day_first_, month_first_) == values_++;
+  if (text == "NaN" || text == "Infinity" || text == "-Infinity") {
+    with_point_.add(text, '.');
+  } else if (may_be_times) {
+    add_time(text);
+  }
+}
+
+bool TypeEvidence::shows_decimal_commas() const {
+  return with_comma_.count == values_ && with_comma_.has_point && with_point_.count < values_;
+}
+
+std::optional<char> TypeEvidence::decimal_mark(Setting setting) const {
+  const bool fits_point = with_point_.count == values_;
+  const bool fits_comma = with_comma_.count == values_;
+  if (given_.decimal_mark) {
+    return (given_.decimal_mark == '.' ? fits_point : fits_comma) ? std::optional(given_.decimal_mark) : std::nullopt;
+  }
+  if (!fits_point) return setting.allows_decimal_commas && shows_decimal_commas() ? std::optional(',') : std::nullopt;
+  if (with_point_.has_groups) return with_point_.has_point && !fits_comma ? std::optional('.') : std::nullopt;
+  if (setting.has_decimal_commas && fits_comma && with_comma_.has_groups) return std::nullopt;
+  return '\0';
+}
+
+TextType TypeEvidence::settle(SqlType declared, Setting setting) const {
+  TextType type{.sql = declared ? declared : Id::string, .spelling = given_, .is_inferred = !declared};
+  if (empty()) return type;
+  const std::optional<char> mark = decimal_mark(setting);
+  if (mark) type.spelling.decimal_mark = *mark;
+  if (given_.date_order == DateOrder::unknown && std::max(day_first_, month_first_) == values_) {
+    // Nobody puts the month first with points.
+    if (day_first_ == values_ && (month_first_ < values_ || has_dotted_date_)) {
+      type.spelling.date_order = DateOrder::day_first;
+    } else if (day_first_ < values_) {
+      type.spelling.date_order = DateOrder::month_first;
+    }
+  }
+  if (declared) return type;
+  if (booleans_ == values_) {
+    type.sql = Id::boolean;
+  } else if (std::max(day_first_, month_first_) == values_) {
+    type.sql = has_time_ ? Id::timestamp : Id::date;
+  } else if (mark) {
+    type.sql = (*mark == ',' ? with_comma_ : with_point_).type(!has_literal_);
+  }
+  return type;
+}
+
+std::optional<std::string> TypeEvidence::doubt(std::string_view column, Setting setting) const {
+  const std::size_t numbers = with_point_.has_code ? 0 : std::max(with_point_.count, with_comma_.count);
+  const std::size_t times = std::max(day_first_, month_first_);
+  const Example& example = text_.origin.input ? text_ : unusual_;
+  if (2 * std::max(numbers, times) <= values_ || !example.origin.input || decimal_mark(setting)) return std::nullopt;
+  const std::string_view advice = &example == &text_ ? "if it stands for no value, name it in the option null_value"
+                                  : numbers > times  ? "if it is a number, set the option decimal_mark to '.' or ','"
+                                                     : "the dates do not agree on the order of day and month";
+  return formatted("{}: the column {} is read as STRING because of {}; {}",
+                   example.origin.input->locate(example.origin.position), column, shown(example.text), advice);
+}
+
+}  // namespace galley

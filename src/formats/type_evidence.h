@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "formats/exact_text.h"
+
+namespace galley {
+
+/// What the sampled values of a column say about its type. NULLs say nothing.
+class TypeEvidence {
+ public:
+  /// What is `given` is not guessed.
+  explicit TypeEvidence(Spelling given = {}) : given_(given) {}
+
+  /// A field of delimited text, which may be anything. The locator outlives this.
+  void add_field(std::string_view text, Origin origin);
+  /// A number, `true` or `false` of JSON.
+  void add_literal(std::string_view text);
+  /// A string of JSON, which may be a date but no finite number.
+  void add_string(std::string_view text);
+
+  bool empty() const { return values_ == 0; }
+
+  /// Whether the values are numbers only with a decimal comma.
+  bool shows_decimal_commas() const;
+
+  struct Setting {
+    /// Where commas separate the fields, `"1,2"` is as likely a list.
+    bool allows_decimal_commas = false;
+    /// Whether another column shows them, which puts `1.234` in doubt.
+    bool has_decimal_commas = false;
+  };
+
+  /// The narrowest type that loses nothing, unless one is `declared`.
+  TextType settle(SqlType declared, Setting setting) const;
+
+  /// A warning with its place, if the column was settled as a STRING though most values look like something else.
+  std::optional<std::string> doubt(std::string_view column, Setting setting) const;
+
+ private:
+  /// The values that are numbers with one of the decimal marks.
+  struct Numbers {
+    bool add(std::string_view text, char mark);
+    SqlType type(bool may_be_codes) const;
+
+    std::size_t count = 0;
+    std::int64_t whole_digits = 0;
+    std::int64_t decimals = 0;
+    DoubleFit fit = DoubleFit::exact;
+    bool has_code = false;
+    bool has_groups = false;
+    bool has_point = false;
+    /// An exponent, NaN or an infinity.
+    bool has_floating = false;
+    bool exceeds_bigint = false;
+  };
+
+  struct Example {
+    std::string text;
+    Origin origin{};
+  };
+
+  bool add_time(std::string_view text);
+  /// 0 for plain numbers, and nothing if the values are no numbers or leave doubt.
+  std::optional<char> decimal_mark(Setting setting) const;
+
+  Spelling given_;
+  std::size_t values_ = 0;
+  std::size_t booleans_ = 0;
+  Numbers with_point_, with_comma_;
+  std::size_t day_first_ = 0;
+  std::size_t month_first_ = 0;
+  bool has_time_ = false;
+  bool has_dotted_date_ = false;
+  bool has_literal_ = false;
+  /// The first value that is only text, and the first that needs a decision about its spelling.
+  Example text_, unusual_;
+};
+
+}  // namespace galley
