@@ -30,7 +30,7 @@ SqlType SqlType::interned(Description description) {
   static auto& known = *new std::map<std::string, Description>();
   const std::scoped_lock lock(mutex);
   SqlType type;
-  type.description_ = &known.try_emplace(std::move(key), std::move(description)).first->second;
+  type.description_ = &known.emplace(std::move(key), std::move(description)).first->second;
   return type;
 }
 

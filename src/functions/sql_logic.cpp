@@ -55,7 +55,7 @@ template <class Cell>
 bool is_absent(const std::optional<Cell>& cell) {
   return !cell;
 }
-const Value& content(const Value& value) { return value; }
+Value content(const Value& value) { return value.borrowed(); }
 template <class Cell>
 const Cell& content(const std::optional<Cell>& cell) {
   return *cell;

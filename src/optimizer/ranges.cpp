@@ -7,11 +7,16 @@
 namespace galley {
 namespace {
 
-bool precedes(const Value& a, const Value& b) { return compare_values(a, b) < 0; }
+bool precedes(const Value& a, const Value& b) { return std::is_lt(compare_values(a, b)); }
+
+/// The expression without the casts around it that change no cell.
+const Expr& without_labels(const ExprPtr& expr) {
+ return expr->means(Meaning::relabel) ? without_labels(expr->arguments[0]) : *expr;
+}
 
 std::vector<ColumnRange> of_comparison(const Expr& comparison) {
   const bool is_mirrored = comparison.arguments[0]->is_constant();
-  const Expr& column = without_labels(*comparison.arguments[is_mirrored]);
+  const Expr& column = without_labels(comparison.arguments[is_mirrored]);
   const Expr& bound = *comparison.arguments[!is_mirrored];
   const Meaning meaning = is_mirrored ? mirrored(comparison.meaning()) : comparison.meaning();
   if (!column.is_column() || !bound.is_constant() || bound.value.is_null() || meaning == Meaning::not_equal) return {};
@@ -21,7 +26,7 @@ std::vector<ColumnRange> of_comparison(const Expr& comparison) {
 }
 
 std::vector<ColumnRange> of_list(const Expr& in_list) {
-  const Expr& column = without_labels(*in_list.arguments[0]);
+  const Expr& column = without_labels(in_list.arguments[0]);
   std::vector<Value> values = in_list.function->constants;
   std::erase_if(values, [](const Value& value) { return value.is_null(); });
   if (!column.is_column() || values.empty()) return {};
@@ -69,10 +74,6 @@ std::vector<ColumnRange> ranges_of(const Conditions& conditions) {
     }
   }
   return ranges;
-}
-
-const Expr& without_labels(const Expr& expr) {
-  return expr.means(Meaning::relabel) ? without_labels(*expr.arguments[0]) : expr;
 }
 
 Meaning mirrored(Meaning comparison) {

@@ -15,9 +15,6 @@ struct ColumnRange {
 /// The ranges that follow from all the conditions together, one for a column at most. They may be wider than need be.
 std::vector<ColumnRange> ranges_of(const Conditions& conditions);
 
-/// The expression without the casts around it that change no cell.
-const Expr& without_labels(const Expr& expr);
-
 /// The comparison that holds with the operands exchanged, and the one that holds when this is FALSE.
 Meaning mirrored(Meaning comparison);
 Meaning opposite(Meaning comparison);
