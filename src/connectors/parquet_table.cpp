@@ -2,11 +2,13 @@
 
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/exception.h>
+#include <parquet/statistics.h>
 
 #include <algorithm>
 #include <ranges>
 #include <unordered_map>
 
+#include "base/calendar.h"
 #include "connectors/parquet_types.h"
 #include "formats/json.h"
 
@@ -25,6 +27,22 @@ Value noted_schema(const ParquetFile& file) {
   } catch (const Error& error) {
     throw Error(Code::data, "cannot read {} as Parquet: Spark's schema in it is damaged: {}", file.file->path(),
                 error.what());
+  }
+}
+
+/// Spark 2, and Spark 3 in its legacy mode, count the days before the Gregorian calendar began by the Julian one.
+void refuse_julian_dates(const ParquetFile& file, int leaf) {
+  const auto& notes = file.footer->key_value_metadata();
+  if (!notes || !(notes->Contains("org.apache.spark.legacyDateTime") ||
+                  notes->Get("org.apache.spark.version").ValueOr("").starts_with("2."))) {
+    return;
+  }
+  for (int group = 0; group < file.footer->num_row_groups(); ++group) {
+    const auto bounds = std::dynamic_pointer_cast<parquet::Int32Statistics>(
+        file.footer->RowGroup(group)->ColumnChunk(leaf)->statistics());
+    if (bounds && bounds->HasMinMax() && bounds->min() < days_of(1582, 10, 15)) {
+      throw Error(Code::data, "it has dates before 1582-10-15, which Spark has written by the Julian calendar");
+    }
   }
 }
 
@@ -66,6 +84,7 @@ class SchemaMerger {
       merged.required_in += !node.is_optional();
       try {
         column.type = sql_type_of(shape_of(node, true), noted_type(noted, place));
+        if (column.type.is(SqlType::Id::date)) refuse_julian_dates(part, column.leaf);
         add_type(merged, column.type, part);
       } catch (const std::exception& failure) {
         fail(merged, Error(Code::data, "cannot read the column {} of {}: {}", shown(names[place]), part.file->path(),

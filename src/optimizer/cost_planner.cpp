@@ -91,7 +91,7 @@ class CostPlanner {
     const Candidate& candidate = attempt.candidate;
     const auto workers = static_cast<double>(options_.workers);
     std::vector<Volume> volumes;
- volumes.reserve(candidate.inputs.size());
+    volumes.reserve(candidate.inputs.size());
     for (const Candidate::Input& input : candidate.inputs) volumes.push_back(input.group->volume);
     // No way to spread the work costs less than this.
     attempt.cost = shaken(own_cost(candidate.op, volumes, group.volume), salt) / workers;
@@ -139,7 +139,7 @@ class CostPlanner {
     if (project && project->definitions.empty())
       return extract(*candidate.inputs[0].group, candidate.inputs[0].wanted, columns);
     std::vector<Rel> inputs;
- inputs.reserve(candidate.inputs.size());
+    inputs.reserve(candidate.inputs.size());
     for (const auto& [below, traits] : candidate.inputs)
       inputs.push_back(extract(*below, traits, below->representative()->columns));
     const auto* join = std::get_if<op::Join>(&candidate.op);

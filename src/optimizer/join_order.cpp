@@ -66,7 +66,7 @@ std::vector<JoinOrders::Part> JoinOrders::greedy_row() const {
     std::vector<Part> row;
   };
   std::vector<Tree> trees;
- trees.reserve(graph_.size());
+  trees.reserve(graph_.size());
   for (std::size_t index = 0; index < graph_.size(); ++index)
     trees.push_back({start(Part{1} << index), {Part{1} << index}});
   std::unordered_map<Part, Plan> started;

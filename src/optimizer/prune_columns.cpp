@@ -14,7 +14,7 @@ void keep_needed(auto& items, const ColumnSet& needed) {
 void narrow_transform(op::Transform& transform, const ColumnSet& needed) {
   Body body = *transform.body;
   std::vector<bool> wanted;
- wanted.reserve(transform.outputs.size());
+  wanted.reserve(transform.outputs.size());
   for (const Column& output : transform.outputs) wanted.push_back(needed.contains(output.id));
   std::erase_if(transform.outputs, [&](const Column& output) { return !needed.contains(output.id); });
   transform.inputs = keep_outputs(body, wanted) |

@@ -11,7 +11,7 @@ bool precedes(const Value& a, const Value& b) { return std::is_lt(compare_values
 
 /// The expression without the casts around it that change no cell.
 const Expr& without_labels(const ExprPtr& expr) {
- return expr->means(Meaning::relabel) ? without_labels(expr->arguments[0]) : *expr;
+  return expr->means(Meaning::relabel) ? without_labels(expr->arguments[0]) : *expr;
 }
 
 std::vector<ColumnRange> of_comparison(const Expr& comparison) {

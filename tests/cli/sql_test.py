@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import duckdb
 from command import PEOPLE, TIMEOUT, CommandTest, command_line, environment
 
 
@@ -130,3 +131,12 @@ class CopyTest(SqlTest):
             "LET $n = SELECT n FROM r; RAISE INFO $n;",
         )
         self.assertEqual(done.stdout, "[12]\n")
+
+
+class OldSparkFilesTest(CommandTest):
+    def test_dates_of_the_julian_calendar_are_refused(self):
+        for name, day in (("old", "0001-01-01"), ("new", "1582-10-15")):
+            notes = "KV_METADATA {'org.apache.spark.version': '2.4.8'}"
+            duckdb.sql(f"COPY (SELECT DATE '{day}' AS day) TO '{self.folder / name}.parquet' ({notes})")
+        self.assertIn("Julian", self.galley("sql", "-c", "SELECT day FROM 'old.parquet'", status=1).stderr)
+        self.assertIn("1582-10-15", self.galley("sql", "-c", "SELECT day FROM 'new.parquet'").stdout)
