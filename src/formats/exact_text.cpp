@@ -34,7 +34,7 @@ std::optional<Value> read_number(std::string_view text, const TextType& type) {
     if (!type.sql.is_floating()) return std::nullopt;
     return non_finite_number(text).transform([](double value) { return Value(value); });
   }
-  if (type.is_inferred && number->is_code) return std::nullopt;
+  if (type.is_inferred && (number->is_code || (number->has_exponent && type.sql.is_integral()))) return std::nullopt;
   if (type.sql.is_floating()) {
     if (type.is_inferred && fit_as_double(text) >= DoubleFit::lossy) return std::nullopt;
     Value value = *parse_sql_value(text, type.sql);

@@ -101,9 +101,11 @@ std::optional<char> TypeEvidence::decimal_mark(Setting setting) const {
   if (given_.decimal_mark) {
     return (given_.decimal_mark == '.' ? fits_point : fits_comma) ? std::optional(given_.decimal_mark) : std::nullopt;
   }
+  if (setting.has_decimal_commas && fits_comma) {
+    return with_comma_.has_groups && !with_comma_.has_point ? std::nullopt : std::optional(',');
+  }
   if (!fits_point) return setting.allows_decimal_commas && shows_decimal_commas() ? std::optional(',') : std::nullopt;
   if (with_point_.has_groups) return with_point_.has_point && !fits_comma ? std::optional('.') : std::nullopt;
-  if (setting.has_decimal_commas && fits_comma && with_comma_.has_groups) return std::nullopt;
   return '\0';
 }
 
@@ -111,7 +113,7 @@ TextType TypeEvidence::settle(SqlType declared, Setting setting) const {
   TextType type{.sql = declared ? declared : Id::string, .spelling = given_, .is_inferred = !declared};
   if (empty()) return type;
   const std::optional<char> mark = decimal_mark(setting);
-  if (mark) type.spelling.decimal_mark = *mark;
+  if (!given_.decimal_mark) type.spelling.decimal_mark = mark.value_or(setting.has_decimal_commas ? ',' : '\0');
   if (given_.date_order == DateOrder::unknown && std::max(day_first_, month_first_) == values_) {
     // Nobody puts the month first with points.
     if (day_first_ == values_ && (month_first_ < values_ || has_dotted_date_)) {

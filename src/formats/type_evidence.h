@@ -29,7 +29,7 @@ class TypeEvidence {
   struct Setting {
     /// Where commas separate the fields, `"1,2"` is as likely a list.
     bool allows_decimal_commas = false;
-    /// Whether another column shows them, which puts `1.234` in doubt.
+    /// Whether another column shows them, which makes `1,234` a fraction, and `1.234` no longer one.
     bool has_decimal_commas = false;
   };
 
