@@ -1,6 +1,7 @@
 #include "optimizer/conditions.h"
 
 #include "functions/operators.h"
+#include "functions/sql_keys.h"
 #include "functions/sql_logic.h"
 
 namespace galley {
@@ -22,7 +23,28 @@ bool is_null_with(const Expr& expr, const ColumnSet& columns) {
   return false;
 }
 
+ExprPtr wrapped(const ExprPtr& value) {
+  if (is_safe(value)) return value;
+  const auto counts = [&](const ExprPtr& part) {
+    const SqlType type = part->type.sql;
+    return type && (type.is_integral() || type.is(SqlType::Id::date)) && type.kind() == value->type.kind;
+  };
+  const std::string& name = value->function->name;
+  if (value->arguments.size() != 2 || (name != "+" && name != "-" && name != "*")) return nullptr;
+  if (!counts(value) || !std::ranges::all_of(value->arguments, counts)) return nullptr;
+  const ExprPtr a = wrapped(value->arguments[0]);
+  const ExprPtr b = wrapped(value->arguments[1]);
+  return a && b ? call(kernels::wrapping(name[0], value->type.sql), {a, b}) : nullptr;
+}
+
 }  // namespace
+
+ExprPtr wrapping_twin(const Expr& equality) {
+  if (!equality.means(Meaning::equal) || !equality.may_fail) return nullptr;
+  const ExprPtr a = wrapped(equality.arguments[0]);
+  const ExprPtr b = wrapped(equality.arguments[1]);
+  return a && b ? compare(Meaning::equal, a, b) : nullptr;
+}
 
 Conditions tests_of(const op::Filter& filter) {
   Conditions tests;

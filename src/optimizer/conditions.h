@@ -40,6 +40,10 @@ bool rejects_nulls(const Expr& condition, const ColumnSet& columns);
 /// A safe condition on just these columns that follows from an OR. Null if there is none.
 ExprPtr implied_for(const ExprPtr& disjunction, const ColumnSet& columns);
 
+/// For an equality that can fail only by overflow in `+`, `-` and `*` of integers or days, the same with arithmetic
+/// that wraps. It is safe, and TRUE wherever the two sides are equal as numbers. Null for any other condition.
+ExprPtr wrapping_twin(const Expr& equality);
+
 /// An expression of SQL in a plainer form that gives the same values, or the same object if there is none.
 ExprPtr simplified(const ExprPtr& expr);
 

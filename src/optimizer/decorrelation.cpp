@@ -125,26 +125,8 @@ class Unnester {
     return Unnested{rebuilt(std::move(both), std::move(members)), std::move(values)};
   }
 
-  /// The order that a plan's rows have from a Sort at its top, and the plan with the columns of that order.
-  static Order order_of(Rel& node) {
-    if (const auto* sort = node->as<op::Sort>()) {
-      const Order order = sort->order;
-      node = sort->limit ? extend(node->input(), *sort) : node->input();
-      return order;
-    }
-    if (!node->as<op::Project>() && !node->as<op::Filter>() && !node->as<op::Limit>()) return {};
-    Rel input = node->input();
-    const Order order = order_of(input);
-    if (const auto* limit = node->as<op::Limit>()) {
-      node = extend(order.empty() ? input : extend(input, op::Sort{order}), *limit);
-    } else {
-      node = extend(input, node->op);
-    }
-    return order;
-  }
-
   std::optional<Unnested> of_limit(Rel sorted, const op::Limit& limit) const {
-    const Order order = order_of(sorted);
+    const Order order = take_order(sorted);
     std::optional<Unnested> input = of(sorted);
     if (!input) return std::nullopt;
     const WindowPtr& function = kernels::row_number();

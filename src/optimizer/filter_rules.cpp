@@ -33,6 +33,18 @@ Rel merge_filters(const Match& match, const op::Filter& upper, const op::Filter&
   return filter(match.below(), tests);
 }
 
+// Which row gets which draw is up to the plan, so the other tests need not wait for a random one.
+Rel test_at_random_last(const Match& match, const op::Filter& tested) {
+  if (!tested.condition->is_random) return nullptr;
+  Conditions tests = conjuncts_of(tested.condition);
+  bool has_passed_one = false;
+  const Conditions first = take_if(tests, [&](const ExprPtr& test) {
+    has_passed_one |= test->is_random;
+    return is_safe(test) || !has_passed_one;
+  });
+  return first.empty() ? nullptr : filter(filter(match.input(), first), tests);
+}
+
 Rel filter_before_project(const Match& match, const op::Filter& filter, const op::Project& project) {
   // A test computes again what it takes with it. That pays only for what is small.
   constexpr std::uint64_t largest_copied = 12;
@@ -101,6 +113,7 @@ Rel filter_before_row_step(const Match& match, const op::Filter& filter) {
 Rules filter_rules() {
   return {
       rule("MergeFilters", merge_filters),
+      rule("TestAtRandomLast", test_at_random_last),
       rule("FilterBeforeProject", filter_before_project),
       rule("FilterBeforeUnion", filter_before_union),
       rule("FilterBeforeAggregate", filter_before_aggregate),

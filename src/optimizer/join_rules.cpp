@@ -92,9 +92,17 @@ Rel filter_into_join(const Match& match, const op::Filter& tested, const op::Joi
   const auto take_for = [&](bool is_allowed, const Node& node) {
     return is_allowed ? take_testable(tests, ids_of(node.columns)) : Conditions();
   };
-  const Rel first = filter(inputs[0], take_for(!pairs.keeps_unmatched_right(), *inputs[0]));
+  Rel first = filter(inputs[0], take_for(!pairs.keeps_unmatched_right(), *inputs[0]));
   const Rel second = filter(inputs[1], take_for(pairs.kind == inner || pairs.kind == right, *inputs[1]));
   const Conditions of_both = take_for(is_product(pairs), *match.input());
+  // A join that keeps every left row guards nothing.
+  if (!pairs.keeps_order && (pairs.kind == left || pairs.kind == left_single || pairs.kind == mark)) {
+    const ColumnSet columns = ids_of(first->columns);
+    bool is_next = true;
+    first = filter(first, take_if(tests, [&](const ExprPtr& test) {
+                     return is_next &= test->type.sql && reads_only(*test, columns);
+                   }));
+  }
   if (tests.size() == count) return nullptr;
   op::Join narrower = pairs;
   Conditions own = conjuncts_of(pairs.condition);
@@ -206,8 +214,8 @@ Rel find_join_keys(const Match& match, const op::Join& pairs) {
   return join(std::move(keyed), first, second);
 }
 
-// `a.week = b.week - 52` can overflow, so it stays above the joins that guard it. But where nothing else links its two
-// halves, those joins would be a product of all rows. Then each half is joined by itself, and the equality is their
+// `a.id = CAST(b.code AS INT)` can fail, so it stays above the joins that guard it. But where nothing else links its
+// two halves, those joins would be a product of all rows. Then each half is joined by itself, and the equality is their
 // key.
 Rel join_by_key_that_may_fail(const Match& match, const op::Filter& tested, const op::Join& pairs) {
   if (!is_product(pairs) || tested.condition->is_random || !tested.condition->may_fail) return nullptr;

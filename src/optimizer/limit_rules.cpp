@@ -42,11 +42,12 @@ Rel limit_into_union(const Match& match, const op::Limit& limit, const op::Union
   return limit_inputs(match, limit, match.input()->inputs.size());
 }
 
-// Each left row gives at least one row. Unsound for a join that can drop some.
+// Each left row gives at least one row. Unsound for a join that can drop some. A subquery is made a join first, as that
+// may need its outer rows twice.
 Rel limit_into_left_join(const Match& match, const op::Limit& limit, const op::Join& join) {
   using enum op::Join::Kind;
   const bool keeps_all = join.kind == left || join.kind == left_single || join.kind == mark;
-  return keeps_all && !join.keeps_order ? limit_inputs(match, limit, 1) : nullptr;
+  return keeps_all && !join.keeps_order && !join.is_lateral ? limit_inputs(match, limit, 1) : nullptr;
 }
 
 }  // namespace

@@ -4,7 +4,8 @@ namespace galley {
 
 const Knowledge& Knowledge::standard() {
   static const Knowledge knowledge = [] {
-    Knowledge all{.single_rules = implication_rules(),
+    Knowledge all{.first_rules = galley::first_rules(),
+                  .second_rules = implication_rules(),
                   .explorations = standard_explorations(),
                   .implementations = standard_implementations(),
                   .providers = {standard_facts(), standard_estimates()},
@@ -23,8 +24,9 @@ Optimized optimize(const Rel& plan, const OptimizerOptions& options, const Knowl
     if (options.on_rule) options.on_rule(rule.name);
   };
   // Pruning comes first too, because a random key that nothing reads would stop filters from moving.
-  Rel logical = apply_rules(prune_columns(plan), knowledge.rules, metadata, on_rule);
-  logical = apply_rules_once(logical, knowledge.single_rules, metadata, on_rule);
+  Rel logical = apply_rules_once(prune_columns(plan), knowledge.first_rules, metadata, on_rule);
+  logical = apply_rules(logical, knowledge.rules, metadata, on_rule);
+  logical = apply_rules_once(logical, knowledge.second_rules, metadata, on_rule);
   logical = apply_rules(prune_columns(logical), knowledge.rules, metadata, on_rule);
   logical = share_expressions(place_tests(prune_columns(logical)), options.results_may_change);
   return plan_by_cost(prune_columns(logical), options, knowledge);

@@ -9,8 +9,10 @@ namespace galley {
 /// that answers counts.
 struct Knowledge {
   Rules rules;
-  /// Each of these is applied once to each node, as it would apply again to its own result.
-  Rules single_rules;
+  /// These would apply again to their own results, so each is applied once to each node: before `rules`, and between
+  /// two rounds of them.
+  Rules first_rules;
+  Rules second_rules;
   std::vector<Exploration> explorations;
   std::vector<Implementation> implementations;
   MetadataProviders providers;

@@ -12,6 +12,21 @@ Rel rebuilt(Operator op, std::vector<Rel> inputs) {
   return make_node(std::move(op), std::move(inputs), std::move(columns));
 }
 
+Order take_order(Rel& plan) {
+  if (const auto* sort = plan->as<op::Sort>()) {
+    Order order = sort->order;
+    plan = sort->limit ? extend(plan->input(), *sort) : plan->input();
+    return order;
+  }
+  if (!plan->as<op::Project>() && !plan->as<op::Filter>() && !plan->as<op::Limit>()) return {};
+  Rel input = plan->input();
+  Order order = take_order(input);
+  if (order.empty()) return order;
+  if (plan->as<op::Limit>()) input = extend(input, op::Sort{order});
+  plan = extend(input, plan->op);
+  return order;
+}
+
 bool any_node(const Node& plan, const std::function<bool(const Node&)>& test) {
   return test(plan) || std::ranges::any_of(plan.inputs, [&](const Rel& input) { return any_node(*input, test); });
 }

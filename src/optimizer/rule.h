@@ -55,6 +55,7 @@ Rules join_rules();
 Rules subquery_rules();
 Rules limit_rules();
 /// These would apply again to their own results.
+Rules first_rules();
 Rules implication_rules();
 
 /// Applies the rules, the earlier ones first, until none applies anywhere. Rules that undo each other are an error that
@@ -70,6 +71,10 @@ Rel apply_rules_once(const Rel& plan, const Rules& rules, Metadata& metadata,
 
 /// The node's operator over other inputs, with all the columns that it can then give.
 Rel rebuilt(Operator op, std::vector<Rel> inputs);
+
+/// The order that a plan's rows have from a Sort at its top, if any. The plan is then given the columns of that order,
+/// and no longer sorts for it.
+Order take_order(Rel& plan);
 
 /// Whether `test` holds for the node or any under it.
 bool any_node(const Node& plan, const std::function<bool(const Node&)>& test);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "optimizer/conditions.h"
 #include "optimizer/ranges.h"
 
 namespace galley {
@@ -33,6 +34,8 @@ bool is_bound(const ExprPtr& condition) {
 
 double of_condition(const ExprPtr& condition, const EstimateOf& column, double rows) {
   if (condition->is_constant()) return condition->value.as_bool() ? 1 : 0;
+  // Its twin has gone ahead, and left it nothing to drop.
+  if (wrapping_twin(*condition)) return 1;
   const auto operand = [&](std::size_t index) { return estimate_of(*condition->arguments[index], column, rows); };
   const auto part = [&](std::size_t index) {
     return selectivity(conjuncts_of(condition->arguments[index]), column, rows);

@@ -1,6 +1,8 @@
 // Rules that turn a subquery, which would run once for each outer row, into a join.
 #include <ranges>
 
+#include "functions/sql_keys.h"
+#include "functions/sql_logic.h"
 #include "optimizer/conditions.h"
 #include "optimizer/decorrelation.h"
 #include "optimizer/rule.h"
@@ -43,6 +45,10 @@ Rel lift_project_from_subquery(const Match& match, const op::Join& pairs) {
   Replacements inlined;
   for (const auto& [column, expr] : definitions) inlined[column.id] = substituted(expr, inlined);
   const Operator lowered = with_expressions(pairs, [&](const ExprPtr& expr) { return substituted(expr, inlined); });
+  // Each such step could double the condition.
+  constexpr std::uint64_t largest_condition = 1000;
+  const ExprPtr& condition = std::get<op::Join>(lowered).condition;
+  if (condition && condition->size > std::max(largest_condition, pairs.condition->size)) return nullptr;
   Rel input = match.right()->input();
   if (!pairs.gives_right()) return rebuilt(lowered, {match.left(), input});
   op::Project lifted = *project;
@@ -81,7 +87,8 @@ Rel source_of(const Rel& plan, const std::vector<Column>& columns, bool may_have
   const auto* pairs = plan->as<op::Join>();
   const bool keeps_rows = plan->as<op::Project>() || plan->as<op::Window>() ||
                           (pairs && (pairs->kind == left || pairs->kind == left_single || pairs->kind == mark));
-  const bool drops_rows = plan->as<op::Filter>() || (pairs && !pairs->keeps_unmatched_right());
+  const bool drops_rows = plan->as<op::Filter>() || plan->as<op::Limit>() || plan->as<op::Sort>() ||
+                          plan->as<op::Aggregate>() || (pairs && !pairs->keeps_unmatched_right());
   const auto is_below = [&](const Column& column) {
     return std::ranges::contains(plan->input()->columns, column.id, &Column::id);
   };
@@ -100,17 +107,6 @@ bool can_fail(const Node& node) {
   return fails;
 }
 
-/// The plan to take the outer values from. Null if there is none that is worth a copy: each subquery that copies those
-/// before it doubles the plan.
-Rel outer_source(const Match& match, const std::vector<Column>& outer) {
-  constexpr std::size_t most_copied_steps = 500;
-  Rel source = source_of(match.left(), outer, false);
-  if (any_node(*source, is_lateral) && !any_node(*match.right(), can_fail)) source = source_of(source, outer, true);
-  std::size_t steps = 0;
-  return any_node(*source, [&](const Node& node) { return is_lateral(node) || ++steps > most_copied_steps; }) ? nullptr
-                                                                                                              : source;
-}
-
 /// Whether two runs of a plan, each optimized its own way, could give different values.
 bool may_vary(const Node& plan) {
   return any_node(plan, [](const Node& node) {
@@ -126,23 +122,46 @@ bool may_vary(const Node& plan) {
   });
 }
 
-// The outer query is computed a second time, for its different values. Unsound if that could give other values.
+/// The plan to take the outer values from. Null if there is none that gives the same values each time and is worth a
+/// copy: each subquery that copies those before it doubles the plan.
+Rel outer_source(const Match& match, const std::vector<Column>& outer) {
+  const auto will_do = [](const Rel& source) {
+    constexpr std::size_t most_copied_steps = 500;
+    std::size_t steps = 0;
+    return !any_node(*source, [&](const Node& node) { return is_lateral(node) || ++steps > most_copied_steps; }) &&
+           !may_vary(*source);
+  };
+  Rel source = source_of(match.left(), outer, false);
+  if (!will_do(source) && !any_node(*match.right(), can_fail)) source = source_of(source, outer, true);
+  return will_do(source) ? source : nullptr;
+}
+
+// The outer query is computed a second time, for its different values.
 Rel join_subquery_with_outer_values(const Match& match, const op::Join& pairs) {
   if (!pairs.is_lateral) return nullptr;
   const ColumnSet read = outer_columns(*match.right());
   std::vector<Column> outer = match.left()->columns;
   std::erase_if(outer, [&](const Column& column) { return !read.contains(column.id); });
   const Rel source = outer_source(match, outer);
-  if (outer.empty() || !source || may_vary(*source)) return nullptr;
+  if (outer.empty() || !source) return nullptr;
+  // Steps that go by order would take -0.0 for 0.0, and steps that go by hash would not.
+  op::Project signs;
+  for (const Column& column : outer) {
+    if (!kernels::needs_normalizing(column.type.sql)) continue;
+    if (column.type.sql.is_nested()) return nullptr;
+    const ExprPtr sign = call(kernels::is_minus_zero(), {reference(column)});
+    signs.definitions.push_back({new_column("sign", sign->type), sign});
+  }
+  outer.append_range(defined_columns(signs));
   op::Aggregate distinct;
   for (const Column& column : outer) distinct.keys.push_back(column.id);
-  const std::optional<Unnested> unnested = unnest(match.right(), aggregate(std::move(distinct), source));
+  const std::optional<Unnested> unnested = unnest(match.right(), aggregate(std::move(distinct), extend(source, signs)));
   if (!unnested) return nullptr;
   op::Join keyed = with_tests(pairs, {});
   for (const auto& [column, value] : std::views::zip(outer, unnested->values)) {
     keyed.keys.push_back({column.id, value.id, op::Join::Key::Nulls::match});
   }
-  return join(std::move(keyed), match.left(), unnested->plan);
+  return join(std::move(keyed), extend(match.left(), signs), unnested->plan);
 }
 
 }  // namespace

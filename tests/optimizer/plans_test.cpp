@@ -101,6 +101,18 @@ TEST(Plans, ManyInputsAreJoinedWithoutAProduct) {
               Not(HasSubstr("Nested-loop")));
 }
 
+TEST(Plans, OrdinaryQueriesNeverPairAllRows) {
+  for (const char* query :
+       {"SELECT id, (SELECT count(*) FROM big WHERE big.k = mid.k AND big.v > mid.v) FROM mid LIMIT 5000",
+        "SELECT (SELECT count(*) FROM big WHERE big.k = m.k AND big.v > m.v) FROM (SELECT * FROM mid LIMIT 5000) m",
+        "SELECT big.v FROM big, mid WHERE big.id = mid.id AND rand() < 0.1",
+        "SELECT small.v FROM big, mid LEFT JOIN small ON small.id = mid.k WHERE big.id = CAST(mid.s AS INT)"}) {
+    EXPECT_THAT(Planned(query).shape(), Not(MatchesRegex(".*(Nested-loop|Lateral).*"))) << query;
+  }
+  EXPECT_THAT(Planned("SELECT a.v FROM big a JOIN big b ON a.k = b.k AND a.id = b.id + 1").shape(),
+              MatchesRegex(".*Hash join, inner, on [^,]* = [^,]*, [^,]* = .*"));
+}
+
 TEST(Plans, TheMemoShowsWhatLost) {
   const std::string memo = Planned("SELECT a.v FROM sorted a JOIN sorted b ON a.id = b.id").result.memo;
   EXPECT_THAT(memo, HasSubstr("won  Merge join"));

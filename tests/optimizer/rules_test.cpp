@@ -16,6 +16,12 @@ struct RuleCase {
 };
 
 const std::vector<RuleCase> cases{
+    {"KeepOrderOverSubquery", "SELECT v FROM (SELECT v FROM big ORDER BY k) WHERE v IN (SELECT v FROM mid)",
+     "SELECT v FROM big WHERE v IN (SELECT v FROM mid ORDER BY k)"},
+    {"AddWrappingEqualities", "SELECT a.v FROM big a, big b WHERE a.id = b.id + 1",
+     "SELECT a.v FROM big a, big b WHERE a.id < b.id + 1"},
+    {"TestAtRandomLast", "SELECT v FROM big WHERE rand() < 0.5 AND k = 1",
+     "SELECT v FROM big WHERE rand() < 0.5 AND 1 / k = 1"},
     {"SimplifyExpressions", "SELECT id FROM big WHERE (k = 1 AND v = 2) OR (k = 1 AND v = 3)",
      "SELECT id FROM big WHERE (k = 1 AND v = 2) OR (k = 2 AND v = 3)"},
     {"DropEmptyProject", "SELECT id FROM big WHERE (SELECT max(v) FROM small WHERE small.k = big.k) > 1",
@@ -55,8 +61,8 @@ const std::vector<RuleCase> cases{
      "SELECT mid.v FROM big LEFT JOIN mid ON big.id = mid.id AND big.k = 1"},
     {"FindJoinKeys", "SELECT mid.v FROM big, mid WHERE big.id = length(mid.s)",
      "SELECT mid.v FROM big, mid WHERE big.id = mid.id OR big.k = mid.k"},
-    {"JoinByKeyThatMayFail", "SELECT mid.v FROM big, mid WHERE big.id = mid.id - 52",
-     "SELECT mid.v FROM big, mid WHERE big.k = mid.k AND big.id = mid.id - 52"},
+    {"JoinByKeyThatMayFail", "SELECT mid.v FROM big, mid WHERE big.id = CAST(mid.s AS INT)",
+     "SELECT mid.v FROM big, mid WHERE big.k = mid.k AND big.id = CAST(mid.s AS INT)"},
     {"JoinWithSingleRow", "SELECT (SELECT max(v) FROM mid) FROM big", "SELECT (SELECT v FROM mid) FROM big"},
     {"DropUnusedJoin", "SELECT big.v FROM big LEFT JOIN (SELECT DISTINCT k FROM mid) m ON big.k = m.k",
      "SELECT big.v FROM big LEFT JOIN mid ON big.k = mid.k"},
@@ -105,7 +111,8 @@ TEST(Rules, EachHasItsCases) {
     for (const auto& rule : rules) EXPECT_TRUE(std::ranges::contains(cases, rule.name, &RuleCase::rule)) << rule.name;
   };
   expect_cases(Knowledge::standard().rules);
-  expect_cases(Knowledge::standard().single_rules);
+  expect_cases(Knowledge::standard().first_rules);
+  expect_cases(Knowledge::standard().second_rules);
   expect_cases(Knowledge::standard().explorations);
 }
 
