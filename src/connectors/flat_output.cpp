@@ -81,13 +81,13 @@ std::vector<SqlType::Member> columns_of(const SinkHandle& handle) {
 }
 
 template <class Format>
-std::unique_ptr<const Sink> sink_of(const SinkHandle& handle, Format format, std::string extension,
-                                    std::string header) {
+std::unique_ptr<const Sink> sink_of(const SinkHandle& handle, Format format, const std::string& extension,
+                                    const std::string& header) {
   const auto shared = std::make_shared<const Format>(std::move(format));
-  return text_sink(handle, {.extension = std::move(extension),
-                            .codec = codec_of(handle.options),
-                            .header = std::move(header),
-                            .make_lines = [shared] { return std::make_unique<TypedLines<Format>>(shared); }});
+  return text_sink(
+      handle, {.extension = extension, .codec = codec_of(handle.options), .header = header, .make_lines = [shared] {
+                 return std::make_unique<TypedLines<Format>>(shared);
+               }});
 }
 
 std::unique_ptr<const Sink> open_csv(const SinkHandle& handle) {

@@ -143,8 +143,9 @@ FieldStatistics statistics_of_sample(const Vector& values, SqlType type, double 
     if (draws_of[identity]++ > 0) continue;
     const Value value = values.borrow(row);
     if (type.is_floating() && std::isnan(value.as_double())) continue;
-    if (statistics.least.is_null() || compare_values(value, statistics.least) < 0) statistics.least = value;
-    if (statistics.greatest.is_null() || compare_values(value, statistics.greatest) > 0) statistics.greatest = value;
+    if (statistics.least.is_null() || std::is_lt(compare_values(value, statistics.least))) statistics.least = value;
+    if (statistics.greatest.is_null() || std::is_gt(compare_values(value, statistics.greatest)))
+      statistics.greatest = value;
   }
   const auto sampled = static_cast<double>(values.size());
   statistics.null_share = 1 - present / sampled;

@@ -184,7 +184,8 @@ CsvSplitter::Outcome CsvSplitter::split_by_quotes(std::size_t line_end, bool len
 /// The quote that closes the field opened at `open`, or `npos`.
 std::size_t CsvSplitter::find_closing_quote(std::size_t open) const {
   for (std::size_t at = open + 1; at < text_.size(); ++at) {
-    if (dialect_.escape == dialect_.quote && (at = text_.find(dialect_.quote, at)) == npos) break;
+    if (dialect_.escape == dialect_.quote) at = text_.find(dialect_.quote, at);
+    if (at == npos) break;
     if (starts_with_escape(text_.substr(at), dialect_)) {
       ++at;
     } else if (text_[at] == dialect_.quote) {

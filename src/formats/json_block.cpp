@@ -57,9 +57,10 @@ class ObjectFinder {
     std::size_t end = begin + size;
     if (in_array_) {
       end = past_blanks(end);
-      if (end < bytes_.size() && bytes_[end] != ']' && bytes_[end++] != ',') {
-        return refuse(end - 1,
-                      {Code::data, "this is not valid JSON: expected ',' or ']', found {}", start_at(end - 1)});
+      if (bytes_.substr(end).starts_with(',')) {
+        ++end;
+      } else if (end < bytes_.size() && bytes_[end] != ']') {
+        return refuse(end, {Code::data, "this is not valid JSON: expected ',' or ']', found {}", start_at(end)});
       }
       if (past_blanks(end) == bytes_.size()) return run_out(begin, "the array");
     }

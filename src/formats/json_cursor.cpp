@@ -79,7 +79,11 @@ char32_t JsonCursor::take_escape() {
 
 void JsonCursor::take_literal() {
   const char* at = at_;
-  const auto take_one = [&](char c) { return at != end_ && *at == c && (++at, true); };
+  const auto take_one = [&](char c) {
+    const bool is_there = at != end_ && *at == c;
+    at += is_there;
+    return is_there;
+  };
   const auto take_digits = [&] {
     const char* const first = at;
     while (at != end_ && is_digit(*at)) ++at;

@@ -138,9 +138,10 @@ std::optional<std::string> TypeEvidence::doubt(std::string_view column, Setting 
   const std::size_t times = std::max(day_first_, month_first_);
   const Example& example = text_.origin.input ? text_ : unusual_;
   if (2 * std::max(numbers, times) <= values_ || !example.origin.input || decimal_mark(setting)) return std::nullopt;
-  const std::string_view advice = &example == &text_ ? "if it stands for no value, name it in the option null_value"
-                                  : numbers > times  ? "if it is a number, set the option decimal_mark to '.' or ','"
-                                                     : "the dates do not agree on the order of day and month";
+  const std::string_view advice =
+      &example == &text_ ? "if its row is data and it stands for no value, name it in the option null_value"
+      : numbers > times  ? "if it is a number, set the option decimal_mark to '.' or ','"
+                         : "the dates do not agree on the order of day and month";
   return formatted("{}: the column {} is read as STRING because of {}; {}",
                    example.origin.input->locate(example.origin.position), column, shown(example.text), advice);
 }
