@@ -1,5 +1,6 @@
 """The ways in to SQL: galley sql and its formats, views over files, COPY, and plans."""
 
+import gzip
 import json
 import subprocess
 
@@ -86,11 +87,28 @@ class FormatsTest(SqlTest):
         ]
         self.assertEqual(text.splitlines(), [*expected, "(3 rows)"])
 
+    def test_rows_from_many_threads_come_in_order(self):
+        for part in range(20):
+            self.write(f"in/{part:02}.csv", "n\n" + "".join(f"{part * 1000 + n}\n" for n in range(1000)))
+        text = self.sql("SELECT n FROM 'in'", flags=("--format", "csv", "--threads", "4", "--batch-rows", "7"))
+        self.assertEqual(text.split(), ["n", *map(str, range(20000))])
+
 
 class ViewsTest(SqlTest):
     def setUp(self):
         super().setUp()
         self.write("people.csv", PEOPLE)
+
+    def test_extension_chooses_the_adapter(self):
+        self.write("a.TSV.gz", gzip.compress(b"x\ty\n1\t2\n"))
+        self.write("b/1.jsonl", '{"x": 3}\n')
+        self.write("b/_SUCCESS", "")
+        self.assertEqual(self.sql("SELECT y FROM 'a.TSV.gz' UNION ALL SELECT x FROM 'b' ORDER BY 1"), "y\n2\n3\n")
+        self.write("b/2.csv", "x\n4\n")
+        self.assertIn("2.csv", self.error("SELECT * FROM 'b'"))
+        self.write("c.txt", "x\n5\n")
+        self.assertIn("no format has the extension", self.error("SELECT * FROM 'c.txt'"))
+        self.assertEqual(self.sql("SELECT * FROM csv.`c.txt`"), "x\n5\n")
 
     def test_any_input_adapter_makes_a_view(self):
         self.write("plain", "1|x\n")
@@ -101,6 +119,21 @@ class ViewsTest(SqlTest):
             "DESCRIBE b",
         )
         self.assertEqual(text, "_value,m\n1|x,2\ncol_name,data_type\nn,INT\ns,STRING\n")
+
+    def test_column_list_is_the_schema(self):
+        view = "CREATE TEMP VIEW t (id DECIMAL(3, 1), name STRING, age STRING) USING csv OPTIONS (path 'people.csv')"
+        self.assertEqual(self.sql(view, "SELECT id FROM t WHERE name = 'Bob'"), "id\n2.0\n")
+
+    def test_mistakes_in_a_view_show_when_it_is_made(self):
+        for rest, message in {
+            "USING csv": "needs a path",
+            "USING cvs OPTIONS (path 'people.csv')": "there is no input adapter 'cvs'",
+            "USING csv OPTIONS (path 'people.csv', delimeter ';')": "did you mean delimiter?",
+            "USING csv OPTIONS (path 'people.csv', header 'yes')": "true or false, not 'yes'",
+            "USING csv OPTIONS (path 'absent.csv')": "absent.csv",
+            "(a, b) AS SELECT 1": "names 2 column(s)",
+        }.items():
+            self.assertIn(message, self.error(f"CREATE TEMP VIEW t {rest}"))
 
     def test_views_are_replaced_and_dropped(self):
         views = ("CREATE TEMP VIEW a (n) AS SELECT 1", "CREATE VIEW b AS SELECT n FROM a")
@@ -113,10 +146,39 @@ class ViewsTest(SqlTest):
 class CopyTest(SqlTest):
     ROW = "SELECT 1.50 AS d, DATE '2024-05-01' AS t"
 
+    def test_known_extension_makes_one_file(self):
+        self.sql(*(f"COPY ({self.ROW}) TO 'out/a.{extension}'" for extension in ("parquet", "csv.gz", "tsv", "json")))
+        files = self.contents("out")
+        self.assertEqual(sorted(files), ["a.csv.gz", "a.json", "a.parquet", "a.tsv"])
+        self.assertEqual(files["a.tsv"], "d\tt\n1.50\t2024-05-01\n")
+        self.assertEqual(gzip.decompress((self.folder / "out/a.csv.gz").read_bytes()), b"d,t\n1.50,2024-05-01\n")
+        self.assertEqual(self.sql("DESCRIBE 'out/a.parquet'"), 'col_name,data_type\nd,"DECIMAL(3,2)"\nt,DATE\n')
+
     def test_other_path_makes_a_folder_of_parts(self):
         self.assertEqual(self.sql(f"COPY ({self.ROW}) TO 'a'", "TABLE 'a'"), "d,t\n1.50,2024-05-01\n")
         self.sql(f"COPY ({self.ROW}) TO 'b' (FORMAT hadoopText, delimiter '|')")
         self.assertEqual(self.contents("b"), {"part-00000": "1.50|2024-05-01\n"})
+
+    def test_file_can_replace_its_own_source_and_keeps_its_mode(self):
+        self.write("out/n.csv", "n\n1\n")
+        (self.folder / "out/n.csv").chmod(0o600)
+        step = "COPY (SELECT n + 1 AS n FROM t) TO 'out/n.csv'"
+        self.sql("CREATE TEMP VIEW t USING csv OPTIONS (path 'out/n.csv')", step, step)
+        self.assertEqual(self.contents("out"), {"n.csv": "n\n3\n"})
+        self.assertEqual((self.folder / "out/n.csv").stat().st_mode & 0o777, 0o600)
+
+    def test_failed_copy_leaves_what_was_there(self):
+        old = {"a.csv": "old\n", "b.csv/kept": "old\n"}
+        for name, text in old.items():
+            self.write(f"out/{name}", text)
+        for statement, message in {
+            "COPY (SELECT 1 / n AS q FROM VALUES 1, 0 AS t(n)) TO 'out/a.csv'": "zero",
+            "COPY (SELECT 1) TO 'out/a.csv' (overwrite false)": "already exists",
+            "COPY (SELECT 1 AS a, 2 AS A) TO 'out/a.csv'": "two columns named A",
+            "COPY (SELECT 1) TO 'out/b.csv'": "no plain file",
+        }.items():
+            self.assertIn(message, self.error(statement))
+            self.assertEqual(self.contents("out"), old)
 
     def test_empty_result_can_be_read_back(self):
         self.assertEqual(self.sql("COPY (SELECT 1 AS a WHERE false) TO 'a.parquet'", "TABLE 'a.parquet'"), "a\n")
