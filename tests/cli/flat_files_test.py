@@ -3,7 +3,6 @@
 import gzip
 import json
 import re
-import unittest
 
 from command import CommandTest
 
@@ -393,7 +392,3 @@ class JsonTest(FlatFilesTest):
     def test_written_form(self):
         self.sql("COPY (SELECT 1.50 AS d, double('NaN') AS x, NULL AS n, X'FF' AS `\"`) TO 'out/a.jsonl'")
         self.assertEqual(self.contents("out"), {"a.jsonl": '{"d":1.50,"x":"NaN","n":null,"\\"":"/w=="}\n'})
-
-
-if __name__ == "__main__":
-    unittest.main()
