@@ -31,6 +31,7 @@ class HashAggregate {
         lanes_(job, std::min<std::size_t>(job.budget().limit() >> 24, 32 * job.settings().threads)) {
     std::ranges::iota(keys_, 0UZ);
     std::vector<Column> columns;
+    columns.reserve(keys_.size());
     for (const std::size_t key : keys_) columns.push_back(node.input()->columns[grouping_.places[key]]);
     columns.append_range(defined_columns(node.op));
     output_ = places_of(node.columns, columns);

@@ -9,8 +9,11 @@
 namespace galley {
 namespace {
 
-/// For a table that is too large for the nearest caches, the memory for so many rows is asked for at once.
-constexpr std::size_t prefetched_rows = 64;
+/// How many rows ahead a loop asks for the slot.
+constexpr std::size_t lookahead = 16;
+/// The keys of so many rows stay in the nearest cache between the steps of a search.
+constexpr std::size_t stretch_rows = 128;
+/// A table of no more is in the cache anyway.
 constexpr std::size_t cached_slots = 1 << 12;
 
 /// Calls `visitor.operator()<width>()` if there is a loop just for these keys, and else with 0.
@@ -28,62 +31,71 @@ std::size_t KeyTable::bytes() const {
   return bytes + (arena_ ? arena_->bytes() : 0);
 }
 
-/// The place of the key's slot, or of the empty one where the search ends.
-template <std::size_t fixed_width>
-[[gnu::always_inline]] inline std::size_t KeyTable::locate(const Keys& keys, const Word* key, std::size_t row,
-                                                           std::uint32_t hash) const {
-  const std::size_t width = fixed_width ? fixed_width : width_;
-  const std::size_t mask = slots_.size() - 1;
-  for (std::size_t place = hash & mask;; place = (place + 1) & mask) {
-    const Slot slot = slots_[place];
-    if (slot.number == no_row) return place;
-    if (slot.hash != hash) continue;
-    const Word* const known = words_.get() + slot.number * width;
-    Word difference = 0;
-    for (std::size_t column = 0; column < width; ++column) difference |= known[column] ^ key[column];
-    if (difference != 0) continue;
-    if (fixed_width || (!keys.has_texts() && !arena_) || has_same_texts(keys, row, slot.number)) return place;
-  }
-}
-
-/// A slot leads to the words and to the places of the texts, and those to the bytes. Each step is taken for all rows
-/// before the next, so that their waits overlap.
-void KeyTable::prefetch_keys(const Keys& keys, std::size_t first, auto table_of) {
-  const std::size_t end = std::min(keys.size(), first + prefetched_rows);
-  // The slots of these rows were asked for the last time.
-  for (std::size_t row = first == 0 ? 0 : end; row < std::min(keys.size(), end + prefetched_rows); ++row) {
-    const std::vector<Slot>& slots = table_of(row).slots_;
-    __builtin_prefetch(&slots[keys.hash(row) & (slots.size() - 1)]);
-  }
-  std::array<std::uint32_t, prefetched_rows> likely;
-  for (std::size_t row = first; row < end; ++row) {
-    const KeyTable& table = table_of(row);
-    const auto hash = static_cast<std::uint32_t>(keys.hash(row));
-    const std::size_t mask = table.slots_.size() - 1;
-    std::size_t place = hash & mask;
-    place = (place + (table.slots_[place].hash != hash)) & mask;
-    const Slot slot = table.slots_[place];
-    const std::uint32_t number = likely[row - first] = slot.hash == hash && slot.number != no_row ? slot.number : 0;
-    __builtin_prefetch(table.words_.get() + number * table.width_);
-    for (const auto& texts : table.texts_) {
-      if (number < texts.size()) __builtin_prefetch(&texts[number]);
-    }
-  }
-  for (std::size_t row = first; row < end && keys.has_texts(); ++row) {
-    for (std::size_t column = 0; column < keys.width(); ++column) {
-      const std::string_view bytes = table_of(row).text(likely[row - first], column);
-      __builtin_prefetch(bytes.data());
-      __builtin_prefetch(bytes.data() + bytes.size());
-    }
-  }
-}
-
 inline bool KeyTable::has_same_texts(const Keys& keys, std::size_t row, std::size_t number) const {
-  const Word* const words = words_.get() + number * width_;
+  const Word* const words = keys.words() + row * width_;
   for (std::size_t column = 0; column < width_; ++column) {
     if (Keys::is_ambiguous(words[column]) && keys.text(row, column) != text(number, column)) return false;
   }
   return true;
+}
+
+template <std::size_t fixed_width>
+[[gnu::always_inline]] inline bool KeyTable::is_key(const Keys& keys, std::size_t row, std::size_t number) const {
+  const std::size_t width = fixed_width ? fixed_width : width_;
+  const Word* const key = keys.words() + row * width;
+  // That spares a visit to the word.
+  if (!fixed_width && width == 1 && Keys::is_ambiguous(*key) && !keys.text(row, 0).empty()) {
+    return keys.text(row, 0) == text(number, 0);
+  }
+  Word difference = 0;
+  for (std::size_t column = 0; column < width; ++column) difference |= words_[number * width + column] ^ key[column];
+  return difference == 0 && (fixed_width || (!keys.has_texts() && !arena_) || has_same_texts(keys, row, number));
+}
+
+/// The place of the first slot with this hash whose number `accepts`, or of the empty one where the search ends.
+[[gnu::always_inline]] inline std::size_t KeyTable::locate(std::uint32_t hash, auto accepts) const {
+  const std::size_t mask = slots_.size() - 1;
+  for (std::size_t place = hash & mask;; place = (place + 1) & mask) {
+    const Slot slot = slots_[place];
+    if (slot.number == no_row || (slot.hash == hash && accepts(slot.number))) return place;
+  }
+}
+
+/// Lists those of a stretch of rows whose hash is there, with the number that it has, and returns their count.
+///
+/// A slot leads to the words and to the places of the texts, and those to the bytes. Each step is taken for all rows
+/// before the next, so that their waits for memory overlap.
+std::size_t KeyTable::guess(const Keys& keys, std::size_t first, auto table_of, std::uint32_t* rows,
+                            std::uint32_t* numbers) {
+  const std::uint64_t* const hashes = keys.hashes();
+  const std::size_t size = keys.size();
+  const std::size_t width = keys.width();
+  const auto prefetch_slot = [&](std::size_t row) {
+    const std::vector<Slot>& slots = table_of(row).slots_;
+    __builtin_prefetch(&slots[hashes[row] & (slots.size() - 1)]);
+  };
+  for (std::size_t row = 0; first == 0 && row < std::min(size, lookahead); ++row) prefetch_slot(row);
+  std::size_t count = 0;
+  for (std::size_t row = first; row < std::min(size, first + stretch_rows); ++row) {
+    if (row + lookahead < size) prefetch_slot(row + lookahead);
+    const KeyTable& table = table_of(row);
+    const std::uint32_t number = table.slots_[table.locate(hashes[row], [](std::uint32_t) { return true; })].number;
+    if (number == no_row) continue;
+    rows[count] = static_cast<std::uint32_t>(row);
+    numbers[count++] = number;
+    if (width > 1 || !keys.has_texts()) __builtin_prefetch(&table.words_[number * width]);
+    for (const auto& texts : table.texts_) {
+      if (number < texts.size()) __builtin_prefetch(&texts[number]);
+    }
+  }
+  for (std::size_t column = 0; column < width && keys.has_texts(); ++column) {
+    for (std::size_t at = 0; at < count; ++at) {
+      const std::string_view bytes = table_of(rows[at]).text(numbers[at], column);
+      __builtin_prefetch(bytes.data());
+      __builtin_prefetch(bytes.data() + bytes.size() - !bytes.empty());
+    }
+  }
+  return count;
 }
 
 void KeyTable::keep_texts(const Keys& keys, std::size_t row) {
@@ -105,12 +117,15 @@ void KeyTable::number_rows(const Keys& keys, std::size_t begin, std::size_t end,
   const Word* const words = keys.words();
   const bool is_large = slots_.size() > cached_slots;
   for (std::size_t row = begin; row < end; ++row) {
-    if (is_large && row % prefetched_rows == 0) {
-      prefetch_keys(keys, row, [this](std::size_t) -> const KeyTable& { return *this; });
+    if (is_large && !fixed_width && row % stretch_rows == 0) {
+      std::array<std::uint32_t, stretch_rows> rows, guesses;
+      guess(keys, row, [this](std::size_t) -> const KeyTable& { return *this; }, rows.data(), guesses.data());
+    } else if (is_large && fixed_width && row + lookahead < keys.size()) {
+      __builtin_prefetch(&slots_[hashes[row + lookahead] & (slots_.size() - 1)]);
     }
     const auto hash = static_cast<std::uint32_t>(hashes[row]);
     const Word* const key = words + row * width;
-    Slot& slot = slots_[locate<fixed_width>(keys, key, row, hash)];
+    Slot& slot = slots_[locate(hash, [&](std::uint32_t number) { return is_key<fixed_width>(keys, row, number); })];
     if (slot.number == no_row) {
       slot = {hash, static_cast<std::uint32_t>(size_)};
       for (std::size_t column = 0; column < width; ++column) words_[size_ * width + column] = key[column];
@@ -211,22 +226,23 @@ void KeyTable::put(Slot slot) {
 template <std::size_t fixed_width>
 std::size_t KeyTable::find_rows(std::span<const KeyTable> shards, Rows bases, const Keys& keys, std::uint32_t* rows,
                                 std::uint32_t* numbers) {
-  const std::size_t width = fixed_width ? fixed_width : keys.width();
-  const std::size_t size = keys.size();
-  const std::uint64_t* const hashes = keys.hashes();
-  const auto shard = [&, mask = shards.size() - 1](std::size_t row) { return shard_of(hashes[row]) & mask; };
-  const bool is_large = shards.size() * shards[0].slots_.size() > cached_slots;
+  const auto shard = [hashes = keys.hashes(), mask = shards.size() - 1](std::size_t row) {
+    return shard_of(hashes[row]) & mask;
+  };
+  const auto table_of = [=](std::size_t row) -> const KeyTable& { return shards[shard(row)]; };
   std::size_t count = 0;
-  for (std::size_t row = 0; row < size; ++row) {
-    if (is_large && row % prefetched_rows == 0) {
-      prefetch_keys(keys, row, [&](std::size_t ahead) -> const KeyTable& { return shards[shard(ahead)]; });
+  for (std::size_t first = 0; first < keys.size(); first += stretch_rows) {
+    const std::size_t end = count + guess(keys, first, table_of, rows + count, numbers + count);
+    for (std::size_t at = count; at < end; ++at) {
+      const std::uint32_t row = rows[at];
+      const KeyTable& table = table_of(row);
+      const auto accepts = [&](std::uint32_t number) { return table.is_key<fixed_width>(keys, row, number); };
+      const std::uint32_t number =
+          accepts(numbers[at]) ? numbers[at] : table.slots_[table.locate(keys.hash(row), accepts)].number;
+      rows[count] = row;
+      numbers[count] = bases[shard(row)] + number;
+      count += number != no_row;
     }
-    const KeyTable& table = shards[shard(row)];
-    const auto hash = static_cast<std::uint32_t>(hashes[row]);
-    const Slot slot = table.slots_[table.locate<fixed_width>(keys, keys.words() + row * width, row, hash)];
-    rows[count] = static_cast<std::uint32_t>(row);
-    numbers[count] = bases[shard(row)] + slot.number;
-    count += slot.number != no_row;
   }
   return count;
 }

@@ -43,7 +43,7 @@ class KeyTable {
 
   /// A `fixed_width` of 0 is any width, with or without texts.
   template <std::size_t fixed_width>
-  std::size_t locate(const Keys& keys, const Word* key, std::size_t row, std::uint32_t hash) const;
+  bool is_key(const Keys& keys, std::size_t row, std::size_t number) const;
   template <std::size_t fixed_width>
   void number_rows(const Keys& keys, std::size_t begin, std::size_t end, std::uint32_t* numbers,
                    std::vector<std::uint32_t>& first_rows);
@@ -51,7 +51,9 @@ class KeyTable {
   static std::size_t find_rows(std::span<const KeyTable> shards, Rows bases, const Keys& keys, std::uint32_t* rows,
                                std::uint32_t* numbers);
 
-  static void prefetch_keys(const Keys& keys, std::size_t first, auto table_of);
+  std::size_t locate(std::uint32_t hash, auto accepts) const;
+  static std::size_t guess(const Keys& keys, std::size_t first, auto table_of, std::uint32_t* rows,
+                           std::uint32_t* numbers);
 
   bool go_on_ascending(const Keys& keys) const;
   void number_ascending(const Keys& keys, std::uint32_t* numbers, std::vector<std::uint32_t>& first_rows);

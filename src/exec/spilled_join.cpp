@@ -100,6 +100,7 @@ class ShardJoiner {
     if (probe.rows() == 0 && !shape_.build.keeps_unmatched()) return;
     if (Workspace memory = Workspace::after_spilling(job_); build.is_tiny() || memory.try_grow(bytes_for(build))) {
       std::vector<Batch> pieces;
+      pieces.reserve(build.pieces());
       for (std::size_t piece = 0; piece < build.pieces(); ++piece) pieces.push_back(build.read(piece));
       return join_block(std::move(pieces), probe, {}, true, probed, alone);
     }

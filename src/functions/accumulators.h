@@ -126,7 +126,7 @@ class FoldAccumulator final : public Accumulator {
 };
 
 template <class Fold>
-AggregatePtr folding(std::string name, Type result, Fold fold,
+AggregatePtr folding(std::string name, Type result, const Fold& fold,
                      AggregateFunction::Meaning meaning = AggregateFunction::Meaning::other) {
   return std::make_shared<const AggregateFunction>(std::move(name), result, cell_kind<StateCell<typename Fold::State>>,
                                                    meaning,
