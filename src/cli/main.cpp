@@ -1,3 +1,4 @@
+#include <mimalloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
 
@@ -48,6 +49,12 @@ void raise_process_limits() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+/// The allocator keeps freed pages for a while, which is faster, but takes a third or so of a small budget on top.
+void free_pages_at_once_if_short(const Arguments& arguments) {
+  constexpr std::size_t ample_memory = std::size_t{1} << 30;
+  if (arguments.memory_limit.value_or(ample_memory) < ample_memory) mi_option_set(mi_option_purge_delay, 0);
+}
+
 int run(std::span<const std::string_view> words, Console& console) {
   const Arguments arguments = parse_arguments(words);
   switch (arguments.mode) {
@@ -61,6 +68,7 @@ int run(std::span<const std::string_view> words, Console& console) {
     case Arguments::Mode::sql:
     case Arguments::Mode::explain:
       raise_process_limits();
+      free_pages_at_once_if_short(arguments);
       stop_on_signals();
       // On a new thread, for its larger stack.
       return std::async(std::launch::async, [&] { return run_batch(arguments, console, interruption); }).get();

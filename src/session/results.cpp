@@ -117,13 +117,18 @@ class TablePrinter {
   bool owes_rule_ = true;
 };
 
+/// Bytes need not be a text, so they are shown as their literal.
+std::string text_for_table(const Value& value, SqlType type) {
+  return value.is_null() || type.is(SqlType::Id::binary) ? sql_literal(value, type) : sql_text(value, type);
+}
+
 void print_table(Engine& engine, const Rel& plan, const std::vector<Field>& columns, Console& console) {
   TablePrinter table(columns, console);
   engine.stream(plan, [&](const Batch& batch) {
     std::vector<Cell> cells;
     for (std::size_t row = 0; row < batch.rows; ++row) {
       for (const auto& [column, vector] : std::views::zip(columns, batch.columns)) {
-        cells.emplace_back(vector.is_null(row) ? "NULL" : sql_text(vector.borrow(row), column.type.sql));
+        cells.emplace_back(text_for_table(vector.borrow(row), column.type.sql));
       }
     }
     return [&, cells = std::move(cells), rows = batch.rows] mutable { table.add(std::move(cells), rows); };

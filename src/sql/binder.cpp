@@ -179,7 +179,9 @@ Table bind_table_name(const TableName& name, Context& context) {
   for (const CommonTableEntry* entry = context.common_tables; entry; entry = entry->previous) {
     known.push_back(entry->syntax.name.text);
   }
-  throw Error(Code::script, "there is no table or view {}", shown(text)).hint(suggestion(text, known));
+  const bool may_be_path = name.parts.size() == 1 && text.find_first_of("./") != std::string::npos;
+  throw Error(Code::script, "there is no table or view {}", shown(text))
+      .hint(may_be_path ? "a path goes in apostrophes" : suggestion(text, known));
 }
 
 Table bind_query(const Query& query, Context& context, Scope* outer) {

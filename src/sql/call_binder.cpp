@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/calendar.h"
+#include "base/unicode.h"
 #include "sql/binding.h"
 #include "sql/output_names.h"
 #include "sql/types.h"
@@ -90,7 +91,29 @@ void check_count(const std::string& name, std::size_t count, std::size_t fewest,
               fewest == 1 ? "" : "s", count);
 }
 
+/// For the functions of Spark and of other dialects that are missed most.
+constexpr auto substitutes = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"group_concat", "write concat_ws(separator, collect_list(x))"},
+    {"listagg", "write concat_ws(separator, collect_list(x))"},
+    {"string_agg", "write concat_ws(separator, collect_list(x))"},
+    {"generate_series", "use range or sequence"},
+    {"unnest", "use explode"},
+    {"read_csv", "write FROM 'path'"},
+    {"read_json", "write FROM 'path'"},
+    {"read_parquet", "write FROM 'path'"},
+    {"strftime", "use date_format"},
+    {"strptime", "use to_timestamp"},
+    {"to_binary", "use unhex, unbase64 or encode"},
+    {"monotonically_increasing_id", "use row_number() OVER (ORDER BY ...)"},
+    {"window", "group by date_trunc(unit, time), or by unix_seconds(time) div length"},
+});
+
 Error unknown_function(const std::string& name, const Context& context) {
+  for (const auto& [missing, hint] : substitutes) {
+    if (equal_ignoring_case(name, missing)) {
+      return Error(Code::script, "there is no function {}", shown(name)).hint(std::string(hint));
+    }
+  }
   std::vector<std::string> known = context.environment->registry().sql_functions.names();
   known.append_range(higher_order_names());
   for (const Shorthand& shorthand : shorthands) known.emplace_back(shorthand.name);
@@ -101,6 +124,11 @@ Error unknown_function(const std::string& name, const Context& context) {
 ExprPtr bind_scalar(const Expr& call, const std::string& name, Scope& scope) {
   if (std::ranges::contains(call.args, Form::lambda, &Expr::form)) return bind_higher_order(call, scope);
   Context& context = scope.context;
+  if (name == "identifier") throw Error(Code::script, "IDENTIFIER(...) is not supported for anything but a table");
+  if (name == "make_interval") {
+    throw Error(Code::script, "make_interval is supported only right beside the + or - that moves a time by it")
+        .hint("make_ym_interval and make_dt_interval can stand anywhere");
+  }
   if (name == "grouping" || name == "grouping_id") {
     if (name == "grouping") check_count(name, call.args.size(), 1, 1);
     Deferred part{Deferred::Grouping{}, {}, call.span};
@@ -136,6 +164,10 @@ Terms bind_arguments(const Expr& call, const std::string& name, const CallClause
   if (is_count && call.args.size() == 1 && call.args[0].form == Form::star && call.args[0].names.empty() &&
       !clauses.distinct) {
     return {};
+  }
+  if (is_count && call.args.size() == 1 && call.args[0].form == Form::star && !call.args[0].names.empty()) {
+    throw Error(Code::script, "count({}.*) could mean all rows, or those without a NULL", call.args[0].names[0].text)
+        .hint("write count(*), or name the columns");
   }
   Terms terms = bind_terms(call.args, scope);
   const auto is_present = [](const Term& term) { return term.value->is_constant() && !term.value->value.is_null(); };

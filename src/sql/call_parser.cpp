@@ -174,7 +174,6 @@ WindowSpec read_window_parts(TokenReader& reader) {
 Expr read_call(TokenReader& reader) {
   const std::size_t first = reader.position();
   const std::string& word = reader.peek().word;
-  if (word == "IDENTIFIER") reader.refuse("IDENTIFIER(...)");
   Expr call{.form = Form::call, .text = reader.expect_name("a function's name").text};
   reader.expect("(");
   if (!accept_special_form(reader, call, word)) read_arguments(reader, call);

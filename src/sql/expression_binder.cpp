@@ -51,7 +51,23 @@ ExprPtr connected(const Conditions& conditions, bool needs_all) {
   return std::ranges::all_of(conditions, &galley::Expr::is_constant) ? rewrite(tree, folded) : tree;
 }
 
+/// In the list of IN, a parameter that is an array stands for its elements.
+std::vector<Term> with_arrays_spread(const std::vector<Term>& terms, std::span<const Expr> syntax) {
+  if (terms[0].type().is(Id::array)) return terms;
+  std::vector<Term> spread;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const SqlType type = terms[i].type();
+    if (syntax[i].form != Form::parameter || !type.is(Id::array)) {
+      spread.push_back(terms[i]);
+      continue;
+    }
+    for (const Value& element : terms[i].value->value.items()) spread.push_back({constant(element, type.element())});
+  }
+  return spread;
+}
+
 ExprPtr bind_in(const std::vector<Term>& terms, Scope& scope, const Span& span) {
+  if (terms.size() == 1) return sql_boolean(false);
   const std::vector<ExprPtr> values = comparable(terms, span);
   const std::span<const ExprPtr> list = std::span(values).subspan(1);
   if (list.size() == 1) return folded(compare(Meaning::equal, values[0], list[0]));
@@ -88,11 +104,52 @@ ExprPtr bind_logic(const Expr& expr, Scope& scope) {
   return sign == "NOT" ? value : folded(call(kernels::sql_is_true(), {value}));
 }
 
+bool is_make_interval(const Expr& expr) {
+  return expr.form == Form::call && !expr.clauses && equal_ignoring_case(expr.text, "make_interval");
+}
+
+/// No type holds both months and days, so the time moves by the months first, and then by the rest.
+ExprPtr bind_calendar_shift(const Expr& time, const std::string& sign, const Expr& interval, Scope& scope,
+                            const Span& span) {
+  enum Part { years, months, weeks, days, hours, minutes, seconds, count };
+  std::vector<Term> parts = bind_terms(interval.args, scope);
+  if (parts.size() > count) throw Error(Code::script, "make_interval takes at most 7 arguments, not {}", parts.size());
+  const auto number = [](std::int32_t n) { return Term{constant(Value(n), Id::integer)}; };
+  parts.resize(count, number(0));
+  const auto of = [&](const std::string& name, const std::vector<Term>& terms) {
+    return Term{scope.context.calls.scalar(name, terms, span)};
+  };
+  const auto whole = [&](Part part) { return Term{cast(parts[part].value, Id::integer, span)}; };
+
+  ExprPtr start = bind_value(time, scope);
+  const SqlType type = start->type.sql;
+  if (type.is(Id::string) || type.is(Id::null)) start = cast(start, Id::timestamp, span);
+  if (!start->type.sql.is(Id::date) && !start->type.sql.is_timestamp()) {
+    throw Error(Code::script, "make_interval moves a DATE or a TIMESTAMP, not {}", type.name());
+  }
+  Term rest = of("+", {of("*", {whole(weeks), number(7)}), whole(days)});
+  const Term time_of_day = of("make_dt_interval", {number(0), parts[hours], parts[minutes], parts[seconds]});
+  if (!type.is(Id::date)) {
+    rest = of("+", {of("make_dt_interval", {rest}), time_of_day});
+  } else if (const galley::Expr& length = *time_of_day.value;
+             !length.is_constant() || length.value.is_null() || length.value.as_long() != 0) {
+    throw Error(Code::script, "make_interval cannot move a DATE by hours, minutes or seconds")
+        .hint("CAST it to TIMESTAMP");
+  }
+  const Term end = of(sign, {of(sign, {{start}, of("make_ym_interval", {parts[years], parts[months]})}), rest});
+  return type.is(Id::string) ? cast(end.value, type, span) : end.value;
+}
+
 ExprPtr bind_operation(const Expr& expr, Scope& scope) {
   const std::string& sign = expr.text;
   const Span& span = expr.span;
   constexpr std::array<std::string_view, 6> logical{"AND", "OR", "NOT", "IS TRUE", "IS FALSE", "IS UNKNOWN"};
   if (std::ranges::contains(logical, sign)) return bind_logic(expr, scope);
+  if ((sign == "+" || sign == "-") && expr.args.size() == 2) {
+    const Expr &left = expr.args[0], &right = expr.args[1];
+    if (is_make_interval(right)) return bind_calendar_shift(left, sign, right, scope, span);
+    if (is_make_interval(left) && sign == "+") return bind_calendar_shift(right, sign, left, scope, span);
+  }
 
   Calls& calls = scope.context.calls;
   std::vector<Term> terms;
@@ -101,7 +158,7 @@ ExprPtr bind_operation(const Expr& expr, Scope& scope) {
   if (const std::optional<Meaning> meaning = comparison_of(sign)) return compared(*meaning, terms[0], terms[1], span);
   if (sign == "IS DISTINCT FROM") return folded(negation(compared(Meaning::same, terms[0], terms[1], span)));
   if (sign == "IS NULL") return folded(is_null(terms[0].value));
-  if (sign == "IN") return bind_in(terms, scope, span);
+  if (sign == "IN") return bind_in(with_arrays_spread(terms, expr.args), scope, span);
   if (sign == "BETWEEN") {
     return sharing(terms[0], scope, [&](const Term& value) {
       return connected({compared(Meaning::greater_or_equal, value, terms[1], span),
@@ -312,7 +369,11 @@ SortTerm sort_term(ExprPtr value, const SortItem& item) {
 
 std::int64_t bind_count(const Expr& expr, Context& context, std::string_view what) {
   Scope scope(context, {}, nullptr);
-  const ExprPtr count = bind_value(expr, scope);
+  ExprPtr count = bind_value(expr, scope);
+  // A variable from the command line is always a text.
+  if (expr.form == Form::parameter && count->type.sql.is(Id::string)) {
+    count = cast(count, Id::bigint, expr.span, true);
+  }
   if (!count->is_constant() || !count->type.sql.is_integral() || count->value.is_null()) {
     throw Error(Code::script, "{} must be a constant whole number", what).at(expr.span);
   }

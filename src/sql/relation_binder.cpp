@@ -136,11 +136,24 @@ Table generated(Table input, const Expr& call, bool is_outer, const Name& alias,
   return {stage.plan(), both(std::move(input.attributes), made.attributes)};
 }
 
+bool is_identifier(const TableCall& table_call) { return equal_ignoring_case(table_call.call.text, "identifier"); }
+
+/// `IDENTIFIER(text)`, by which a procedure or a loop reads the table that a variable names.
+Table bind_identifier(const Expr& call, Context& context) {
+  Scope scope(context, {}, nullptr);
+  const ExprPtr name = call.args.size() == 1 && !call.clauses ? bind_value(call.args[0], scope) : nullptr;
+  if (!name || !name->is_constant() || !name->type.sql.is(SqlType::Id::string) || name->value.is_null()) {
+    throw Error(Code::script, "IDENTIFIER takes one constant text, the name of a table");
+  }
+  return bind_table_name({{Name{std::string(name->value.as_string()), call.span}}}, context);
+}
+
 Table bind_join(const Join& syntax, const Span& span, Context& context, Scope* outer) {
   const Kind kind = kind_of_join(syntax.form);
   Table left = bind_relation(*syntax.left, context, outer);
   const Relation& second = *syntax.right;
-  const auto* const table_call = std::get_if<TableCall>(&second.form);
+  const auto* table_call = std::get_if<TableCall>(&second.form);
+  if (table_call && is_identifier(*table_call)) table_call = nullptr;
   const auto* const derived = std::get_if<Derived>(&second.form);
   const bool has_names = syntax.natural || !syntax.using_columns.empty();
   if (table_call && kind == Kind::inner && !syntax.on && !has_names) {
@@ -191,6 +204,7 @@ Table bind_relation(const Relation& relation, Context& context, Scope* outer) tr
           [&](const Files& files) { return table_of(context.environment->table_at(files.path, files.format)); },
           [&](const Derived& derived) { return bind_query(*derived.query, context, outer); },
           [&](const TableCall& table_call) {
+            if (is_identifier(table_call)) return bind_identifier(table_call.call, context);
             return generated({single_row()}, table_call.call, false, {}, {}, context, outer);
           },
           [&](const Join& syntax) { return bind_join(syntax, relation.span, context, outer); },

@@ -181,6 +181,7 @@ Relation read_table(TokenReader& reader) {
   if (reader.at(Kind::string) && reader.dialect().paths_as_tables) {
     return {Files{.path = reader.take().text}, reader.span_from(first)};
   }
+  if (reader.at(Kind::parameter)) reader.refuse("a parameter as a table", "after FROM, write IDENTIFIER($name)");
   if (!at_expression(reader)) reader.fail("a table");
   std::vector<Name> parts;
   do {

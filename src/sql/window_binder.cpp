@@ -121,8 +121,20 @@ void add_windows(Stage& stage) {
   const auto lower = [&](const ExprPtr& expr) { return stage.lower(expr, "a window or its function's argument"); };
   std::vector<op::Window> steps;
   std::vector<std::pair<const Deferred*, Column>> results;
+  // The windows of `steps`, and the deferred values that read them.
+  ColumnSet awaited;
+  const auto add_steps = [&] {
+    for (op::Window& step : std::exchange(steps, {})) stage.add(std::move(step));
+    for (const auto& [part, column] : std::exchange(results, {})) stage.provide(*part, column);
+    awaited.clear();
+  };
+  // Each comes after those that it reads.
   for (const Deferred& part : stage.scope().deferred) {
     const auto* const window = std::get_if<Deferred::Window>(&part.what);
+    const bool waits =
+        std::ranges::any_of(part.operands, [&](const ExprPtr& read) { return reads_any(*read, awaited); });
+    if (window && waits) add_steps();
+    if (window || waits) awaited.insert(part.column.id);
     if (!window) continue;
     op::Window step;
     for (const ExprPtr& key : window->partition) step.partition.push_back(stage.key(lower(key), "key", part.span).id);
@@ -153,8 +165,7 @@ void add_windows(Stage& stage) {
         steps, [&](const op::Window& other) { return other.partition == step.partition && other.order == step.order; });
     (alike == steps.end() ? steps.emplace_back(std::move(step)) : *alike).calls.push_back(std::move(call));
   }
-  for (op::Window& step : steps) stage.add(std::move(step));
-  for (const auto& [part, column] : results) stage.provide(*part, column);
+  add_steps();
 }
 
 }  // namespace galley::sql

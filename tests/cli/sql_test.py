@@ -42,6 +42,20 @@ class StatementsTest(SqlTest):
         )
         self.assertIn("$missing", self.error("SELECT $missing"))
 
+    def test_variables_give_limits_lists_and_tables(self):
+        flags = ("--format", "csv", "-D", "n=2", "-D", "ids=[1, 3, 4]", "-D", "none=[]", "-D", "name=t")
+        view = "CREATE VIEW t AS SELECT * FROM range(6)"
+        for query, rows in {
+            "SELECT id FROM t ORDER BY id LIMIT $n OFFSET $n": "2 3",
+            "SELECT id FROM t WHERE id IN ($ids, 0) ORDER BY id": "0 1 3 4",
+            "SELECT id FROM t WHERE id IN ($none)": "",
+            "SELECT count(*) FROM t WHERE nullif(id, 1) NOT IN ($none)": "6",
+            "SELECT max(t.id + u.id) FROM IDENTIFIER($name), IDENTIFIER($name) AS u": "10",
+        }.items():
+            self.assertEqual(self.sql(view, query, flags=flags).splitlines()[1:], rows.split(), query)
+        refused = self.galley("sql", "-c", "SELECT 1 LIMIT $name", *flags, status=1)
+        self.assertIn("LIMIT must be a constant whole number", refused.stderr)
+
     def test_flags_that_would_be_ignored_are_refused(self):
         for arguments, message in {
             ("sql", "q.sql", "-c", "SELECT 1"): "exclude one another",
@@ -75,6 +89,9 @@ class FormatsTest(SqlTest):
             json.loads(self.sql(query, flags=("--format", "jsonl"))),
             {"n": None, "b": True, "d": 1.5, "f": "NaN", "t": "2024-05-01", "m": {"1": ['"']}, "s": {"x": 2}},
         )
+
+    def test_table_shows_bytes_in_hexadecimal(self):
+        self.assertEqual(self.sql("SELECT X'00ff' AS b", flags=()).splitlines()[2], "X'00FF'")
 
     def test_table_is_aligned_and_spells_out_control_characters(self):
         text = self.sql("VALUES ('日本', 1), ('\\u001b[\\n', 100), (NULL, NULL) AS t(text, n)", flags=())
