@@ -84,6 +84,24 @@ Signature strict_signature(std::vector<SqlType> parameters, SqlType result, std:
   return boxed_signature(std::move(parameters), result, guarded, effect);
 }
 
+Delegate::Delegate(const Resolver& resolver, const std::vector<SqlArgument>& arguments) {
+  const Resolved signature = resolver(arguments);
+  require(signature && signature->parameters == types_of(arguments), "a delegate's arguments do not fit");
+  function_ = std::get<FunctionPtr>(signature->function);
+}
+
+Value Delegate::operator()(BoxedRow arguments) {
+  if (!kernel_) kernel_ = function_->make_kernel();
+  Random unused;
+  return kernel_->call(arguments, unused);
+}
+
+Resolver resolver_of(const Registry& registry, std::string_view name) {
+  const auto* const function = registry.sql_functions.find(name);
+  require(function != nullptr, "a function is registered before one that it is built on");
+  return (*function)->resolve;
+}
+
 Resolver taking(std::size_t fewest, std::size_t most, Resolver resolver) {
   return [=, resolver = std::move(resolver)](SqlArguments arguments) {
     return arguments.size() >= fewest && arguments.size() <= most ? resolver(arguments) : std::nullopt;

@@ -49,6 +49,25 @@ SqlType checked_map_type(SqlType key, SqlType value);
 Signature strict_signature(std::vector<SqlType> parameters, SqlType result, std::function<Value(BoxedRow)> code,
                            Effect effect = Effect::none);
 
+/// Calls another scalar function for one row. A copy has a kernel of its own, so boxed code may hold one.
+class Delegate {
+ public:
+  /// The arguments have exactly the types of one of its signatures.
+  Delegate(const Resolver& resolver, const std::vector<SqlArgument>& arguments);
+  Delegate(const Delegate& other) : function_(other.function_) {}
+  Delegate& operator=(const Delegate&) = delete;
+
+  /// No argument is NULL.
+  Value operator()(BoxedRow arguments);
+
+ private:
+  FunctionPtr function_;
+  std::unique_ptr<Kernel> kernel_;
+};
+
+/// Of a function that is registered already.
+Resolver resolver_of(const Registry& registry, std::string_view name);
+
 /// A resolver that is asked only about so many arguments.
 Resolver taking(std::size_t fewest, std::size_t most, Resolver resolver);
 inline Resolver taking(std::size_t count, Resolver resolver) { return taking(count, count, std::move(resolver)); }

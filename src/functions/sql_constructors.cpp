@@ -98,7 +98,7 @@ struct Indexing {
   Resolved resolve(SqlArguments arguments) const {
     const auto array = as_array(arguments[0].type);
     const SqlType index = arguments[1].type;
-    if (!array || !(index.is_integral() || index.is(Id::null) || index.is(Id::string))) return std::nullopt;
+    if (!array || !(index.is_integral() || index.is(Id::null))) return std::nullopt;
     const bool may_fail = !lenient.empty() || starts_at_one;
     return strict_signature({*array, Id::bigint}, array->element(), *this, may_fail ? Effect::may_fail : Effect::none);
   }

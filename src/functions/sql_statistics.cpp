@@ -149,15 +149,16 @@ void add_spreads(Registry& registry) {
   const auto add = [&](std::vector<std::string> names, std::string_view doc, std::string result, Resolver resolver) {
     const std::string call = names[0] + "(x)";
     add_aggregate(registry, std::move(names), formatted("{}: {}", call, doc),
-                  {call + " FROM VALUES (1), (1), (3), (3) AS t(x)", std::move(result)}, std::move(resolver));
+                  {"round(" + call + ", 3) FROM VALUES (1), (1), (3), (3) AS t(x)", std::move(result)},
+                  std::move(resolver));
   };
   constexpr auto of_spread = statistic<Spread, double>;
   constexpr auto of_moments = statistic<Moments, double>;
-  add({"var_samp", "variance"}, "the variance of a sample. NULL for one value.", "1.3333333333333333",
+  add({"var_samp", "variance"}, "the variance of a sample. NULL for one value.", "1.333",
       of_spread([](const Spread& s) { return quotient(s.m2, s.n - 1); }));
   add({"var_pop"}, "the variance of a whole population.", "1.0",
       of_spread([](const Spread& s) { return quotient(s.m2, s.n); }));
-  add({"stddev_samp", "stddev", "std"}, "the standard deviation of a sample. NULL for one value.", "1.1547005383792515",
+  add({"stddev_samp", "stddev", "std"}, "the standard deviation of a sample. NULL for one value.", "1.155",
       of_spread([](const Spread& s) { return s.n == 1 ? std::nullopt : Statistic(std::sqrt(s.m2 / (s.n - 1))); }));
   add({"stddev_pop"}, "the standard deviation of a whole population.", "1.0",
       of_spread([](const Spread& s) { return Statistic(std::sqrt(s.m2 / s.n)); }));
@@ -175,9 +176,10 @@ Statistic correlation(const Covariation& s) {
   throw Error(Code::data, "division by zero in corr: all values of one argument are equal");
 }
 
+/// The two special cases are as in Spark 3.5, which has them the other way round from the standard.
 Statistic determination(const Covariation& s) {
-  if (s.x.m2 == 0) return std::nullopt;
-  if (s.y.m2 == 0) return 1.0;
+  if (s.y.m2 == 0) return std::nullopt;
+  if (s.x.m2 == 0) return 1.0;
   const double r = s.products / std::sqrt(s.x.m2 * s.y.m2);
   return r * r;
 }
@@ -207,7 +209,7 @@ void add_regressions(Registry& registry) {
       of_pairs([](Pairs s) { return Statistic(s.products); }));
   add("regr_count", "the number of pairs.", "2",
       one_of({{{Id::double_precision, Id::double_precision}, kernels::sql_count()}}));
-  const Resolver mean = (*registry.sql_functions.find("avg"))->resolve;
+  const Resolver mean = resolver_of(registry, "avg");
   add("regr_avgy", "the mean of y.", "5.0", mean_of_pairs(mean, 0));
   add("regr_avgx", "the mean of x.", "2.0", mean_of_pairs(mean, 1));
 }

@@ -1,0 +1,100 @@
+// sequence.
+#include <algorithm>
+
+#include "formats/sql_text.h"
+#include "functions/sql_collections.h"
+#include "functions/sql_moments.h"
+#include "functions/sql_nested_library.h"
+#include "spi/sql_coercion.h"
+
+namespace galley {
+namespace {
+
+using Id = SqlType::Id;
+
+std::int64_t months_of(Date date) { return std::int64_t{date.year} * 12 + date.month - 1; }
+
+/// Dates are stepped through as microseconds, like timestamps.
+struct Sequence {
+  SqlType type;
+  SqlType step_type;
+
+  Value operator()(BoxedRow row) const {
+    const Int128 unit = type.is(Id::date) ? microseconds_per_day : 1;
+    const Int128 start = row[0].as_long() * unit;
+    const Int128 stop = row[1].as_long() * unit;
+    const std::int64_t usual_step = type.is_integral() ? 1 : microseconds_per_day;
+    const std::int64_t step = row.size() > 2 ? row[2].as_long() : start <= stop ? usual_step : -usual_step;
+    if (start == stop) return Value::array({row[0]});
+    if (step == 0 || (step > 0) != (start < stop)) {
+      throw Error(Code::data, "a sequence cannot get from {} to {} by {}", sql_literal(row[0], type),
+                  sql_literal(row[1], type), sql_literal(row.back(), step_type));
+    }
+    if (step_type.is(Id::year_month_interval)) return by_months(row[0].as_long(), row[1].as_long(), step);
+    if (step > -unit && step < unit) {
+      throw Error(Code::data, "the step between dates must be at least a day, not {}",
+                  sql_literal(row.back(), step_type));
+    }
+    Values items(checked_length((stop - start) / step + 1));
+    Int128 next = start;
+    for (Value& item : items) item = element(std::exchange(next, next + step));
+    return Value::array(std::move(items));
+  }
+
+  Value element(Int128 place) const {
+    if (type.is(Id::date)) place = (place - (place < 0 ? microseconds_per_day - 1 : 0)) / microseconds_per_day;
+    return cell(static_cast<std::int64_t>(place));
+  }
+
+  Value cell(std::int64_t number) const {
+    return type.kind() == Kind::int32 ? Value(static_cast<std::int32_t>(number)) : Value(number);
+  }
+
+  /// Each counts from the start, so that a short month does not pull those after it back.
+  Value by_months(std::int64_t start, std::int64_t stop, std::int64_t step) const {
+    const std::int64_t day_length = type.is(Id::date) ? 1 : microseconds_per_day;
+    const Date first = date_of(floor_div(start, day_length));
+    const std::int64_t distance = months_of(date_of(floor_div(stop, day_length))) - months_of(first);
+    Values items;
+    items.reserve(checked_length(distance / step + 1));
+    for (std::int64_t months = 0; std::abs(months) <= std::abs(distance); months += step) {
+      const std::int64_t year = floor_div(months_of(first) + months, 12);
+      const std::int64_t month = floor_mod(months_of(first) + months, 12) + 1;
+      const Int128 day = days_of(year, month, std::min<std::int64_t>(first.day, days_in_month(year, month)));
+      const Int128 next = day * day_length + floor_mod(start, day_length);
+      if (step > 0 ? next <= stop : next >= stop) items.push_back(cell(static_cast<std::int64_t>(next)));
+    }
+    return Value::array(std::move(items));
+  }
+};
+
+Resolved resolve(SqlArguments arguments) {
+  std::optional<SqlType> type = common_type(arguments[0].type, arguments[1].type);
+  if (!type) return std::nullopt;
+  const bool is_time = type->is(Id::date) || type->is_timestamp();
+  SqlType step = arguments.size() > 2 ? arguments[2].type : Id::null;
+  if (is_time) {
+    if (step.is(Id::null)) step = Id::day_time_interval;
+    if (!step.is_interval()) return std::nullopt;
+  } else {
+    type = common_type(*type, step);
+    if (!type || !type->is_integral()) return std::nullopt;
+    step = *type;
+  }
+  std::vector parameters{*type, *type, step};
+  parameters.resize(arguments.size());
+  return strict_signature(std::move(parameters), SqlType::array(*type), Sequence{*type, step}, Effect::may_fail);
+}
+
+}  // namespace
+
+void add_sql_sequences(Registry& registry) {
+  registry.add(
+      {{"sequence"},
+       "sequence(start, stop[, step]): an array of integers, dates or timestamps, up to and with the stop. The "
+       "step of times is an interval. Without one it is 1, or a day, toward the stop.",
+       {"sequence(DATE '2024-01-31', DATE '2024-03-31', INTERVAL 1 MONTH)", "[2024-01-31, 2024-02-29, 2024-03-31]"},
+       taking(2, 3, resolve)});
+}
+
+}  // namespace galley
