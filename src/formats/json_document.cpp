@@ -144,7 +144,7 @@ bool JsonDocument::read_escape(std::u16string& units) {
   if (rest_[1] != 'u' || rest_.size() < 6) return false;
   std::uint16_t unit = 0;
   if (std::from_chars(rest_.data() + 2, rest_.data() + 6, unit, 16).ptr != rest_.data() + 6) return false;
-  units += unit;
+  units += static_cast<char16_t>(unit);
   rest_.remove_prefix(6);
   return true;
 }

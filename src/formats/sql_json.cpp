@@ -93,9 +93,7 @@ Fitted fit_present(const JsonNode& node, SqlType type, SqlJsonReader& reader) {
       return node.is(Form::object) && type.key().is(Id::string) ? fit_map(node, type, reader) : std::nullopt;
     default:
       if (type.is(Id::timestamp) && node.is(Form::integer)) return fit_seconds(node.text);
-      // The copy owns its text.
-      const Fitted parsed = node.is(Form::string) ? reader.parse(node.text, type) : std::nullopt;
-      return parsed ? Fitted(*parsed) : std::nullopt;
+      return node.is(Form::string) ? reader.parse(node.text, type) : std::nullopt;
   }
 }
 

@@ -88,8 +88,8 @@ Resolved resolve_repeat(SqlArguments arguments) {
   if (!are_counts(arguments.last(1))) return std::nullopt;
   const auto code = [](BoxedRow row, TextArena&) {
     if (row[1].is_null()) return Value();
-    const Value owned = row[0];  // So that the elements share one copy of a text.
-    return Value::array(Values(checked_length(std::max(row[1].as_int(), 0)), owned));
+    // A borrowed text is copied first, so that the elements share it.
+    return Value::array(Values(checked_length(std::max(row[1].as_int(), 0)), Value(row[0])));
   };
   return boxed_signature({arguments[0].type, Id::integer}, SqlType::array(arguments[0].type), code, Effect::may_fail);
 }

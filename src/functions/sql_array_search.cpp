@@ -101,7 +101,7 @@ Value distinct(Values items) {
   std::iota(places.begin(), places.end(), 0U);
   std::ranges::sort(places, [&](std::uint32_t a, std::uint32_t b) {
     const auto order = compare_values(items[a], items[b]);
-    return order == 0 ? a < b : order < 0;
+    return std::is_eq(order) ? a < b : std::is_lt(order);
   });
   const auto repeated = std::ranges::unique(places, [&](auto a, auto b) { return is_equal(items[a], items[b]); });
   places.erase(repeated.begin(), repeated.end());

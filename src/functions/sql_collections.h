@@ -17,7 +17,7 @@ using Resolved = std::optional<Signature>;
 /// SQL's order of the values of one type.
 struct ValueOrder {
   bool operator()(const Value& a, const Value& b) const {
-    if (a.tag() != b.tag() || !a.is_number()) return compare_values(a, b) < 0;
+    if (a.tag() != b.tag() || !a.is_number()) return std::is_lt(compare_values(a, b));
     return a.tag() == Value::Tag::float64 ? is_less(a.as_double(), b.as_double()) : a.as_long() < b.as_long();
   }
 };

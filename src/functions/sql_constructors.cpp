@@ -57,7 +57,7 @@ Resolved resolve_map(SqlArguments arguments) {
 const Value* find_value(BoxedRow row) {
   const Values& entries = row[0].items();
   for (std::size_t at = 0; at < entries.size(); at += 2) {
-    if (compare_values(entries[at], row[1]) == 0) return &entries[at + 1];
+    if (is_equal(entries[at], row[1])) return &entries[at + 1];
   }
   return nullptr;
 }

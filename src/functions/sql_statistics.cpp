@@ -38,26 +38,29 @@ struct Spread {
 };
 
 /// With the sums of the third and the fourth powers.
-struct Moments : Spread {
+struct Moments {
+  Spread low;
   double m3 = 0, m4 = 0;
+  double n = 0;
 
   void add(double x) {
-    const double delta = x - mean;
-    Spread::add(x);
-    const double share = delta / n;
-    m3 = m3 - 3 * share * m2 + delta * (delta * delta - share * share);
-    m4 = m4 - 4 * share * m3 - 6 * share * share * m2 + delta * (delta * delta * delta - share * share * share);
+    const double delta = x - low.mean;
+    low.add(x);
+    const double share = delta / ++n;
+    m3 = m3 - 3 * share * low.m2 + delta * (delta * delta - share * share);
+    m4 = m4 - 4 * share * m3 - 6 * share * share * low.m2 + delta * (delta * delta * delta - share * share * share);
   }
 
   void merge(const Moments& later) {
     const double k = later.n;
-    const double delta = later.mean - mean;
+    const double delta = later.low.mean - low.mean;
     const double share = delta / (n + k);
     const double cross = delta * share * share * n * k;
-    m4 += later.m4 + cross * share * (n * n - n * k + k * k) + 6 * share * share * (n * n * later.m2 + k * k * m2) +
-          4 * share * (n * later.m3 - k * m3);
-    m3 += later.m3 + cross * (n - k) + 3 * share * (n * later.m2 - k * m2);
-    Spread::merge(later);
+    m4 += later.m4 + cross * share * (n * n - n * k + k * k) +
+          6 * share * share * (n * n * later.low.m2 + k * k * low.m2) + 4 * share * (n * later.m3 - k * m3);
+    m3 += later.m3 + cross * (n - k) + 3 * share * (n * later.low.m2 - k * low.m2);
+    low.merge(later.low);
+    n += k;
   }
 };
 
@@ -163,10 +166,11 @@ void add_spreads(Registry& registry) {
   add({"stddev_pop"}, "the standard deviation of a whole population.", "1.0",
       of_spread([](const Spread& s) { return Statistic(std::sqrt(s.m2 / s.n)); }));
   add({"skewness"}, "how far the values lean to one side. NULL if all are equal.", "0.0",
-      of_moments([](const Moments& s) { return quotient(std::sqrt(s.n) * s.m3, std::sqrt(s.m2 * s.m2 * s.m2)); }));
+      of_moments(
+          [](const Moments& s) { return quotient(std::sqrt(s.n) * s.m3, std::sqrt(s.low.m2 * s.low.m2 * s.low.m2)); }));
   add({"kurtosis"}, "the weight of the tails, less that of a normal distribution. NULL if all values are equal.",
       "-2.0", of_moments([](const Moments& s) {
-        return quotient(s.n * s.m4, s.m2 * s.m2).transform([](double ratio) { return ratio - 3; });
+        return quotient(s.n * s.m4, s.low.m2 * s.low.m2).transform([](double ratio) { return ratio - 3; });
       }));
 }
 
