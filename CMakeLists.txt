@@ -9,6 +9,8 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 
 # No fused multiply-add: a Double must come out the same on every processor.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+# GCC 16 gives this for temporaries in one branch of `?:`, which are destroyed correctly.
+add_compile_options(-Wno-dangling-pointer)
 add_link_options(LINKER:--as-needed)
 
 include(cmake/Dependencies.cmake)

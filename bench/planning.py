@@ -39,7 +39,9 @@ def main() -> None:
     command = shlex.split(parser.parse_args().command)
     with tempfile.TemporaryDirectory() as folder:
         for table in range(MOST_TABLES):
-            columns = ", ".join(f"range % {50 + 37 * column * table % 900} AS c{column}" for column in range(MOST_TABLES))
+            columns = ", ".join(
+                f"range % {50 + 37 * column * table % 900} AS c{column}" for column in range(MOST_TABLES)
+            )
             duckdb.sql(f"COPY (SELECT {columns} FROM range({100 + table * 7919 % 3000})) TO '{folder}/{table}.parquet'")
         idle = seconds(command, "SELECT 1")
         for count in (15, MOST_TABLES):

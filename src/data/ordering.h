@@ -17,7 +17,7 @@ bool is_less(const Cell& a, const Cell& b) {
   if constexpr (std::is_same_v<Cell, double>) {
     return !std::isnan(a) & !(a >= b);
   } else if constexpr (std::is_same_v<Cell, Value> || std::is_same_v<Cell, Number>) {
-    return compare_values(boxed(a), boxed(b)) < 0;
+    return std::is_lt(compare_values(boxed(a), boxed(b)));
   } else {
     return a < b;
   }
@@ -26,9 +26,9 @@ bool is_less(const Cell& a, const Cell& b) {
 template <class Cell>
 bool is_equal(const Cell& a, const Cell& b) {
   if constexpr (std::is_same_v<Cell, double>) {
-    return (a == b) | (std::isnan(a) & std::isnan(b));
+    return (a == b) | ((a != a) & (b != b));
   } else if constexpr (std::is_same_v<Cell, Value> || std::is_same_v<Cell, Number>) {
-    return compare_values(boxed(a), boxed(b)) == 0;
+    return std::is_eq(compare_values(boxed(a), boxed(b)));
   } else {
     return a == b;
   }

@@ -166,16 +166,16 @@ struct Output {
   using Cell = std::conditional_t<std::is_same_v<Result, std::string>, std::string_view, Result>;
   static constexpr Type type{cell_kind<Cell>, std::is_same_v<Result, Value>};
 
-  static void store(VectorWriter<Cell>& out, Cell* cells, std::size_t row, Result result) {
+  static void store(VectorWriter<Cell>& out, Cell* cells, std::size_t row, Result&& result) {
     if constexpr (std::is_same_v<Result, std::string>) {
       cells[row] = out.arena().copy(result);
     } else {
       cells[row] = std::move(result);
     }
   }
-  static Value box(Result result) {
+  static Value box(Result&& result) {
     if constexpr (std::is_same_v<Result, Value>) {
-      if (!result.is_borrowing()) return result;
+      if (!result.is_borrowing()) return std::move(result);
     }
     if constexpr (std::is_same_v<Result, Int128>) {
       return box_int128(result);
@@ -190,11 +190,13 @@ struct Output<std::optional<Result>> {
   using Cell = Output<Result>::Cell;
   static constexpr Type type{cell_kind<Cell>, true};
 
-  static void store(VectorWriter<Cell>& out, Cell* cells, std::size_t row, std::optional<Result> result) {
+  static void store(VectorWriter<Cell>& out, Cell* cells, std::size_t row, std::optional<Result>&& result) {
     if (!result) return out.set_null(row);
     Output<Result>::store(out, cells, row, *std::move(result));
   }
-  static Value box(const std::optional<Result>& result) { return result ? Output<Result>::box(*result) : Value(); }
+  static Value box(std::optional<Result>&& result) {
+    return result ? Output<Result>::box(*std::move(result)) : Value();
+  }
 };
 
 /// False for the rows that have NULL in an argument that does not take it. Null if there are none.

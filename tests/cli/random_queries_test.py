@@ -46,7 +46,9 @@ class RandomQueriesTest(unittest.TestCase):
             order = ", sorted_by 'a'" if table in ("t1", "t2") else ""
             view = f"CREATE TEMPORARY VIEW {table} USING parquet OPTIONS (path '{folder}/*.parquet'{order})"
             cls.setup.append(sqlfile.Case(0, [], view))
-        cls.cases = [sqlfile.Case(seed, [], Queries(seed).any_query()) for seed in range(FIRST_SEED, FIRST_SEED + COUNT)]
+        cls.cases = [
+            sqlfile.Case(seed, [], Queries(seed).any_query()) for seed in range(FIRST_SEED, FIRST_SEED + COUNT)
+        ]
         cls.expected = cls.results("--optimizer", "off")
 
     @classmethod
@@ -69,7 +71,9 @@ class RandomQueriesTest(unittest.TestCase):
             for case, want, got in zip(self.cases, self.expected, results, strict=True)
             if got is not None and (got != want or isinstance(got, str))
         ]
-        self.assertFalse(bool(faults), f"{len(faults)} differ; the shortest:\n" + "\n".join(sorted(faults, key=len)[:3]))
+        self.assertFalse(
+            bool(faults), f"{len(faults)} differ; the shortest:\n" + "\n".join(sorted(faults, key=len)[:3])
+        )
 
     def test_most_queries_have_rows(self):
         self.assertGreater(sum(bool(rows) for rows in self.expected), COUNT / 2)
