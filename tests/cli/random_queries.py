@@ -4,6 +4,7 @@ import random
 
 TABLES = ["t0", "t1", "t2", "t3"]
 COLUMNS = {"id": "int", "a": "int", "b": "int", "m": "decimal", "f": "double", "s": "text"}
+TEXTS = ["'x'", "'y'", "'xy'", "'tea'", "'é'"]
 COMPARISONS = ["=", "=", "<>", "<", "<=", ">", ">=", "IS NOT DISTINCT FROM"]
 
 
@@ -16,7 +17,7 @@ def table_rows(rng, count):
     keys = sorted((value(range(6)) for _ in range(count)), key=lambda key: -1 if key == "NULL" else key)
     return [
         f"({id}, {key}::INT, {value(range(-2, 9))}::BIGINT, {value([0, 1, 2.5, -0.75, 4])}::DECIMAL(6,2),"
-        f" {value([0, 1, 0.5, -2.25, 3])}::DOUBLE, {value([repr(text) for text in ('x', 'y', 'xy', 'tea', 'é')])}::TEXT)"
+        f" {value([0, 1, 0.5, -2.25, 3])}::DOUBLE, {value(TEXTS)}::TEXT)"
         for id, key in enumerate(keys)
     ]
 
