@@ -29,7 +29,8 @@ ExprPtr wrapped(const ExprPtr& value) {
     const SqlType type = part->type.sql;
     return type && (type.is_integral() || type.is(SqlType::Id::date)) && type.kind() == value->type.kind;
   };
-  const std::string& name = value->function->name;
+  const std::string& called = value->function->name;
+  const std::string name = called == "date_add" ? "+" : called == "date_sub" ? "-" : called;
   if (value->arguments.size() != 2 || (name != "+" && name != "-" && name != "*")) return nullptr;
   if (!counts(value) || !std::ranges::all_of(value->arguments, counts)) return nullptr;
   const ExprPtr a = wrapped(value->arguments[0]);

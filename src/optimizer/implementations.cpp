@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "optimizer/memo.h"
+#include "optimizer/rule.h"
 
 namespace galley {
 namespace {
@@ -179,6 +180,8 @@ void streaming_aggregate(const Demand& demand, Candidates& candidates) {
 void ordered_input(const Demand& demand, Candidates& candidates) {
   const auto* sort = demand.node->as<op::Sort>();
   if (!sort) return;
+  // To stop after the first rows would leave a declared order unchecked, and the least row could be among the rest.
+  if (sort->limit && any_node(*demand.node, [](const Node& node) { return node.as<op::Sorted>(); })) return;
   const Traits wanted{sort->order, demand.group.is_partial ? Distribution() : on_one(demand)};
   candidates.push_back({sort->limit ? Operator(op::Limit{0, sort->limit}) : op::Project(), {{demand.input(), wanted}}});
 }

@@ -66,3 +66,9 @@ class PlansTest(CommandTest):
         )
         plan = self.galley("explain", "job.tdl", "--workers", "4").stdout
         self.assertRegex(plan, r"(?s)Hash join.*people\.csv.*Exchange, broadcast.*cities\.csv")
+
+    def test_false_order_is_found_even_under_a_limit(self):
+        self.save("a.parquet", "SELECT CASE WHEN range = 90000 THEN -1 ELSE range END AS k FROM range(90001)")
+        view = "CREATE TEMP VIEW a USING parquet OPTIONS (path 'a.parquet', sorted_by 'k');"
+        done = self.galley("sql", "-c", f"{view} SELECT k FROM a ORDER BY k LIMIT 1", status=1)
+        self.assertIn("a.parquet:90001", done.stderr)

@@ -41,7 +41,7 @@ TEST(Plans, SortedInputIsAggregatedAndOrderedAsItComes) {
 
 TEST(Plans, TheFirstRowsNeedNoWholeSort) {
   EXPECT_EQ(Planned("SELECT v FROM big ORDER BY id LIMIT 10").shape(), "Top 10 by id [big]");
-  EXPECT_EQ(Planned("SELECT v FROM sorted ORDER BY id LIMIT 10").shape(), "Limit 10 [sorted]");
+  EXPECT_EQ(Planned("SELECT v FROM sorted ORDER BY id LIMIT 10").shape(), "Top 10 by id [sorted]");
 }
 
 TEST(Plans, TheSelectiveJoinComesFirst) {
