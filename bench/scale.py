@@ -1,4 +1,4 @@
-"""Shows how the `filter` job grows with its input, and what an empty script costs.
+"""Shows how the `filter` job grows with its input, what small scripts cost, and that a generator streams.
 
     scale.py --data DIR --tdl 'build/galley -l'
 
@@ -18,6 +18,23 @@ import etl
 
 FACTOR = 10
 
+GENERATOR = """
+CREATE TRANSFORM numbers FROM ANY INTO Columnar VALUE (n) BEGIN
+    LOOP $i IN RANGE[1, $THOUSANDS] BEGIN
+        LOOP $j IN RANGE[1, $EACH] BEGIN YIELD $j, COLUMNAR_MAKE(['n'], ARR_MAKE($i * 1000 + $j)); END;
+    END;
+    RETURN;
+END;
+CREATE TRANSFORM doubled FROM Columnar INTO Columnar VALUE (n) BEGIN
+    FETCH INTO $key, $record;
+    IF $NOTFOUND THEN RETURN; END;
+    YIELD $key, COLUMNAR_MAKE(['n'], ARR_MAKE(ATTR($record, 'n') * 2));
+END;
+ALTER dual TRANSFORM numbers() INTO t;
+IF $DOUBLES THEN ALTER t TRANSFORM doubled(); END;
+COPY t hadoopText() INTO $OUT;
+"""
+
 
 def run_filter(command: str, data: Path, scratch: Path, runs: int) -> tuple[float, int]:
     """The median seconds and the highest peak in MiB, start-up included."""
@@ -26,6 +43,12 @@ def run_filter(command: str, data: Path, scratch: Path, runs: int) -> tuple[floa
     line = [*shlex.split(command), "-s", str(etl.HERE / "jobs" / "filter.tdl"), "-v", str(variables)]
     seconds, peaks = zip(*(etl.measure(line, out, False) for _ in range(runs)), strict=True)
     return statistics.median(seconds), max(peaks)
+
+
+def run_generator(command: str, scratch: Path, thousands: int, each: int, doubles: bool) -> tuple[float, int]:
+    script, out = scratch / "generator.tdl", scratch / "out"
+    script.write_text(f"$THOUSANDS = {thousands}; $EACH = {each}; $DOUBLES = {doubles}; $OUT = '{out}';{GENERATOR}")
+    return etl.measure([*shlex.split(command), "-s", str(script)], out, False)
 
 
 def enlarge(small: Path, large: Path) -> None:
@@ -46,6 +69,10 @@ def main() -> None:
     print(f"empty script{etl.start_up(options.tdl, options.runs) * 1000:17.0f} ms")
     with tempfile.TemporaryDirectory(dir=small) as name:
         scratch = Path(name)
+        least = statistics.median(run_generator(options.tdl, scratch, 1, 10, True)[0] for _ in range(options.runs))
+        print(f"transform of 10 records{least * 1000:6.0f} ms")
+        seconds, mib = run_generator(options.tdl, scratch, 100_000, 1000, False)
+        print(f"generator of 100 million records{seconds:6.1f} s{mib:7} MiB", flush=True)
         etl.WORKER.submit(enlarge, small, scratch).result()
         os.sync()
         times = []
