@@ -20,8 +20,8 @@ FACTOR = 10
 
 GENERATOR = """
 CREATE TRANSFORM numbers FROM ANY INTO Columnar VALUE (n) BEGIN
-    LOOP $i IN RANGE[1, $THOUSANDS] BEGIN
-        LOOP $j IN RANGE[1, $EACH] BEGIN YIELD $j, COLUMNAR_MAKE(['n'], ARR_MAKE($i * 1000 + $j)); END;
+    LOOP $i IN RANGE[1, {thousands}] BEGIN
+        LOOP $j IN RANGE[1, {each}] BEGIN YIELD $j, COLUMNAR_MAKE(['n'], ARR_MAKE($i * 1000 + $j)); END;
     END;
     RETURN;
 END;
@@ -31,8 +31,8 @@ CREATE TRANSFORM doubled FROM Columnar INTO Columnar VALUE (n) BEGIN
     YIELD $key, COLUMNAR_MAKE(['n'], ARR_MAKE(ATTR($record, 'n') * 2));
 END;
 ALTER dual TRANSFORM numbers() INTO t;
-IF $DOUBLES THEN ALTER t TRANSFORM doubled(); END;
-COPY t hadoopText() INTO $OUT;
+IF {doubles} THEN ALTER t TRANSFORM doubled(); END;
+COPY t hadoopText() INTO '{out}';
 """
 
 
@@ -47,7 +47,7 @@ def run_filter(command: str, data: Path, scratch: Path, runs: int) -> tuple[floa
 
 def run_generator(command: str, scratch: Path, thousands: int, each: int, doubles: bool) -> tuple[float, int]:
     script, out = scratch / "generator.tdl", scratch / "out"
-    script.write_text(f"$THOUSANDS = {thousands}; $EACH = {each}; $DOUBLES = {doubles}; $OUT = '{out}';{GENERATOR}")
+    script.write_text(GENERATOR.format(thousands=thousands, each=each, doubles=str(doubles).upper(), out=out))
     return etl.measure([*shlex.split(command), "-s", str(script)], out, False)
 
 
