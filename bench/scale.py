@@ -26,9 +26,9 @@ CREATE TRANSFORM numbers FROM ANY INTO Columnar VALUE (n) BEGIN
     RETURN;
 END;
 CREATE TRANSFORM doubled FROM Columnar INTO Columnar VALUE (n) BEGIN
-    FETCH INTO $key, $record;
+    FETCH INTO @k, @r;
     IF $NOTFOUND THEN RETURN; END;
-    YIELD $key, COLUMNAR_MAKE(['n'], ARR_MAKE(ATTR($record, 'n') * 2));
+    YIELD $k, COLUMNAR_MAKE(['n'], ARR_MAKE(ATTR($r, 'n') * 2));
 END;
 ALTER dual TRANSFORM numbers() INTO t;
 IF {doubles} THEN ALTER t TRANSFORM doubled(); END;

@@ -10,7 +10,8 @@ namespace galley {
 class MemoryBudget {
  public:
   /// Holders that can spill get only half, so that those that cannot still have room.
-  explicit MemoryBudget(std::size_t limit, bool always_spills = false) : limit_(limit), spill_limit_(always_spills ? 0 : limit / 2) {}
+  explicit MemoryBudget(std::size_t limit, bool always_spills = false)
+      : limit_(limit), spill_limit_(always_spills ? 0 : limit / 2) {}
 
   static std::size_t machine_memory();
 

@@ -12,7 +12,8 @@ constexpr auto sign_bit = static_cast<unsigned __int128>(1) << 127;
 }  // namespace
 
 std::string type_name(Type type) {
-  static constexpr std::array names{"Boolean", "Integer", "Long", "Double", "Number", "Int128", "String", "Any", "Origin"};
+  static constexpr std::array names{"Boolean", "Integer", "Long", "Double", "Number",
+                                    "Int128",  "String",  "Any",  "Origin"};
   if (type.sql) return type.sql.name() + (type.nullable ? "?" : "");
   return std::string(names[std::to_underlying(type.kind)]) + (type.nullable && type.kind != Kind::any ? "?" : "");
 }

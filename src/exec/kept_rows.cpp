@@ -1,6 +1,5 @@
 #include "exec/kept_rows.h"
 
-
 #include "exec/step.h"
 
 namespace galley {
@@ -22,7 +21,7 @@ std::size_t KeptRows::replay(Job& job, const std::vector<Column>& wanted, const 
     for (const Chunk& chunk : morsels_[morsel]) {
       job.check();
       const Batch* const held = std::get_if<Batch>(&chunk);
- job.emit(held ? pick(*held, places) : file_.read(std::get<SpillFile::Entry>(chunk), places), inlet);
+      job.emit(held ? pick(*held, places) : file_.read(std::get<SpillFile::Entry>(chunk), places), inlet);
     }
   });
   return morsels_.size();

@@ -130,7 +130,8 @@ class Scanner {
     });
     pass->finish();
     if (std::string report = pass->report(); !report.empty()) job_.note(node_, std::move(report));
-    if (dropped_by_keys_ > 0) job_.note(node_, formatted("{} rows or dictionary entries dropped by join keys", dropped_by_keys_.load()));
+    if (dropped_by_keys_ > 0)
+      job_.note(node_, formatted("{} rows or dictionary entries dropped by join keys", dropped_by_keys_.load()));
     return splits.size();
   }
 

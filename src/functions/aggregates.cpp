@@ -48,12 +48,16 @@ class Least final : public LongAccumulator {
 }  // namespace
 
 const AggregatePtr& count_rows() {
-  static const auto function = std::make_shared<const AggregateFunction>("count", Type{Kind::int64, false}, Kind::int64, AggregateFunction::Meaning::count, [] { return std::make_unique<Count>(); });
+  static const auto function = std::make_shared<const AggregateFunction>("count", Type{Kind::int64, false}, Kind::int64,
+                                                                         AggregateFunction::Meaning::count,
+                                                                         [] { return std::make_unique<Count>(); });
   return function;
 }
 
 const AggregatePtr& least_long() {
-  static const auto function = std::make_shared<const AggregateFunction>("min", Type{Kind::int64, false}, Kind::int64, AggregateFunction::Meaning::extreme, [] { return std::make_unique<Least>(); });
+  static const auto function = std::make_shared<const AggregateFunction>("min", Type{Kind::int64, false}, Kind::int64,
+                                                                         AggregateFunction::Meaning::extreme,
+                                                                         [] { return std::make_unique<Least>(); });
   return function;
 }
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/unicode.h"
 #include "base/calendar.h"
+#include "base/unicode.h"
 
 // Instants and offsets from UTC, to and from text. An instant is milliseconds since 1970, and an offset is seconds.
 namespace galley {

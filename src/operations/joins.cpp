@@ -92,7 +92,8 @@ Stream join_pair(JoinKind kind, Stream left, Stream right) {
   const Stream& first = kind == JoinKind::right ? right : left;
   const Stream& second = kind == JoinKind::right ? left : right;
   Stream result = first;
-  result.plan = make_node(by_keys(kind, *left.plan, left.key, *right.plan, right.key), {left.plan, right.plan}, std::move(columns));
+  result.plan = make_node(by_keys(kind, *left.plan, left.key, *right.plan, right.key), {left.plan, right.plan},
+                          std::move(columns));
   if (kind == JoinKind::full) result.key = result.define("key", or_else(reference(left.key), reference(right.key)));
   if (!one_shape) {
     result.record =

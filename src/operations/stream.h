@@ -20,8 +20,7 @@ struct NamedExpr {
 /// The record is held in the cheapest way that is right:
 /// - `attributes` alone, when all records have just those, in that order. PlainText is its one attribute `_value`;
 /// - `attributes` and `record`, when records differ in shape. An absent attribute's column is NULL, and the boxed
-/// record
-///   is computed only if something asks for the record as a whole;
+///   record is computed only if something asks for the record as a whole;
 /// - `json`, a text that is parsed for what is read of it;
 /// - `record` alone, when the names are not known before the run.
 struct Stream {

@@ -113,7 +113,8 @@ struct Union {
   std::vector<Output> outputs;
 };
 
-/// Pairs the rows whose keys are the same value and for which the condition is TRUE. The inputs have no column in common.
+/// Pairs the rows whose keys are the same value and for which the condition is TRUE. The inputs have no column in
+/// common.
 struct Join {
   enum class Kind {
     inner,
@@ -321,7 +322,8 @@ struct Kept {
 }  // namespace op
 
 using Operator = std::variant<op::Scan, op::Values, op::Filter, op::Project, op::Unpack, op::Deal, op::Union, op::Join,
-                              op::Aggregate, op::Repeat, op::Sample, op::Cluster, op::Transform, op::Named, op::Kept, op::Sorted, op::Expand, op::Sort, op::Limit, op::Window, op::Generate, op::Exchange>;
+                              op::Aggregate, op::Repeat, op::Sample, op::Cluster, op::Transform, op::Named, op::Kept,
+                              op::Sorted, op::Expand, op::Sort, op::Limit, op::Window, op::Generate, op::Exchange>;
 
 struct Node {
   Operator op;

@@ -66,7 +66,9 @@ enum class Meaning {
   fallback,
 };
 
-constexpr bool is_comparison(Meaning meaning) { return meaning >= Meaning::equal && meaning <= Meaning::greater_or_equal; }
+constexpr bool is_comparison(Meaning meaning) {
+  return meaning >= Meaning::equal && meaning <= Meaning::greater_or_equal;
+}
 constexpr bool is_lazy(Meaning meaning) { return meaning >= Meaning::conjunction; }
 
 struct Function;
