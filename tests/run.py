@@ -92,10 +92,11 @@ def sql_cases(build: Path) -> Iterator[Outcome]:
 def command_tests(build: Path) -> Iterator[Outcome]:
     os.environ["GALLEY"] = str(build / "galley")
     for module in unittest.TestLoader().discover(str(HERE / "cli"), "*_test.py"):
-        for test in tests_in(module):
-            result = unittest.TestResult()
-            test.run(result)
-            yield test.id(), "\n".join(trace for _, trace in result.errors + result.failures) or None
+        outcomes: dict[str, str | None] = dict.fromkeys(test.id() for test in tests_in(module))
+        result = module.run(unittest.TestResult())
+        assert result is not None
+        outcomes |= {test.id(): trace for test, trace in result.errors + result.failures}
+        yield from outcomes.items()
 
 
 def tests_in(test: unittest.TestCase | unittest.TestSuite) -> Iterator[unittest.TestCase]:

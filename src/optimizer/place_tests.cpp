@@ -62,7 +62,9 @@ Rel filter_in_turn(Rel input, Conditions tests) {
 }
 
 Rel place(const Rel& node, bool wants_origins) {
-  wants_origins = (wants_origins && !node->as<op::Aggregate>()) || needs_origins(*node);
+  // Only TDL's groups have origins: those of their first rows.
+  const auto* groups = node->as<op::Aggregate>();
+  wants_origins = (wants_origins && (!groups || groups->keeps_order)) || needs_origins(*node);
   std::vector<Rel> inputs = node->inputs;
   for (Rel& input : inputs) input = place(input, wants_origins);
   Operator op = node->op;
