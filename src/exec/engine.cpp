@@ -31,13 +31,13 @@ Engine::~Engine() = default;
 Rel Engine::prepare(const Rel& plan, bool results_may_change) {
   forget_expired();
   count_uses(plan);
-  return finalize(plan, results_may_change).plan;
+  return finalize(plan, {.results_may_change = results_may_change}).plan;
 }
 
 Engine::Explained Engine::explain(const Rel& plan, ExplainOptions options, bool results_may_change) {
   forget_expired();
   count_uses(plan);
-  const Optimized optimized = finalize(plan, results_may_change, options.memo);
+  const Optimized optimized = finalize(plan, {.results_may_change = results_may_change, .prints_memo = options.memo});
   profile_ = options.analyze ? std::make_shared<Profile>() : nullptr;
   if (options.analyze) run_in_chunks(*start(*optimized.plan), *optimized.plan, [](std::size_t, const Batch&, bool) {});
   std::string text = explained(optimized, profile_.get());
@@ -94,10 +94,12 @@ Rel Engine::resolve(const Rel& node) {
   return with_inputs(node, std::move(inputs));
 }
 
-Optimized Engine::finalize(const Rel& plan, bool results_may_change, bool prints_memo) {
+Optimized Engine::finalize(const Rel& plan, OptimizerOptions options) {
   const Rel resolved = resolve(plan);
   if (!settings_.optimize) return {resolved};
-  return optimize(resolved, {results_may_change, settings_.workers, settings_.shaken_costs, prints_memo});
+  options.workers = settings_.workers;
+  options.shaken_costs = settings_.shaken_costs;
+  return optimize(resolved, options);
 }
 
 void Engine::find_kept(const Node& node, std::vector<Rel>& found) {
@@ -124,7 +126,8 @@ const Optimized& Engine::plan_of(const Rel& named) {
   if (!data_set.plan || data_set.plan->plan->columns.size() != data_set.wanted.size()) {
     std::vector<Column> columns = named->columns;
     std::erase_if(columns, [&](const Column& column) { return !data_set.wanted.contains(column.id); });
-    data_set.plan = std::make_shared<const Optimized>(finalize(select(named->input(), std::move(columns)), true));
+    data_set.plan = std::make_shared<const Optimized>(
+        finalize(select(named->input(), std::move(columns)), {.results_may_change = true, .wants_origins = true}));
   }
   return *data_set.plan;
 }

@@ -20,6 +20,7 @@ class Job;
 class KeptRows;
 class Profile;
 struct Optimized;
+struct OptimizerOptions;
 
 /// One data set of a COPY. The plan's last column is the partition, and the others are the sink's.
 struct Output {
@@ -90,7 +91,7 @@ class Engine {
   void forget_expired();
   Steadiness count_uses(const Rel& node);
   Rel resolve(const Rel& node);
-  Optimized finalize(const Rel& plan, bool results_may_change, bool prints_memo = false);
+  Optimized finalize(const Rel& plan, OptimizerOptions options);
   /// The plan for what is wanted of a kept data set.
   const Optimized& plan_of(const Rel& named);
   void explain_kept(const Node& plan, std::string& text);

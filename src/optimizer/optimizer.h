@@ -24,6 +24,8 @@ struct Knowledge {
 struct OptimizerOptions {
   /// Whether whoever gets the rows may change their arrays and records, so that equal ones must stay apart.
   bool results_may_change = false;
+  /// Whether the rows must come with their origins, for the errors of plans that will read them.
+  bool wants_origins = false;
   std::size_t workers = 1;
   /// Unless it is 0, a seed by which costs are bent at random.
   std::uint64_t shaken_costs = 0;
@@ -63,7 +65,8 @@ Optimized optimize(const Rel& plan, const OptimizerOptions& options,
 Rel prune_columns(const Rel& plan);
 
 /// Hands tests to the scans that can do them, and lays the others out so that each guards those after it.
-Rel place_tests(const Rel& plan);
+/// A scan is also told whether anything needs the origins of its rows.
+Rel place_tests(const Rel& plan, bool wants_origins);
 
 /// Rebuilds each run of Filters and Projects so that constants are folded, an expression is computed once and only for
 /// the rows that need it, and a JSON text is parsed once, for the paths that are read.

@@ -84,6 +84,6 @@ Rel place(const Rel& node, bool wants_origins) {
 
 }  // namespace
 
-Rel place_tests(const Rel& plan) { return place(plan, false); }
+Rel place_tests(const Rel& plan, bool wants_origins) { return place(plan, wants_origins); }
 
 }  // namespace galley
