@@ -128,9 +128,7 @@ std::optional<Traits> delivered_by(const Operator& op, const Group& group, std::
                                    const Traits& wanted, std::size_t workers) {
   std::optional<Traits> traits = std::visit(Deliverer(group, inputs, wanted, workers), op);
   if (!traits) return std::nullopt;
-  const auto is_gone = [&](ColumnId id) {
-    return !std::ranges::contains(group.representative()->columns, id, &Column::id);
-  };
+  const auto is_gone = [&](ColumnId id) { return !has_column(*group.representative(), id); };
   traits->order.erase(std::ranges::find_if(traits->order, is_gone, &SortKey::column), traits->order.end());
   if (std::ranges::any_of(traits->distribution.columns, is_gone)) traits->distribution = {};
   return traits;

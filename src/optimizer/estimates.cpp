@@ -8,8 +8,6 @@
 namespace galley {
 namespace {
 
-bool has_column(const Node& node, ColumnId id) { return std::ranges::contains(node.columns, id, &Column::id); }
-
 /// For a column of which nothing is known. Keys are what is asked about most, and they have many values.
 ColumnEstimate guessed(double rows) { return {std::max(rows / 10, std::min(rows, 200.0))}; }
 
@@ -88,9 +86,7 @@ class StandardEstimates final : public MetadataProvider {
     return std::visit(Overloaded{
                           [&](const op::Scan& scan) {
                             const double rows = scan.source->estimated_rows();
-                            Conditions conditions;
-                            for (const ExprPtr& condition : scan.conditions)
-                              conditions.append_range(conjuncts_of(condition));
+                            const Conditions conditions = conjuncts_of(all_of(scan.conditions));
                             return rows * selectivity(conditions, of_fields(scan), std::max(rows, 1.0));
                           },
                           [&](const op::Values& values) { return static_cast<double>(values.rows.rows); },
@@ -132,8 +128,7 @@ class StandardEstimates final : public MetadataProvider {
         Overloaded{
             [&](const op::Scan& scan) {
               const double all = std::max(scan.source->estimated_rows(), 1.0);
-              Conditions conditions;
-              for (const ExprPtr& condition : scan.conditions) conditions.append_range(conjuncts_of(condition));
+              const Conditions conditions = conjuncts_of(all_of(scan.conditions));
               return narrowed(of_fields(scan)(id), id, conditions, all, rows / all);
             },
             [&](const op::Values& values) { return of_cells(values.rows.columns[place_of(id, values.columns)]); },

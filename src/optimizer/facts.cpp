@@ -37,7 +37,7 @@ class StandardFacts final : public MetadataProvider {
   std::optional<Facts> facts(const Rel& node, Metadata& metadata) const override {
     Facts facts = of_operator(node, metadata);
     // A column that is gone can come again from elsewhere: a data set or a subplan may be in a plan twice.
-    const auto is_gone = [&](ColumnId id) { return !std::ranges::contains(node->columns, id, &Column::id); };
+    const auto is_gone = [&](ColumnId id) { return !has_column(*node, id); };
     std::erase_if(facts.unique_keys,
                   [&](const std::vector<ColumnId>& key) { return std::ranges::any_of(key, is_gone); });
     return facts;

@@ -11,8 +11,6 @@ namespace {
 using Candidates = std::vector<Candidate>;
 using enum Distribution::Form;
 
-bool has_column(const Node& node, ColumnId id) { return std::ranges::contains(node.columns, id, &Column::id); }
-
 Distribution on_one(const Demand& demand) { return {demand.is_for_cluster() ? single : any}; }
 
 /// What is wanted of the node, in the columns of one input. Nothing if that lacks some. Only an Exchange broadcasts.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <unordered_map>
@@ -8,6 +9,8 @@
 #include "plan/builder.h"
 
 namespace galley {
+
+inline bool has_column(const Node& node, ColumnId id) { return std::ranges::contains(node.columns, id, &Column::id); }
 
 /// What is certain of a plan's rows. Rules may rely on it.
 struct Facts {

@@ -28,7 +28,7 @@ bool needs_origins(const Node& node) {
 
 /// Takes the tests that the scan can do. Those of the same fields become one, for a reader to put to a dictionary.
 Rel with_tests(const Rel& node, op::Scan scan, Conditions& tests) {
-  const bool deals = std::ranges::contains(node->columns, scan.partition.id, &Column::id) && scan.partitions > 1;
+  const bool deals = has_column(*node, scan.partition.id) && scan.partitions > 1;
   if (deals || !scan.source->metadata().applies_filters) return node;
   ColumnSet fields;
   for (const op::Scan::Field& field : scan.fields) fields.insert(field.column.id);

@@ -89,9 +89,7 @@ Rel source_of(const Rel& plan, const std::vector<Column>& columns, bool may_have
                           (pairs && (pairs->kind == left || pairs->kind == left_single || pairs->kind == mark));
   const bool drops_rows = plan->as<op::Filter>() || plan->as<op::Limit>() || plan->as<op::Sort>() ||
                           plan->as<op::Aggregate>() || (pairs && !pairs->keeps_unmatched_right());
-  const auto is_below = [&](const Column& column) {
-    return std::ranges::contains(plan->input()->columns, column.id, &Column::id);
-  };
+  const auto is_below = [&](const Column& column) { return has_column(*plan->input(), column.id); };
   const bool goes_on = (keeps_rows || (drops_rows && may_have_more)) && std::ranges::all_of(columns, is_below);
   return goes_on ? source_of(plan->input(), columns, may_have_more) : plan;
 }
