@@ -34,8 +34,9 @@ galley_layers(
 
 target_link_libraries(galley_base PUBLIC fmt::fmt Threads::Threads)
 target_link_libraries(galley_formats PRIVATE hwy::hwy simdjson::simdjson ZLIB::ZLIB BZip2::BZip2 zstd::libzstd_shared
-                                             Snappy::snappy OpenSSL::Crypto ${LZ4} ${ICONV})
-target_link_libraries(galley_functions PRIVATE PCRE2::8BIT OpenSSL::Crypto ICU::uc ICU::i18n h3::h3 ZLIB::ZLIB)
+                                             Snappy::snappy OpenSSL::Crypto pugixml::pugixml ${LZ4} ${ICONV})
+target_link_libraries(galley_functions PRIVATE PCRE2::8BIT OpenSSL::Crypto ICU::uc ICU::i18n ZLIB::ZLIB h3::h3
+                                               GEOS::geos_c GeographicLib::GeographicLib)
 target_compile_definitions(galley_functions PRIVATE PCRE2_CODE_UNIT_WIDTH=8)
 target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::arrow_shared ZLIB::ZLIB)
 # LLVM is loaded only when a body gets hot, so the build takes no more than its C headers and its library's name.

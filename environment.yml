@@ -22,6 +22,9 @@ dependencies:
   - openssl=3.6
   - tzdata=2026c
   - h3=4.4
+  - geos=3.14
+  - geographiclib-cpp=2.7
+  - pugixml=1.15
   - icu=78
   - zlib=1.3
   - bzip2=1.0

@@ -18,6 +18,9 @@ find_package(Parquet CONFIG REQUIRED)
 find_path(LLVM_C_HEADERS llvm-c/LLJIT.h REQUIRED)
 find_package(GTest CONFIG REQUIRED)
 
+find_package(pugixml CONFIG REQUIRED)
+find_package(GEOS CONFIG REQUIRED)
+find_package(GeographicLib CONFIG REQUIRED)
 find_package(h3 CONFIG REQUIRED)
 # The package names a libm that is only on the machine that built it.
 set_target_properties(h3::h3 PROPERTIES INTERFACE_LINK_LIBRARIES m)

@@ -36,6 +36,7 @@ class Writer {
         put_text(name);
         put_value(member, deeper(depth));
       }
+      if (value.is_spatial()) put_value(value.members().geometry, deeper(depth));
     }
   }
 
@@ -77,7 +78,9 @@ class Reader {
       const std::string_view name = get_text();
       members.put(name, get_value());
     }
-    return Value::record(tag, std::move(members));
+    Value record = Value::record(tag, std::move(members));
+    if (record.is_spatial()) record.members().geometry = get_value();
+    return record;
   }
 
  private:

@@ -52,6 +52,7 @@ SqlType::SqlType(Id id) {
       interned({Id::timestamp_ntz, Kind::int64, "TIMESTAMP_NTZ"}),
       interval(Unit::year, Unit::month),
       interval(Unit::day, Unit::second),
+      interned({Id::geometry, Kind::string, "GEOMETRY"}),
   };
   require(id < Id::array, "a nested type needs its members");
   description_ = simple[std::to_underlying(id)].description_;

@@ -20,6 +20,7 @@ enum class Kind : std::uint8_t;
 /// | DATE                       | int32, days since 1970                                                  |
 /// | TIMESTAMP, TIMESTAMP_NTZ   | int64, microseconds since 1970. The session's time zone is UTC          |
 /// | INTERVAL of years, of days | int32 months, int64 microseconds                                        |
+/// | GEOMETRY                   | string, of plain WKB (geometry.h)                                       |
 /// | ARRAY, STRUCT, MAP         | any: an array of the elements, of the fields, or of key, value, key ... |
 /// | VOID, that of a bare NULL  | boolean, all NULL                                                       |
 ///
@@ -43,6 +44,7 @@ class SqlType {
     timestamp_ntz,
     year_month_interval,
     day_time_interval,
+    geometry,
     array,
     structure,
     map,

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/java_hash.h"
+#include "data/spatial.h"
 
 namespace galley {
 namespace {
@@ -97,6 +98,10 @@ void Record::put(std::string_view name, Value value) {
   index_from(index_ ? members_.size() - 1 : 0);
 }
 
+void Record::put_all(const Record& other) {
+  for (const auto& [name, value] : other) put(name, value);
+}
+
 void Record::remove(std::string_view name) {
   const auto place = place_of(name);
   if (!place) return;
@@ -125,8 +130,9 @@ void Record::index_from(std::size_t first) {
 }
 
 std::string_view type_name(Tag tag) {
-  static constexpr std::array names{"NULL",  "Boolean", "Integer",  "Long",       "Double",   "String",
-                                    "array", "Map",     "Columnar", "Structured", "PlainText"};
+  static constexpr std::array names{"NULL",   "Boolean", "Integer", "Long",     "Double",
+                                    "String", "array",   "Map",     "Columnar", "Structured",
+                                    "Point",  "Polygon", "Segment", "Track",    "PlainText"};
   return names[std::to_underlying(tag)];
 }
 
@@ -142,6 +148,7 @@ bool same_value(const Value& a, const Value& b, int depth) {
   if (a.tag() == Tag::float64) return canonical_bits(a.as_double()) == canonical_bits(b.as_double());
   if (a.tag() == Tag::plain_text) return a.plain_text() == b.plain_text();
   if (!a.is_object()) return a.as_long() == b.as_long();
+  if (a.is_spatial()) return same_positions(a, b);
   const auto same = [inner = deeper(depth)](const Value& x, const Value& y) { return same_value(x, y, inner); };
   if (a.is_array()) return std::ranges::equal(a.items(), b.items(), same);
   return a.members().size() == b.members().size() && std::ranges::all_of(a.members(), [&](const auto& member) {
@@ -163,7 +170,7 @@ std::int32_t java_hash(const Value& value, int depth) {
   } else {
     for (const auto& [name, member] : value.members()) hash += java_hash(std::string_view(name)) ^ inner(member);
   }
-  return static_cast<std::int32_t>(hash);
+  return static_cast<std::int32_t>(hash) | (value.is_spatial() ? hash_of_box(value) : 0);
 }
 
 Value DeepCopier::copy(const Value& value, int depth) {
@@ -178,6 +185,7 @@ Value DeepCopier::copy(const Value& value, int depth) {
     for (const Value& item : value.items()) result.items().push_back(copy(item, deeper(depth)));
   } else if (value.has_members()) {
     for (const auto& [name, member] : value.members()) result.members().put(name, copy(member, deeper(depth)));
+    result.members().geometry = copy(value.members().geometry, deeper(depth));
   }
   return result;
 }
@@ -192,6 +200,7 @@ std::size_t heap_bytes(const Value& value, int depth) {
     for (const Value& item : value.items()) bytes += sizeof item + heap_bytes(item, deeper(depth));
   } else {
     for (const auto& member : value.members()) bytes += sizeof member + heap_bytes(member.value, deeper(depth));
+    bytes += heap_bytes(value.members().geometry, deeper(depth));
   }
   return bytes;
 }

@@ -38,6 +38,10 @@ class Value {
     map,  ///< An object nested in JSON.
     columnar,
     structured,
+    point,  ///< This and the next three are made and read through spatial.h.
+    polygon,
+    segment,
+    track,
     plain_text,
   };
 
@@ -66,7 +70,7 @@ class Value {
     return value;
   }
   static Value array(std::vector<Value> items);
-  /// `tag` is that of a Map, a Columnar or a Structured.
+  /// `tag` is one that has members.
   static Value record(Tag tag, Record members);
   static Value plain_text(std::string text);
 
@@ -101,8 +105,9 @@ class Value {
   bool is_array() const { return tag_ == Tag::array; }
   /// An array, a Map or a record: something that has an identity and can be changed.
   bool is_object() const { return tag_ >= Tag::array; }
-  /// A Map, a Columnar or a Structured.
-  bool has_members() const { return tag_ >= Tag::map && tag_ <= Tag::structured; }
+  /// A Map, a Columnar, a Structured or a geometry.
+  bool has_members() const { return tag_ >= Tag::map && tag_ <= Tag::track; }
+  bool is_spatial() const { return tag_ >= Tag::point && tag_ <= Tag::track; }
   /// What the library calls `rec`. A Map is none.
   bool is_record() const { return tag_ >= Tag::columnar; }
 
@@ -168,7 +173,12 @@ class Record {
   const Value* find(std::string_view name) const;
   /// A name that is there keeps its place. The value must own its bytes, as any copy does.
   void put(std::string_view name, Value value);
+  /// Puts each member of another.
+  void put_all(const Record& other);
   void remove(std::string_view name);
+
+  /// Of a spatial record: its positions or its parts. Otherwise NULL.
+  Value geometry;
 
  private:
   std::optional<std::size_t> place_of(std::string_view name) const;
@@ -188,6 +198,7 @@ std::string_view type_name(Value::Tag tag);
 int deeper(int depth);
 
 /// The same type and equal content: 1 and 1L differ, NaN is NaN, 0.0 is not -0.0, and NULL is NULL.
+/// Geometries go by their positions alone.
 bool same_value(const Value& a, const Value& b, int depth = 0);
 
 /// Java's hash code, which scripts can see.

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "data/spatial.h"
+#include "data/wkt.h"
 
 namespace galley {
 namespace {
@@ -27,7 +29,7 @@ class JsonPrinter {
 
   void print(const Value& value, int depth) {
     if (value.is_array()) return print_array(value.items(), deeper(depth));
-    if (value.has_members()) return print_object(value.members(), deeper(depth));
+    if (value.has_members() && !value.is_spatial()) return print_object(value.members(), deeper(depth));
     if (value.is_string()) return print_string(value.as_string());
     // JSON has no way to write NaN or an infinity as a number.
     if (value.is_object() || (value.tag() == Tag::float64 && !std::isfinite(value.as_double()))) {
@@ -71,6 +73,17 @@ class JsonPrinter {
   std::size_t level_ = 0;
 };
 
+void append_spatial(std::string& out, const Value& value, int depth) {
+  if (value.tag() == Tag::point || value.tag() == Tag::polygon) {
+    append_wkt(out += value.tag() == Tag::point ? "{PointEx=" : "{PolygonEx=", geometry_of(value), 16);
+  } else {
+    append_text(out += value.tag() == Tag::track ? "{SegmentedTrack=" : "{TrackSegment=", value.members().geometry,
+                depth);
+  }
+  for (const auto& [name, member] : value.members()) append_text(out.append(", ").append(name) += '=', member, depth);
+  out += '}';
+}
+
 }  // namespace
 
 void append_text(std::string& out, const Value& value, int depth) {
@@ -100,6 +113,11 @@ void append_text(std::string& out, const Value& value, int depth) {
       append_joined(out += '[', value.items(), ", ", [&](const Value& item) { append_text(out, item, deeper(depth)); });
       out += ']';
       return;
+    case Tag::point:
+    case Tag::polygon:
+    case Tag::segment:
+    case Tag::track:
+      return append_spatial(out, value, deeper(depth));
     case Tag::map:
     case Tag::columnar: {
       const bool map = value.tag() == Tag::map;

@@ -287,7 +287,7 @@ const FunctionPtr& merge_records() {
       Record members;
       put_all(members, first);
       put_all(members, second);
-      return Value::record(first.tag(), std::move(members));
+      return Value::record(first.is_spatial() ? Tag::columnar : first.tag(), std::move(members));
     });
   });
 }

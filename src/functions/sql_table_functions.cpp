@@ -5,6 +5,7 @@
 #include <array>
 
 #include "functions/sql_nested_library.h"
+#include "spi/row_maker.h"
 #include "spi/sql_coercion.h"
 
 namespace galley {
@@ -12,38 +13,6 @@ namespace {
 
 using Id = SqlType::Id;
 using Members = std::vector<SqlType::Member>;
-
-/// Gathers rows, and passes them on in batches.
-class RowBuffer {
- public:
-  RowBuffer(std::span<const Field> fields, std::size_t most_rows, const TableFunction::Emit& emit)
-      : fields_(fields), most_rows_(most_rows), emit_(emit), columns_(fields.size()) {}
-
-  void add(std::uint32_t source, BoxedRow row) {
-    for (std::size_t place = 0; place < row.size(); ++place) columns_[place].push_back(row[place]);
-    sources_.push_back(source);
-    if (sources_.size() == most_rows_) flush();
-  }
-
-  void flush() {
-    if (sources_.empty()) return;
-    std::vector<Vector> vectors;
-    vectors.reserve(columns_.size());
-    for (std::size_t place = 0; place < columns_.size(); ++place) {
-      vectors.push_back(vector_of(fields_[place].type.kind, columns_[place]));
-      columns_[place].clear();
-    }
-    emit_(std::move(vectors), sources_);
-    sources_.clear();
-  }
-
- private:
-  std::span<const Field> fields_;
-  std::size_t most_rows_;
-  const TableFunction::Emit& emit_;
-  std::vector<Values> columns_;
-  std::vector<std::uint32_t> sources_;
-};
 
 Resolver exploding(bool has_position) {
   return taking(1, [=](SqlArguments arguments) -> Resolved {
@@ -151,22 +120,10 @@ Resolved resolve_range(SqlArguments arguments) {
 
 Signature boxed_table(std::vector<SqlType> parameters, std::span<const SqlType::Member> columns,
                       std::function<void(BoxedRow, const Yield&)> code, double usual_rows) {
-  TableFunction function{.usual_rows = usual_rows};
-  for (const auto& [name, type] : columns) function.columns.push_back({name, Type::of(type)});
-  function.run = [fields = function.columns, code = std::move(code)](std::span<const Vector> arguments,
-                                                                     std::size_t rows, std::size_t most_rows,
-                                                                     const TableFunction::Emit& emit) {
-    RowBuffer buffer(fields, most_rows, emit);
-    Values given(arguments.size());
-    std::uint32_t source = 0;
-    const Yield yield = [&](BoxedRow row) { buffer.add(source, row); };
-    for (; source < rows; ++source) {
-      for (std::size_t place = 0; place < given.size(); ++place) given[place] = arguments[place].borrow(source);
-      code(given, yield);
-    }
-    buffer.flush();
-  };
-  return {std::move(parameters), std::make_shared<const TableFunction>(std::move(function))};
+  std::vector<Field> fields;
+  fields.reserve(columns.size());
+  for (const auto& [name, type] : columns) fields.push_back({name, Type::of(type)});
+  return {std::move(parameters), row_maker("", std::move(fields), std::move(code), usual_rows)};
 }
 
 void add_sql_table_functions(Registry& registry) {

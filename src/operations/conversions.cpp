@@ -16,19 +16,16 @@ OptionSpec delimiter_option() {
 }
 
 void keep_listed(Stream& stream, const Call& call) {
-  if (!call.list || stream.type == plain_text) return;
-  std::vector<NamedExpr> values;
-  for (const std::string& name : *call.list) values.push_back({name, stream.typed_attribute(name, call.span)});
-  stream.set_attributes(stream.type, values);
-  stream.declared = *call.list;
+  const auto& list = call.lists.top(stream.type);
+  if (list && stream.type != plain_text) stream.keep_attributes(*list, call.span);
 }
 
 void text_to_columnar(Stream& stream, const Call& call) {
   op::Unpack unpack{delimited_fields(call.options.text("delimiter")), stream.line()->column, {}, call.span};
   std::vector<NamedExpr> values;
   stream.declared.clear();
-  for (std::size_t place = 0; place < call.list->size(); ++place) {
-    const std::string& name = (*call.list)[place];
+  for (std::size_t place = 0; place < call.lists.value->size(); ++place) {
+    const std::string& name = (*call.lists.value)[place];
     if (name == "_") continue;
     unpack.fields.push_back({new_column(name, unpack.parser->type), std::to_string(place)});
     values.push_back({name, reference(unpack.fields.back().column)});
@@ -40,7 +37,7 @@ void text_to_columnar(Stream& stream, const Call& call) {
 
 void columnar_to_text(Stream& stream, const Call& call) {
   std::vector<ExprPtr> fields;
-  for (const std::string& name : call.list.value_or(stream.declared)) {
+  for (const std::string& name : call.lists.value.value_or(stream.declared)) {
     fields.push_back(as_word(name == "_key" ? reference(stream.key) : stream.attribute(name)));
   }
   stream.set_line(galley::call(kernels::join_fields(call.options.text("delimiter")), std::move(fields)));
@@ -48,7 +45,7 @@ void columnar_to_text(Stream& stream, const Call& call) {
 
 void json_to_structured(Stream& stream, const Call& call) {
   stream.set_json(stream.line());
-  stream.declared = call.list.value_or(std::vector<std::string>());
+  stream.declared = call.lists.value.value_or(std::vector<std::string>());
 }
 
 void structured_to_json(Stream& stream, const Call& call) {
@@ -57,18 +54,18 @@ void structured_to_json(Stream& stream, const Call& call) {
 
 void structured_to_columnar(Stream& stream, const Call& call) {
   std::vector<NamedExpr> values;
-  for (const std::string& name : *call.list) {
+  for (const std::string& name : *call.lists.value) {
     const std::string option = "column_" + name;
     values.push_back({name, call.options.value(option).is_null()
                                 ? stream.whole_record(call.span)
                                 : stream.attribute(call.options.text(option), call.span)});
   }
   stream.set_attributes(columnar, values);
-  stream.declared = *call.list;
+  stream.declared = *call.lists.value;
 }
 
 void columnar_to_structured(Stream& stream, const Call& call) {
-  stream.declared = call.list.value_or(stream.declared);
+  stream.declared = call.lists.value.value_or(stream.declared);
   std::vector<ExprPtr> values;
   values.reserve(stream.declared.size());
   for (const std::string& name : stream.declared) values.push_back(as_word(stream.attribute(name)));
@@ -78,42 +75,44 @@ void columnar_to_structured(Stream& stream, const Call& call) {
 
 }  // namespace
 
-void add_conversions(Catalog<Operation>& operations) {
-  for (const Operation& operation : std::initializer_list<Operation>{
-           {.name = "passthru", .doc = "Keeps just the listed attributes, or with no list all.", .apply = keep_listed},
-           {.name = "textToColumnar",
-            .doc = "Splits each line into the listed columns.",
-            .takes = {plain_text},
-            .needs_list = true,
-            .options = {delimiter_option()},
-            .apply = text_to_columnar},
-           {.name = "columnarToText",
-            .doc = "Joins the columns into a line. `_key` stands for the key.",
-            .takes = {columnar},
-            .options = {delimiter_option()},
-            .apply = columnar_to_text},
-           {.name = "jsonToStructured",
-            .doc = "Reads each line as JSON.",
-            .takes = {plain_text},
-            .apply = json_to_structured},
-           {.name = "structuredToJson",
-            .doc = "Writes each record as compact JSON.",
-            .takes = {structured},
-            .apply = structured_to_json},
-           {.name = "structuredToColumnar",
-            .doc = "Makes the listed columns of the values at paths.",
-            .takes = {structured},
-            .needs_list = true,
-            .options = {{.name = "column_", .doc = "The path for a column.", .prefix = true}},
-            .apply = structured_to_columnar},
-           {.name = "columnarToStructured",
-            .doc = "Fills a template of JSON with each record's columns.",
-            .takes = {columnar},
-            .options = {{.name = "template", .doc = "JSON in which $name$ stands for a column.", .mandatory = true}},
-            .apply = columnar_to_structured},
-       }) {
-    operations.add(operation.name, operation);
-  }
+void add_conversions(Operations& operations) {
+  add_all(
+      operations,
+      {
+          {.name = "passthru", .doc = "Keeps just the listed attributes, or with no list all.", .apply = keep_listed},
+          {.name = "textToColumnar",
+           .doc = "Splits each line into the listed columns.",
+           .use = Operation::Use::alter,
+           .takes = {plain_text},
+           .needs_list = true,
+           .options = {delimiter_option()},
+           .apply = text_to_columnar},
+          {.name = "columnarToText",
+           .doc = "Joins the columns into a line. `_key` stands for the key.",
+           .takes = {columnar},
+           .options = {delimiter_option()},
+           .apply = columnar_to_text},
+          {.name = "jsonToStructured",
+           .doc = "Reads each line as JSON.",
+           .takes = {plain_text},
+           .apply = json_to_structured},
+          {.name = "structuredToJson",
+           .doc = "Writes each record as compact JSON.",
+           .takes = {structured},
+           .apply = structured_to_json},
+          {.name = "structuredToColumnar",
+           .doc = "Makes the listed columns of the values at paths.",
+           .use = Operation::Use::alter,
+           .takes = {structured},
+           .needs_list = true,
+           .options = {{.name = "column_", .doc = "The path for a column.", .prefix = true}},
+           .apply = structured_to_columnar},
+          {.name = "columnarToStructured",
+           .doc = "Fills a template of JSON with each record's columns.",
+           .takes = {columnar},
+           .options = {{.name = "template", .doc = "JSON in which $name$ stands for a column.", .mandatory = true}},
+           .apply = columnar_to_structured},
+      });
 }
 
 }  // namespace galley

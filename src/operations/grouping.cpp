@@ -17,7 +17,7 @@ void count_by_key(Stream& stream, const Operation::Call& /*call*/) {
 
 }  // namespace
 
-void add_grouping(Catalog<Operation>& operations) {
+void add_grouping(Operations& operations) {
   operations.add("countByKey", {.name = "countByKey", .doc = "Counts the records of each key.", .apply = count_by_key});
 }
 

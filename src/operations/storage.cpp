@@ -82,6 +82,7 @@ Rel rows_to_write(Stream stream, const std::vector<std::string>& names, bool wit
     for (const std::string& name : names) values.push_back({name, stream.typed_attribute(name)});
   }
   for (auto& [name, value] : values) value = with_sql_types ? as_sql_value(value) : as_tdl_value(value);
+  if (is_spatial(stream.type)) values.push_back({"geometry", stream.sql_geometry()});
   std::vector<Column> columns = stream.define(values);
   columns.push_back(stream.partition);
   return select(stream.plan, std::move(columns));

@@ -1,12 +1,14 @@
 #include "operations/stream.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <unordered_map>
 
 #include "base/error.h"
 #include "functions/operators.h"
 #include "functions/records.h"
+#include "functions/spatial_records.h"
 #include "operations/coercions.h"
 #include "operations/sql_values.h"
 
@@ -26,7 +28,24 @@ ExprPtr boxed_record(RecordType type, auto&& attributes) {
   return never_null(call(kernels::make_record(tag, std::move(names)), std::move(values)));
 }
 
+/// Forgets how the attributes were held, and what the type does not have.
+void change_type(Stream& stream, RecordType type) {
+  stream.type = type;
+  stream.attributes.reset();
+  stream.record.reset();
+  stream.json.reset();
+  if (!is_spatial(type)) stream.geometry.clear();
+  if (type != RecordType::track) stream.segment_declared = stream.point_declared = {};
+}
+
 }  // namespace
+
+const std::optional<NameList>& Lists::own(RecordType type) const {
+  return type == RecordType::point     ? point
+         : type == RecordType::polygon ? polygon
+         : type == RecordType::track   ? track
+                                       : value;
+}
 
 ExprPtr Stream::Attribute::value() const { return as_tdl_value(reference(column)); }
 
@@ -38,7 +57,7 @@ ExprPtr Stream::typed_attribute(const std::string& name, const Span& span) const
   if (type == RecordType::plain_text) return whole_record(span);
   const bool structured = type == RecordType::structured;
   const ExprPtr text = constant(Value(std::string_view(name)));
-  if (!attributes) return attribute_of(whole_record(span), text, span);
+  if (!attributes) return attribute_of(attribute_record(span), text, span);
   const auto found = std::ranges::find(*attributes, name, &Attribute::name);
   if (!structured || !is_path(name) || (joined && found != attributes->end())) {
     return found == attributes->end() ? constant(Value()) : reference(found->column);
@@ -50,19 +69,31 @@ ExprPtr Stream::typed_attribute(const std::string& name, const Span& span) const
 
 ExprPtr Stream::attribute_of(const ExprPtr& boxed, const ExprPtr& name, const Span& span) const {
   if (type == RecordType::plain_text) return boxed;
-  if (type == RecordType::columnar) return call(kernels::member(), {boxed, name}, span);
+  if (type != RecordType::structured) return call(kernels::member(), {boxed, name}, span);
   return call(joined ? kernels::member_or_path() : kernels::at_path(), {boxed, name}, span);
 }
 
 ExprPtr Stream::whole_record(const Span& span) const {
+  if (!is_spatial(type)) return attribute_record(span);
+  std::vector parts{attribute_record(span)};
+  for (const Column& part : geometry) parts.push_back(reference(part));
+  return never_null(call(kernels::spatial_record(tag_of(type)), std::move(parts)));
+}
+
+ExprPtr Stream::attribute_record(const Span& span) const {
   if (record) return reference(*record);
   if (json) return never_null(call(kernels::parse_json(), {reference(*json)}, span));
   if (type == RecordType::plain_text) return never_null(call(kernels::make_plain_text(), {line()}));
   return boxed_record(type, *attributes);
 }
 
+ExprPtr Stream::sql_geometry() const {
+  if (type == RecordType::point) return call(kernels::geometry_of_point(), {latitude(), longitude()});
+  return call(type == RecordType::polygon ? kernels::geometry_of_polygon() : kernels::geometry_of_track(), {shape()});
+}
+
 ExprPtr Stream::record_hash(const Span& span) const {
-  if (record || json || type == RecordType::plain_text) return hash_of(whole_record(span));
+  if (record || json || type == RecordType::plain_text || is_spatial(type)) return hash_of(whole_record(span));
   std::vector<std::string> names;
   std::vector<ExprPtr> hashes;
   for (const Attribute& attribute : *attributes) {
@@ -101,11 +132,18 @@ Column Stream::define(std::string column_name, ExprPtr expr) {
   return define({{std::move(column_name), std::move(expr)}}).front();
 }
 
+std::vector<Column> Stream::generate(const TableFunctionPtr& function, const std::vector<ExprPtr>& arguments,
+                                     const Span& span) {
+  op::Generate step{.function = function, .span = span};
+  for (const ExprPtr& argument : arguments) step.arguments.push_back(define("argument", argument).id);
+  for (const Field& field : function->columns) step.outputs.push_back(new_column(field.name, field.type));
+  apply(step);
+  return step.outputs;
+}
+
 void Stream::set_attributes(RecordType new_type, const std::vector<NamedExpr>& values) {
   const std::vector<Column> columns = define(values);
-  type = new_type;
-  record.reset();
-  json.reset();
+  change_type(*this, new_type);
   attributes.emplace();
   std::unordered_map<std::string, std::size_t> places;
   for (const Column& column : columns) {
@@ -115,25 +153,74 @@ void Stream::set_attributes(RecordType new_type, const std::vector<NamedExpr>& v
   }
 }
 
+void Stream::set_attribute_record(RecordType new_type, ExprPtr members) {
+  const Column column = define("record", std::move(members));
+  change_type(*this, new_type);
+  record = column;
+}
+
+void Stream::put_attributes(const std::vector<NamedExpr>& values) {
+  std::vector<Attribute> added;
+  for (const Column& column : define(values)) added.push_back({column.name, column});
+  if (record || json) {
+    record =
+        define("record", never_null(call(kernels::merge_records(), {attribute_record(), boxed_record(type, added)})));
+    json.reset();
+  }
+  if (!attributes) return;
+  for (const Attribute& attribute : added) {
+    const auto found = std::ranges::find(*attributes, attribute.name, &Attribute::name);
+    (found == attributes->end() ? attributes->emplace_back() : *found) = attribute;
+  }
+}
+
+void Stream::keep_attributes(const NameList& names, const Span& span) {
+  std::vector<NamedExpr> values;
+  values.reserve(names.size());
+  for (const std::string& each : names) values.push_back({each, typed_attribute(each, span)});
+  set_attributes(type, values);
+  declared = names;
+}
+
+void Stream::set_geometry(RecordType new_type, const std::vector<ExprPtr>& parts) {
+  std::vector<NamedExpr> values;
+  values.reserve(parts.size());
+  for (const ExprPtr& part : parts) {
+    static constexpr std::array of_point{"latitude", "longitude", "radius"};
+    values.push_back({new_type == RecordType::point     ? of_point[values.size()]
+                      : new_type == RecordType::polygon ? "shape"
+                                                        : "segments",
+                      never_null(part)});
+  }
+  if (json) box();
+  geometry = define(values);
+  type = new_type;
+  if (type != RecordType::track) segment_declared = point_declared = {};
+}
+
 void Stream::set_line(ExprPtr text) {
   set_attributes(RecordType::plain_text, {{"_value", std::move(text)}});
   declared = {"_value"};
 }
 
 void Stream::set_json(ExprPtr text) {
-  json = text->is_column() ? plan->columns[place_of(text->column, plan->columns)] : define("json", std::move(text));
-  type = RecordType::structured;
-  attributes.reset();
-  record.reset();
+  const Column column =
+      text->is_column() ? plan->columns[place_of(text->column, plan->columns)] : define("json", std::move(text));
+  change_type(*this, RecordType::structured);
+  json = column;
 }
 
-void Stream::box() { set_record(type, whole_record()); }
+void Stream::box() { set_attribute_record(type, attribute_record()); }
 
-void Stream::set_record(RecordType new_type, ExprPtr boxed) {
-  record = define("record", std::move(boxed));
-  type = new_type;
-  attributes.reset();
-  json.reset();
+void Stream::set_record(RecordType new_type, ExprPtr boxed, const Span& span) {
+  set_attribute_record(new_type, std::move(boxed));
+  const auto part = [&](const FunctionPtr& kernel) { return call(kernel, {reference(*record)}, span); };
+  if (type == RecordType::point) {
+    set_geometry(type,
+                 {part(kernels::point_latitude()), part(kernels::point_longitude()), part(kernels::point_radius())});
+  } else if (is_spatial(type)) {
+    set_geometry(type, {part(type == RecordType::polygon ? kernels::polygon_shape() : kernels::track_segments())});
+  }
 }
 
 void Stream::order_by_partition() {
@@ -143,14 +230,21 @@ void Stream::order_by_partition() {
   in_partition_order = true;
 }
 
-void Stream::trim() {
-  ColumnSet live{key.id, partition.id};
-  for (const std::optional<Column>* column : {&record, &json, &group}) {
-    if (*column) live.insert((*column)->id);
+std::vector<Column*> Stream::live_columns() {
+  std::vector live{&key, &partition};
+  for (std::optional<Column>* column : {&record, &json, &group}) {
+    if (*column) live.push_back(&**column);
   }
+  for (Column& part : geometry) live.push_back(&part);
   if (attributes) {
-    for (const Attribute& attribute : *attributes) live.insert(attribute.column.id);
+    for (Attribute& attribute : *attributes) live.push_back(&attribute.column);
   }
+  return live;
+}
+
+void Stream::trim() {
+  ColumnSet live;
+  for (const Column* column : live_columns()) live.insert(column->id);
   std::vector<Column> columns = plan->columns;
   std::erase_if(columns, [&](const Column& column) { return !live.contains(column.id); });
   plan = select(plan, std::move(columns));

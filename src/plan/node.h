@@ -148,6 +148,17 @@ struct Join {
     /// For inner, left, semi and anti joins.
     merge,
     nested_loop,  ///< It has no keys.
+    /// It has no keys, and an index finds the pairs for the first part of its condition, which means `covers_point` or
+    /// `within_distance` and whose arguments are columns and constants.
+    spatial,
+  };
+
+  /// Leaves a left row only its nearest partners, the nearest first, and of equally near ones the first. The join is
+  /// inner, its whole condition means `within_distance`, and no rule may change which rows its right input has.
+  struct Nearest {
+    std::uint32_t count = 1;
+    /// An Integer, from 1.
+    Column rank;
   };
 
   Kind kind = Kind::inner;
@@ -155,6 +166,7 @@ struct Join {
   /// May be null. It is evaluated only for pairs whose keys match.
   ExprPtr condition;
   std::optional<Column> mark;
+  std::optional<Nearest> nearest;
   /// Whether expressions in the right input read columns of the left, so that it runs anew for each left row. Such a
   /// join has no keys, and is not `right` or `full`.
   bool is_lateral = false;

@@ -1,6 +1,7 @@
 #include "session/data_statements.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "base/error.h"
@@ -31,6 +32,33 @@ void check_type(const Stream& stream, std::string_view taker, const std::vector<
                      std::views::join_with(std::string_view(" or ")) | std::ranges::to<std::string>();
   throw Error(Code::script, "{} takes {} records, but {} is {}", taker, names, stream.name, type_name(stream.type))
       .at(span);
+}
+
+/// For each name that a clause gives, the place of its port.
+std::vector<std::size_t> ports_named(tdl::Environment& environment, const Operation& operation,
+                                     const std::vector<Operation::Port>& ports, std::string_view clause,
+                                     const std::vector<tdl::Name>& roles, const Span& span) {
+  const auto names = ports | std::views::transform(&Operation::Port::name) | std::ranges::to<std::vector>();
+  const auto all = names | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
+  std::vector<std::size_t> places;
+  for (const tdl::Name& role : roles) {
+    const std::string name = tdl::expand(environment, role);
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      throw Error(Code::script, "{} has no {} named {}: it has {}", operation.name, clause, name, all)
+          .at(role.span)
+          .hint(suggestion(name, names));
+    }
+    places.push_back(static_cast<std::size_t>(found - names.begin()));
+  }
+  for (std::size_t place = 0; place < ports.size(); ++place) {
+    if (ports[place].is_optional || std::ranges::contains(places, place)) continue;
+    throw Error(Code::script, "{} needs the {} named {}", operation.name, clause, names[place])
+        .at(span)
+        .hint(formatted("write {} {} {} name; its names are {}", clause, names[place],
+                        clause == "INPUT" ? "FROM" : "INTO", all));
+  }
+  return places;
 }
 
 Number number_for(std::string_view what, const Value& value, const Span& span) {
@@ -81,9 +109,15 @@ void DataStatements::execute(const tdl::Create& create) {
   const std::string name = tdl::expand(environment_, create.stream.name);
   const InputAdapter& adapter =
       look_up(environment_, environment_.registry().inputs, "input adapter", create.adapter.name);
+  const Lists lists = lists_of(create.attributes);
+  const std::optional<RecordType> listed_type = lists.point     ? std::optional(RecordType::point)
+                                                : lists.polygon ? std::optional(RecordType::polygon)
+                                                : lists.track   ? std::optional(RecordType::track)
+                                                                : std::nullopt;
   SourceHandle handle{.literal_path = create.stream.wildcard,
                       .options = options_for(adapter.name, adapter.options, create.adapter),
-                      .columns = value_list(create.attributes),
+                      .columns = lists.value,
+                      .listed_type = listed_type,
                       .partitions = create.partitions ? partition_count(*create.partitions) : 1,
                       .by_source = create.keying == tdl::Create::Keying::source};
   const std::string path = text_of(tdl::loose_value(environment_, create.path));
@@ -115,7 +149,7 @@ void DataStatements::execute(const tdl::Copy& copy) {
   const OutputAdapter& adapter =
       look_up(environment_, environment_.registry().outputs, "output adapter", copy.adapter.name);
   const Options options = options_for(adapter.name, adapter.options, copy.adapter);
-  const Names list = value_list(copy.attributes);
+  const Lists lists = lists_of(copy.attributes);
   const Value path = tdl::loose_value(environment_, copy.path);
   if (path.is_null()) throw Error(Code::script, "the path is NULL").at(copy.path.span).hint("is a variable not set?");
 
@@ -132,7 +166,7 @@ void DataStatements::execute(const tdl::Copy& copy) {
   }
   std::vector<Output> outputs;
   for (const Stream& stream : streams) {
-    const Rel plan = rows_to_write(stream, list.value_or(stream.declared), adapter.keeps_types);
+    const Rel plan = rows_to_write(stream, lists.top(stream.type).value_or(stream.declared), adapter.keeps_types);
     SinkHandle handle{text_of(path), stream.name, options, stream.type, {}, stream.partitions};
     for (const Column& column : plan->columns | std::views::take(plan->columns.size() - 1)) {
       handle.columns.push_back({column.name, column.type});
@@ -182,12 +216,18 @@ void DataStatements::execute(const tdl::Select& select) {
 
 void DataStatements::execute(const tdl::Call& call) {
   const Operation& operation = look_up(environment_, operations_, "operation", call.verb.name);
-  if (operation.needs_list)
-    throw Error(Code::script, "{} needs a VALUE list, so it works only in ALTER", operation.name);
+  if (operation.use == Operation::Use::alter) {
+    throw Error(Code::script, "{} {}works only in ALTER", operation.name,
+                operation.needs_list ? "needs a VALUE list, so it " : "");
+  }
   if (call.inputs.empty() || call.inputs.size() != call.outputs.size()) {
     throw Error(Code::script, "{} needs an OUTPUT for each INPUT, and at least one", operation.name);
   }
   for (const auto& [input, output] : std::views::zip(call.inputs, call.outputs)) {
+    if (operation.combine) {
+      call_with_ports(operation, call.verb, input, output);
+      continue;
+    }
     if (!input.roles.empty() || !output.roles.empty()) {
       throw Error(Code::script, "{} does not name its inputs and outputs", operation.name)
           .at(input.roles.empty() ? output.span : input.span);
@@ -201,11 +241,38 @@ void DataStatements::execute(const tdl::Call& call) {
     for (const auto& [from, into] : std::views::zip(input.scopes, output.streams)) {
       std::vector<Stream> streams = data_sets_.read(from);
       std::vector<std::string> names = data_sets_.new_names(from, streams, into);
-      for (Stream& stream : streams) transform(stream, call.verb, std::nullopt);
+      for (Stream& stream : streams) {
+        check_type(stream, operation.name, operation.takes, from.span);
+        operation.apply(stream, call_of(operation, call.verb));
+      }
       results.add(std::move(names), std::move(streams));
     }
     results.publish(data_sets_);
   }
+}
+
+void DataStatements::call_with_ports(const Operation& operation, const tdl::Verb& verb, const tdl::Call::Input& input,
+                                     const tdl::Call::Output& output) {
+  Operation::Inputs inputs(operation.inputs.size());
+  for (const auto& [port, scope] : std::views::zip(
+           ports_named(environment_, operation, operation.inputs, "INPUT", input.roles, input.span), input.scopes)) {
+    inputs[port] = data_sets_.read(scope).front();
+    check_type(*inputs[port], formatted("the input {} of {}", operation.inputs[port].name, operation.name),
+               operation.inputs[port].takes, scope.span);
+  }
+  if (operation.outputs.empty() &&
+      (!output.roles.empty() || output.streams.size() != 1 || output.streams.front().wildcard)) {
+    throw Error(Code::script, "{} has one output, and does not name it", operation.name).at(output.span);
+  }
+  const std::vector<std::size_t> ports =
+      operation.outputs.empty()
+          ? std::vector<std::size_t>{0}
+          : ports_named(environment_, operation, operation.outputs, "OUTPUT", output.roles, output.span);
+  const std::vector<Stream> streams = operation.combine(std::move(inputs), call_of(operation, verb));
+  Results results;
+  for (const auto& [port, into] : std::views::zip(ports, output.streams))
+    results.add({tdl::expand(environment_, into.name)}, {streams[port]});
+  results.publish(data_sets_);
 }
 
 void DataStatements::execute(const tdl::Analyze& analyze) {
@@ -253,8 +320,13 @@ Options DataStatements::options_for(const std::string& owner, const std::vector<
   }
 }
 
-DataStatements::Names DataStatements::value_list(const std::vector<tdl::AttributeList>& lists) {
-  Names last;
+Operation::Call DataStatements::call_of(const Operation& operation, const tdl::Verb& verb, const Lists& lists) {
+  return {options_for(operation.name, operation.options, verb), lists, verb.name.span, &console_};
+}
+
+Lists DataStatements::lists_of(const std::vector<tdl::AttributeList>& lists) {
+  Lists last;
+  const std::array by_level{&last.value, &last.point, &last.polygon, &last.track, &last.segment};
   for (const tdl::AttributeList& list : lists) {
     std::vector<std::string> names;
     names.reserve(list.names.size());
@@ -267,7 +339,7 @@ DataStatements::Names DataStatements::value_list(const std::vector<tdl::Attribut
         throw Error(Code::script, "the list of attributes ${} is not set", variable).at(list.variable->span);
       for (const Value& name : elements_of(value)) names.push_back(text_of(name));
     }
-    if (list.level == tdl::Level::value) last = std::move(names);
+    *by_level[std::to_underlying(list.level)] = std::move(names);
   }
   return last;
 }
@@ -286,7 +358,7 @@ void DataStatements::change(Stream& stream, const std::vector<tdl::Change>& chan
     std::visit(Overloaded{
                    [&](const tdl::Change::Transform& step) {
                      transform(stream, step.verb.value_or(tdl::Verb{{"passthru", change.span}, {}}),
-                               value_list(step.attributes));
+                               lists_of(step.attributes));
                    },
                    [&](const tdl::Change::Key& step) {
                      stream.key = stream.define("key", per_record(stream, step.key));
@@ -302,12 +374,12 @@ void DataStatements::change(Stream& stream, const std::vector<tdl::Change>& chan
   }
 }
 
-void DataStatements::transform(Stream& stream, const tdl::Verb& verb, const Names& list) {
+void DataStatements::transform(Stream& stream, const tdl::Verb& verb, const Lists& lists) {
   const Span& span = verb.name.span;
   const std::string name = tdl::expand(environment_, verb.name);
   if (const auto* defined = definitions_.transforms.find(name)) {
     try {
-      return (*defined)->apply(environment_, stream, arguments_of(verb), list);
+      return (*defined)->apply(environment_, stream, arguments_of(verb), lists);
     } catch (Error& error) {
       error.at(span);
       throw;
@@ -319,11 +391,16 @@ void DataStatements::transform(Stream& stream, const tdl::Verb& verb, const Name
     throw Error(Code::script, "there is no transform {}", name).at(span).hint(suggestion(name, names));
   }
   const Operation& operation = *operations_.find(name);
+  if (operation.use == Operation::Use::call) {
+    throw Error(Code::script, "{} is an operation, and no transform", name)
+        .at(span)
+        .hint(formatted("write CALL {} INPUT … OUTPUT …", name));
+  }
   check_type(stream, operation.name, operation.takes, span);
-  if (operation.needs_list && !list) {
+  if (operation.needs_list && !lists.value) {
     throw Error(Code::script, "{} needs a list of columns", operation.name).at(span).hint("add VALUE (a, b) after it");
   }
-  operation.apply(stream, {options_for(operation.name, operation.options, verb), list, span});
+  operation.apply(stream, call_of(operation, verb, lists));
 }
 
 ExprPtr DataStatements::per_record(Stream& stream, const tdl::Expression& expression) {

@@ -26,10 +26,7 @@ class DataStatements {
   /// The array that a subquery gives.
   Value values_of(const tdl::Query& query);
 
-  using Names = std::optional<std::vector<std::string>>;
-
-  /// The names of the last VALUE list, if there is one.
-  Names value_list(const std::vector<tdl::AttributeList>& lists);
+  Lists lists_of(const std::vector<tdl::AttributeList>& lists);
   std::vector<Argument> arguments_of(const tdl::Verb& verb);
   bool is_operation(std::string_view name) const { return operations_.find(name) != nullptr; }
 
@@ -38,7 +35,10 @@ class DataStatements {
   std::int32_t partition_count(const tdl::Expression& count);
 
   void change(Stream& stream, const std::vector<tdl::Change>& changes);
-  void transform(Stream& stream, const tdl::Verb& verb, const Names& list);
+  void transform(Stream& stream, const tdl::Verb& verb, const Lists& lists);
+  Operation::Call call_of(const Operation& operation, const tdl::Verb& verb, const Lists& lists = {});
+  void call_with_ports(const Operation& operation, const tdl::Verb& verb, const tdl::Call::Input& input,
+                       const tdl::Call::Output& output);
   ExprPtr per_record(Stream& stream, const tdl::Expression& expression);
   /// Applies WHERE, and gives the items.
   std::vector<NamedExpr> filter(Stream& stream, const tdl::Query& query);
@@ -53,7 +53,7 @@ class DataStatements {
   Console& console_;
   std::optional<ExplainOptions> explain_;
   bool has_skipped_a_copy_ = false;
-  Catalog<Operation> operations_ = builtin_operations();
+  Operations operations_ = builtin_operations();
   DataSets data_sets_;
   Metrics metrics_;
 };

@@ -41,7 +41,7 @@ Value converted(const Value& value, const tdl::Routine::Parameter& parameter) {
 }  // namespace
 
 void DefinedTransform::apply(tdl::Environment& environment, Stream& stream, std::span<const Argument> arguments,
-                             const std::optional<std::vector<std::string>>& list) const {
+                             const Lists& lists) const {
   const auto accepts = [&](tdl::StreamType type) {
     return type == tdl::StreamType::any || record_type(type) == stream.type;
   };
@@ -64,7 +64,7 @@ void DefinedTransform::apply(tdl::Environment& environment, Stream& stream, std:
   for (const auto& parameter : routine.parameters)
     variables.emplace_back(parameter.name, converted(options.value(parameter.name), parameter));
 
-  const std::vector<std::string> names = list ? *list : declared.value_or(stream.declared);
+  const std::vector<std::string> names = lists.value ? *lists.value : declared.value.value_or(stream.declared);
   std::vector<Value> attributes;
   attributes.reserve(names.size());
   for (const std::string_view name : names) attributes.emplace_back(name);

@@ -16,11 +16,11 @@ struct DefinedTransform {
   tdl::Routine routine;
   std::vector<tdl::StreamType> from;
   tdl::StreamType into;
-  std::optional<std::vector<std::string>> declared;
+  Lists declared;
 
-  /// `list` is the VALUE list of the call.
+  /// `lists` are those of the call.
   void apply(tdl::Environment& environment, Stream& stream, std::span<const Argument> arguments,
-             const std::optional<std::vector<std::string>>& list) const;
+             const Lists& lists) const;
 };
 
 /// What a script has defined, in three name spaces. Each is shared with whatever was bound to it before it was

@@ -157,7 +157,7 @@ class Session::Interpreter final : public tdl::Environment {
   void execute(const tdl::DefineTransform& transform) {
     add_definition<DefinedTransform>(definitions_.transforms, transform.definition, [&] {
       return DefinedTransform{tdl::define_transform(*this, transform.definition), transform.from, transform.into,
-                              data_.value_list(transform.attributes)};
+                              data_.lists_of(transform.attributes)};
     });
   }
 

@@ -59,6 +59,9 @@ enum class Meaning {
   negation,
   relabel,   ///< A cast that changes no cell.
   widening,  ///< A cast that never fails, keeps the order, and keeps different values apart.
+  // A join on one of these can use a spatial index. Their arguments are those in functions/spatial_predicates.h.
+  covers_point,
+  within_distance,
   // These look at a later argument only in the rows where the earlier ones leave the result open.
   conjunction,
   disjunction,

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "data/value_text.h"
 
 namespace galley {
@@ -13,9 +14,16 @@ void check_choice(std::string_view owner, const OptionSpec& spec, const Argument
   const std::string word = text_of(argument.value);
   if (spec.takes != OptionSpec::Takes::choice || std::ranges::contains(spec.choices, word)) return;
   const auto choices = spec.choices | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
-  throw Error(Code::script, "@{} of {} cannot be {}: it is one of {}", spec.name, owner, shown(word), choices)
+  throw Error(Code::script, "@{} of {} cannot be {}: it is one of {}", argument.name, owner, shown(word), choices)
       .at(argument.span)
       .hint(suggestion(word, spec.choices));
+}
+
+void check_number(std::string_view owner, const OptionSpec& spec, const Argument& argument) {
+  if ((spec.takes != OptionSpec::Takes::integer && spec.takes != OptionSpec::Takes::real) || number_of(argument.value))
+    return;
+  throw Error(Code::script, "@{} of {} must be a number, not {}", argument.name, owner, shown(argument.value))
+      .at(argument.span);
 }
 
 void warn_of_unknown(std::string_view owner, std::span<const OptionSpec> specs, const Argument& argument,
@@ -30,7 +38,8 @@ void warn_of_unknown(std::string_view owner, std::span<const OptionSpec> specs, 
 }  // namespace
 
 Options::Options(std::string_view owner, std::span<const OptionSpec> specs, std::span<const Argument> arguments,
-                 Console& console) {
+                 Console& console)
+    : owner_(owner) {
   for (const OptionSpec& spec : specs) {
     if (spec.mandatory && !std::ranges::contains(arguments, spec.name, &Argument::name)) {
       throw Error(Code::script, "{} needs the parameter @{}", owner, spec.name).hint(spec.doc);
@@ -45,7 +54,10 @@ Options::Options(std::string_view owner, std::span<const OptionSpec> specs, std:
       warn_of_unknown(owner, specs, argument, console);
       continue;
     }
-    if (!argument.value.is_null()) check_choice(owner, *spec, argument);
+    if (!argument.value.is_null()) {
+      check_choice(owner, *spec, argument);
+      check_number(owner, *spec, argument);
+    }
     values_.push_back({.name = argument.name, .value = argument.value.is_null() ? spec->fallback : argument.value});
   }
 }
@@ -59,5 +71,30 @@ const Value& Options::value(std::string_view name) const {
 std::string Options::text(std::string_view name) const { return text_of(value(name)); }
 
 bool Options::flag(std::string_view name) const { return truth(value(name)); }
+
+const Value& Options::required(std::string_view name) const {
+  if (has(name)) return value(name);
+  throw Error(Code::script, "{} needs a value for the parameter @{}", owner_, name);
+}
+
+std::int32_t Options::integer(std::string_view name) const {
+  using Limits = std::numeric_limits<std::int32_t>;
+  return static_cast<std::int32_t>(
+      std::clamp<std::int64_t>(required_number(required(name)).to_long(), Limits::min(), Limits::max()));
+}
+
+double Options::real(std::string_view name) const { return required_number(required(name)).to_double(); }
+
+std::vector<std::string> Options::list(std::string_view name) const {
+  std::vector<std::string> items;
+  if (required(name).is_array()) {
+    for (const Value& item : value(name).items()) items.push_back(text_of(item));
+    return items;
+  }
+  std::string all = text(name);
+  all.erase(all.find_last_not_of(',') + 1);
+  for (const auto& item : all | std::views::split(',')) items.emplace_back(trimmed(std::string_view(item)));
+  return items;
+}
 
 }  // namespace galley

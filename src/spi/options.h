@@ -13,7 +13,14 @@ namespace galley {
 
 /// A parameter `@name` of an adapter or an operation. Checking and help both come from this.
 struct OptionSpec {
-  enum class Takes { text, boolean, choice };
+  enum class Takes {
+    text,
+    boolean,
+    choice,
+    integer,  ///< Any number, or a text that holds one.
+    real,     ///< Likewise.
+    list,     ///< An array, or a text with commas.
+  };
 
   std::string name;
   Takes takes = Takes::text;
@@ -38,16 +45,24 @@ struct Argument {
 class Options {
  public:
   Options() = default;
-  /// An unknown name is a warning. A missing mandatory one, or a word that is no choice, is an error naming `owner`.
+  /// An unknown name is a warning. A missing mandatory one, or a value that does not fit, is an error naming `owner`.
   Options(std::string_view owner, std::span<const OptionSpec> specs, std::span<const Argument> arguments,
           Console& console);
 
   /// NULL if it was not given and has no default.
   const Value& value(std::string_view name) const;
+  bool has(std::string_view name) const { return !value(name).is_null(); }
   std::string text(std::string_view name) const;
   bool flag(std::string_view name) const;
 
+  // For these it is an error if there is no value.
+  const Value& required(std::string_view name) const;
+  std::int32_t integer(std::string_view name) const;
+  double real(std::string_view name) const;
+  std::vector<std::string> list(std::string_view name) const;
+
  private:
+  std::string owner_;
   std::vector<Argument> values_;
 };
 

@@ -20,6 +20,7 @@ struct SinkHandle {
   Options options;
   RecordType type;
   /// The columns of the batches. A name may repeat. PlainText has one String column, without NULLs.
+  /// The last column of a spatial type is its GEOMETRY.
   std::vector<Field> columns;
   std::int32_t partitions = 1;
 };

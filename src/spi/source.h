@@ -14,10 +14,14 @@
 // and starts a `Scan`, whose splits are read in parallel.
 namespace galley {
 
-enum class RecordType { plain_text, columnar, structured };
+enum class RecordType { plain_text, columnar, structured, point, polygon, track };
 
-/// `PlainText`, `Columnar` or `Structured`.
+constexpr bool is_spatial(RecordType type) { return type >= RecordType::point; }
+
+/// `PlainText`, `Columnar`, `Structured`, `Point`, `Polygon` or `Track`.
 std::string_view type_name(RecordType type);
+/// The tag of such a record when it is boxed.
+Value::Tag tag_of(RecordType type);
 
 /// All that the script says about an input. It is plain data, so another process can open the same source from it.
 struct SourceHandle {
@@ -25,8 +29,10 @@ struct SourceHandle {
   /// Whether `path` is one folder, to be taken as it is spelt, and not a list of patterns.
   bool literal_path = false;
   Options options;
-  /// The VALUE list.
+  /// The list of attributes.
   std::optional<std::vector<std::string>> columns;
+  /// Set if that list is a POINT, POLYGON or TRACK list, and so says what the records are to be.
+  std::optional<RecordType> listed_type;
   std::int32_t partitions = 1;
   /// BY SOURCE: a source that has partitions of its own keeps them.
   bool by_source = false;
@@ -58,6 +64,14 @@ struct SourceMetadata {
   std::vector<SortedField> order;
   /// Whether its scans apply `ScanRequest::filters`. Otherwise they are given none.
   bool applies_filters = false;
+
+  struct Spatial {
+    /// A field of the type GEOMETRY.
+    std::size_t field = 0;
+    RecordType type = RecordType::point;
+  };
+  /// Set if TDL is to make geometries of the records, whatever the adapter's type. SQL sees only the fields.
+  std::optional<Spatial> spatial;
 };
 
 /// Estimates, for choosing between plans. No result depends on them.
@@ -124,6 +138,7 @@ struct ScanFilter {
 };
 
 /// Rows are not wanted if the field is NULL or outside these, which are inside. A bound that is NULL is no bound.
+/// For a GEOMETRY they are two points: the south-west and north-east corners of a box that it must touch.
 struct FieldRange {
   std::size_t field = 0;
   Value least, greatest;

@@ -1,0 +1,17 @@
+#include "operations/operation.h"
+
+namespace galley {
+
+void add_all(Operations& operations, std::initializer_list<Operation> family) {
+  for (const Operation& operation : family) operations.add(operation.name, operation);
+}
+
+Operations builtin_operations() {
+  Operations operations;
+  add_conversions(operations);
+  add_grouping(operations);
+  add_point_conversions(operations);
+  return operations;
+}
+
+}  // namespace galley

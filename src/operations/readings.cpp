@@ -1,0 +1,74 @@
+#include "operations/readings.h"
+
+#include <algorithm>
+
+#include "data/value_text.h"
+#include "functions/centroids.h"
+#include "operations/coercions.h"
+#include "spi/scalar.h"
+
+namespace galley {
+namespace {
+
+/// Takes a value as a number, and the value itself for the error if it is none.
+template <class Cell>
+FunctionPtr required_double(const std::string& attribute) {
+  return scalar(
+      {.name = "required", .effect = Effect::may_fail}, [attribute](std::optional<double> number, const Cell& value) {
+        if (number) [[likely]]
+          return *number;
+        Value found;
+        if constexpr (std::is_same_v<Cell, Value>) {
+          found = value;
+        } else if (value) {
+          found = Value(*value);
+        }
+        throw Error(Code::data, "{} is not a number, but the attribute {} must be one", shown(found), attribute);
+      });
+}
+
+const FunctionPtr& spot_part(std::size_t index) {
+  const auto make = [](std::string name, double (*read)(const Spot&)) {
+    return scalar({.name = std::move(name)}, [read](const Value& point) {
+      return point.is_null() ? std::nullopt : std::optional(read(spot_of(point)));
+    });
+  };
+  static const std::array parts{make("latitude", [](const Spot& spot) { return spot.position.latitude; }),
+                                make("longitude", [](const Spot& spot) { return spot.position.longitude; }),
+                                make("radius", [](const Spot& spot) { return spot.radius; })};
+  return parts[index];
+}
+
+}  // namespace
+
+ExprPtr number_in(const Stream& stream, const std::string& attribute, const Span& span) {
+  const ExprPtr value = stream.attribute(attribute, span);
+  ExprPtr number = cast_number(as_number(value), Kind::float64);
+  if (!number->type.nullable) return number;
+  if (value->type.kind == Kind::string)
+    return call(required_double<std::optional<std::string_view>>(attribute), {number, value}, span);
+  // A number that is missing can only have been NULL.
+  const ExprPtr shown_value = is_numeric(value->type.kind) ? constant(Value()) : widened(value, Kind::any);
+  return call(required_double<Value>(attribute), {number, shown_value}, span);
+}
+
+std::vector<NamedExpr> listed_values(const Stream& stream, const NameList& names,
+                                     const std::vector<NamedExpr>& generated, const Span& span) {
+  std::vector<NamedExpr> values;
+  values.reserve(names.size());
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(generated, name, &NamedExpr::name);
+    values.push_back({name, found == generated.end() ? stream.typed_attribute(name, span) : found->expr});
+  }
+  return values;
+}
+
+SpotExprs centroid_of(Stream& stream, const Span& span) {
+  if (stream.type == RecordType::point) return {stream.latitude(), stream.longitude(), stream.radius()};
+  const Column centroid =
+      stream.define("centroid", call(kernels::centroid(tag_of(stream.type)), {stream.shape()}, span));
+  const auto part = [&](std::size_t index) { return call(spot_part(index), {reference(centroid)}); };
+  return {part(0), part(1), part(2)};
+}
+
+}  // namespace galley

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "operations/stream.h"
+
+// How operations read the records of a stream.
+namespace galley {
+
+/// An attribute as a Double. NULL, or a text that is no number, is an error that names the attribute.
+ExprPtr number_in(const Stream& stream, const std::string& attribute, const Span& span);
+
+/// Each listed attribute, unless `generated` has a value of that name.
+std::vector<NamedExpr> listed_values(const Stream& stream, const NameList& names,
+                                     const std::vector<NamedExpr>& generated, const Span& span);
+
+struct SpotExprs {
+  ExprPtr latitude, longitude, radius;
+};
+
+/// Of a stream of geometries. All three are NULL for one that has no position.
+SpotExprs centroid_of(Stream& stream, const Span& span);
+
+}  // namespace galley
