@@ -36,6 +36,8 @@ struct Operation {
   std::string name;
   std::string doc;
   Use use = Use::anywhere;
+  /// Data Cooker does not have it, so a script may define something of its own by this name.
+  bool is_addition = false;
   /// Of its only input. Empty for any type.
   std::vector<RecordType> takes;
   /// Whether there must be a VALUE list.
