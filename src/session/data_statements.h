@@ -29,6 +29,9 @@ class DataStatements {
   Lists lists_of(const std::vector<tdl::AttributeList>& lists);
   std::vector<Argument> arguments_of(const tdl::Verb& verb);
   bool is_operation(std::string_view name) const { return operations_.find(name) != nullptr; }
+  /// Whether a script cannot define a procedure or a transform of this name.
+  bool is_reserved(std::string_view name) const { return is_operation(name) && !operations_.find(name)->is_addition; }
+  const DataSets& data_sets() const { return data_sets_; }
 
  private:
   Options options_for(const std::string& owner, const std::vector<OptionSpec>& specs, const tdl::Verb& verb);
