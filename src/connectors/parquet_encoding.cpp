@@ -74,6 +74,7 @@ NodePtr node_of(const std::string& name, SqlType type, Repetition::type repetiti
     case Id::string:
       return leaf(Physical::BYTE_ARRAY, LogicalType::String());
     case Id::binary:
+    case Id::geometry:
       return leaf(Physical::BYTE_ARRAY);
     case Id::date:
       return leaf(Physical::INT32, LogicalType::Date());
