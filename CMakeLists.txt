@@ -32,6 +32,12 @@ galley_layers(
   session
   cli)
 
+# These work once for each statement, never for each row, and compile in half the time like this.
+foreach(layer optimizer sql tdl session cli)
+  target_compile_options(galley_${layer} PRIVATE -O1)
+endforeach()
+set_source_files_properties(src/sql/lambda_kernels.cpp src/session/results.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
 target_link_libraries(galley_base PUBLIC fmt::fmt Threads::Threads)
 target_link_libraries(galley_formats PRIVATE hwy::hwy simdjson::simdjson ZLIB::ZLIB BZip2::BZip2 zstd::libzstd_shared
                                              Snappy::snappy OpenSSL::Crypto pugixml::pugixml ${LZ4} ${ICONV})
