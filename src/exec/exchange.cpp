@@ -55,10 +55,11 @@ class Shuffle {
       if (!order_.keys.empty()) share.merger.emplace(job, order_);
     }
     const auto inner_shuffles = std::make_shared<Job::Shuffles>();
-    std::size_t morsels = 0;
-    for (std::size_t worker = 0; worker < job.settings().workers; ++worker) {
-      morsels += job.for_worker(worker, inner_shuffles).run(input_, [&](std::size_t morsel) {
-        return std::make_unique<Router>(*this, worker, morsels + morsel);
+    const std::size_t workers = job.settings().workers;
+    for (std::size_t worker = 0; worker < workers; ++worker) {
+      // Workers take the splits of a source in turn, so this numbering keeps its order.
+      job.for_worker(worker, inner_shuffles).run(input_, [&](std::size_t morsel) {
+        return std::make_unique<Router>(*this, worker, morsel * workers + worker);
       });
     }
     for (Share& share : shares_) {

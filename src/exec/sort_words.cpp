@@ -58,6 +58,9 @@ void append_comparable(std::string& out, const Value& value) {
   } else if (value.is_array()) {
     for (const Value& item : value.items()) append_comparable(out, item);
     out += '\0';
+  } else if (value.is_object()) {
+    // Records have no order, but an exchange must send equal ones the same way.
+    append_word(static_cast<std::uint32_t>(java_hash(value)));
   } else if (!value.is_null()) {
     append_word(value.tag() == Value::Tag::float64 ? ordinal(value.as_double()) : ordinal(value.as_long()));
   }
