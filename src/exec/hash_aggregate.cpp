@@ -1,6 +1,6 @@
 // Each stretch of a morsel is aggregated by itself, in the cache. Its groups then go to the shards of the whole table,
 // in the order of the input. Where stretches end depends on the rows alone, so the result is the same, to the last bit
-// of a sum, with any threads, batches and memory.
+// of a sum, with any threads, batches and memory. A sequential aggregation sends all its rows to the shards.
 #include <algorithm>
 #include <numeric>
 
@@ -9,6 +9,7 @@
 #include "exec/operators.h"
 #include "exec/spill_run.h"
 #include "exec/workspace.h"
+#include "plan/sequential.h"
 
 namespace galley {
 namespace {
@@ -26,6 +27,7 @@ class HashAggregate {
       : job_(job),
         node_(node),
         grouping_(aggregate, node.input()->columns),
+        is_sequential_(is_sequential(aggregate)),
         keys_(aggregate.keys.size()),
         memory_(Workspace::at_first(job)),
         lanes_(job, std::min<std::size_t>(job.budget().limit() >> 24, 32 * job.settings().threads)) {
@@ -60,7 +62,8 @@ class HashAggregate {
 
   class MorselInlet final : public Inlet {
    public:
-    MorselInlet(HashAggregate& owner, std::size_t morsel) : owner_(owner), morsel_(morsel) {}
+    MorselInlet(HashAggregate& owner, std::size_t morsel)
+        : owner_(owner), morsel_(morsel), passes_rows_(owner.is_sequential_) {}
 
     void push(Batch batch) override {
       batch.origins.clear();
@@ -109,7 +112,7 @@ class HashAggregate {
     std::size_t rows_ = 0;
     std::optional<GroupTable> table_;
     /// Where nearly every row is a group of its own, the rest of the morsel goes to the shards as it is.
-    bool passes_rows_ = false;
+    bool passes_rows_;
     std::vector<Batch> passed_;
   };
 
@@ -201,6 +204,7 @@ class HashAggregate {
   Job& job_;
   const Node& node_;
   const Grouping grouping_;
+  const bool is_sequential_;
   /// Their places, which are the first.
   std::vector<std::size_t> keys_;
   std::vector<std::size_t> output_;

@@ -3,6 +3,7 @@
 
 #include "optimizer/join_order.h"
 #include "optimizer/memo.h"
+#include "plan/sequential.h"
 
 namespace galley {
 namespace {
@@ -75,7 +76,7 @@ Group* with_halves(const Rel& plan, Planning& planning, const std::function<Rel(
 
 Group* split_aggregate(const Rel& plan, Planning& planning) {
   const auto* whole = plan->as<op::Aggregate>();
-  if (!whole || planning.workers == 1) return nullptr;
+  if (!whole || planning.workers == 1 || is_sequential(*whole)) return nullptr;
   op::Aggregate partial = *whole;
   op::Aggregate final = *whole;
   partial.step = op::Aggregate::Step::partial;
