@@ -10,6 +10,9 @@ Operations builtin_operations() {
   Operations operations;
   add_conversions(operations);
   add_grouping(operations);
+  add_keyed_math(operations);
+  add_populations(operations);
+  add_series(operations);
   add_point_conversions(operations);
   return operations;
 }
