@@ -71,6 +71,12 @@ bool planar_contains(const Geometry& outer, const Geometry& inner) {
   return answer == 1;
 }
 
+int side_of_line(Position a, Position b, Position position) {
+  const int side = GEOSOrientationIndex_r(Geos::here().handle, a.longitude, a.latitude, b.longitude, b.latitude,
+                                          position.longitude, position.latitude);
+  return side == 2 ? 0 : side;
+}
+
 bool is_counter_clockwise(const Positions& ring) {
   const Geos& geos = Geos::here();
   const Geos::Shape line = geos.shape_of({Geometry::Form::line, {ring}});

@@ -15,4 +15,7 @@ bool planar_contains(const Geometry& outer, const Geometry& inner);
 
 bool is_counter_clockwise(const Positions& ring);
 
+/// 1 if the position is to the left of the line from `a` to `b`, -1 if it is to the right, and 0 if it is on it.
+int side_of_line(Position a, Position b, Position position);
+
 }  // namespace galley

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/geometry.h"
 #include "spi/function.h"
 
 // The tests that a spatial join can index. Both languages use them, so their results have SQL's types too. None fails,
@@ -17,3 +18,10 @@ const FunctionPtr& distance();
 const FunctionPtr& within_distance();
 
 }  // namespace galley::kernels
+
+namespace galley {
+
+/// `covers_point` for one position. For many, a `Region` prepares the geometry once.
+bool covers(std::string_view wkb, Position position);
+
+}  // namespace galley
