@@ -21,6 +21,9 @@ void read_features(std::string_view json, const std::function<void(Feature)>& ta
 /// It is an error if the text is not one Feature.
 Feature read_feature(std::string_view json);
 
+/// It is an error if the text is not one bare geometry.
+Geometry read_geometry(std::string_view json);
+
 /// `{"type":"Point","coordinates":[7.0,2.0E-5]}`
 void append_geojson(std::string& out, const Geometry& geometry);
 

@@ -1,10 +1,12 @@
 #include "formats/json_cursor.h"
 
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cstdint>
 
 #include "base/error.h"
+#include "base/number_text.h"
 #include "base/unicode.h"
 #include "data/value.h"
 
@@ -120,6 +122,61 @@ std::string_view JsonCursor::take_value() {
     take_literal();
   }
   return {first, at_};
+}
+
+std::optional<double> JsonCursor::take_double() {
+  // Up to 15 digits and a power of ten are both exact as doubles, so their quotient is rounded correctly.
+  static constexpr std::array<double, 16> powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  if (at_end()) fail("a value");
+  const bool is_negative = *at_ == '-';
+  const char* const first = at_ + is_negative;
+  const char* at = first;
+  std::uint64_t digits = 0;
+  const auto take_digits = [&] {
+    const char* const from = at;
+    for (; at != end_ && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
+    return at - from;
+  };
+  const auto whole = take_digits();
+  if (whole > 0 && (whole == 1 || *first != '0') && at != end_ && *at == '.') {
+    ++at;
+    const auto decimals = take_digits();
+    if (decimals > 0 && at != end_ && ascii_lower(*at) != 'e') {
+      double number = 0;
+      if (whole + decimals <= 15) {
+        number = static_cast<double>(static_cast<std::int64_t>(digits)) / powers[decimals];
+      } else if (std::from_chars(first, at, number).ec != std::errc()) {
+        return parse_double(take_value());
+      }
+      at_ = at;
+      return is_negative ? -number : number;
+    }
+  }
+  const std::string_view text = take_value();
+  return whole > 0 ? parse_double(text) : std::nullopt;
+}
+
+bool JsonCursor::seek_member(std::string_view wanted) {
+  enter();
+  if (!take('}')) {
+    do {
+      if (take_key() == wanted) return true;
+      take_value();
+    } while (take(','));
+    if (!take('}')) fail("',' or '}'");
+  }
+  --depth_;
+  return false;
+}
+
+std::optional<std::string_view> JsonCursor::peek_string(std::string_view key) {
+  const char* const start = at_;
+  const int depth = depth_;
+  const auto text = seek_member(key) && next() == Next::string ? std::optional(take_string()) : std::nullopt;
+  at_ = start;
+  depth_ = depth;
+  return text;
 }
 
 void JsonCursor::fail(std::string_view expected) const {

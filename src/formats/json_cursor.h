@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "data/text_arena.h"
@@ -39,18 +40,21 @@ class JsonCursor {
   std::string_view take_string();
   /// `visit(key)` takes the value.
   void take_object(auto visit) {
-    take_list('}', [&] {
-      if (at_end() || *at_ != '"') fail("a key in double quotes");
-      const std::string_view key = take_string();
-      if (!take(':')) fail("':'");
-      visit(key);
-    });
+    take_list('}', [&] { visit(take_key()); });
   }
   /// `visit()` takes the element.
   void take_array(auto visit) { take_list(']', visit); }
 
   /// Any value, as it is spelt.
   std::string_view take_value();
+
+  /// Any value, and gives the nearest Double if it is a number of JSON's own.
+  std::optional<double> take_double();
+
+  /// Enters the object that was announced, and stops at the value of the member. False if it has passed the object.
+  bool seek_member(std::string_view wanted);
+  /// The string that the announced object has under this key. The cursor stays where it is.
+  std::optional<std::string_view> peek_string(std::string_view key);
 
   static bool is_blank(char c) { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'); }
 
@@ -59,6 +63,13 @@ class JsonCursor {
     if (at_end() || *at_ != c) return false;
     ++at_;
     return true;
+  }
+
+  std::string_view take_key() {
+    if (at_end() || *at_ != '"') fail("a key in double quotes");
+    const std::string_view key = take_string();
+    if (!take(':')) fail("':'");
+    return key;
   }
 
   void take_list(char close, auto take_item) {

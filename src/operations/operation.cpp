@@ -14,6 +14,7 @@ Operations builtin_operations() {
   add_populations(operations);
   add_series(operations);
   add_point_conversions(operations);
+  add_geojson_conversions(operations);
   return operations;
 }
 
