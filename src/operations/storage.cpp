@@ -4,12 +4,14 @@
 
 #include "base/error.h"
 #include "functions/operators.h"
+#include "operations/loaded_geometries.h"
 #include "operations/sql_values.h"
 
 namespace galley {
 
 Stream load(std::string name, const InputAdapter& adapter, const SourceHandle& handle,
-            std::shared_ptr<const Source> source, Keying keying) {
+            std::shared_ptr<const Source> source, Keying keying, Console& console) {
+  if (source->metadata().spatial) source = warning_of_skipped_geometries(std::move(source), handle.path, console);
   const SourceMetadata& metadata = source->metadata();
   const Type integer{Kind::int32, false};
   Stream stream{.name = std::move(name),
@@ -33,6 +35,7 @@ Stream load(std::string name, const InputAdapter& adapter, const SourceHandle& h
     sorted.order.push_back({scan.fields[field].column.id, descending, nulls_first});
   }
   if (!sorted.order.empty()) stream.apply(std::move(sorted));
+  if (metadata.spatial) make_geometries(stream, *metadata.spatial);
   stream.key = stream.define("key", keying == Keying::source   ? reference(scan.source_hash)
                                     : keying == Keying::random ? call(kernels::random_integer(), {})
                                                                : stream.record_hash());

@@ -8,7 +8,7 @@ namespace galley {
 enum class Keying { hashcode, source, random };
 
 Stream load(std::string name, const InputAdapter& adapter, const SourceHandle& handle,
-            std::shared_ptr<const Source> source, Keying keying);
+            std::shared_ptr<const Source> source, Keying keying, Console& console);
 
 /// The rows of a query as Columnar records in one partition, keyed as loaded ones are.
 Stream stream_of_query(Rel query);

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "connectors/geometry_option.h"
 #include "data/value_text.h"
 #include "operations/partitioning.h"
 #include "operations/selection.h"
@@ -116,7 +117,7 @@ void DataStatements::execute(const tdl::Create& create) {
                                                                 : std::nullopt;
   SourceHandle handle{.literal_path = create.stream.wildcard,
                       .options = options_for(adapter.name, adapter.options, create.adapter),
-                      .columns = lists.value,
+                      .columns = listed_type && takes_geometry_lists(adapter) ? lists.top(*listed_type) : lists.value,
                       .listed_type = listed_type,
                       .partitions = create.partitions ? partition_count(*create.partitions) : 1,
                       .by_source = create.keying == tdl::Create::Keying::source};
@@ -134,7 +135,7 @@ void DataStatements::execute(const tdl::Create& create) {
       throw;
     }
     engine_.protect(source);
-    data_sets_.put(full_name, load(full_name, adapter, handle, source, keying_of(create.keying)));
+    data_sets_.put(full_name, load(full_name, adapter, handle, source, keying_of(create.keying), console_));
   }
 }
 

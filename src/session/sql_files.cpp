@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/unicode.h"
+#include "connectors/geometry_option.h"
 #include "connectors/paths.h"
 #include "data/value_text.h"
 #include "formats/codec.h"
@@ -116,12 +117,16 @@ OpenTable::OpenTable(FileTable table, const Registry& registry, Console& console
   if (format) add_default(table.options, adapter, "delimiter", format->delimiter);
   SourceHandle handle{.path = table.path};
   add_default(table.options, adapter, "schema", table.schema);
+  add_default(table.options, adapter, "geometry", geometry_as_column);
   if (!table.schema.empty() && !has_option(adapter, "schema")) {
     casts_ = parse_sql_schema(table.schema);
     handle.columns = casts_.members() | std::views::transform(&SqlType::Member::name) | std::ranges::to<std::vector>();
   }
   handle.options = checked(adapter, std::move(table.options), console);
   source_ = adapter.open(handle, console);
+  if (takes_geometry_lists(adapter) && handle.options.text("geometry") != geometry_as_column) {
+    throw Error(Code::script, "the option geometry is for TDL: SQL has all geometries in one column");
+  }
   description_ = formatted("{} {}", adapter.name, handle.path);
 }
 
