@@ -109,6 +109,15 @@ class CheckingInlet final : public Inlet {
   Batch previous_;
 };
 
+/// One of TDL's groups, such as a track, can hold any share of the sources, so few rows can be work for many threads.
+/// This goes by the size of the sources, which is the same in every plan.
+std::uint64_t least_morsels(const Node& input) {
+  constexpr std::uint64_t source_bytes_in_morsel = 1 << 20;
+  if (input.as<op::Project>()) return least_morsels(*input.input());
+  const auto* aggregate = input.as<op::Aggregate>();
+  return aggregate && aggregate->keeps_order ? input.source_bytes / source_bytes_in_morsel : 1;
+}
+
 }  // namespace
 
 std::size_t run_operator(Job& job, const Node& node, const op::Sort& sort, const Outlet& out) {
@@ -117,7 +126,7 @@ std::size_t run_operator(Job& job, const Node& node, const op::Sort& sort, const
   Sorter sorter(job, RowOrder::of(sort.order, input.columns), sort.limit.value_or(Sorter::no_limit));
   job.run(input, [&](std::size_t morsel) { return sorter.open(morsel); });
   sorter.finish(node);
-  return sorter.emit(job, places_of(node.columns, input.columns), out);
+  return sorter.emit(job, places_of(node.columns, input.columns), out, least_morsels(input));
 }
 
 std::size_t run_operator(Job& job, const Node& node, const op::Sorted& sorted, const Outlet& out) {

@@ -215,11 +215,14 @@ void Sorter::merge_runs(bool in_parallel) {
   runs_ = std::move(longer);
 }
 
-std::size_t Sorter::emit(Job& job, const std::vector<std::size_t>& places, const Outlet& out) {
-  const std::size_t morsels = (rows_ + output_morsel_rows - 1) / output_morsel_rows;
+std::size_t Sorter::emit(Job& job, const std::vector<std::size_t>& places, const Outlet& out,
+                         std::uint64_t least_morsels) {
+  const std::uint64_t morsel_rows =
+      least_morsels > 1 ? std::clamp<std::uint64_t>(rows_ / least_morsels, 1, output_morsel_rows) : output_morsel_rows;
+  const std::size_t morsels = (rows_ + morsel_rows - 1) / morsel_rows;
   job.make_morsels(out, morsels, [&](std::size_t morsel, Inlet& inlet) {
-    const std::uint64_t begin = morsel * output_morsel_rows;
-    read(job, begin, std::min<std::uint64_t>(rows_, begin + output_morsel_rows), places, [&](Batch batch) {
+    const std::uint64_t begin = morsel * morsel_rows;
+    read(job, begin, std::min(rows_, begin + morsel_rows), places, [&](Batch batch) {
       job.check();
       batch.label = morsel;
       inlet.push(std::move(batch));

@@ -24,8 +24,10 @@ class Sorter {
 
   std::uint64_t rows() const { return rows_; }
 
-  /// Pushes the columns at `places`, in morsels, and returns their number.
-  std::size_t emit(Job& job, const std::vector<std::size_t>& places, const Outlet& out);
+  /// Pushes the columns at `places`, in morsels, and returns their number. If there are rows enough, that is at least
+  /// about `least_morsels`.
+  std::size_t emit(Job& job, const std::vector<std::size_t>& places, const Outlet& out,
+                   std::uint64_t least_morsels = 1);
   /// Hands over some of the rows, in batches, on this thread.
   void read(Job& job, std::uint64_t begin, std::uint64_t end, const std::vector<std::size_t>& places,
             const std::function<void(Batch)>& take_rows);
