@@ -113,6 +113,10 @@ void append_serialized(std::string& out, const Vector& vector) {
   });
 }
 
+void append_serialized(std::string& out, const Value& value) { Writer(out).put_value(value, 0); }
+
+Value read_serialized_value(std::string_view& bytes) { return Reader(bytes).get_value(); }
+
 Vector read_serialized(std::string_view& bytes, const Backing& backing) {
   Reader reader(bytes);
   return visit_cells(reader.get<Kind>(), [&]<class Cell>() {

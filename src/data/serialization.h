@@ -14,4 +14,8 @@ void append_serialized(std::string& out, const Vector& vector);
 /// same locators as before, so `backing` must keep both alive.
 Vector read_serialized(std::string_view& bytes, const Backing& backing);
 
+// The same for one value, which owns its texts when it is read.
+void append_serialized(std::string& out, const Value& value);
+Value read_serialized_value(std::string_view& bytes);
+
 }  // namespace galley

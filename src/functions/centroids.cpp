@@ -30,6 +30,23 @@ Spot wrapped(Spot spot, bool was_unwrapped) {
   return spot;
 }
 
+std::optional<Spot> centroid_of_points(std::span<const Value> segments, Spot (*spot_at)(Position, const Positions&)) {
+  Positions positions;
+  for (const Value& segment : segments) {
+    for (const Value& point : parts_of(segment)) positions.push_back(spot_of(point).position);
+  }
+  if (positions.empty()) return std::nullopt;
+  const bool crosses = crosses_antimeridian(positions, positions.size());
+  if (crosses) unwrap(positions);
+  Position sum;
+  for (const Position position : positions) {
+    sum.longitude += position.longitude;
+    sum.latitude += position.latitude;
+  }
+  const auto count = static_cast<double>(positions.size());
+  return wrapped(spot_at({.longitude = sum.longitude / count, .latitude = sum.latitude / count}, positions), crosses);
+}
+
 Value boxed_spot(const std::optional<Spot>& spot) { return spot ? make_point(*spot) : Value(); }
 
 }  // namespace
@@ -47,22 +64,13 @@ std::optional<Spot> centroid_of_polygon(std::string_view wkb) {
       [&](Position centre) { return wrapped(with_radius(centre, positions), crosses); });
 }
 
+std::optional<Position> centre_of_segments(std::span<const Value> segments) {
+  return centroid_of_points(segments, [](Position centre, const Positions&) { return Spot{centre}; })
+      .transform([](const Spot& spot) { return spot.position; });
+}
+
 std::optional<Spot> centroid_of_segments(std::span<const Value> segments) {
-  Positions positions;
-  for (const Value& segment : segments) {
-    for (const Value& point : parts_of(segment)) positions.push_back(spot_of(point).position);
-  }
-  if (positions.empty()) return std::nullopt;
-  const bool crosses = crosses_antimeridian(positions, positions.size());
-  if (crosses) unwrap(positions);
-  Position sum;
-  for (const Position position : positions) {
-    sum.longitude += position.longitude;
-    sum.latitude += position.latitude;
-  }
-  const auto count = static_cast<double>(positions.size());
-  return wrapped(with_radius({.longitude = sum.longitude / count, .latitude = sum.latitude / count}, positions),
-                 crosses);
+  return centroid_of_points(segments, with_radius);
 }
 
 std::optional<Spot> centroid_of(const Value& spatial) {

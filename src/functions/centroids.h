@@ -11,6 +11,8 @@ namespace galley {
 
 std::optional<Spot> centroid_of_polygon(std::string_view wkb);
 std::optional<Spot> centroid_of_segments(std::span<const Value> segments);
+/// The same without the radius, which costs four geodesics.
+std::optional<Position> centre_of_segments(std::span<const Value> segments);
 /// Of any boxed geometry. A Point is its own.
 std::optional<Spot> centroid_of(const Value& spatial);
 

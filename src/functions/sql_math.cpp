@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "functions/angles.h"
+#include "functions/random_uuid.h"
 #include "functions/sql_number_library.h"
 #include "functions/sql_operation.h"
 #include "spi/sql_scalar.h"
@@ -158,13 +159,6 @@ double normal(Random& random) {
   return radius * std::cos(2 * std::numbers::pi * random.fraction());
 }
 
-std::string uuid(Random& random) {
-  const std::uint64_t a = random.next();
-  const std::uint64_t b = random.next();
-  return formatted("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", a >> 32, a >> 16 & 0xFFFF, a & 0xFFF, b >> 50 | 0x8000,
-                   b & 0xFFFF'FFFF'FFFF);
-}
-
 void add_chance(Registry& registry) {
   registry.add({{"rand", "random"},
                 "rand([seed]): a random DOUBLE, at least 0 and below 1.",
@@ -174,12 +168,12 @@ void add_chance(Registry& registry) {
                 "randn([seed]): a random DOUBLE from the standard normal distribution.",
                 {"abs(randn()) < 10", "true"},
                 drawing(normal)});
-  registry.add(
-      {{"uuid"},
-       "uuid(): a random UUID of version 4.",
-       {"length(uuid())", "36"},
-       one_of({signature(
-           {}, string, [](Random& random, TextArena& arena) { return arena.copy(uuid(random)); }, Effect::random)})});
+  registry.add({{"uuid"},
+                "uuid(): a random UUID of version 4.",
+                {"length(uuid())", "36"},
+                one_of({signature(
+                    {}, string, [](Random& random, TextArena& arena) { return arena.copy(random_uuid(random)); },
+                    Effect::random)})});
 }
 
 }  // namespace

@@ -15,6 +15,8 @@ Operations builtin_operations() {
   add_series(operations);
   add_point_conversions(operations);
   add_geojson_conversions(operations);
+  add_track_conversions(operations);
+  add_track_stats(operations);
   return operations;
 }
 
