@@ -12,6 +12,8 @@ void add_builtin_adapters(Registry& registry) {
   add_csv_input(registry);
   add_json_input(registry);
   add_flat_outputs(registry);
+  add_geojson_input(registry);
+  add_geojson_output(registry);
 }
 
 }  // namespace galley

@@ -1,3 +1,5 @@
+#include "connectors/flat_output.h"
+
 #include <algorithm>
 #include <array>
 
@@ -24,14 +26,7 @@ class TypedLines final : public LineBuffer {
   void add(const Batch& batch) override {
     const std::size_t start = text_.size();
     format_->append(text_, batch);
-    if (is_valid_utf8(text().substr(start))) return;
-    // TDL's texts may hold halves of surrogate pairs, and SQL's any bytes that were cast.
-    text_.replace(start, std::string::npos, well_formed(text().substr(start)));
-    const std::size_t invalid = find_invalid_utf8(text().substr(start));
-    if (invalid == std::string_view::npos) return;
-    const std::string_view line = first_line(text().substr(text_.rfind('\n', start + invalid) + 1));
-    throw Error(Code::data, "a text is not valid UTF-8 in the row {}", shown(from_utf8_lossy(line)))
-        .hint("cast it to BINARY, which is written in Base64");
+    make_well_formed(text_, start);
   }
 
   std::string_view text() const override { return text_; }
@@ -42,30 +37,6 @@ class TypedLines final : public LineBuffer {
   std::shared_ptr<const Format> format_;
   std::string text_;
 };
-
-Codec codec_of(const Options& options) {
-  using Word = std::pair<std::string_view, std::string_view>;
-  static constexpr auto long_words =
-      std::to_array<Word>({{"GZIP", "GZ"}, {"BZIP2", "BZ2"}, {"ZSTD", "ZST"}, {"UNCOMPRESSED", "NONE"}});
-  const auto named = [&](std::string_view option) {
-    return text_option(options, option).transform([&](std::string word) {
-      std::ranges::transform(word, word.begin(), ascii_upper);
-      const auto* const longer = std::ranges::find(long_words, word, &Word::first);
-      if (const std::optional<Codec> codec = codec_named(longer == long_words.end() ? word : longer->second))
-        return *codec;
-      throw Error(Code::script, "the {} cannot be {}: it is one of none, gzip, zstd, bzip2, snappy and lz4", option,
-                  shown(options.text(option)));
-    });
-  };
-  const std::optional<Codec> codec = named("codec");
-  const std::optional<Codec> compression = named("compression");
-  if (codec && compression && codec != compression) {
-    throw Error(Code::script, "the codec is {}, but compression is {}", shown(options.text("codec")),
-                shown(options.text("compression")))
-        .hint("they are two names of one option, which the extension of a file sets too");
-  }
-  return codec.value_or(compression.value_or(Codec::none));
-}
 
 std::vector<SqlType::Member> columns_of(const SinkHandle& handle) {
   if (handle.columns.empty())
@@ -102,7 +73,33 @@ std::unique_ptr<const Sink> open_csv(const SinkHandle& handle) {
   return sink_of(handle, lines, ".csv", flag_option(handle.options, "header").value_or(true) ? lines.header() : "");
 }
 
-std::vector<OptionSpec> with_common_options(std::vector<OptionSpec> options) {
+}  // namespace
+
+Codec codec_of(const Options& options) {
+  using Word = std::pair<std::string_view, std::string_view>;
+  static constexpr auto long_words =
+      std::to_array<Word>({{"GZIP", "GZ"}, {"BZIP2", "BZ2"}, {"ZSTD", "ZST"}, {"UNCOMPRESSED", "NONE"}});
+  const auto named = [&](std::string_view option) {
+    return text_option(options, option).transform([&](std::string word) {
+      std::ranges::transform(word, word.begin(), ascii_upper);
+      const auto* const longer = std::ranges::find(long_words, word, &Word::first);
+      if (const std::optional<Codec> codec = codec_named(longer == long_words.end() ? word : longer->second))
+        return *codec;
+      throw Error(Code::script, "the {} cannot be {}: it is one of none, gzip, zstd, bzip2, snappy and lz4", option,
+                  shown(options.text(option)));
+    });
+  };
+  const std::optional<Codec> codec = named("codec");
+  const std::optional<Codec> compression = named("compression");
+  if (codec && compression && codec != compression) {
+    throw Error(Code::script, "the codec is {}, but compression is {}", shown(options.text("codec")),
+                shown(options.text("compression")))
+        .hint("they are two names of one option, which the extension of a file sets too");
+  }
+  return codec.value_or(compression.value_or(Codec::none));
+}
+
+std::vector<OptionSpec> with_output_options(std::vector<OptionSpec> options) {
   options.push_back(
       {.name = "codec", .doc = "How the files are compressed: none (the default), gzip, zstd, bzip2, snappy or lz4."});
   options.push_back(other_name("compression", "codec"));
@@ -114,14 +111,24 @@ std::vector<OptionSpec> with_common_options(std::vector<OptionSpec> options) {
   return options;
 }
 
-}  // namespace
+void make_well_formed(std::string& text, std::size_t start) {
+  const auto added = [&] { return std::string_view(text).substr(start); };
+  if (is_valid_utf8(added())) return;
+  // TDL's texts may hold halves of surrogate pairs, and SQL's any bytes that were cast.
+  text.replace(start, std::string::npos, well_formed(added()));
+  const std::size_t invalid = find_invalid_utf8(added());
+  if (invalid == std::string_view::npos) return;
+  const std::string_view line = first_line(std::string_view(text).substr(text.rfind('\n', start + invalid) + 1));
+  throw Error(Code::data, "a text is not valid UTF-8 in the row {}", shown(from_utf8_lossy(line)))
+      .hint("cast it to BINARY, which is written in Base64");
+}
 
 void add_flat_outputs(Registry& registry) {
   registry.add(OutputAdapter{
       .name = "csv",
       .doc = "Writes a CSV file for each partition, in which NULL is nothing and the empty text is \"\".",
       .takes = {RecordType::columnar},
-      .options = with_common_options({
+      .options = with_output_options({
           {.name = "header",
            .takes = boolean,
            .doc = "Whether each file begins with the names.",
@@ -138,7 +145,7 @@ void add_flat_outputs(Registry& registry) {
       .name = "json",
       .doc = "Writes a file for each partition, with a JSON object on each line.",
       .takes = {RecordType::columnar},
-      .options = with_common_options({}),
+      .options = with_output_options({}),
       .open = [](const SinkHandle& handle) { return sink_of(handle, JsonLines(columns_of(handle)), ".json", ""); },
       .keeps_types = true,
   });

@@ -51,7 +51,7 @@ class JsonParser final : public RecordParser {
     constexpr std::size_t bytes_times_columns = 8 << 20;
     if (record_) limit = std::min(limit, bytes_times_columns / record_->members.size() + 1);
     if (framing_ == Framing::lines) return parse_csv_block(text, limit, lines_);
-    return parse_json_block(text, limit, framing_ == Framing::array);
+    return parse_json_block(text, limit, framing_ == Framing::array ? JsonObjects::in_array : JsonObjects::in_sequence);
   }
 
   bool spans_lines() const override { return framing_ != Framing::lines; }

@@ -43,10 +43,16 @@ class TextChunk final : public Chunk {
 class TextPart final : public PartWriter {
  public:
   TextPart(std::string path, const TextParts& parts, bool stays_open)
-      : path_(std::move(path)), codec_(parts.codec), stays_open_(stays_open), gathered_(parts.header) {}
+      : path_(std::move(path)),
+        codec_(parts.codec),
+        separator_(parts.separator),
+        footer_(parts.footer),
+        stays_open_(stays_open),
+        gathered_(parts.header) {}
 
   void append(Chunk& chunk) override {
     const auto& lines = static_cast<const TextChunk&>(chunk);
+    if (std::exchange(has_lines_, true)) gathered_ += separator_;
     if (lines.is_unit()) {
       if (!gathered_.empty()) write_gathered();
       write(lines.content());
@@ -58,6 +64,7 @@ class TextPart final : public PartWriter {
   }
 
   void finish(bool /*data_set_is_empty*/) override {
+    gathered_ += footer_;
     // A compressed file needs a member even if it has no lines.
     if (!gathered_.empty() || written_ == 0) write_gathered();
     file().sync();
@@ -87,7 +94,9 @@ class TextPart final : public PartWriter {
 
   std::string path_;
   Codec codec_;
+  std::string separator_, footer_;
   bool stays_open_;
+  bool has_lines_ = false;
   std::optional<File> file_;
   std::string gathered_;
   std::uint64_t written_ = 0;

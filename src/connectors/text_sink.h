@@ -28,6 +28,8 @@ struct TextParts {
   Codec codec = Codec::none;
   /// What each part begins with.
   std::string header;
+  /// What stands between the texts of two buffers, and what each part ends with.
+  std::string separator, footer;
   std::function<std::unique_ptr<LineBuffer>()> make_lines;
 };
 

@@ -4,7 +4,6 @@
 
 #include "base/unicode.h"
 #include "formats/csv_index.h"
-#include "formats/json_cursor.h"
 
 namespace galley {
 namespace {
@@ -13,7 +12,8 @@ constexpr std::size_t npos = std::string_view::npos;
 
 class ObjectFinder {
  public:
-  ObjectFinder(const CsvText& text, bool in_array) : text_(text), bytes_(text.bytes), in_array_(in_array) {}
+  ObjectFinder(const CsvText& text, JsonObjects where)
+      : text_(text), bytes_(text.bytes), where_(where), in_array_(where != JsonObjects::in_sequence) {}
 
   CsvBlock parse(std::size_t limit) && {
     while (block_.size < std::min(limit, bytes_.size()) && take_record()) {
@@ -32,7 +32,8 @@ class ObjectFinder {
 
  private:
   std::size_t past_blanks(std::size_t at) const {
-    while (at < bytes_.size() && JsonCursor::is_blank(bytes_[at])) ++at;
+    while (at < bytes_.size() && (in_array_ ? JsonCursor::is_blank(bytes_[at]) : is_between_json_texts(bytes_[at])))
+      ++at;
     return at;
   }
 
@@ -41,6 +42,7 @@ class ObjectFinder {
     const std::size_t begin = past_blanks(block_.size);
     if (begin == bytes_.size()) return in_array_ ? run_out(begin, "the array") : take_until(begin);
     if (in_array_ && bytes_[begin] == ']') {
+      if (where_ == JsonObjects::in_inner_array) return false;
       const std::size_t after = past_blanks(begin + 1);
       if (after < bytes_.size())
         return refuse(after, {Code::data, "there is more after the array: {}", start_at(after)});
@@ -90,6 +92,7 @@ class ObjectFinder {
 
   const CsvText& text_;
   std::string_view bytes_;
+  JsonObjects where_;
   bool in_array_;
   std::vector<std::string_view> objects_;
   CsvBlock block_;
@@ -111,8 +114,8 @@ std::size_t end_of_json_object(std::string_view text) {
   return npos;
 }
 
-CsvBlock parse_json_block(const CsvText& text, std::size_t limit, bool in_array) {
-  return ObjectFinder(text, in_array).parse(limit);
+CsvBlock parse_json_block(const CsvText& text, std::size_t limit, JsonObjects where) {
+  return ObjectFinder(text, where).parse(limit);
 }
 
 Error no_json_object_error(std::string_view record) {

@@ -1,16 +1,25 @@
 #pragma once
 
 #include "formats/csv_block.h"
+#include "formats/json_cursor.h"
 
 // Finds the objects in JSON that does not have one on each line. What is inside them is left to `JsonCursor`.
 namespace galley {
 
+/// A blank, or the record separator of RFC 7464.
+inline bool is_between_json_texts(char c) { return JsonCursor::is_blank(c) || c == '\x1E'; }
+
 /// The offset past the object that `text` begins with, or `npos` if it does not end there.
 std::size_t end_of_json_object(std::string_view text);
 
-/// As `parse_csv_block`, for objects that follow each other, or that stand `in_array` after its opening bracket. The
-/// batch has their texts.
-CsvBlock parse_json_block(const CsvText& text, std::size_t limit, bool in_array);
+enum class JsonObjects {
+  in_sequence,
+  in_array,        ///< After its opening bracket.
+  in_inner_array,  ///< The same, but its closing bracket and what follows are left to the caller.
+};
+
+/// As `parse_csv_block`. The batch has the objects' texts.
+CsvBlock parse_json_block(const CsvText& text, std::size_t limit, JsonObjects where);
 
 /// For a record that begins with something else.
 Error no_json_object_error(std::string_view record);

@@ -102,6 +102,8 @@ void append_quoted(std::string& out, std::string_view text) {
 
 }  // namespace
 
+void append_json_for_files(std::string& out, const Value& value, SqlType type) { json_writer.append(out, value, type); }
+
 JsonLines::JsonLines(const std::vector<SqlType::Member>& columns) {
   for (const auto& [name, type] : columns) {
     std::string before = columns_.empty() ? "" : ",";

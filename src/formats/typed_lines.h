@@ -22,6 +22,9 @@ class JsonLines {
   std::vector<SqlType::Member> columns_;
 };
 
+/// One value as `JsonLines` writes it.
+void append_json_for_files(std::string& out, const Value& value, SqlType type);
+
 class CsvLines {
  public:
   struct Style {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "connectors/geojson_output.h"
 #include "functions/operators.h"
 #include "operations/loaded_geometries.h"
 #include "operations/sql_values.h"
@@ -77,14 +78,16 @@ Rel table_of(const Stream& stream) {
   return project_only(stream.plan, std::move(columns));
 }
 
-Rel rows_to_write(Stream stream, const std::vector<std::string>& names, bool with_sql_types) {
+Rel rows_to_write(Stream stream, const std::vector<std::string>& names, const OutputAdapter& adapter) {
   std::vector<NamedExpr> values;
   if (stream.type == RecordType::plain_text) {
     values.push_back({"_value", stream.line()});
   } else {
     for (const std::string& name : names) values.push_back({name, stream.typed_attribute(name)});
   }
-  for (auto& [name, value] : values) value = with_sql_types ? as_sql_value(value) : as_tdl_value(value);
+  if (!takes_values_as_they_are(adapter)) {
+    for (auto& [name, value] : values) value = adapter.keeps_types ? as_sql_value(value) : as_tdl_value(value);
+  }
   if (is_spatial(stream.type)) values.push_back({"geometry", stream.sql_geometry()});
   std::vector<Column> columns = stream.define(values);
   columns.push_back(stream.partition);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operations/stream.h"
+#include "spi/sink.h"
 
 // The two ends of a stream.
 namespace galley {
@@ -17,6 +18,6 @@ Stream stream_of_query(Rel query);
 Rel table_of(const Stream& stream);
 
 /// The plan of what COPY writes: a column for each name, or PlainText's line, and then the partition.
-Rel rows_to_write(Stream stream, const std::vector<std::string>& names, bool with_sql_types);
+Rel rows_to_write(Stream stream, const std::vector<std::string>& names, const OutputAdapter& adapter);
 
 }  // namespace galley

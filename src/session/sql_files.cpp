@@ -28,7 +28,10 @@ constexpr auto formats = std::to_array<Format>({{".parquet", "parquet"},
                                                 {".tsv", "csv", "\t"},
                                                 {".json", "json"},
                                                 {".jsonl", "json"},
-                                                {".ndjson", "json"}});
+                                                {".ndjson", "json"},
+                                                {".geojson", "geojson"},
+                                                {".geojsonl", "geojson"},
+                                                {".geojsons", "geojson"}});
 
 /// By the extension, which that of a codec may follow. Null if it is not known.
 const Format* format_of(std::string_view path) {
