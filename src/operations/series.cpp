@@ -1,13 +1,11 @@
 // The operations that measure each record against the whole stream.
-#include <ranges>
-
 #include "data/identity.h"
 #include "data/value_text.h"
 #include "functions/double_order.h"
-#include "functions/operators.h"
 #include "functions/statistics.h"
 #include "operations/coercions.h"
 #include "operations/grouping.h"
+#include "operations/partitioning.h"
 #include "operations/readings.h"
 #include "spi/scalar.h"
 #include "spi/window_rows.h"
@@ -60,7 +58,7 @@ struct Standing {
 
 /// A window call for a function of a row's `Standing`.
 template <class Code>
-op::Window::Call by_standing(const std::string& name, Code code) {
+op::Window::Call by_standing(const std::string& name, const Code& code) {
   using Cell = std::invoke_result_t<Code, Standing>;
   const Type type{cell_kind<Cell>, false};
   const auto compute = [code](WindowRows& rows) {
@@ -78,9 +76,14 @@ double share_below(std::int64_t smaller, std::int64_t records) {
   return static_cast<double>(smaller) / static_cast<double>(records - 1);
 }
 
-ExprPtr value_at(const Column& ordinal) {
-  static const FunctionPtr function = scalar({.name = "double_at"}, [](std::int64_t at) { return double_at(at); });
-  return call(function, {reference(ordinal)});
+/// For rows that are sorted, and have their keys and partitions.
+void set_ranks(Stream& stream, const Column& ordinal, const Column& rank) {
+  static const FunctionPtr value_at = scalar({.name = "double_at"}, [](std::int64_t at) { return double_at(at); });
+  stream.set_attributes(RecordType::columnar,
+                        {{"_value", call(value_at, {reference(ordinal)})}, {"_rank", reference(rank)}});
+  stream.declared = {"_value", "_rank"};
+  stream.group.reset();
+  stream.in_partition_order = true;
 }
 
 /// A column that a sort tells apart exactly where TDL's keys differ.
@@ -97,11 +100,12 @@ Column sortable_key(Stream& stream) {
 }
 
 void rank_for_each_key(Stream& stream, const Column& ordinal) {
+  place_by_key(stream, stream.partitions);
   const Column key = sortable_key(stream);
   const auto rank = by_standing("rank", [](Standing row) { return share_below(row.smaller, row.all); });
-  stream.apply(op::Window{{key.id}, {{ordinal.id}}, {rank}});
-  stream.apply(op::Sort{{{key.id}, {ordinal.id}}});
-  set_groups(stream, stream.key, stream.partitions, {{"_value", value_at(ordinal)}, {"_rank", reference(rank.column)}});
+  stream.apply(op::Window{{stream.partition.id, key.id}, {{ordinal.id}}, {rank}});
+  stream.apply(op::Sort{{{stream.partition.id}, {key.id}, {ordinal.id}}});
+  set_ranks(stream, ordinal, rank.column);
 }
 
 /// Adds a row that sorts after every Double, and leaves only the column of ordinals.
@@ -129,13 +133,10 @@ void rank_all(Stream& stream, const Column& ordinals, const Call& call) {
   stream.apply(op::Window{{}, {{ordinal.id}}, {is_record, rank, key, partition}});
   stream.apply(op::Filter{reference(is_record.column)});
   stream.apply(op::Sort{{{ordinal.id}}});
-  stream.set_attributes(RecordType::columnar, {{"_value", value_at(ordinal)}, {"_rank", reference(rank.column)}});
-  stream.declared = {"_value", "_rank"};
   stream.key = key.column;
   stream.partition = partition.column;
-  stream.group.reset();
   stream.placed_by_key = stream.has_own_key = false;
-  stream.in_partition_order = true;
+  set_ranks(stream, ordinal, rank.column);
 }
 
 void percent_rank(Stream& stream, const Call& call) {
