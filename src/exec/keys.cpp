@@ -8,6 +8,7 @@
 
 #include "base/java_hash.h"
 #include "base/random.h"
+#include "data/spatial.h"
 
 namespace galley {
 namespace {
@@ -16,6 +17,20 @@ using Word = Keys::Word;
 
 void append_plain(std::string& key, const auto& plain) {
   key.append(reinterpret_cast<const char*>(&plain), sizeof plain);
+}
+
+/// Neither a radius nor the attributes of a track's parts are in a key.
+void append_positions(std::string& key, const Value& spatial) {
+  const std::size_t start = key.size();
+  if (spatial.tag() == Value::Tag::point) {
+    const Position position = spot_of(spatial).position;
+    append_plain(key, std::array{canonical_bits(position.longitude), canonical_bits(position.latitude)});
+  } else if (spatial.tag() == Value::Tag::polygon) {
+    key += polygon_wkb(spatial);
+  } else {
+    for (const Value& part : parts_of(spatial)) append_positions(key, part);
+  }
+  append_plain(key, static_cast<std::uint32_t>(key.size() - start));
 }
 
 void append_value(std::string& key, const Value& value, int depth) {
@@ -34,6 +49,7 @@ void append_value(std::string& key, const Value& value, int depth) {
       append_value(key, Value::borrowing(member->name), depth);
       append_value(key, member->value, deeper(depth));
     }
+    if (value.is_spatial()) append_positions(key, value);
   } else if (value.tag() == Value::Tag::float64) {
     append_plain(key, canonical_bits(value.as_double()));
   } else if (!value.is_null()) {

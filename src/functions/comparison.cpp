@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "data/spatial.h"
 #include "data/value_text.h"
 #include "functions/operators.h"
 #include "spi/scalar.h"
@@ -37,9 +38,23 @@ bool equal_by_left(const Value& left, const Value& right) {
   return same_value(left, right);
 }
 
+/// Equal for the same values. Java's hash code is not, as it minds the attributes of a geometry.
 struct ValueHash {
-  std::size_t operator()(const Value& value) const {
-    return value.is_string() ? std::hash<std::string_view>()(value.as_string()) : java_hash(value);
+  std::size_t operator()(const Value& value, int depth = 0) const {
+    if (value.is_string()) return std::hash<std::string_view>()(value.as_string());
+    std::size_t hash = 0;
+    if (value.is_spatial()) {
+      const BoundingBox box = box_of(wkb_of(geometry_of(value)));
+      for (const double edge : {box.west, box.east, box.south, box.north}) hash = hash * 31 + std::hash<double>()(edge);
+    } else if (value.is_array()) {
+      for (const Value& item : value.items()) hash = hash * 31 + (*this)(item, deeper(depth));
+    } else if (value.has_members()) {
+      for (const auto& [name, member] : value.members())
+        hash += std::hash<std::string>()(name) ^ (*this)(member, deeper(depth));
+    } else {
+      hash = static_cast<std::size_t>(java_hash(value));
+    }
+    return hash;
   }
 };
 

@@ -263,6 +263,12 @@ const FunctionPtr& deep_copy() {
 FunctionPtr as_record(Tag tag) {
   return scalar({.name = "as_record", .effect = Effect::may_fail}, [tag](const Value& record) -> Value {
     if (record.tag() == tag) return record;
+    if (tag > Tag::structured) {
+      throw Error(Code::data, "a transform INTO {0} yielded {1}, which is no {0}", type_name(tag), shown(record))
+          .hint(tag == Tag::point     ? "POINT_MAKE and POI_MAKE make one"
+                : tag == Tag::polygon ? "POLY_FROM_JSON makes one"
+                                      : "");
+    }
     if (!record.is_record() || !record.has_members()) {
       throw Error(Code::data, "a transform INTO {} yielded {}, which has no attributes", type_name(tag), shown(record));
     }

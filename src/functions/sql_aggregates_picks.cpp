@@ -1,4 +1,5 @@
 // The aggregates that give the value of one row, or of all rows in their order.
+#include "functions/picks.h"
 #include "functions/sql_collections.h"
 #include "functions/sql_nested_library.h"
 
@@ -115,11 +116,14 @@ class List final : public Accumulator {
   std::size_t heap_bytes_ = 0;
 };
 
+AggregatePtr pick(std::string name, Type result, Rule rule, bool ignores_nulls) {
+  return std::make_shared<const AggregateFunction>(
+      std::move(name), result, Kind::any, AggregateFunction::Meaning::ordered,
+      [=] { return std::make_unique<Pick>(rule, ignores_nulls, result.kind); });
+}
+
 Signature picking(SqlArguments arguments, Rule rule, bool ignores_nulls) {
-  const SqlType type = arguments[0].type;
-  return {types_of(arguments), std::make_shared<const AggregateFunction>(
-                                   "", Type::of(type), Kind::any, AggregateFunction::Meaning::ordered,
-                                   [=] { return std::make_unique<Pick>(rule, ignores_nulls, type.kind()); })};
+  return {types_of(arguments), pick("", Type::of(arguments[0].type), rule, ignores_nulls)};
 }
 
 Resolver by_place(Rule rule, bool ignores_nulls) {
@@ -145,6 +149,10 @@ Resolved resolve_list(SqlArguments arguments) {
 }
 
 }  // namespace
+
+AggregatePtr kernels::first_value(Type type) { return pick("first", type, Rule::first, false); }
+
+AggregatePtr kernels::value_by_least_key(Type type) { return pick("min_by", type, Rule::least_key, false); }
 
 void add_sql_picks(Registry& registry) {
   const std::string rows = " FROM VALUES (NULL, 2), ('a', 3), ('b', 1) AS t(x, k)";

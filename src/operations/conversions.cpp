@@ -4,6 +4,7 @@
 #include "functions/records.h"
 #include "operations/coercions.h"
 #include "operations/operation.h"
+#include "operations/track_levels.h"
 
 namespace galley {
 namespace {
@@ -18,6 +19,9 @@ OptionSpec delimiter_option() {
 void keep_listed(Stream& stream, const Call& call) {
   const auto& list = call.lists.top(stream.type);
   if (list && stream.type != plain_text) stream.keep_attributes(*list, call.span);
+  if (stream.type != track) return;
+  if (call.lists.segment) keep_level_attributes(stream, Value::Tag::segment, *call.lists.segment);
+  if (call.lists.point) keep_level_attributes(stream, Value::Tag::point, *call.lists.point);
 }
 
 void text_to_columnar(Stream& stream, const Call& call) {
@@ -76,43 +80,44 @@ void columnar_to_structured(Stream& stream, const Call& call) {
 }  // namespace
 
 void add_conversions(Operations& operations) {
-  add_all(
-      operations,
-      {
-          {.name = "passthru", .doc = "Keeps just the listed attributes, or with no list all.", .apply = keep_listed},
-          {.name = "textToColumnar",
-           .doc = "Splits each line into the listed columns.",
-           .use = Operation::Use::alter,
-           .takes = {plain_text},
-           .needs_list = true,
-           .options = {delimiter_option()},
-           .apply = text_to_columnar},
-          {.name = "columnarToText",
-           .doc = "Joins the columns into a line. `_key` stands for the key.",
-           .takes = {columnar},
-           .options = {delimiter_option()},
-           .apply = columnar_to_text},
-          {.name = "jsonToStructured",
-           .doc = "Reads each line as JSON.",
-           .takes = {plain_text},
-           .apply = json_to_structured},
-          {.name = "structuredToJson",
-           .doc = "Writes each record as compact JSON.",
-           .takes = {structured},
-           .apply = structured_to_json},
-          {.name = "structuredToColumnar",
-           .doc = "Makes the listed columns of the values at paths.",
-           .use = Operation::Use::alter,
-           .takes = {structured},
-           .needs_list = true,
-           .options = {{.name = "column_", .doc = "The path for a column.", .prefix = true}},
-           .apply = structured_to_columnar},
-          {.name = "columnarToStructured",
-           .doc = "Fills a template of JSON with each record's columns.",
-           .takes = {columnar},
-           .options = {{.name = "template", .doc = "JSON in which $name$ stands for a column.", .mandatory = true}},
-           .apply = columnar_to_structured},
-      });
+  add_all(operations,
+          {
+              {.name = "passthru",
+               .doc = "Keeps just the listed attributes, NULL where absent. A level without a list keeps all.",
+               .apply = keep_listed},
+              {.name = "textToColumnar",
+               .doc = "Splits each line into the listed columns.",
+               .use = Operation::Use::alter,
+               .takes = {plain_text},
+               .needs_list = true,
+               .options = {delimiter_option()},
+               .apply = text_to_columnar},
+              {.name = "columnarToText",
+               .doc = "Joins the columns into a line. `_key` stands for the key.",
+               .takes = {columnar},
+               .options = {delimiter_option()},
+               .apply = columnar_to_text},
+              {.name = "jsonToStructured",
+               .doc = "Reads each line as JSON.",
+               .takes = {plain_text},
+               .apply = json_to_structured},
+              {.name = "structuredToJson",
+               .doc = "Writes each record as compact JSON.",
+               .takes = {structured},
+               .apply = structured_to_json},
+              {.name = "structuredToColumnar",
+               .doc = "Makes the listed columns of the values at paths.",
+               .use = Operation::Use::alter,
+               .takes = {structured},
+               .needs_list = true,
+               .options = {{.name = "column_", .doc = "The path for a column.", .prefix = true}},
+               .apply = structured_to_columnar},
+              {.name = "columnarToStructured",
+               .doc = "Fills a template of JSON with each record's columns.",
+               .takes = {columnar},
+               .options = {{.name = "template", .doc = "JSON in which $name$ stands for a column.", .mandatory = true}},
+               .apply = columnar_to_structured},
+          });
 }
 
 }  // namespace galley

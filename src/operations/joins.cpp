@@ -4,9 +4,11 @@
 #include <ranges>
 #include <set>
 
+#include "data/spatial.h"
 #include "functions/records.h"
 #include "operations/coercions.h"
 #include "operations/partitioning.h"
+#include "operations/readings.h"
 
 namespace galley {
 namespace {
@@ -21,13 +23,24 @@ op::Join by_keys(JoinKind kind, const Node& left, const Column& left_key, const 
           .keeps_order = true};
 }
 
+/// The geometry that a member's records give to a result of a spatial type.
+std::vector<ExprPtr> geometry_as(RecordType type, Stream& member) {
+  if (member.type == type) return {std::from_range, member.geometry | std::views::transform(reference)};
+  if (type == RecordType::polygon) return {constant(Value(std::string_view(wkb_of(Geometry::polygon({})))))};
+  if (type == RecordType::track) return {constant(Value::array({}))};
+  const ExprPtr zero = constant(Value(0.0));
+  const SpotExprs centroid = is_spatial(member.type) ? centroid_of(member, {}) : SpotExprs{zero, zero, nullptr};
+  return {or_else(centroid.latitude, zero), or_else(centroid.longitude, zero), constant(Value(no_radius))};
+}
+
 /// Makes a member's records what it gives to the result: of the result's type, with its name before each attribute. All
 /// its columns are new, so that two members from one source have none in common.
-void prefix(Stream& member, RecordType type, bool keeps_line) {
+void prefix(Stream& member, RecordType type, bool keeps_line, bool gives_geometry) {
+  const std::vector<ExprPtr> geometry = gives_geometry ? geometry_as(type, member) : std::vector<ExprPtr>();
   const std::string prefix = member.name + ".";
   const bool is_text = type == RecordType::plain_text;
   const Value::Tag tag = type == RecordType::structured ? Value::Tag::structured : Value::Tag::columnar;
-  const ExprPtr record = member.record || member.json ? member.whole_record() : nullptr;
+  const ExprPtr record = member.record || member.json ? member.attribute_record() : nullptr;
   const std::optional<Column> prefixed =
       record && !is_text ? std::optional(member.define("record", call(kernels::with_prefix(tag, prefix), {record})))
                          : std::nullopt;
@@ -43,6 +56,8 @@ void prefix(Stream& member, RecordType type, bool keeps_line) {
   member.type = type;
   member.record = prefixed;
   member.json.reset();
+  member.geometry.clear();
+  if (gives_geometry) member.set_geometry(type, geometry);
   member.key = member.define("key", reference(member.key));
 }
 
@@ -62,6 +77,7 @@ std::vector<Column> columns_of(Stream& side, bool may_be_absent) {
   };
   add(side.key);
   if (side.record) add(*side.record);
+  std::ranges::for_each(side.geometry, add);
   if (side.attributes) {
     for (Stream::Attribute& attribute : *side.attributes) add(attribute.column);
   }
@@ -81,7 +97,7 @@ Stream join_pair(JoinKind kind, Stream left, Stream right) {
   const Kind key_kind = common_kind(left.key.type.kind, right.key.type.kind);
   std::vector<Column> columns;
   for (Stream* side : {&left, &right}) {
-    if (!one_shape && !side->record) side->record = side->define("record", side->whole_record());
+    if (!one_shape && !side->record) side->record = side->define("record", side->attribute_record());
     side->key = side->define("key", widened(reference(side->key), key_kind));
     const bool may_be_absent = kind == JoinKind::full || kind == (side == &left ? JoinKind::right : JoinKind::left);
     const std::vector<Column> own = columns_of(*side, false);
@@ -95,6 +111,12 @@ Stream join_pair(JoinKind kind, Stream left, Stream right) {
   result.plan = make_node(by_keys(kind, *left.plan, left.key, *right.plan, right.key), {left.plan, right.plan},
                           std::move(columns));
   if (kind == JoinKind::full) result.key = result.define("key", or_else(reference(left.key), reference(right.key)));
+  if (kind == JoinKind::full && is_spatial(result.type)) {
+    std::vector<ExprPtr> parts;
+    for (const auto& [own, other] : std::views::zip(left.geometry, right.geometry))
+      parts.push_back(or_else(reference(own), reference(other)));
+    result.set_geometry(result.type, parts);
+  }
   if (!one_shape) {
     result.record =
         result.define("record", call(kernels::merge_records(), {reference(*first.record), reference(*second.record)}));
@@ -119,12 +141,14 @@ Stream join(JoinKind kind, std::vector<Stream> members) {
   std::vector<std::string> declared;
   for (Stream& member : members) {
     for (const std::string& attribute : member.declared) declared.push_back(member.name + "." + attribute);
-    prefix(member, type, &member == &leader);
+    const bool leads = &member == &leader;
+    prefix(member, type, leads, is_spatial(type) && (leads || kind == JoinKind::full));
   }
   Stream result = std::move(members.front());
   for (Stream& member : members | std::views::drop(1)) result = join_pair(kind, std::move(result), std::move(member));
   result.name = name;
   result.declared = std::move(declared);
+  result.segment_declared = result.point_declared = {};
   result.joined = true;
   if (type == RecordType::plain_text) result.set_line(or_else(result.line(), constant(Value(""))));
   return result;

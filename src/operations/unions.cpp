@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "functions/aggregates.h"
 #include "functions/operators.h"
+#include "functions/picks.h"
 #include "functions/records.h"
 #include "operations/coercions.h"
 #include "operations/partitioning.h"
@@ -109,19 +110,41 @@ void add_records(UnionBuilder& builder, const std::vector<Stream>& members, Stre
     };
     if (all(has_that_shape)) return;
   }
-  result.record = builder.add("record", [](const Stream& member) { return member.whole_record(); });
+  result.record = builder.add("record", [](const Stream& member) { return member.attribute_record(); });
 }
 
-/// Holds the record in a way that compares as records do, and gives the columns of the key and the record.
+/// Holds the record in a way that compares as records do, and gives the columns that tell pairs apart.
 std::vector<Column> identity_of(Stream& stream) {
-  if (stream.record || stream.json) stream.box();
+  if (stream.record && is_spatial(stream.type)) {
+    // Any type of value may hold the attributes of a geometry.
+    stream.set_attribute_record(stream.type,
+                                call(kernels::with_prefix(Value::Tag::columnar, ""), {stream.attribute_record()}));
+  } else if (stream.record || stream.json) {
+    stream.box();
+  }
   std::vector columns{stream.key};
   if (stream.record) {
     columns.push_back(*stream.record);
   } else {
     columns.append_range(*stream.attributes | std::views::transform(&Stream::Attribute::column));
   }
+  if (stream.type == RecordType::point) columns.insert(columns.end(), {stream.geometry[0], stream.geometry[1]});
+  if (stream.type == RecordType::polygon) columns.push_back(stream.geometry[0]);
+  if (stream.type == RecordType::track) columns.push_back(stream.define("positions", stream.sql_geometry()));
   return columns;
+}
+
+/// Aggregates, and takes what is no part of a record's identity from one row: a Point's radius, or a Track's segments
+/// with their attributes. That row is the first, or the one with the least `rank`.
+void merge_rows(Stream& stream, const std::vector<Column>& keys, std::vector<op::Aggregate::Call> calls,
+                std::optional<ColumnId> rank = {}) {
+  if (stream.type == RecordType::point || stream.type == RecordType::track) {
+    Column& rest = stream.geometry.back();
+    const ColumnId given = std::exchange(rest, new_column(rest.name, rest.type)).id;
+    calls.push_back(rank ? op::Aggregate::Call{rest, kernels::value_by_least_key(rest.type), {given, *rank}}
+                         : op::Aggregate::Call{rest, kernels::first_value(rest.type), {given}});
+  }
+  stream.aggregate(keys, calls);
 }
 
 /// For rows that have lost their partitions by being grouped.
@@ -170,8 +193,9 @@ Stream compared(std::vector<Stream> members, std::int32_t total, std::int64_t me
   const Column fewest = new_column("fewest", count);
   std::vector<Column> in_member = identity;
   in_member.push_back(stream.partition);
-  stream.aggregate(in_member, {{copies, kernels::count_rows(), {}}});
-  stream.aggregate(identity, {{holders, kernels::count_rows(), {}}, {fewest, kernels::least_long(), {copies.id}}});
+  merge_rows(stream, in_member, {{copies, kernels::count_rows(), {}}});
+  merge_rows(stream, identity, {{holders, kernels::count_rows(), {}}, {fewest, kernels::least_long(), {copies.id}}},
+             stream.partition.id);
   stream.apply(op::Filter{call(kernels::equal(Kind::int64), {reference(holders), constant(Value(members_needed))})});
   stream.apply(op::Repeat{fewest.id});
   deal_again(stream, total);
@@ -192,7 +216,7 @@ Stream unite(UnionKind kind, std::vector<Stream> members) {
 }
 
 void keep_distinct(Stream& stream) {
-  stream.aggregate(identity_of(stream), {});
+  merge_rows(stream, identity_of(stream), {});
   deal_again(stream, stream.partitions);
 }
 
@@ -206,6 +230,10 @@ Stream append_rows(std::vector<Stream> members) {
     // A member without groups is one group, which keeps its order.
     result.group = builder.add(
         "group", [](const Stream& member) { return member.group ? reference(*member.group) : constant(Value()); });
+  }
+  for (std::size_t i = 0; i < result.geometry.size(); ++i) {
+    result.geometry[i] =
+        builder.add(result.geometry[i].name, [i](const Stream& member) { return reference(member.geometry[i]); });
   }
   add_records(builder, members, result);
   result.plan = builder.build();

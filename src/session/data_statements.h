@@ -40,13 +40,11 @@ class DataStatements {
   void change(Stream& stream, const std::vector<tdl::Change>& changes);
   void transform(Stream& stream, const tdl::Verb& verb, const Lists& lists);
   Operation::Call call_of(const Operation& operation, const tdl::Verb& verb, const Lists& lists = {});
+  void call_for_each(const Operation& operation, const tdl::Verb& verb, const tdl::Call::Input& input,
+                     const tdl::Call::Output& output);
   void call_with_ports(const Operation& operation, const tdl::Verb& verb, const tdl::Call::Input& input,
                        const tdl::Call::Output& output);
   ExprPtr per_record(Stream& stream, const tdl::Expression& expression);
-  /// Applies WHERE, and gives the items.
-  std::vector<NamedExpr> filter(Stream& stream, const tdl::Query& query);
-  void narrow(Stream& stream, const tdl::Query& query);
-  void select(Stream& stream, const tdl::Query& query);
 
   std::vector<Batch> collect(const Rel& plan, std::string_view title);
 

@@ -1,6 +1,7 @@
 #include "session/definitions.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
 #include "base/number_text.h"
@@ -12,10 +13,44 @@ namespace {
 
 using Tag = Value::Tag;
 
-std::optional<RecordType> record_type(tdl::StreamType type) {
-  if (type == tdl::StreamType::plain_text) return RecordType::plain_text;
-  if (type == tdl::StreamType::columnar) return RecordType::columnar;
-  return type == tdl::StreamType::structured ? std::optional(RecordType::structured) : std::nullopt;
+/// The variable that holds each level's list.
+constexpr std::array<std::pair<const char*, std::optional<NameList> Lists::*>, 5> list_variables{
+    {{"ATTRS:Value", &Lists::value},
+     {"ATTRS:Point", &Lists::point},
+     {"ATTRS:Polygon", &Lists::polygon},
+     {"ATTRS:SegmentedTrack", &Lists::track},
+     {"ATTRS:TrackSegment", &Lists::segment}}};
+
+/// What a type in a definition stands for, where the source is `source`.
+RecordType record_type(tdl::StreamType type, RecordType source) {
+  using enum RecordType;
+  return std::array{plain_text, columnar, structured, point, polygon, track, source}[std::to_underlying(type)];
+}
+
+/// Without the lists for levels that the type lacks.
+Lists lists_for(RecordType type, const Lists& lists) {
+  if (type == RecordType::point) return {.point = lists.point};
+  if (type == RecordType::polygon) return {.polygon = lists.polygon};
+  if (type == RecordType::track) return {.point = lists.point, .track = lists.track, .segment = lists.segment};
+  return {.value = lists.value};
+}
+
+Lists declared_by(const Stream& stream) {
+  const NameList& top = stream.declared;
+  const NameList& points = stream.type == RecordType::track ? stream.point_declared : top;
+  return lists_for(stream.type,
+                   {.value = top, .point = points, .polygon = top, .track = top, .segment = stream.segment_declared});
+}
+
+/// The lists of the call if it has any that count, else those of the definition, else those of the source.
+Lists lists_in_force(const DefinedTransform& transform, const Lists& of_call, const Stream& source) {
+  for (const Lists* written : {&of_call, &transform.declared}) {
+    Lists lists = transform.into == tdl::StreamType::any
+                      ? *written
+                      : lists_for(record_type(transform.into, source.type), *written);
+    if (lists.value || lists.point || lists.polygon || lists.track || lists.segment) return lists;
+  }
+  return declared_by(source);
 }
 
 std::optional<Value> numeral(std::string_view text, Tag tag) {
@@ -42,16 +77,11 @@ Value converted(const Value& value, const tdl::Routine::Parameter& parameter) {
 
 void DefinedTransform::apply(tdl::Environment& environment, Stream& stream, std::span<const Argument> arguments,
                              const Lists& lists) const {
-  const auto accepts = [&](tdl::StreamType type) {
-    return type == tdl::StreamType::any || record_type(type) == stream.type;
-  };
+  const auto accepts = [&](tdl::StreamType type) { return record_type(type, stream.type) == stream.type; };
   if (std::ranges::none_of(from, accepts)) {
     throw Error(Code::script, "{} is {}, which is not in the FROM list of {}", stream.name, type_name(stream.type),
                 routine.name);
   }
-  const std::optional<RecordType> result = into == tdl::StreamType::any ? stream.type : record_type(into);
-  if (!result)
-    throw Error(Code::script, "{} makes geometries, which this version of Galley does not have", routine.name);
 
   std::vector<OptionSpec> specs;
   specs.reserve(routine.parameters.size());
@@ -60,18 +90,23 @@ void DefinedTransform::apply(tdl::Environment& environment, Stream& stream, std:
   }
   const Options options(routine.name, specs, arguments, environment.console());
   std::vector<std::pair<std::string, Value>> variables;
-  variables.reserve(routine.parameters.size() + 1);
+  variables.reserve(routine.parameters.size() + list_variables.size());
   for (const auto& parameter : routine.parameters)
     variables.emplace_back(parameter.name, converted(options.value(parameter.name), parameter));
 
-  const std::vector<std::string> names = lists.value ? *lists.value : declared.value.value_or(stream.declared);
-  std::vector<Value> attributes;
-  attributes.reserve(names.size());
-  for (const std::string_view name : names) attributes.emplace_back(name);
-  variables.emplace_back("ATTRS:Value", Value::array(std::move(attributes)));
+  const Lists in_force = lists_in_force(*this, lists, stream);
+  for (const auto& [variable, list] : list_variables) {
+    if (!(in_force.*list)) continue;
+    std::vector<Value> names;
+    for (const std::string_view name : *(in_force.*list)) names.emplace_back(name);
+    variables.emplace_back(variable, Value::array(std::move(names)));
+  }
 
-  tdl::apply_transform(environment, stream, routine, *result, variables);
-  if (*result != RecordType::plain_text) stream.declared = names;
+  tdl::apply_transform(environment, stream, routine, record_type(into, stream.type), variables);
+  if (stream.type != RecordType::plain_text) stream.declared = in_force.top(stream.type).value_or(NameList());
+  if (stream.type != RecordType::track) return;
+  stream.segment_declared = in_force.segment.value_or(NameList());
+  stream.point_declared = in_force.point.value_or(NameList());
 }
 
 }  // namespace galley

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tdl/bodies.h"
 #include "tdl/body_input.h"
 #include "tdl/body_scopes.h"
 
@@ -28,6 +29,14 @@ class BodyCompiler {
   /// The statements of a transform, once.
   void lower_pass(const std::vector<Action>& actions, Yield yield);
 
+  /// The array of segments that is left of the fetched track.
+  Operand lower_parts(const PerPart& work);
+
+  /// The tag of a geometry that is held field by field. Empty for any other operand.
+  std::optional<Value::Tag> unbuilt_tag(const Operand& operand) const;
+  /// Of such a geometry, as in `Stream::geometry`.
+  std::vector<Operand> geometry_parts(const Operand& operand);
+
   /// Writes the code that runs `check`, which fails, if the operand with a shape is NULL.
   void fail_if_null(const Operand& operand, const std::function<ExprPtr(const ExprPtr& null)>& check);
 
@@ -51,6 +60,14 @@ class BodyCompiler {
   std::optional<Operand> unbuilt_record(const Term& term, const std::vector<Operand>& operands);
   Operand element_of(const Operand& array, const ExprPtr& access);
   std::vector<ExprPtr> built(std::vector<Operand>& operands);
+
+  // body_geometry.cpp
+  std::optional<Operand> read_geometry(const Term& term, const std::vector<Operand>& operands, const Span& span);
+  std::optional<Operand> unbuilt_geometry(const Term& term, const std::vector<Operand>& operands, const Span& span);
+
+  // body_parts.cpp
+  /// An array of the terms' values for each segment or point in turn.
+  ExprPtr values_on_parts(const ExprPtr& segments, Value::Tag level, const std::vector<Term>& terms);
 
   // body_actions.cpp
   void lower(const std::vector<Action>& actions);

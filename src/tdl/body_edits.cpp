@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "tdl/body_geometry.h"
 #include "tdl/resolver.h"
 
 namespace galley::tdl {
@@ -35,11 +36,12 @@ bool ends_partition(const Actions& actions) { return !actions.empty() && actions
 class EditRewriter {
  public:
   EditRewriter(const Environment& environment, const Action& fetch, std::vector<std::string> fetched_names,
-               std::map<std::string, std::string> fixed_texts)
+               std::map<std::string, std::string> fixed_texts, bool has_geometry)
       : environment_(environment),
         fetch_(fetch),
         fetched_names_(std::move(fetched_names)),
-        fixed_texts_(std::move(fixed_texts)) {}
+        fixed_texts_(std::move(fixed_texts)),
+        has_geometry_(has_geometry) {}
 
   bool has_succeeded() const { return edits_ > 0 && !has_failed_; }
   bool still_mutates() const { return mutates_; }
@@ -94,7 +96,10 @@ class EditRewriter {
                    (term.routine && term.routine->needs_record);
     mutates_ |= term.mutates;
     Term copy = term;
-    for (Term& argument : copy.arguments) argument = rewritten(argument);
+    for (Term& argument : copy.arguments) {
+      // No edit changes a geometry.
+      if (!is_record(argument) || !reads_only_geometry(term)) argument = rewritten(argument);
+    }
     return copy;
   }
 
@@ -136,7 +141,7 @@ class EditRewriter {
                    .span = yield.span,
                    .terms = {operation(Operator::is_null, {record})},
                    .body = {yield_of({})},
-                   .otherwise = {yield_of(made)}});
+                   .otherwise = {yield_of(has_geometry_ ? with_other_attributes(record, made) : made)}});
     layout_->is_yielded = true;
   }
 
@@ -189,6 +194,7 @@ class EditRewriter {
   std::vector<std::string> fetched_names_;
   /// The parameters that are texts and never change, and so can name an attribute.
   std::map<std::string, std::string> fixed_texts_;
+  bool has_geometry_;
   /// Empty where it is not known, as before the FETCH.
   std::optional<Layout> layout_;
   std::size_t edits_ = 0;
@@ -203,8 +209,8 @@ std::optional<Routine> with_edits_in_variables(const Environment& environment, c
                                                const std::vector<std::pair<std::string, Value>>& variables) {
   const auto fetch = std::ranges::find(transform.body, Action::Form::fetch, &Action::form);
   if (!transform.mutates || fetch == transform.body.end() || fetch->name.empty()) return std::nullopt;
-  if (source.type != RecordType::columnar || into != source.type || !source.attributes || source.record)
-    return std::nullopt;
+  const bool has_plain_names = source.type == RecordType::columnar || is_spatial(source.type);
+  if (!has_plain_names || into != source.type || !source.attributes || source.record) return std::nullopt;
   std::map<std::string, std::string> fixed_texts;
   for (const auto& [name, value] : variables) {
     const bool may_change =
@@ -214,7 +220,7 @@ std::optional<Routine> with_edits_in_variables(const Environment& environment, c
   EditRewriter rewriter(
       environment, *fetch,
       *source.attributes | std::views::transform(&Stream::Attribute::name) | std::ranges::to<std::vector>(),
-      std::move(fixed_texts));
+      std::move(fixed_texts), is_spatial(into));
   Routine result = transform;
   result.body = rewriter.rewritten(transform.body);
   result.mutates = rewriter.still_mutates();

@@ -77,7 +77,7 @@ void BodyInput::fetch(Slot& not_found, Slot* key, Slot* record) {
 Operand BodyInput::attribute(const Operand& record, const std::string& name, const Span& span) {
   if (record.is_null()) return record;
   const bool can_be_loaded =
-      stream_.type == RecordType::columnar || (stream_.type == RecordType::structured && Path::is_valid(name));
+      stream_.type == RecordType::structured ? Path::is_valid(name) : stream_.type != RecordType::plain_text;
   if (!record.shape || !can_be_loaded) {
     return inference_.of(
         stream_.attribute_of(inference_.built(record).expr, constant(Value(std::string_view(name))), span));
@@ -95,10 +95,21 @@ Operand BodyInput::field(const Operand& record, const std::string& name, const S
     return inference_.of(
         stream_.attribute_of(inference_.built(record).expr, constant(Value(std::string_view(name))), span));
   }
-  if (const auto found = record.fields.find(name); found != record.fields.end()) return found->second;
-  if (fields_.emplace(name, input_for("." + name, [&] { return NamedExpr{name, column}; })).second)
+  return loaded(record, name, {name, column});
+}
+
+std::vector<Operand> BodyInput::geometry(const Operand& record) {
+  std::vector<Operand> parts;
+  parts.reserve(stream_.geometry.size());
+  for (const Column& column : stream_.geometry)
+    parts.push_back(loaded(record, geometry_field(parts.size()), {column.name, reference(column)}));
+  return parts;
+}
+
+Operand BodyInput::loaded(const Operand& record, const std::string& field, const NamedExpr& column) {
+  if (!record.fields.contains(field) && fields_.emplace(field, input_for("." + field, [&] { return column; })).second)
     inference_.note_change();
-  return Inference::null();
+  return record.field(field);
 }
 
 void BodyInput::parse_numbers_ahead(Body& body) {

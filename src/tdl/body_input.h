@@ -20,13 +20,18 @@ class BodyInput {
   void fetch(Slot& not_found, Slot* key, Slot* record);
 
   Operand key() { return inference_.read(key_, false); }
-  Operand record() { return inference_.read(record_, false); }
+  Operand record() { return part_ ? *part_ : inference_.read(record_, false); }
+  /// Lets a segment or a point of the fetched track stand for the current record, or ends that.
+  void look_at(std::optional<Operand> part) { part_ = std::move(part); }
 
   /// An attribute of a fetched record. NULL if the record is.
   Operand attribute(const Operand& record, const std::string& name, const Span& span);
 
   /// The field of a record with a fetched shape, which must be there. That of PlainText is `_value`.
   Operand field(const Operand& record, const std::string& name, const Span& span);
+
+  /// The parts of the geometry of such a record, as in `Stream::geometry`.
+  std::vector<Operand> geometry(const Operand& record);
 
   /// Has the numbers in text columns parsed for whole batches, before the body runs.
   void parse_numbers_ahead(Body& body);
@@ -35,6 +40,7 @@ class BodyInput {
   std::uint32_t input_for(const std::string& id, const std::function<NamedExpr()>& make);
   void load(Instruction& fetch, Slot& slot, std::uint32_t input, bool is_null_at_end);
   void load_record(Instruction& fetch, Slot& slot);
+  Operand loaded(const Operand& record, const std::string& field, const NamedExpr& column);
 
   Inference& inference_;
   const Stream& stream_;
@@ -44,6 +50,7 @@ class BodyInput {
   std::map<std::string, std::uint32_t> fields_;
   Slot key_;
   Slot record_;
+  std::optional<Operand> part_;
 };
 
 }  // namespace galley::tdl

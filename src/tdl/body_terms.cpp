@@ -135,6 +135,8 @@ std::optional<Operand> BodyCompiler::without_building(const Term& term, const st
     return unbuilt(std::move(shape), std::move(fields), inference_.site(&term));
   }
   if (term.calls("COLUMNAR_MAKE")) return unbuilt_record(term, operands);
+  if (std::optional<Operand> result = read_geometry(term, operands, span)) return result;
+  if (std::optional<Operand> result = unbuilt_geometry(term, operands, span)) return result;
 
   const bool reads = term.calls("ARR_ITEM") || term.calls("ATTR") || term.calls("STRUCT_ATTR");
   if (!reads) return std::nullopt;
@@ -157,12 +159,12 @@ std::optional<Operand> BodyCompiler::without_building(const Term& term, const st
     fail_on_null();
     return input_->attribute(whole, name, span);
   }
-  const auto field = whole.fields.find(name);
+
   if (form == Shape::Form::array ? !term.calls("ARR_ITEM") || !std::ranges::contains(whole.shape->names, name)
                                  : !term.calls("ATTR"))
     return std::nullopt;
   fail_on_null();
-  return field == whole.fields.end() ? Inference::null() : field->second;
+  return whole.field(name);
 }
 
 std::optional<Operand> BodyCompiler::unbuilt_record(const Term& term, const std::vector<Operand>& operands) {
@@ -171,9 +173,8 @@ std::optional<Operand> BodyCompiler::unbuilt_record(const Term& term, const std:
     const Operand& operand = operands[index];
     if (operand.shape) {
       if (operand.shape->form != Shape::Form::array) return std::nullopt;
-      return operand.shape->names | std::views::transform([&](const std::string& name) {
-               return operand.fields.contains(name) ? operand.fields.at(name) : Inference::null();
-             }) |
+      return operand.shape->names |
+             std::views::transform([&](const std::string& name) { return operand.field(name); }) |
              std::ranges::to<std::vector>();
     }
     const bool is_literal = term.arguments[index].form == Form::literal;

@@ -5,6 +5,7 @@
 
 #include "functions/operators.h"
 #include "functions/records.h"
+#include "functions/spatial_records.h"
 #include "operations/coercions.h"
 
 namespace galley::tdl {
@@ -15,6 +16,24 @@ std::optional<Kind> joined(std::optional<Kind> a, std::optional<Kind> b) {
 }
 
 }  // namespace
+
+Operand Operand::field(const std::string& name) const {
+  const auto found = fields.find(name);
+  return found == fields.end() ? Inference::null() : found->second;
+}
+
+std::vector<Operand> Operand::geometry() const {
+  std::vector<Operand> parts(shape->tag == Value::Tag::point ? 3 : 1);
+  for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = field(geometry_field(i));
+  return parts;
+}
+
+ExprPtr boxed_geometry(Value::Tag tag, const ExprPtr& attributes, const std::vector<Operand>& parts) {
+  const FunctionPtr& make = kernels::spatial_record(tag);
+  std::vector arguments{widened(attributes, Kind::any)};
+  for (const Operand& part : parts) arguments.push_back(widened(part.expr, make->parameter(arguments.size()).kind));
+  return never_null(call(make, std::move(arguments)));
+}
 
 void Inference::start_round() {
   code_ = BodyBuilder(code_.body().mutates);
@@ -137,7 +156,9 @@ Operand Inference::built(const Operand& operand) {
     if (is_array) add_elements(operand.sites & ~unknown_site, kind_of(field));
   }
   const FunctionPtr make = is_array ? make_array_ : kernels::make_record(Value::Tag::columnar, operand.shape->names);
-  return of(never_null(call(make, std::move(values))), operand.sites);
+  const ExprPtr made = never_null(call(make, std::move(values)));
+  const bool is_spatial = operand.shape->form == Shape::Form::spatial;
+  return of(is_spatial ? boxed_geometry(operand.shape->tag, made, operand.geometry()) : made, operand.sites);
 }
 
 Operand Inference::settled(const Operand& operand, const std::function<bool(Register)>& unstable) {

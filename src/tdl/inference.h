@@ -15,11 +15,13 @@ inline constexpr Sites unknown_site = 1;
 
 /// An array or a record that is not built, but held field by field.
 struct Shape {
-  enum class Form { array, columnar, fetched };
+  enum class Form { array, columnar, spatial, fetched };
 
   Form form = Form::array;
   /// None for a fetched record, which has those that the body asks for.
   std::vector<std::string> names;
+  /// Of a spatial one. The parts of its geometry are further fields, named by `geometry_field`.
+  Value::Tag tag = Value::Tag::null;
 
   bool operator==(const Shape&) const = default;
 };
@@ -50,7 +52,17 @@ struct Operand {
   Slot* holder = nullptr;
 
   bool is_null() const { return expr->is_constant() && expr->value.is_null(); }
+  /// NULL while it has not been seen to get a value.
+  Operand field(const std::string& name) const;
+  /// Of a spatial shape: its parts, as in `Stream::geometry`.
+  std::vector<Operand> geometry() const;
 };
+
+/// No UTF-8 text holds its first byte, so no attribute has this name.
+inline std::string geometry_field(std::size_t part) { return '\xFF' + std::to_string(part); }
+
+/// A boxed geometry of these parts, with the members of `attributes`, which may be NULL.
+ExprPtr boxed_geometry(Value::Tag tag, const ExprPtr& attributes, const std::vector<Operand>& parts);
 
 class Inference {
  public:

@@ -173,7 +173,9 @@ Routine define_function(Environment& environment, const DefineFunction& function
 
 Routine define_transform(Environment& environment, const Definition& definition) {
   Routine routine = start_routine(environment, definition);
-  BodyResolver(environment, routine, Context::record, {"NOTFOUND", "PARTITION", "ATTRS:Value"})
+  BodyResolver(environment, routine, Context::record,
+               {"NOTFOUND", "PARTITION", "ATTRS:Value", "ATTRS:Point", "ATTRS:Polygon", "ATTRS:SegmentedTrack",
+                "ATTRS:TrackSegment"})
       .resolve(definition.body);
   return routine;
 }

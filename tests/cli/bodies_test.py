@@ -89,6 +89,19 @@ class VerdictTest(BodyTest):
         )
         self.assert_writes("Ann", "Robert", "Cy")
 
+    def test_points_are_made_read_and_edited_without_being_built(self):
+        lines = self.plan(
+            f"CREATE TRANSFORM make() FROM Columnar INTO Point POINT (n) BEGIN {FETCH}",
+            "YIELD $k, POI_MAKE(id, 2, 3, COLUMNAR_MAKE(['n'], ARR_MAKE(name))); END;",
+            f"CREATE TRANSFORM edit() FROM Point INTO Point BEGIN {FETCH}",
+            "ATTR_PUT($r, 'n', ATTR($r, 'n') || POINT_LAT($r)); YIELD $k, $r; END;",
+            READ,
+            "ALTER t make() edit() pointToColumnar VALUE (n, _radius);",
+            WRITE,
+        )
+        self.assertEqual([line for line in lines if line.startswith("typed: ")], ["typed: yes"] * 2)
+        self.assert_writes("Ann1.0\t3.0", "Bob2.0\t3.0", "Cy3.0\t3.0")
+
     def test_running_total_is_not_parallel(self):
         self.assert_verdicts(
             FETCH,

@@ -1,0 +1,68 @@
+#include "session/statement_support.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "data/value_text.h"
+
+namespace galley {
+namespace {
+
+std::string either_of(auto&& names) {
+  return names | std::views::join_with(std::string_view(" or ")) | std::ranges::to<std::string>();
+}
+
+std::string how_to_write(const Stream& stream, const Catalog<OutputAdapter>& adapters) {
+  const std::string_view conversions = stream.type == RecordType::point     ? "pointToColumnar or pointToGeoJson"
+                                       : stream.type == RecordType::polygon ? "polygonToGeoJson"
+                                                                            : "trackToPoint or trackToGpx";
+  std::vector<std::string> takers = adapters.names();
+  std::erase_if(
+      takers, [&](const std::string& name) { return !std::ranges::contains(adapters.find(name)->takes, stream.type); });
+  return formatted("first ALTER {} with {}{}", stream.name, conversions,
+                   takers.empty() ? "" : ", or write it with " + either_of(takers));
+}
+
+}  // namespace
+
+void check_type(const Stream& stream, std::string_view taker, const std::vector<RecordType>& takes, const Span& span) {
+  if (takes.empty() || std::ranges::contains(takes, stream.type)) return;
+  const std::string names = either_of(takes | std::views::transform([](RecordType type) { return type_name(type); }));
+  throw Error(Code::script, "{} takes {} records, but {} is {}", taker, names, stream.name, type_name(stream.type))
+      .at(span);
+}
+
+void check_writable(const Stream& stream, const OutputAdapter& adapter, const Catalog<OutputAdapter>& all,
+                    const Span& span) {
+  try {
+    check_type(stream, adapter.name, adapter.takes, span);
+  } catch (Error& error) {
+    if (is_spatial(stream.type)) error.hint(how_to_write(stream, all));
+    throw;
+  }
+}
+
+std::optional<NameList>& list_at(Lists& lists, tdl::Level level) {
+  return *std::array{&lists.value, &lists.point, &lists.polygon, &lists.track,
+                     &lists.segment}[std::to_underlying(level)];
+}
+
+Number number_for(std::string_view what, const Value& value, const Span& span) {
+  if (const std::optional<Number> number = number_of(value)) return *number;
+  throw Error(Code::script, "{} must be a number, not {}", what, shown(value)).at(span);
+}
+
+void Results::add(std::vector<std::string> names, std::vector<Stream> streams, const Span& span) {
+  for (const auto& [name, stream] : std::views::zip(names, streams))
+    results_.push_back({std::move(name), std::move(stream), span});
+}
+
+void Results::publish(DataSets& data_sets) {
+  for (auto& [name, stream, span] : results_) {
+    data_sets.check_is_new(name, span);
+    data_sets.put(name, std::move(stream));
+  }
+}
+
+}  // namespace galley
