@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "functions/geodesy.h"
 #include "functions/planar.h"
@@ -21,7 +22,11 @@ Spot with_radius(Position centre, const Positions& positions) {
       std::ranges::min(positions, {}, &Position::longitude), std::ranges::min(positions, {}, &Position::latitude),
       std::ranges::max(positions, {}, &Position::longitude), std::ranges::max(positions, {}, &Position::latitude)};
   Spot spot{centre, 0};
-  for (const Position position : outermost) spot.radius = std::max(metres_between(centre, position), spot.radius);
+  for (const Position position : outermost) {
+    const double metres = metres_between(centre, position);
+    // One position that is not on the globe leaves the radius unknown.
+    if (metres > spot.radius || std::isnan(metres)) spot.radius = metres;
+  }
   return spot;
 }
 

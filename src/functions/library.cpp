@@ -13,6 +13,7 @@ void add_builtin_functions(Registry& registry) {
   add_h3_functions(registry);
   add_math_functions(registry);
   add_record_functions(registry);
+  add_spatial_functions(registry);
   add_string_functions(registry);
 
   add_sql_aggregates(registry);

@@ -55,6 +55,7 @@ class Geos {
 }  // namespace
 
 std::optional<Position> planar_centroid(const Geometry& geometry) {
+  if (geometry.form == Geometry::Form::point && !geometry.paths.empty()) return geometry.paths.front().front();
   const Geos& geos = Geos::here();
   const Geos::Shape point = geos.own(GEOSGetCentroid_r(geos.handle, geos.shape_of(geometry).get()));
   if (GEOSisEmpty_r(geos.handle, point.get()) != 0) return std::nullopt;

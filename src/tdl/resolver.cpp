@@ -11,15 +11,14 @@
 #include "tdl/interpolation.h"
 #include "tdl/operators.h"
 #include "tdl/parser.h"
+#include "tdl/record_functions.h"
 
 namespace galley::tdl {
 namespace {
 
 using Form = Term::Form;
 
-/// In the order of `RecordFunction`.
-constexpr std::array<std::string_view, 6> record_functions{"REC_KEY",   "REC_OBJECT", "REC_HASHCODE",
-                                                           "REC_ATTRS", "REC_PIVOT",  "REC_ATTR"};
+constexpr std::string_view record_cell = record_functions.back().name;
 
 Term literal(Value value) { return {.value = std::move(value)}; }
 Term text_literal(std::string_view text) { return literal(Value(text)); }
@@ -154,7 +153,11 @@ class TermResolver {
     Term term;
     std::size_t needed = 0;
     bool takes_more = true;
-    if (const auto* found = std::ranges::find(record_functions, name); found != record_functions.end()) {
+    if (name == record_cell) {
+      term = {.form = Form::record_function, .span = span, .record_function = RecordFunction::object};
+      needed = 1;
+    } else if (const auto* found = std::ranges::find(record_functions, name, &RecordFunctionEntry::name);
+               found != record_functions.end()) {
       term = {.form = Form::record_function,
               .record_function = static_cast<RecordFunction>(found - record_functions.begin())};
       needed = term.record_function == RecordFunction::attribute;
@@ -168,7 +171,7 @@ class TermResolver {
     } else {
       std::vector<std::string> names = environment_.registry().functions.names();
       names.append_range(environment_.functions().names());
-      for (const std::string_view known : record_functions) names.emplace_back(known);
+      for (const RecordFunctionEntry& known : record_functions) names.emplace_back(known.name);
       throw Error(Code::script, "there is no function {}", name).hint(suggestion(name, names));
     }
     if (context_ != Context::record &&
@@ -180,7 +183,9 @@ class TermResolver {
       throw Error(Code::script, "{} takes {} argument(s), not {}", name, needed, given);
     }
     if (stack_.size() < given) throw Error(Code::script, "an argument of {} has no value", name);
-    return with_arguments(std::move(term), pop(given));
+    if (name != record_cell) return with_arguments(std::move(term), pop(given));
+    Term record = with_arguments(std::move(term), pop(given - 1));
+    return builtin_term(environment_, "GEO_H3", {std::move(record), std::move(pop(1).front())});
   }
 
   std::vector<Term> pop(std::size_t count) {
@@ -209,7 +214,8 @@ Term builtin_term(const Environment& environment, std::string_view name, std::ve
 }
 
 bool is_builtin_function(const Environment& environment, std::string_view name) {
-  return std::ranges::contains(record_functions, name) || environment.registry().functions.find(name);
+  return std::ranges::contains(record_functions, name, &RecordFunctionEntry::name) ||
+         environment.registry().functions.find(name);
 }
 
 void add_assigned(const Term& term, std::set<std::string>& names) {

@@ -192,11 +192,21 @@ TEST(Scripts, WhatIsWrittenIsReadBack) {
 TEST(Scripts, EveryFunctionDoesWhatItsExampleSays) {
   Registry registry;
   add_builtin_functions(registry);
-  // With the six functions of the current record, these are the library's 80 and H3.
-  EXPECT_EQ(registry.functions.names().size(), 75);
+  // With the seven functions of the current record, these are the 80 general ones and the 19 of geometry.
+  EXPECT_EQ(registry.functions.names().size(), 92);
+  const ScratchFolder folder;
+  const std::string track = formatted(
+      "CREATE t textColumnar(@delimiter=',') VALUE (who, leg, n) FROM '{}';"
+      "ALTER t columnarToTrack(@userid_column=who, @trackid_column=leg, @lat_column=n, @lon_column=n, @ts_column=n);",
+      folder.write("in.csv", "ann,a,1\nann,a,2\nann,b,3\n"));
   for (const std::string& name : registry.functions.names()) {
     const auto& [expression, result] = (*registry.functions.find(name))->example;
     EXPECT_THAT(expression, testing::HasSubstr(name));
+    if (name.starts_with("TRK_")) {
+      EXPECT_EQ(run_script(formatted("{} $v = SELECT {} FROM t; RAISE INFO ARR_ITEM($v, 0);", track, expression)),
+                Lines{result});
+      continue;
+    }
     EXPECT_EQ(
         run_script(formatted("RAISE INFO {0}; $v = SELECT {0} FROM dual; RAISE INFO ARR_ITEM($v, 0);", expression)),
         (Lines{result, result}));
