@@ -17,6 +17,8 @@ Operations builtin_operations() {
   add_geojson_conversions(operations);
   add_track_conversions(operations);
   add_track_stats(operations);
+  add_polygon_makers(operations);
+  add_coverages(operations);
   return operations;
 }
 

@@ -1,8 +1,13 @@
-// Between columns and Points.
+// From columns and other geometries to Points, and back to columns.
 #include "data/spatial.h"
 #include "data/value_text.h"
+#include "functions/centroids.h"
+#include "functions/operators.h"
+#include "functions/records.h"
+#include "operations/coercions.h"
 #include "operations/operation.h"
 #include "operations/readings.h"
+#include "spi/row_maker.h"
 
 namespace galley {
 namespace {
@@ -33,6 +38,40 @@ void point_to_columnar(Stream& stream, const Call& call) {
   stream.set_attributes(RecordType::columnar, listed_values(stream, stream.declared, generated, call.span));
 }
 
+/// Of a Track's segments: the centroid of each with that segment, and before them, if wanted, that of all with NULL.
+TableFunctionPtr segment_centroids(bool with_track) {
+  const Type number{Kind::float64, false};
+  return row_maker("centroids", {{"latitude", number}, {"longitude", number}, {"radius", number}, {"segment", {}}},
+                   [with_track](std::span<const Value> arguments, const AddRow& add) {
+                     const auto add_centroid = [&](std::span<const Value> segments, const Value& segment) {
+                       const std::optional<Spot> spot = centroid_of_segments(segments);
+                       if (!spot) return;
+                       add(std::array{Value(spot->position.latitude), Value(spot->position.longitude),
+                                      Value(spot->radius), segment});
+                     };
+                     const std::span<const Value> segments = elements_of(arguments[0]);
+                     if (with_track) add_centroid(segments, Value());
+                     for (const Value& segment : segments) add_centroid({&segment, 1}, segment);
+                   });
+}
+
+void spatial_centroid(Stream& stream, const Call& call) {
+  if (stream.type == RecordType::point) return;
+  const std::string mode = call.options.text("tracks_mode");
+  if (stream.type == RecordType::polygon || mode == "TRACKS") {
+    const auto [latitude, longitude, radius] = centroid_of(stream, call.span);
+    stream.apply(op::Filter{galley::call(kernels::logical_not(), {is_null(latitude)})});
+    return stream.set_geometry(RecordType::point, {latitude, longitude, radius});
+  }
+  if (mode == "SEGMENTS") stream.declared.clear();
+  stream.declared.append_range(stream.segment_declared);
+  const std::vector<Column> made = stream.generate(segment_centroids(mode == "BOTH"), {stream.segments()}, call.span);
+  const ExprPtr attributes =
+      galley::call(kernels::merge_records(), {stream.attribute_record(call.span), reference(made[3])});
+  stream.set_attribute_record(RecordType::point, never_null(attributes));
+  stream.set_geometry(RecordType::point, {reference(made[0]), reference(made[1]), reference(made[2])});
+}
+
 }  // namespace
 
 void add_point_conversions(Operations& operations) {
@@ -53,7 +92,17 @@ void add_point_conversions(Operations& operations) {
         .doc =
             "Makes columns of the attributes. The VALUE list may also name `_center_lat`, `_center_lon` and `_radius`.",
         .takes = {RecordType::point},
-        .apply = point_to_columnar}});
+        .apply = point_to_columnar},
+       {.name = "spatialCentroid",
+        .doc = "Makes a Point of the centroid of each geometry that has a position, with its attributes. The radius "
+               "reaches the farthest of the positions that lie most to the west, south, east and north.",
+        .takes = {RecordType::point, RecordType::polygon, RecordType::track},
+        .options = {{.name = "tracks_mode",
+                     .takes = OptionSpec::Takes::choice,
+                     .doc = "Whether a Track gives its own centroid, one for each segment, or both.",
+                     .fallback = Value("BOTH"),
+                     .choices = {"BOTH", "TRACKS", "SEGMENTS"}}},
+        .apply = spatial_centroid}});
 }
 
 }  // namespace galley
