@@ -23,6 +23,9 @@ bool needs_origins(const Node& node) {
     });
     return expr;
   });
+  // TDL's table functions read records, while SQL's only take values apart.
+  const auto* generate = node.as<op::Generate>();
+  reads_text |= generate && generate->span && !generate->outputs.empty() && !generate->outputs.front().type.sql;
   return reads_text || node.as<op::Sorted>() || node.as<op::Unpack>() || node.as<op::Transform>();
 }
 
