@@ -9,7 +9,11 @@ class DelimitedLines final : public LineBuffer {
  public:
   explicit DelimitedLines(std::string delimiter) : writer_(std::move(delimiter)) {}
 
-  void add(const Batch& batch) override { writer_.add(batch); }
+  void add(const Batch& batch) override {
+    if (!batch.columns.empty()) return writer_.add(batch);
+    // That is the text of a record without columns.
+    writer_.add({batch.rows, {Vector::repeating(Kind::string, Value("null"), batch.rows)}});
+  }
   std::string_view text() const override { return writer_.text(); }
   std::size_t capacity() const override { return writer_.capacity(); }
   void clear() override { writer_.clear(); }
