@@ -4,6 +4,7 @@
 #include <bit>
 #include <charconv>
 #include <cstdint>
+#include <limits>
 
 #include "base/error.h"
 #include "base/number_text.h"
@@ -11,6 +12,48 @@
 #include "data/value.h"
 
 namespace galley {
+namespace {
+
+constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+constexpr int most_digits = std::numeric_limits<std::uint64_t>::digits10;
+
+constexpr auto powers_of_ten = [] {
+  std::array<std::uint64_t, most_digits> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
+  return powers;
+}();
+
+/// Appends the digits at `at` to a number, eight at a time, and gives their end.
+const char* add_digits(std::uint64_t& number, const char* at, const char* end) {
+  while (std::endian::native == std::endian::little && end - at >= 8) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    word ^= ones * '0';
+    const int count = std::countr_zero((word | (word + ones * (0x80 - 10))) & ones * 0x80) / 8;
+    if (count == 0) return at;
+    word <<= 64 - 8 * count;
+    word = (word * 10 + (word >> 8)) & 0x00FF'00FF'00FF'00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000'FFFF'0000'FFFF;
+    number = number * powers_of_ten[count] + ((word * 10'000 + (word >> 32)) & 0xFFFF'FFFF);
+    if (count < 8) return at + count;
+    at += 8;
+  }
+  for (; at != end && is_digit(*at); ++at) number = number * 10 + (*at - '0');
+  return at;
+}
+
+/// The nearest Double, if one division is sure to find it.
+std::optional<double> exact_quotient(std::uint64_t dividend, std::uint64_t divisor) {
+  if constexpr (std::numeric_limits<long double>::digits < 64) return std::nullopt;
+  // Both are exact in the wider type. Rounding twice can go wrong only if the first lands halfway between two Doubles.
+  const long double wide = static_cast<long double>(dividend) / static_cast<long double>(divisor);
+  const auto nearest = static_cast<double>(wide);
+  const long double mirrored = wide + (wide - nearest);
+  if (mirrored != nearest && static_cast<double>(mirrored) == mirrored) return std::nullopt;
+  return nearest;
+}
+
+}  // namespace
 
 void JsonCursor::expect_end() {
   if (!at_end()) fail("nothing more");
@@ -23,7 +66,6 @@ void JsonCursor::enter() {
 
 /// Up to a quote, a backslash or a control character.
 void JsonCursor::skip_plain_characters() {
-  constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
   for (; std::endian::native == std::endian::little && end_ - at_ >= 8; at_ += 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, at_, sizeof word);
@@ -125,36 +167,24 @@ std::string_view JsonCursor::take_value() {
 }
 
 std::optional<double> JsonCursor::take_double() {
-  // Up to 15 digits and a power of ten are both exact as doubles, so their quotient is rounded correctly.
-  static constexpr std::array<double, 16> powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
   if (at_end()) fail("a value");
   const bool is_negative = *at_ == '-';
   const char* const first = at_ + is_negative;
-  const char* at = first;
   std::uint64_t digits = 0;
-  const auto take_digits = [&] {
-    const char* const from = at;
-    for (; at != end_ && is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
-    return at - from;
-  };
-  const auto whole = take_digits();
-  if (whole > 0 && (whole == 1 || *first != '0') && at != end_ && *at == '.') {
-    ++at;
-    const auto decimals = take_digits();
-    if (decimals > 0 && at != end_ && ascii_lower(*at) != 'e') {
-      double number = 0;
-      if (whole + decimals <= 15) {
-        number = static_cast<double>(static_cast<std::int64_t>(digits)) / powers[decimals];
-      } else if (std::from_chars(first, at, number).ec != std::errc()) {
-        return parse_double(take_value());
-      }
-      at_ = at;
-      return is_negative ? -number : number;
+  const char* const point = add_digits(digits, first, end_);
+  const bool is_number = point != first;
+  if (is_number && (point == first + 1 || *first != '0') && point != end_ && *point == '.') {
+    const char* const last = add_digits(digits, point + 1, end_);
+    const std::size_t decimals = last - point - 1;
+    const bool is_plain = decimals > 0 && last != end_ && ascii_lower(*last) != 'e' && last - first - 1 <= most_digits;
+    if (const std::optional<double> number =
+            is_plain ? exact_quotient(digits, powers_of_ten[decimals]) : std::nullopt) {
+      at_ = last;
+      return is_negative ? -*number : *number;
     }
   }
   const std::string_view text = take_value();
-  return whole > 0 ? parse_double(text) : std::nullopt;
+  return is_number ? parse_double(text) : std::nullopt;
 }
 
 bool JsonCursor::seek_member(std::string_view wanted) {
