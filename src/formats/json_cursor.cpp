@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -14,6 +15,8 @@
 namespace galley {
 namespace {
 
+using Wide = unsigned __int128;
+
 constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
 constexpr int most_digits = std::numeric_limits<std::uint64_t>::digits10;
 
@@ -24,7 +27,7 @@ constexpr auto powers_of_ten = [] {
 }();
 
 /// Appends the digits at `at` to a number, eight at a time, and gives their end.
-const char* add_digits(std::uint64_t& number, const char* at, const char* end) {
+inline const char* add_digits(std::uint64_t& number, const char* at, const char* end) {
   while (std::endian::native == std::endian::little && end - at >= 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, at, sizeof word);
@@ -42,15 +45,24 @@ const char* add_digits(std::uint64_t& number, const char* at, const char* end) {
   return at;
 }
 
-/// The nearest Double, if one division is sure to find it.
-std::optional<double> exact_quotient(std::uint64_t dividend, std::uint64_t divisor) {
-  if constexpr (std::numeric_limits<long double>::digits < 64) return std::nullopt;
-  // Both are exact in the wider type. Rounding twice can go wrong only if the first lands halfway between two Doubles.
-  const long double wide = static_cast<long double>(dividend) / static_cast<long double>(divisor);
-  const auto nearest = static_cast<double>(wide);
-  const long double mirrored = wide + (wide - nearest);
-  if (mirrored != nearest && static_cast<double>(mirrored) == mirrored) return std::nullopt;
-  return nearest;
+/// The first 64 bits of one over each power of ten but the first.
+constexpr auto reciprocals = [] {
+  std::array<std::uint64_t, most_digits> bits{};
+  for (std::size_t i = 1; i < bits.size(); ++i) {
+    bits[i] = static_cast<std::uint64_t>((Wide{1} << (63 + std::bit_width(powers_of_ten[i]))) / powers_of_ten[i]);
+  }
+  return bits;
+}();
+
+/// The nearest Double to a number with decimals, or NaN if it is too close to halfway between two for this to tell.
+double nearest_double(std::uint64_t digits, std::size_t decimals) {
+  if (digits == 0) return 0;
+  const int shift = std::countl_zero(digits);
+  // The true product is less than 2 above this, so if both ends round alike, it does too.
+  const auto product = static_cast<std::int64_t>(Wide{digits << shift} * reciprocals[decimals] >> 65);
+  if (static_cast<double>(product) != static_cast<double>(product + 2)) return NAN;
+  const std::uint64_t biased_exponent = 1023 + 2 - shift - std::bit_width(powers_of_ten[decimals]);
+  return static_cast<double>(product) * std::bit_cast<double>(biased_exponent << 52);
 }
 
 }  // namespace
@@ -177,10 +189,9 @@ std::optional<double> JsonCursor::take_double() {
     const char* const last = add_digits(digits, point + 1, end_);
     const std::size_t decimals = last - point - 1;
     const bool is_plain = decimals > 0 && last != end_ && ascii_lower(*last) != 'e' && last - first - 1 <= most_digits;
-    if (const std::optional<double> number =
-            is_plain ? exact_quotient(digits, powers_of_ten[decimals]) : std::nullopt) {
+    if (const double number = is_plain ? nearest_double(digits, decimals) : NAN; !std::isnan(number)) {
       at_ = last;
-      return is_negative ? -*number : *number;
+      return is_negative ? -number : number;
     }
   }
   const std::string_view text = take_value();
