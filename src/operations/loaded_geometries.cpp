@@ -189,7 +189,7 @@ void make_geometries(Stream& stream, SourceMetadata::Spatial spatial) {
       scalar({.name = "segments"}, [](std::string_view wkb) { return segments_of(wkb); });
 
   const auto place = stream.attributes->begin() + static_cast<std::ptrdiff_t>(spatial.field);
-  const Stream::Attribute field = *place;
+  const Stream::Attribute field = std::move(*place);
   stream.attributes->erase(place);
   std::erase(stream.declared, field.name);
   const ExprPtr member = reference(stream.generate(member_finder(spatial.type), {reference(field.column)}, {}).front());
