@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "exec/spatial_index.h"
 #include "exec/step.h"
 
 namespace galley {
@@ -36,7 +37,8 @@ BuildRows::BuildRows(Job& job, JoinShape& shape, Workspace& memory) : side_(shap
     shape.observe(side_, rows);
     std::vector<KeyRange> ranges(side_.keys.size());
     for (std::size_t key = 0; key < ranges.size(); ++key) ranges[key].add(rows.columns[side_.keys[key]]);
-    const bool is_held = memory.try_grow(bytes_of(rows) + key_text_bytes(rows, side_));
+    const bool is_held =
+        memory.try_grow(bytes_of(rows) + key_text_bytes(rows, side_) + SpatialIndex::bytes_for_shapes(shape, rows));
     Chunk chunk = is_held ? Chunk(in_own_memory(job, rows)) : Chunk(file_.write(rows));
 
     const std::scoped_lock lock(mutex);
@@ -49,7 +51,8 @@ BuildRows::BuildRows(Job& job, JoinShape& shape, Workspace& memory) : side_(shap
     morsels_[number].chunks.push_back(std::move(chunk));
   });
   std::erase_if(morsels_, [](const Morsel& morsel) { return morsel.rows == 0; });
-  const std::size_t index_bytes = JoinIndex::bytes_for(shape.join, rows_, ranges_.empty() ? KeyRange() : ranges_[0]);
+  const std::size_t index_bytes = JoinIndex::bytes_for(shape.join, rows_, ranges_.empty() ? KeyRange() : ranges_[0]) +
+                                  SpatialIndex::bytes_for(shape, rows_);
   fits_ = fits_ && rows_ < no_row / 2 && (rows_ == 0 || memory.try_grow(index_bytes));
 }
 

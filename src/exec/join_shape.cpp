@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace galley {
 namespace {
 
@@ -24,17 +26,26 @@ JoinShape::JoinShape(const Node& node, const op::Join& join)
     : node(node),
       join(join),
       probe(side_of(node, join, !join.builds_left)),
-      build(side_of(node, join, join.builds_left)) {
+      build(side_of(node, join, join.builds_left)),
+      condition(join.condition) {
+  if (join.method == op::Join::Method::spatial) {
+    const std::optional<IndexedCondition> indexed = indexed_condition(join, *node.inputs[0], *node.inputs[1]);
+    require(indexed.has_value(), "a spatial join has nothing to index");
+    spatial = indexed->spatial;
+    condition = indexed->others.empty() ? nullptr : all_of(indexed->others);
+  }
+  require(!join.nearest || (spatial && !condition), "only a spatial index finds the nearest partners");
   const auto source_of = [&](const Column& column) -> Source {
     if (join.mark && column.id == join.mark->id) return {Source::From::mark, 0, Kind::boolean};
+    if (join.nearest && column.id == join.nearest->rank.id) return {Source::From::rank, 0, Kind::int32};
     const bool is_probed = std::ranges::contains(probe.node.columns, column.id, &Column::id);
     return {is_probed ? Source::From::probe : Source::From::build,
             place_of(column.id, (is_probed ? probe : build).node.columns), column.type.kind};
   };
   std::ranges::transform(node.columns, std::back_inserter(output), source_of);
-  if (!join.condition) return;
+  if (!condition && !join.nearest) return;
   ColumnSet read;
-  add_columns_of(*join.condition, read);
+  add_columns_of(condition ? *condition : *join.condition, read);
   for (const Rel& input : node.inputs) {
     std::ranges::copy_if(input->columns, std::back_inserter(condition_columns),
                          [&](const Column& column) { return read.contains(column.id); });

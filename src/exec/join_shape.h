@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "plan/node.h"
+#include "plan/spatial_condition.h"
 
 namespace galley {
 
@@ -26,7 +26,7 @@ struct JoinShape {
 
   /// Where a column comes from.
   struct Source {
-    enum class From { probe, build, mark };
+    enum class From { probe, build, mark, rank };
 
     From from;
     std::size_t place;
@@ -44,6 +44,10 @@ struct JoinShape {
   const op::Join& join;
   const Side probe, build;
   std::vector<Source> output;
+  /// What a spatial index tests, and what is left of the condition. That may be null.
+  std::optional<SpatialCondition> spatial;
+  ExprPtr condition;
+  /// Those of `condition`, or those from which the nearest partners are measured.
   std::vector<Column> condition_columns;
   std::vector<Source> condition_sources;
 

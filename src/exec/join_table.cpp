@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "functions/spatial_predicates.h"
+
 namespace galley {
 namespace {
 
@@ -89,8 +91,14 @@ bool are_consecutive(Rows rows) {
 JoinTable::JoinTable(Job* job, const JoinShape& shape, Batch rows)
     : shape_(shape),
       rows_(std::move(rows)),
-      index_(job, shape.join, keys_of(rows_, shape.build)),
-      matches_(shape.build.alone == Alone::none ? 0 : rows_.rows) {}
+
+      matches_(shape.build.alone == Alone::none ? 0 : rows_.rows) {
+  if (shape.spatial) {
+    spatial_index_ = SpatialIndex::of(job, shape, rows_);
+  } else {
+    index_.emplace(job, shape.join, keys_of(rows_, shape.build));
+  }
+}
 
 void JoinTable::emit_alone(const Job& job, std::size_t begin, std::size_t end, std::uint64_t label, Inlet& out) const {
   std::vector<Match> matches;
@@ -110,9 +118,15 @@ void Prober::Pairs::make_room(std::size_t count) {
 }
 
 Prober::Prober(const Job& job, JoinTable& table) : job_(job), table_(table), shape_(table.shape_) {
-  const ExprPtr& condition = shape_.join.condition;
+  const ExprPtr& condition = shape_.condition;
   if (condition) condition_.emplace(condition, places_by_id(shape_.condition_columns));
   skips_settled_ = condition && !shape_.join.gives_right() && !condition->may_fail && !condition->is_random;
+  if (shape_.spatial) findings_.emplace(job, shape_, std::bind_front(&Prober::take_findings, this));
+  if (shape_.join.nearest) {
+    const std::vector<ExprPtr>& arguments = shape_.spatial->call->arguments;
+    distance_.emplace(call(kernels::distance(), {arguments.begin(), arguments.end() - 1}),
+                      places_by_id(shape_.condition_columns));
+  }
   candidates_.make_room(job.settings().batch_rows);
   padded_.make_room(job.settings().batch_rows);
 }
@@ -134,16 +148,14 @@ void Prober::probe_block(const Batch& batch, std::span<Match> matches, bool is_l
   out_ = &out;
   pads_ = gives_pairs && gives_alone;
   padded_up_to_ = 0;
+  last_ranked_row_ = no_row;
 
-  hits_.make_room(batch.rows);
-  hits_.size = table_.index_.find(keys_of(batch, shape_.probe), hits_.probe.data(), hits_.build.data());
-  if (!gives_pairs && !condition_) {
-    note_keys();
-  } else if (table_.index_.is_unique()) {
-    for (std::uint32_t& hit : std::span(hits_.build.data(), hits_.size)) hit = table_.index_.rows_of(hit).front();
-    settle(hits_);
+  if (findings_) {
+    findings_->start();
+    table_.spatial_index_->find(batch, *findings_);
+    findings_->finish();
   } else {
-    pair_up();
+    probe_keys();
   }
 
   if (pads_) {
@@ -155,6 +167,26 @@ void Prober::probe_block(const Batch& batch, std::span<Match> matches, bool is_l
   }
 }
 
+void Prober::probe_keys() {
+  hits_.make_room(batch_->rows);
+  hits_.size = table_.index_->find(keys_of(*batch_, shape_.probe), hits_.probe.data(), hits_.build.data());
+  if (!shape_.join.gives_right() && !condition_) {
+    note_keys();
+  } else if (table_.index_->is_unique()) {
+    for (std::uint32_t& hit : std::span(hits_.build.data(), hits_.size)) hit = table_.index_->rows_of(hit).front();
+    settle(hits_);
+  } else {
+    pair_up();
+  }
+}
+
+void Prober::take_findings(Rows probe_rows, Rows build_rows) {
+  std::ranges::copy(probe_rows, candidates_.probe.begin());
+  std::ranges::copy(build_rows, candidates_.build.begin());
+  candidates_.size = probe_rows.size();
+  settle(candidates_);
+}
+
 /// For a join that asks only whether a key is there.
 void Prober::note_keys() {
   if (shape_.probe.is_left) {
@@ -162,7 +194,7 @@ void Prober::note_keys() {
     return;
   }
   for (const std::uint32_t key : hits_.build_rows()) {
-    const Rows rows = table_.index_.rows_of(key);
+    const Rows rows = table_.index_->rows_of(key);
     if (table_.matches_[rows.front()].load(relaxed) == Match::found) continue;
     for (const std::uint32_t row : rows) table_.matches_[row].store(Match::found, relaxed);
   }
@@ -178,7 +210,7 @@ void Prober::pair_up() {
   std::size_t count = 0;
   for (std::size_t hit = 0; hit < hits_.size; ++hit) {
     const std::uint32_t row = hits_.probe[hit];
-    for (const std::uint32_t partner : table_.index_.rows_of(hits_.build[hit])) {
+    for (const std::uint32_t partner : table_.index_->rows_of(hits_.build[hit])) {
       probe_rows[count] = row;
       build_rows[count] = partner;
       count += !skips_build_rows || build_matches[partner].load(relaxed) != Match::found;
@@ -208,8 +240,7 @@ void Prober::settle(Pairs& pairs) {
 }
 
 void Prober::apply_condition(Pairs& pairs) {
-  const Vector results =
-      condition_->run(combine(shape_.condition_sources, pairs, false, shape_.join.condition->may_fail));
+  const Vector results = condition_->run(combine(shape_.condition_sources, pairs, false, shape_.condition->may_fail));
   for (std::size_t at = 0; at < pairs.size && shape_.join.mark && results.validity(); ++at) {
     if (results.validity()[at]) continue;
     Match none = Match::none;
@@ -289,8 +320,9 @@ Batch Prober::combine(std::span<const JoinShape::Source> sources, const Pairs& p
   Batch result{.rows = pairs.size, .label = batch_->label};
   result.columns.reserve(sources.size() + 1);
   for (const JoinShape::Source& source : sources) {
-    result.columns.push_back(source.from == From::probe ? probed(batch_->columns[source.place])
-                                                        : built(table.columns[source.place]));
+    result.columns.push_back(source.from == From::probe  ? probed(batch_->columns[source.place])
+                             : source.from == From::rank ? ranks_of(pairs)
+                                                         : built(table.columns[source.place]));
   }
   if (has_positions(*batch_, shape_.probe)) result.columns.push_back(probed(batch_->columns.back()));
   if (!has_origins) return result;
@@ -301,8 +333,22 @@ Batch Prober::combine(std::span<const JoinShape::Source> sources, const Pairs& p
   return result;
 }
 
+Vector Prober::ranks_of(const Pairs& pairs) {
+  VectorWriter<std::int32_t> ranks(pairs.size);
+  for (std::size_t at = 0; at < pairs.size; ++at) {
+    if (std::exchange(last_ranked_row_, pairs.probe[at]) != pairs.probe[at]) last_rank_ = 0;
+    ranks[at] = ++last_rank_;
+  }
+  return ranks.finish();
+}
+
 void Prober::push(const Pairs& pairs, bool has_absent_rows) {
-  if (pairs.size > 0) out_->push(combine(shape_.output, pairs, has_absent_rows, true));
+  if (pairs.size == 0) return;
+  Batch rows = combine(shape_.output, pairs, has_absent_rows, true);
+  // Other blocks may have nearer partners.
+  if (distance_ && has_positions(*batch_, shape_.probe))
+    rows.columns.insert(rows.columns.end() - 1, distance_->run(combine(shape_.condition_sources, pairs, false, false)));
+  out_->push(std::move(rows));
 }
 
 }  // namespace galley

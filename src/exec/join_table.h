@@ -3,6 +3,7 @@
 #include "eval/evaluator.h"
 #include "exec/join_index.h"
 #include "exec/join_shape.h"
+#include "exec/spatial_index.h"
 
 // The join itself, over build rows that are in memory: all of them, or one block of those that have spilled.
 // Where rows have a column more than their node, that is their position, and it is passed on.
@@ -24,16 +25,19 @@ class JoinTable {
 
   const JoinShape& shape_;
   Batch rows_;
-  JoinIndex index_;
+  /// A join has the one or the other.
+  std::optional<JoinIndex> index_;
+  std::unique_ptr<const SpatialIndex> spatial_index_;
   /// Empty unless some rows come out alone.
   std::vector<std::atomic<Match>> matches_;
 };
 
 /// One thread's means to join probe rows with a table. Pairs come in the order of the probe rows, and then in that of
-/// the build rows.
+/// the build rows or of their ranks.
 class Prober {
  public:
   Prober(const Job& job, JoinTable& table);
+  Prober(const Prober&) = delete;
 
   void start(std::uint64_t label);
 
@@ -53,6 +57,8 @@ class Prober {
     Rows build_rows() const { return {build.data(), size}; }
   };
 
+  void probe_keys();
+  void take_findings(Rows probe_rows, Rows build_rows);
   void note_keys();
   void pair_up();
   void settle(Pairs& pairs);
@@ -60,12 +66,14 @@ class Prober {
   void note_found(const Pairs& pairs);
   void pad_unmatched(const Pairs& pairs, std::size_t end);
   Batch combine(std::span<const JoinShape::Source> sources, const Pairs& pairs, bool has_absent_rows, bool has_origins);
+  Vector ranks_of(const Pairs& pairs);
   void push(const Pairs& pairs, bool has_absent_rows);
 
   const Job& job_;
   JoinTable& table_;
   const JoinShape& shape_;
-  std::optional<Evaluator> condition_;
+  std::optional<Evaluator> condition_, distance_;
+  std::optional<Findings> findings_;
   /// Whether a pair may be left out if it can tell nothing new.
   bool skips_settled_;
   /// The only row of a table, many times over.
@@ -80,6 +88,8 @@ class Prober {
   Inlet* out_ = nullptr;
   bool pads_ = false;
   std::size_t padded_up_to_ = 0;
+  std::uint32_t last_ranked_row_ = no_row;
+  std::int32_t last_rank_ = 0;
 };
 
 }  // namespace galley

@@ -177,7 +177,7 @@ class Tracker {
 
   // A row that loses its partner can come out alone, with NULLs or a wrong mark. The join above drops it all the same.
   void through(const op::Join& join, Trail trail) {
-    if (join.keeps_order) return;
+    if (join.keeps_order || join.nearest) return;
     const bool is_single = join.kind == op::Join::Kind::left_single;
     trail.shifts_rows |= join.method == op::Join::Method::merge || join.is_lateral;
     const bool may_thin_left = !join.keeps_unmatched_right() || !trail.fears_extra_rows;

@@ -7,6 +7,7 @@
 #include "exec/join_table.h"
 #include "exec/lanes.h"
 #include "exec/spill_run.h"
+#include "exec/spilled_nearest.h"
 #include "exec/step.h"
 #include "exec/turns.h"
 
@@ -112,7 +113,7 @@ class ShardJoiner {
  private:
   /// The rows are there twice while they are put together.
   std::size_t bytes_for(std::size_t rows, std::size_t bytes) const {
-    return 2 * bytes + JoinIndex::bytes_for(shape_.join, rows);
+    return 2 * bytes + JoinIndex::bytes_for(shape_.join, rows) + SpatialIndex::bytes_for(shape_, rows);
   }
   std::size_t bytes_for(const SpillRun& build) const { return bytes_for(build.rows(), build.bytes()); }
 
@@ -231,6 +232,7 @@ std::size_t run_spilled_join(Job& job, JoinShape& shape, BuildRows& build, Works
   });
   builds.clear();
   probes.clear();
+  if (shape.join.nearest) results.probed[0] = nearest_of_blocks(job, shape, results.probed[0]);
 
   emit_in_order(job, std::move(results.probed), probe_writer.labels(), out, 0);
   if (shape.build.alone == JoinShape::Alone::none) return morsels;

@@ -19,6 +19,7 @@ Operations builtin_operations() {
   add_track_stats(operations);
   add_polygon_makers(operations);
   add_coverages(operations);
+  add_spatial_joins(operations);
   return operations;
 }
 

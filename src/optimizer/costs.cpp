@@ -15,6 +15,7 @@ double of_join(const op::Join& join, std::span<const Volume> inputs, Volume outp
   if (join.is_lateral) return 1e5 * inputs[0].rows;
   const Volume build = inputs[join.builds_left ? 0 : 1];
   const Volume probe = inputs[join.builds_left ? 1 : 0];
+  if (join.method == op::Join::Method::spatial) return spatial_join_cost(build, probe, output);
   if (join.method == op::Join::Method::merge) return 2 * (build.rows + probe.rows) + copying(build) + copying(output);
   return join.keys.empty() ? nested_loop_cost(build, probe, output) : hash_join_cost(build, probe, output);
 }
@@ -44,6 +45,12 @@ double row_bytes(const std::vector<Column>& columns) {
 
 double hash_join_cost(Volume build, Volume probe, Volume output) {
   return build.rows * (10 + lookup(build.rows)) + 3 * copying(build) + probe.rows * lookup(build.rows) +
+         copying(output);
+}
+
+double spatial_join_cost(Volume build, Volume probe, Volume output) {
+  const double depth = std::log2(build.rows + 1);
+  return build.rows * (60 + 15 * depth) + 3 * copying(build) + probe.rows * (20 + 3 * depth) + 50 * output.rows +
          copying(output);
 }
 

@@ -24,6 +24,7 @@ using CostModel =
 std::optional<double> standard_cost(const Operator& op, std::span<const Volume> inputs, Volume output);
 
 double hash_join_cost(Volume build, Volume probe, Volume output);
+double spatial_join_cost(Volume build, Volume probe, Volume output);
 double nested_loop_cost(Volume held, Volume streamed, Volume output);
 
 }  // namespace galley

@@ -30,7 +30,7 @@ std::optional<Distribution> of_join(const op::Join& join, const Distribution& le
   if (right.form == broadcast)
     return left.form != broadcast && !join.keeps_unmatched_right() ? std::optional(left) : std::nullopt;
   if (left.form == broadcast)
-    return join.gives_right() && !join.keeps_unmatched_left() ? std::optional(right) : std::nullopt;
+    return join.gives_right() && !join.keeps_unmatched_left() && !join.nearest ? std::optional(right) : std::nullopt;
   const auto are_key = [&](ColumnId a, ColumnId b) {
     return std::ranges::any_of(join.keys, [&](const op::Join::Key& key) {
       return key.left == a && key.right == b && key.nulls != op::Join::Key::Nulls::unknown;

@@ -56,6 +56,7 @@ double rows_of_join(const Rel& node, const op::Join& join, Metadata& metadata) {
     keys.push_back(
         {metadata.column(node->inputs[0], key.left).distinct, metadata.column(node->inputs[1], key.right).distinct});
   }
+  if (join.nearest) return left * std::min<double>(join.nearest->count, right);
   const double residual = selectivity(conjuncts_of(join.condition), of_inputs(node, metadata), left * right);
   return left * rows_for_each_left(join.kind, keys, left, right, residual);
 }

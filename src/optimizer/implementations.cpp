@@ -4,6 +4,7 @@
 
 #include "optimizer/memo.h"
 #include "optimizer/rule.h"
+#include "plan/spatial_condition.h"
 
 namespace galley {
 namespace {
@@ -106,18 +107,39 @@ std::vector<std::array<Distribution, 2>> meetings(const Demand& demand, const op
   return ways;
 }
 
-void hash_or_nested_loop_join(const Demand& demand, Candidates& candidates) {
-  const auto* logical = demand.node->as<op::Join>();
-  if (!logical || logical->is_lateral || !demand.wanted.order.empty()) return;
-  op::Join join = *logical;
-  join.method = join.keys.empty() ? op::Join::Method::nested_loop : op::Join::Method::hash;
+void offer_either_side_held(const Demand& demand, op::Join join, Candidates& candidates) {
+  const bool is_settled = join.keeps_order || join.nearest;
+  const std::vector<bool> choices = is_settled ? std::vector{join.builds_left} : std::vector{false, true};
   for (const auto& [left, right] : meetings(demand, join)) {
-    for (const bool builds_left : {false, true}) {
-      if (join.keeps_order && builds_left != logical->builds_left) continue;
+    for (const bool builds_left : choices) {
       join.builds_left = builds_left;
       candidates.push_back({join, {{demand.input(0), {{}, left}}, {demand.input(1), {{}, right}}}});
     }
   }
+}
+
+std::optional<IndexedCondition> indexed_condition(const Demand& demand, const op::Join& join) {
+  return galley::indexed_condition(join, *demand.node->inputs[0], *demand.node->inputs[1]);
+}
+
+// An index costs little even for few rows, and a nested loop is ruinous if they turn out to be many.
+void hash_or_nested_loop_join(const Demand& demand, Candidates& candidates) {
+  const auto* logical = demand.node->as<op::Join>();
+  if (!logical || logical->is_lateral || !demand.wanted.order.empty() || indexed_condition(demand, *logical)) return;
+  op::Join join = *logical;
+  join.method = join.keys.empty() ? op::Join::Method::nested_loop : op::Join::Method::hash;
+  offer_either_side_held(demand, std::move(join), candidates);
+}
+
+void spatial_join(const Demand& demand, Candidates& candidates) {
+  const auto* logical = demand.node->as<op::Join>();
+  std::optional<IndexedCondition> indexed = logical ? indexed_condition(demand, *logical) : std::nullopt;
+  if (!indexed || !demand.wanted.order.empty()) return;
+  op::Join join = *logical;
+  join.method = op::Join::Method::spatial;
+  indexed->others.insert(indexed->others.begin(), indexed->conjunct);
+  join.condition = all_of(indexed->others);
+  offer_either_side_held(demand, std::move(join), candidates);
 }
 
 void merge_join(const Demand& demand, Candidates& candidates) {
@@ -238,6 +260,7 @@ void enforce_distribution(const Demand& demand, Candidates& candidates) {
 std::vector<Implementation> standard_implementations() {
   return {
       {"HashOrNestedLoopJoin", hash_or_nested_loop_join},
+      {"SpatialJoin", spatial_join},
       {"MergeJoin", merge_join},
       {"LateralJoin", lateral_join},
       {"HashAggregate", hash_aggregate},

@@ -4,6 +4,7 @@
 
 #include "optimizer/conditions.h"
 #include "optimizer/product.h"
+#include "plan/spatial_condition.h"
 
 namespace galley {
 namespace {
@@ -18,7 +19,7 @@ bool is_within(Part inner_part, Part outer_part) { return (inner_part & ~outer_p
 
 bool JoinGraph::starts_at(const Node& node) {
   const auto* pairs = node.as<op::Join>();
-  if (!pairs || pairs->is_lateral || pairs->keeps_order) return false;
+  if (!pairs || pairs->is_lateral || pairs->keeps_order || pairs->nearest) return false;
   ColumnSet own = ids_of(node.inputs[0]->columns);
   own.merge(ids_of(node.inputs[1]->columns));
   if (pairs->condition && (!is_safe(pairs->condition) || !reads_only(*pairs->condition, own))) return false;
@@ -42,6 +43,8 @@ JoinGraph::JoinGraph(const Rel& root, const std::function<Rel(const Rel&)>& prep
     ColumnSet read;
     add_columns_of(*residual.condition, read);
     residual.reads = readers_of(read);
+    if (std::popcount(residual.reads) == 2 && SpatialCondition::is_meant_by(*residual.condition))
+      link_by_index(residual);
     // One that reads a single input, or none, is tested at the end.
     if (std::popcount(residual.reads) < 2) residual.reads = all() & ~attached_;
   }
@@ -94,6 +97,17 @@ void JoinGraph::add_key(const op::Join::Key& key) {
   });
   std::ranges::sort(added.members, {}, &EqualColumns::Member::input);
   classes_.push_back(std::move(added));
+}
+
+void JoinGraph::link_by_index(const Residual& residual) {
+  Input& first = inputs_[std::countr_zero(residual.reads)];
+  Input& second = inputs_[std::bit_width(residual.reads) - 1];
+  const auto spatial =
+      SpatialCondition::of(residual.condition, ids_of(first.plan->columns), ids_of(second.plan->columns));
+  if (!spatial || !spatial->is_plain()) return;
+  first.neighbours |= residual.reads;
+  second.neighbours |= residual.reads;
+  has_spatial_links_ = true;
 }
 
 Part JoinGraph::readers_of(const ColumnSet& columns) const {
@@ -184,6 +198,11 @@ Part JoinGraph::neighbours(Part part) const {
   Part found = 0;
   for (Part rest = part; rest != 0; rest &= rest - 1) found |= inputs_[std::countr_zero(rest)].neighbours;
   return found & ~part;
+}
+
+bool JoinGraph::needs_spatial_index(Part first, Part second) const {
+  const auto is_key = [&](const EqualColumns& equal) { return (equal.inputs & first) && (equal.inputs & second); };
+  return has_spatial_links_ && (neighbours(first) & second) && std::ranges::none_of(classes_, is_key);
 }
 
 Volume JoinGraph::volume(Part part) const {

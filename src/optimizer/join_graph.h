@@ -33,8 +33,10 @@ class JoinGraph {
   bool is_attached(Part part) const { return std::has_single_bit(part) && (part & attached_); }
   /// For two parts that can each be made.
   bool can_join(Part left, Part right) const;
-  /// The inputs that have a key in common with one of the part.
+  /// The inputs that have a key or a spatial test in common with one of the part.
   Part neighbours(Part part) const;
+  /// Whether a spatial test is all that links the parts.
+  bool needs_spatial_index(Part first, Part second) const;
   bool is_single_row(Part part) const { return (part & ~single_rows_) == 0; }
 
   /// It does not depend on the order of joining.
@@ -94,6 +96,7 @@ class JoinGraph {
 
   void take_apart(const Rel& node, std::size_t room, ColumnSet tested, std::vector<op::Join::Key>& keys);
   void add_key(const op::Join::Key& key);
+  void link_by_index(const Residual& residual);
   Part readers_of(const ColumnSet& columns) const;
   void estimate(Metadata& metadata);
   void find_needs(const Node& root);
@@ -107,6 +110,7 @@ class JoinGraph {
   std::vector<Column> output_;
   Part attached_ = 0;
   Part single_rows_ = 0;
+  bool has_spatial_links_ = false;
 };
 
 }  // namespace galley

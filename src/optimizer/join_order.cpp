@@ -26,7 +26,8 @@ std::optional<JoinOrders::Split> JoinOrders::join(const Plan& a, const Plan& b, 
   const Plan& right = is_mirrored ? a : b;
   if (!graph_.can_join(left.part, right.part)) return std::nullopt;
   const auto [small, large] = std::ranges::minmax(a.volume, b.volume, {}, &Volume::rows);
-  double cost = hash_join_cost(small, large, both.volume);
+  double cost =
+      (graph_.needs_spatial_index(a.part, b.part) ? spatial_join_cost : hash_join_cost)(small, large, both.volume);
   if (!(left.neighbours & right.part) && !graph_.is_attached(right.part)) {
     // A product is ruinous if its inputs were taken to be smaller than they are, so it is costed as if they were not.
     const auto doubted = [&](const Plan& plan) {

@@ -2,8 +2,10 @@
 #include <ranges>
 
 #include "optimizer/conditions.h"
+#include "optimizer/join_sides.h"
 #include "optimizer/product.h"
 #include "optimizer/rule.h"
+#include "plan/spatial_condition.h"
 
 namespace galley {
 namespace {
@@ -93,7 +95,9 @@ Rel filter_into_join(const Match& match, const op::Filter& tested, const op::Joi
     return is_allowed ? take_testable(tests, ids_of(node.columns)) : Conditions();
   };
   Rel first = filter(inputs[0], take_for(!pairs.keeps_unmatched_right(), *inputs[0]));
-  const Rel second = filter(inputs[1], take_for(pairs.kind == inner || pairs.kind == right, *inputs[1]));
+  // Without a near partner, a farther one would take its place.
+  const Rel second =
+      filter(inputs[1], take_for((pairs.kind == inner && !pairs.nearest) || pairs.kind == right, *inputs[1]));
   const Conditions of_both = take_for(is_product(pairs), *match.input());
   // A join that keeps every left row guards nothing.
   if (!pairs.keeps_order && (pairs.kind == left || pairs.kind == left_single || pairs.kind == mark)) {
@@ -120,12 +124,6 @@ Rel lift_unmovable_conditions(const Match& match, const op::Join& pairs) {
   return lifted.empty() ? nullptr : filter(join(std::move(plain), match.left(), match.right()), lifted);
 }
 
-/// A conjunct of a join's condition as a test that drops pairs. For a mark join, one that can be NULL is none.
-ExprPtr as_test(const op::Join& pairs, const ExprPtr& conjunct) {
-  if (conjunct->means(Meaning::is_true)) return conjunct->arguments[0];
-  return pairs.kind == mark && conjunct->type.nullable ? nullptr : conjunct;
-}
-
 // Unsound for a side whose rows come out without a partner too.
 Rel condition_into_inputs(const Match& match, const op::Join& pairs) {
   if (!pairs.condition || pairs.is_lateral || pairs.condition->is_random) return nullptr;
@@ -147,38 +145,7 @@ Rel condition_into_inputs(const Match& match, const op::Join& pairs) {
   return join(std::move(rest), first, second);
 }
 
-/// Computes a column as low in a plan's joins as can be, where it does not hinder their reordering.
-Rel with_definition(const Rel& plan, const op::Definition& definition) {
-  const auto* pairs = plan->as<op::Join>();
-  const bool is_open = is_safe(definition.expr) && !is_random(plan->op) &&
-                       (plan->as<op::Filter>() || (pairs && !pairs->keeps_order && !pairs->keeps_unmatched_right()));
-  for (std::size_t side = 0; is_open && side < (pairs && pairs->kind == inner ? 2 : 1); ++side) {
-    if (!reads_only(*definition.expr, ids_of(plan->inputs[side]->columns))) continue;
-    std::vector<Rel> inputs = plan->inputs;
-    inputs[side] = with_definition(inputs[side], definition);
-    return rebuilt(plan->op, std::move(inputs));
-  }
-  return extend(plan, op::Project{{definition}});
-}
-
-ColumnId key_column(Rel& side, const ExprPtr& value) {
-  ExprPtr key = as_key(value);
-  while (key->means(Meaning::relabel)) key = key->arguments[0];
-  if (key->is_column()) return key->column;
-  const op::Definition definition{new_column("key", key->type), key};
-  side = with_definition(side, definition);
-  return definition.column.id;
-}
-
-/// A key that can fail is computed only for the rows that the tests before it, of its own side, would let through.
-ExprPtr guarded(const ExprPtr& key, const Conditions& earlier, const Rel& side) {
-  const ColumnSet columns = ids_of(side->columns);
-  Conditions guards;
-  for (const ExprPtr& test : earlier) {
-    if (reads_only(*test, columns)) guards.push_back(two_valued(test));
-  }
-  return key->may_fail && !guards.empty() ? only_if(all_of(guards), key) : key;
-}
+ColumnId key_column(Rel& side, const ExprPtr& value) { return column_on(side, as_key(value), "key").id; }
 
 // An equality that can fail becomes a key only where there is no other, as the other keys guard it.
 Rel find_join_keys(const Match& match, const op::Join& pairs) {
@@ -223,16 +190,13 @@ Rel join_by_key_that_may_fail(const Match& match, const op::Filter& tested, cons
   for (auto test = tests.begin(); test != tests.end(); ++test) {
     if (!(*test)->may_fail || !(*test)->means(Meaning::equal)) continue;
     Product rest(match.input());
-    Rel first = rest.take_linked_to(*(*test)->arguments[0]);
-    Rel second = rest.take_linked_to(*(*test)->arguments[1]);
+    Rel first = rest.take_linked_to(std::span((*test)->arguments).first(1));
+    Rel second = rest.take_linked_to(std::span((*test)->arguments).last(1));
     if (!first || !second) continue;
     const auto equality = as_equality(**test, ids_of(first->columns), ids_of(second->columns));
     if (!equality) continue;
     Conditions others(tests.begin(), test);
-    for (Rel* side : {&first, &second}) {
-      const ColumnSet columns = ids_of((*side)->columns);
-      *side = filter(*side, take_if(others, [&](const ExprPtr& other) { return reads_only(*other, columns); }));
-    }
+    for (Rel* side : {&first, &second}) apply_own_tests(*side, others);
     others.insert(others.end(), test + 1, tests.end());
     const op::Join::Key key{key_column(first, equality->left), key_column(second, equality->right)};
     return filter(rest.joined_with(join({.keys = {key}}, first, second)), others);

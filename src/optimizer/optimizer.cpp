@@ -10,7 +10,8 @@ const Knowledge& Knowledge::standard() {
                   .implementations = standard_implementations(),
                   .providers = {standard_facts(), standard_estimates()},
                   .cost_models = {standard_cost}};
-    for (const auto family : {simplification_rules, filter_rules, join_rules, subquery_rules, limit_rules}) {
+    for (const auto family :
+         {simplification_rules, filter_rules, join_rules, spatial_rules, subquery_rules, limit_rules}) {
       all.rules.append_range(family());
     }
     return all;

@@ -1,6 +1,7 @@
 #include "optimizer/product.h"
 
 #include "optimizer/conditions.h"
+#include "plan/spatial_condition.h"
 
 namespace galley {
 
@@ -21,9 +22,9 @@ void Product::add(const Rel& node) {
   conditions_.append_range(conjuncts_of(pairs->condition));
 }
 
-Rel Product::take_linked_to(const Expr& expr) {
+Rel Product::take_linked_to(std::span<const ExprPtr> expressions) {
   ColumnSet linked;
-  add_columns_of(expr, linked);
+  for (const ExprPtr& expr : expressions) add_columns_of(*expr, linked);
   Rel taken;
   const auto is_linked = [&](const Rel& input) {
     return std::ranges::any_of(input->columns, [&](const Column& column) { return linked.contains(column.id); });
@@ -34,8 +35,9 @@ Rel Product::take_linked_to(const Expr& expr) {
     taken = taken ? join({}, taken, *next) : *next;
     inputs_.erase(next);
     for (const ExprPtr& condition : conditions_) {
-      const bool is_key = condition->means(Meaning::equal) || condition->means(Meaning::same);
-      if (is_key && reads_any(*condition, columns)) add_columns_of(*condition, linked);
+      const bool is_link = condition->means(Meaning::equal) || condition->means(Meaning::same) ||
+                           SpatialCondition::is_meant_by(*condition);
+      if (is_link && reads_any(*condition, columns)) add_columns_of(*condition, linked);
     }
   }
   if (!taken) return nullptr;

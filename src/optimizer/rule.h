@@ -52,6 +52,7 @@ Rule rule(std::string name, Rel (*rewrite)(const Match&, const Op&, const InputO
 Rules simplification_rules();
 Rules filter_rules();
 Rules join_rules();
+Rules spatial_rules();
 Rules subquery_rules();
 Rules limit_rules();
 /// These would apply again to their own results.

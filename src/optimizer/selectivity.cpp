@@ -52,6 +52,10 @@ double of_condition(const ExprPtr& condition, const EstimateOf& column, double r
       return 1 - of_equal();
     case Meaning::in_list:
       return std::min(static_cast<double>(condition->function->constants.size()) / operand(0).distinct, 1.0);
+    case Meaning::covers_point:
+    case Meaning::within_distance:
+      // As for a foreign key: each position of the side that has more is taken to meet one place of the other.
+      return std::min(1 / std::min(operand(0).distinct, operand(2).distinct), of_a_function);
     case Meaning::is_null:
       return std::max(operand(0).null_share, 0.01);
     case Meaning::is_true:

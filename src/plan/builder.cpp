@@ -143,6 +143,7 @@ Rel join(op::Join join, Rel left, Rel right) {
   add(*left, join.keeps_unmatched_right());
   if (join.gives_right()) add(*right, join.keeps_unmatched_left());
   if (join.mark) columns.push_back(*join.mark);
+  if (join.nearest) columns.push_back(join.nearest->rank);
   return make_node(std::move(join), {std::move(left), std::move(right)}, std::move(columns));
 }
 

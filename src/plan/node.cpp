@@ -44,27 +44,30 @@ Rel select(Rel input, std::vector<Column> columns) {
 }
 
 std::vector<Column> defined_columns(const Operator& op) {
-  return std::visit(
-      Overloaded{
-          [](const op::Scan& scan) {
-            std::vector<Column> columns = columns_in(scan.fields);
-            columns.insert(columns.end(), {scan.partition, scan.source_hash});
-            return columns;
-          },
-          [](const op::Values& values) { return values.columns; },
-          [](const op::Project& project) { return columns_in(project.definitions); },
-          [](const op::Unpack& unpack) { return columns_in(unpack.fields); },
-          [](const op::Deal& deal) { return std::vector{deal.partition}; },
-          [](const op::Union& both) { return columns_in(both.outputs); },
-          [](const op::Aggregate& aggregate) { return columns_in(aggregate.calls); },
-          [](const op::Transform& transform) { return transform.outputs; },
-          [](const op::Join& join) { return join.mark ? std::vector{*join.mark} : std::vector<Column>(); },
-          [](const op::Expand& expand) { return columns_in(expand.outputs); },
-          [](const op::Window& window) { return columns_in(window.calls); },
-          [](const op::Generate& generate) { return generate.outputs; },
-          [](const auto&) { return std::vector<Column>(); },
-      },
-      op);
+  return std::visit(Overloaded{
+                        [](const op::Scan& scan) {
+                          std::vector<Column> columns = columns_in(scan.fields);
+                          columns.insert(columns.end(), {scan.partition, scan.source_hash});
+                          return columns;
+                        },
+                        [](const op::Values& values) { return values.columns; },
+                        [](const op::Project& project) { return columns_in(project.definitions); },
+                        [](const op::Unpack& unpack) { return columns_in(unpack.fields); },
+                        [](const op::Deal& deal) { return std::vector{deal.partition}; },
+                        [](const op::Union& both) { return columns_in(both.outputs); },
+                        [](const op::Aggregate& aggregate) { return columns_in(aggregate.calls); },
+                        [](const op::Transform& transform) { return transform.outputs; },
+                        [](const op::Join& join) {
+                          return join.mark      ? std::vector{*join.mark}
+                                 : join.nearest ? std::vector{join.nearest->rank}
+                                                : std::vector<Column>();
+                        },
+                        [](const op::Expand& expand) { return columns_in(expand.outputs); },
+                        [](const op::Window& window) { return columns_in(window.calls); },
+                        [](const op::Generate& generate) { return generate.outputs; },
+                        [](const auto&) { return std::vector<Column>(); },
+                    },
+                    op);
 }
 
 void add_columns_read(const Operator& op, ColumnSet& columns) {

@@ -69,10 +69,11 @@ class Describer {
   Lines operator()(const op::Join& join) const {
     static constexpr std::array kinds{"inner",     "left",      "right",       "full",
                                       "left anti", "left semi", "left single", "mark"};
-    const char* const method = join.is_lateral                          ? "Lateral"
-                               : join.method == op::Join::Method::merge ? "Merge"
-                               : join.keys.empty()                      ? "Nested-loop"
-                                                                        : "Hash";
+    const char* const method = join.is_lateral                            ? "Lateral"
+                               : join.method == op::Join::Method::merge   ? "Merge"
+                               : join.method == op::Join::Method::spatial ? "Spatial"
+                               : join.keys.empty()                        ? "Nested-loop"
+                                                                          : "Hash";
     std::string title = formatted("{} join, {}", method, kinds[std::to_underlying(join.kind)]);
     if (!join.keys.empty()) {
       title += ", on " + listed(join.keys, [&](const op::Join::Key& key) {
@@ -80,6 +81,7 @@ class Describer {
                                   names_[key.right]);
                });
     }
+    if (join.nearest) title += formatted(", the nearest {}", join.nearest->count);
     if (!join.is_lateral) title += formatted(", holding input {}", join.builds_left ? 1 : 2);
     return join.condition ? Lines{title, "where " + expression(*join.condition)} : Lines{title};
   }

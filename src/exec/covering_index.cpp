@@ -1,0 +1,106 @@
+// The indexes for `covers_point`: of the shapes or of the positions, whichever are held.
+#include <cmath>
+#include <ranges>
+
+#include "exec/spatial_index.h"
+#include "functions/region.h"
+
+namespace galley {
+namespace {
+
+using Tree = BoxTree<2>;
+using Boxes = std::vector<Tree::Box>;
+
+void add_positions(const SpatialArguments& positions, std::size_t begin, std::size_t end, Boxes& boxes) {
+  boxes.reserve(end - begin);
+  for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
+    const auto [x, y] = positions.position(row);
+    if (!positions.has_null(row) && std::isfinite(x) && std::isfinite(y)) boxes.push_back({{x, y}, {x, y}, row});
+  }
+}
+
+/// Sets the regions of these rows too.
+void add_shapes(const SpatialArguments& shapes, std::size_t begin, std::size_t end, Boxes& boxes,
+                std::span<Region> regions) {
+  std::vector<BoundingBox> parts;
+  for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
+    if (shapes.has_null(row)) continue;
+    parts.clear();
+    regions[row] = Region(shapes.shape(row), &parts);
+    for (const BoundingBox& part : parts) boxes.push_back({{part.west, part.south}, {part.east, part.north}, row});
+  }
+}
+
+class HeldShapes final : public SpatialIndex {
+ public:
+  HeldShapes(const JoinShape& shape, const SpatialArguments& shapes, const ForEach& for_each)
+      : shape_(shape),
+        regions_(shapes.rows()),
+        tree_(tree_of_rows<Tree>(shapes.rows(), for_each, [&](std::size_t begin, std::size_t end, Boxes& boxes) {
+          add_shapes(shapes, begin, end, boxes, regions_);
+        })) {}
+
+  void find(const Batch& probe, Findings& findings) const override {
+    const SpatialArguments positions(shape_, shape_.probe, probe);
+    Boxes queries;
+    add_positions(positions, 0, probe.rows, queries);
+    tree_.find(queries, [&](Rows rows, Rows candidates) {
+      findings.check();
+      // Many polygons do not fit the caches, so each is fetched while those before it are tested.
+      constexpr std::size_t ahead = 4;
+      for (const std::uint32_t candidate : candidates) __builtin_prefetch(&regions_[candidate]);
+      for (const std::uint32_t candidate : candidates | std::views::take(ahead)) regions_[candidate].prefetch();
+      for (std::size_t at = 0; at < rows.size(); ++at) {
+        if (at + ahead < rows.size()) regions_[candidates[at + ahead]].prefetch();
+        if (rows[at] >= findings.first_open_row() && regions_[candidates[at]].covers(positions.position(rows[at])))
+          findings.add(rows[at], candidates[at]);
+      }
+      return findings.first_open_row();
+    });
+  }
+
+ private:
+  const JoinShape& shape_;
+  std::vector<Region> regions_;
+  Tree tree_;
+};
+
+class HeldPositions final : public SpatialIndex {
+ public:
+  HeldPositions(const JoinShape& shape, SpatialArguments positions, const ForEach& for_each)
+      : shape_(shape),
+        positions_(std::move(positions)),
+        tree_(tree_of_rows<Tree>(positions_.rows(), for_each, [&](std::size_t begin, std::size_t end, Boxes& boxes) {
+          add_positions(positions_, begin, end, boxes);
+        })) {}
+
+  void find(const Batch& probe, Findings& findings) const override {
+    const SpatialArguments shapes(shape_, shape_.probe, probe);
+    std::vector<Region> regions(probe.rows);
+    Boxes queries;
+    add_shapes(shapes, 0, probe.rows, queries, regions);
+    tree_.find(queries, [&](Rows rows, Rows candidates) {
+      findings.check();
+      for (const auto [row, candidate] : std::views::zip(rows, candidates)) {
+        if (row >= findings.first_open_row() && regions[row].covers(positions_.position(candidate)))
+          findings.add(row, candidate);
+      }
+      return findings.first_open_row();
+    });
+  }
+
+ private:
+  const JoinShape& shape_;
+  SpatialArguments positions_;
+  Tree tree_;
+};
+
+}  // namespace
+
+std::unique_ptr<const SpatialIndex> covering_index(const JoinShape& shape, SpatialArguments held,
+                                                   const ForEach& for_each) {
+  if (held.has_shapes()) return std::make_unique<HeldShapes>(shape, held, for_each);
+  return std::make_unique<HeldPositions>(shape, std::move(held), for_each);
+}
+
+}  // namespace galley
