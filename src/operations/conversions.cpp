@@ -1,5 +1,6 @@
 // The transforms that give one record for each, with the same key and in the same place.
 #include "connectors/text_fields.h"
+#include "data/value_text.h"
 #include "functions/record_text.h"
 #include "functions/records.h"
 #include "operations/coercions.h"
@@ -73,8 +74,8 @@ void columnar_to_structured(Stream& stream, const Call& call) {
   std::vector<ExprPtr> values;
   values.reserve(stream.declared.size());
   for (const std::string& name : stream.declared) values.push_back(as_word(stream.attribute(name)));
-  stream.set_json(
-      galley::call(kernels::fill_json_template(call.options.text("template"), stream.declared), std::move(values)));
+  stream.set_json(galley::call(kernels::fill_json_template(text_of(call.options.required("template")), stream.declared),
+                               std::move(values)));
 }
 
 }  // namespace

@@ -104,6 +104,11 @@ void DefinedTransform::apply(tdl::Environment& environment, Stream& stream, std:
 
   tdl::apply_transform(environment, stream, routine, record_type(into, stream.type), variables);
   if (stream.type != RecordType::plain_text) stream.declared = in_force.top(stream.type).value_or(NameList());
+  if (stream.type == RecordType::columnar && !in_force.value) {
+    environment.console().warn(
+        formatted("{}: the result of {} declares no columns, so COPY writes none; give it a VALUE list",
+                  routine.span.place(), routine.name));
+  }
   if (stream.type != RecordType::track) return;
   stream.segment_declared = in_force.segment.value_or(NameList());
   stream.point_declared = in_force.point.value_or(NameList());

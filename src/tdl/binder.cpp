@@ -121,7 +121,8 @@ class PlanBinder {
 /// An absent attribute is NULL, but one that no record can have is most likely a slip.
 void warn_of_unknown_attributes(Environment& environment, const Stream& stream, const Term& term) {
   for (const Term& argument : term.arguments) warn_of_unknown_attributes(environment, stream, argument);
-  if (term.form != Form::attribute || stream.type != RecordType::columnar || !stream.attributes) return;
+  const bool has_plain_names = stream.type == RecordType::columnar || is_spatial(stream.type);
+  if (term.form != Form::attribute || !has_plain_names || !stream.attributes) return;
   if (std::ranges::contains(*stream.attributes, term.name, &Stream::Attribute::name)) return;
   const auto names =
       *stream.attributes | std::views::transform(&Stream::Attribute::name) | std::ranges::to<std::vector>();

@@ -6,11 +6,11 @@
 
 #include "data/spatial.h"
 #include "functions/operators.h"
-#include "functions/spatial_records.h"
 #include "operations/coercions.h"
 #include "spi/scalar.h"
 #include "tdl/body_compiler.h"
 #include "tdl/operators.h"
+#include "tdl/spatial_calls.h"
 
 namespace galley::tdl {
 namespace {
@@ -34,12 +34,7 @@ bool is_unbuilt_columnar(const Operand& operand) {
 
 }  // namespace
 
-bool reads_only_geometry(const Term& term) {
-  static constexpr std::array names{"POINT_LAT",     "POINT_LON",    "POI_RADIUS",     "POINT_DIRECT",
-                                    "POINT_INVERSE", "POLY_AREA",    "POLY_PERIMETER", "POLY_HOLES",
-                                    "POLY_VERTICES", "TRK_SEGMENTS", "TRK_POINTS",     "GEO_H3"};
-  return std::ranges::any_of(names, [&](std::string_view name) { return term.calls(name); });
-}
+bool reads_only_geometry(const Term& term) { return term.builtin && reads_only_geometry(*term.builtin); }
 
 Term with_other_attributes(Term geometry, Term attributes) {
   return {.form = Term::Form::builtin,
@@ -77,10 +72,6 @@ std::optional<Operand> BodyCompiler::read_geometry(const Term& term, const std::
       return apply_term(term, std::move(with_null), span);
     });
   }
-  const std::array part_readers{kernels::point_latitude(), kernels::point_longitude(), kernels::point_radius()};
-  const auto* const reader = std::ranges::find(part_readers, term.builtin);
-  if (reader != part_readers.end() && unbuilt_tag(operands[0]) == Tag::point)
-    return geometry_parts(operands[0])[reader - part_readers.begin()];
   return inference_.of(apply_term(term, std::move(values), span));
 }
 

@@ -149,6 +149,18 @@ class VerdictTest(BodyTest):
         self.assert_writes("1", "2", "3")
 
 
+class DeclaredListTest(BodyTest):
+    def test_columns_from_points_need_a_list(self):
+        done = self.run_script(
+            f"CREATE TRANSFORM flat() FROM Point INTO Columnar BEGIN {FETCH} YIELD $k, $r; END;",
+            READ,
+            "ALTER t columnarToPoint(@lat_column=id, @lon_column=id);",
+            "ALTER t flat() VALUE (name) INTO listed;",
+            "ALTER t flat() INTO bare;",
+        )
+        self.assertEqual(done.stderr.count("job.tdl:1:18: the result of flat declares no columns"), 1)
+
+
 class PlanTest(BodyTest):
     def test_columns_that_the_body_does_not_read_are_not_scanned(self):
         self.assertEqual(self.plan(*job(FETCH, YIELD_ID))[-1], "-> id String, partition Integer")
