@@ -99,7 +99,21 @@ void Record::put(std::string_view name, Value value) {
 }
 
 void Record::put_all(const Record& other) {
-  for (const auto& [name, value] : other) put(name, value);
+  if (index_) {
+    for (const auto& [name, value] : other) put(name, value);
+    return;
+  }
+  // The other's names differ from one another, so only those that were here before are searched.
+  const std::size_t own = members_.size();
+  for (const Member& member : other) {
+    const std::span earlier(members_.data(), own);
+    if (const auto found = std::ranges::find(earlier, member.name, &Member::name); found != earlier.end()) {
+      found->value = member.value;
+    } else {
+      members_.push_back(member);
+    }
+  }
+  index_from(0);
 }
 
 void Record::remove(std::string_view name) {
