@@ -151,7 +151,11 @@ std::vector<GpxTrack> read_gpx_line(std::string_view line) {
   try {
     return read_gpx(line);
   } catch (Error& error) {
-    if (!line.contains("<gpx") || !trimmed(line).ends_with("gpx>")) {
+    if (trimmed(line).empty()) {
+      error.hint(
+          "each line must be a whole GPX document; leave blank ones out with SELECT * ... WHERE STR_TRIM(_value) != "
+          "''");
+    } else if (!line.contains("<gpx") || !trimmed(line).ends_with("gpx>")) {
       error.hint(
           R"(each line must be a whole GPX document; join the lines of a file with: tr '\r\n' '  ' < in.gpx > out.gpx)");
     }

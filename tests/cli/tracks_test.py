@@ -39,16 +39,17 @@ class TracksTest(CommandTest):
                 f"{who},{ts}.0,{note},{n},{ts - run[0][2]}" for n, (_, _, ts, note) in enumerate(run, 1)
             )
 
-        outputs = set()
-        for flags in (["--threads", "1"], ["--threads", "4"], ["--threads", "3", "--spill", "always"]):
-            self.galley("run", "job.tdl", *flags)
-            outputs.add(self.contents("out")["s/part-00000"])
-        self.assertEqual(len(outputs), 1)
-        lines = outputs.pop().splitlines()
-        tracks = [(who, list(run)) for who, run in itertools.groupby(lines, lambda line: line.split(",")[0])]
-        self.assertTrue(sorted(tracks) == sorted(wanted.items()))
-        starts = [float(points[0].split(",")[1]) for _, points in tracks]
-        self.assertTrue(starts == sorted(starts))
+        outputs = []
+        for flags in ("--threads 1", "--threads 4", "--threads 3 --spill always", "--workers 3"):
+            self.galley("run", "job.tdl", *flags.split())
+            lines = self.contents("out")["s/part-00000"].splitlines()
+            tracks = [(who, list(run)) for who, run in itertools.groupby(lines, lambda line: line.split(",")[0])]
+            self.assertTrue(sorted(tracks) == sorted(wanted.items()), flags)
+            starts = [float(points[0].split(",")[1]) for _, points in tracks]
+            self.assertTrue(starts == sorted(starts), flags)
+            outputs.append(lines)
+        # A cluster may give tracks that start at the same time in another order.
+        self.assertTrue(outputs[0] == outputs[1] == outputs[2])
 
     def test_what_is_no_gpx_is_refused_with_its_line(self):
         laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(20))
