@@ -15,6 +15,7 @@ add_link_options(LINKER:--as-needed)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+include(cmake/MapPage.cmake)
 
 # Each row may use only the rows above it.
 galley_layers(

@@ -96,6 +96,9 @@ def command_tests(build: Path) -> Iterator[Outcome]:
         result = module.run(unittest.TestResult())
         assert result is not None
         outcomes |= {test.id(): trace for test, trace in result.errors + result.failures}
+        for test, reason in result.skipped:
+            print(f"SKIP {test.id()}: {reason}", flush=True)
+            outcomes.pop(test.id(), None)
         yield from outcomes.items()
 
 

@@ -35,6 +35,7 @@ constexpr auto flags = std::to_array<Flag>({
     {"", "analyze", "", "explain runs the queries, and shows rows and times"},
     {"", "memo", "", "explain shows the alternatives that lost"},
     {"", "workers", "N", "plan for a cluster of N workers"},
+    {"", "map", "DATASET=FILE", "draw a sample of geometries on a page of HTML; may be repeated"},
     {"H", "highlight"},
     {"v", "variablesFile", "PATHS", "variables files, which hold lines of name=value"},
     {"V", "variables", "BASE64", "the text of a variables file; it wins over -v"},
@@ -206,6 +207,21 @@ std::vector<std::pair<std::string, std::string>> definitions_of(const std::vecto
   return {texts.begin(), texts.end()};
 }
 
+std::vector<Arguments::Map> maps_of(const std::vector<Given>& uses) {
+  std::vector<Arguments::Map> maps;
+  for (const Given& given : uses) {
+    const std::size_t equals = given.value.find('=');
+    // The ending keeps a slip from replacing a file of data.
+    if (equals == 0 || equals == std::string_view::npos ||
+        !(given.value.ends_with(".html") || given.value.ends_with(".htm")))
+      throw bad_value(given, "a data set and a file of HTML, such as places=places.html");
+    const std::string path(given.value.substr(equals + 1));
+    const auto known = std::ranges::find(maps, path, &Arguments::Map::path);
+    (known == maps.end() ? maps.emplace_back(path) : *known).data_sets.emplace_back(given.value.substr(0, equals));
+  }
+  return maps;
+}
+
 ResultFormat format_named(const Given& given) {
   if (given.value == "table") return ResultFormat::table;
   if (given.value == "csv") return ResultFormat::csv;
@@ -237,6 +253,7 @@ void read_values(const CommandLine& line, Arguments& arguments) {
   arguments.local = line.uses.contains("local");
   arguments.spark_ui = line.uses.contains("sparkUI");
   if (line.uses.contains("define")) arguments.definitions = definitions_of(line.uses.at("define"));
+  if (line.uses.contains("map")) arguments.maps = maps_of(line.uses.at("map"));
   if (const Given* given = line.first("variables")) arguments.variables_text = decoded_base64(*given);
   if (const Given* given = line.first("driverMemory")) arguments.memory_limit = size_in_bytes(*given);
   if (const Given* given = line.first("batch-rows")) arguments.batch_rows = count_up_to(max_batch_rows, *given);
@@ -254,14 +271,23 @@ void read_values(const CommandLine& line, Arguments& arguments) {
   }
 }
 
-/// Reads `run SCRIPT`, `sql FILE` or `explain SCRIPT`, which are all that loose words may be.
+void read_reference_command(std::span<const std::string_view> words, Arguments& arguments) {
+  arguments.mode = words[0] == "help" ? Mode::help : Mode::docs;
+  if (words.size() > 2) throw Error(Code::usage, "unexpected argument {}", shown(words[2]));
+  if (words.size() == 2) arguments.subject = words[1];
+  if (arguments.mode == Mode::docs && !arguments.subject)
+    throw Error(Code::usage, "galley docs needs a folder to write into");
+}
+
+/// Reads a command and what it works on, which are all that loose words may be.
 void read_command(std::span<const std::string_view> words, Arguments& arguments) {
-  const std::vector<std::string> commands{"run", "sql", "explain"};
+  const std::vector<std::string> commands{"run", "sql", "explain", "help", "docs"};
   if (!std::ranges::contains(commands, words[0])) {
     std::string hint = suggestion(words[0], commands);
     if (hint.empty()) hint = arguments.scripts ? see_help : "to run a script, write galley run SCRIPT";
     throw Error(Code::usage, "unexpected argument {}", shown(words[0])).hint(hint);
   }
+  if (words[0] == "help" || words[0] == "docs") return read_reference_command(words, arguments);
   arguments.mode = words[0] == "run" ? Mode::run : words[0] == "sql" ? Mode::sql : Mode::explain;
   for (const std::string_view script : words.subspan(1)) {
     if (arguments.scripts) {
@@ -299,6 +325,7 @@ void check_combination(const CommandLine& line, const Arguments& arguments) {
     if (given && !is_met) throw Error(Code::usage, "{} is for {}", given->spelling, commands);
   };
   needs("command", arguments.mode == Mode::sql || arguments.mode == Mode::explain, "galley sql and galley explain");
+  needs("map", arguments.mode == Mode::run, "galley run");
   needs("format", arguments.is_sql(), "galley sql");
   needs("analyze", arguments.mode == Mode::explain, "galley explain");
   if (arguments.command && arguments.scripts) {
@@ -340,7 +367,9 @@ std::string help_text() {
                      ")\n\n"
                      "  galley run SCRIPT [FLAGS]      run a TDL script; the same as galley -s SCRIPT\n"
                      "  galley sql [FILE] [FLAGS]      run SQL from a file, from -c or from standard input\n"
-                     "  galley explain SCRIPT [FLAGS]  print the plans of a script, a .sql file or -c\n\n";
+                     "  galley explain SCRIPT [FLAGS]  print the plans of a script, a .sql file or -c\n"
+                     "  galley help NAME               explain a function, an operation or an adapter of TDL\n"
+                     "  galley docs FOLDER             write the reference of them all, as FOLDER/library.md\n\n";
   for (const Flag& flag : flags) {
     if (!flag.help.empty()) text += help_line(flag);
   }

@@ -20,7 +20,7 @@ inline constexpr std::size_t max_batch_rows = 65536;
 
 /// What the command line asks for. What it leaves open is empty, and gets its default where it is used.
 struct Arguments {
-  enum class Mode { help, version, run, sql, explain, highlight, repl, remote_repl, serve };
+  enum class Mode { help, version, docs, run, sql, explain, highlight, repl, remote_repl, serve };
 
   Mode mode = Mode::run;
   /// Paths or globs, with commas between. Always there for `run` and `highlight`.
@@ -32,6 +32,15 @@ struct Arguments {
   bool memo = false;
   /// Only check the syntax.
   bool dry = false;
+  /// The name that `help` is to explain, or the folder of `docs`.
+  std::optional<std::string> subject;
+
+  struct Map {
+    std::string path;
+    std::vector<std::string> data_sets;
+  };
+  /// Each path comes once.
+  std::vector<Map> maps;
 
   /// As `scripts`.
   std::optional<std::string> variables_files;

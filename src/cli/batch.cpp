@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/unicode.h"
+#include "cli/documents.h"
 #include "connectors/glob.h"
 #include "connectors/paths.h"
 #include "session/session.h"
@@ -99,8 +100,10 @@ int run_batch(const Arguments& arguments, Console& console, const Cancellation& 
       run(SqlSession(settings, console, cancellation, {arguments.format, explains, shown}),
           [](const auto& text) { return sql::parse_statements(text); });
     } else {
-      run(Session(settings, console, cancellation, explains ? std::optional(shown) : std::nullopt),
-          [](const auto& text) { return tdl::parse_script(text); });
+      Session session(settings, console, cancellation, explains ? std::optional(shown) : std::nullopt);
+      run(session, [](const auto& text) { return tdl::parse_script(text); });
+      if (arguments.dry) return success;
+      for (const auto& [path, data_sets] : arguments.maps) save_document(path, session.map_of(data_sets));
     }
     return success;
   } catch (const Error& error) {

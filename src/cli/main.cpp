@@ -10,7 +10,9 @@
 
 #include "base/unicode.h"
 #include "cli/batch.h"
+#include "cli/documents.h"
 #include "cli/terminal.h"
+#include "session/reference.h"
 
 namespace galley {
 namespace {
@@ -59,7 +61,10 @@ int run(std::span<const std::string_view> words, Console& console) {
   const Arguments arguments = parse_arguments(words);
   switch (arguments.mode) {
     case Arguments::Mode::help:
-      console.print(trimmed(help_text()));
+      console.print(trimmed(arguments.subject ? reference_of(*arguments.subject) : help_text()));
+      return 0;
+    case Arguments::Mode::docs:
+      save_document(*arguments.subject + "/library.md", reference_page());
       return 0;
     case Arguments::Mode::version:
       console.print("galley " GALLEY_VERSION);

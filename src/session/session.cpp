@@ -1,10 +1,13 @@
 #include "session/session.h"
 
+#include <algorithm>
+
 #include "base/unicode.h"
 #include "data/value_text.h"
 #include "eval/evaluator.h"
 #include "session/builtins.h"
 #include "session/data_statements.h"
+#include "session/map_page.h"
 #include "tdl/resolver.h"
 #include "tdl/routines.h"
 
@@ -71,6 +74,18 @@ class Session::Interpreter final : public tdl::Environment {
     execute_all(script);
   }
 
+  std::string map_of(std::span<const std::string> names) {
+    const DataSets& data_sets = data_.data_sets();
+    std::vector<Stream> streams;
+    for (const std::string& name : names) {
+      if (!std::ranges::contains(data_sets.names(), name))
+        throw Error(Code::usage, "there is no data set {} to draw on a map", name)
+            .hint(suggestion(name, data_sets.names()));
+      streams.push_back(data_sets.at(name));
+    }
+    return map_page(streams, engine_);
+  }
+
  private:
   /// Makes a child of the current scope the current one, for as long as it lives.
   class InnerScope {
@@ -132,7 +147,7 @@ class Session::Interpreter final : public tdl::Environment {
   void add_definition(Catalog<std::shared_ptr<const Defined>>& catalog, const tdl::Definition& definition,
                       const std::function<Defined()>& make) {
     const std::string name = tdl::expand(*this, definition.name);
-    if (std::is_same_v<Defined, tdl::Routine> ? tdl::is_builtin_function(*this, name) : data_.is_operation(name)) {
+    if (std::is_same_v<Defined, tdl::Routine> ? tdl::is_builtin_function(*this, name) : data_.is_reserved(name)) {
       throw Error(Code::script, "{} is built in, and cannot be defined", name).at(definition.name.span);
     }
     if (catalog.find(name) && !definition.replace) {
@@ -263,5 +278,7 @@ Session::~Session() = default;
 void Session::define(const std::string& name, Value value) { interpreter_->define(name, std::move(value)); }
 
 void Session::run(const tdl::Block& script) { interpreter_->run(script); }
+
+std::string Session::map_of(std::span<const std::string> data_sets) { return interpreter_->map_of(data_sets); }
 
 }  // namespace galley

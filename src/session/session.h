@@ -25,6 +25,9 @@ class Session {
 
   void run(const tdl::Block& script);
 
+  /// A page of HTML with a layer for each of these data sets.
+  std::string map_of(std::span<const std::string> data_sets);
+
  private:
   class Interpreter;
 
