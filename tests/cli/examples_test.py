@@ -1,10 +1,12 @@
 """The examples work as their comments say."""
 
 import csv
+import json
 import math
 import re
 from collections import defaultdict
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from command import PROJECT, CommandTest
 
@@ -124,3 +126,41 @@ class TransformExampleTest(CommandTest):
                 self.assertIn(excerpt[2], (PROJECT / example).read_text(encoding="utf-8"))
             else:
                 self.assertIn(excerpt[2], self.galley("explain", example, cwd=PROJECT).stdout)
+
+
+def is_inside(place, rings):
+    """By counting the edges that a ray to the east crosses."""
+    x, y = place
+    edges = [edge for ring in rings for edge in pairwise(ring)]
+    return sum((ay > y) != (by > y) and x < ax + (y - ay) * (bx - ax) / (by - ay) for (ax, ay), (bx, by) in edges) % 2
+
+
+class SpatialExampleTest(CommandTest):
+    def features(self, name, *flags):
+        done = self.galley("run", f"examples/{name}.tdl", "-D", f"out={self.folder}/out", *flags, cwd=PROJECT)
+        self.assertEqual(done.stderr, "")
+        return [feature for text in self.contents(f"out/{name}").values() for feature in json.loads(text)["features"]]
+
+    def test_circles(self):
+        places = read_example_data("places.csv")
+        for radius, flags in ((None, ()), (500, ("-D", "radius=500", "--jit", "always"))):
+            for place, feature in zip(places, self.features("circles", *flags), strict=True):
+                metres = radius or float(place["metres"])
+                self.assertEqual(feature["properties"], {"name": place["name"], "metres": metres})
+                [ring] = feature["geometry"]["coordinates"]
+                self.assertEqual((len(ring), ring[0]), (13, ring[12]))
+                centre = (float(place["lat"]), float(place["lon"]))
+                # A sphere is within 0.6% of the ellipsoid.
+                for corner, following in pairwise(ring):
+                    self.assertAlmostEqual(great_circle(centre, corner[::-1]) / metres, 1, delta=0.006)
+                    self.assertAlmostEqual(great_circle(following[::-1], corner[::-1]) / metres, 0.5176, delta=0.004)
+
+    def test_visitors(self):
+        areas = json.loads((PROJECT / "examples/data/areas.geojson").read_text(encoding="utf-8"))["features"]
+        signals = [row for row in read_example_data("signals.csv") if row["lat"]]
+        for area in areas:
+            rings = area["geometry"]["coordinates"]
+            inside = [row for row in signals if is_inside((float(row["lon"]), float(row["lat"])), rings)]
+            area["properties"]["devices"] = len({row["device"].lower() for row in inside})
+        self.assertCountEqual(self.features("visitors"), areas)
+        self.assertLessEqual({0, 2}, {area["properties"]["devices"] for area in areas})
