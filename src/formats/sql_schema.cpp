@@ -27,6 +27,7 @@ constexpr std::pair<std::string_view, Id> plain_types[] = {{"boolean", Id::boole
                                                            {"double", Id::double_precision},
                                                            {"string", Id::string},
                                                            {"binary", Id::binary},
+                                                           {"geometry", Id::geometry},
                                                            {"date", Id::date},
                                                            {"timestamp", Id::timestamp},
                                                            {"timestamp_ltz", Id::timestamp},

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
+#include "data/wkt.h"
+#include "formats/sql_geometry.h"
 #include "formats/sql_time.h"
 
 namespace galley {
@@ -78,6 +80,12 @@ std::optional<Value> as_value(const std::optional<Cell>& cell) {
   return cell.transform([](const Cell& content) { return boxed(content); });
 }
 
+std::optional<Value> as_geometry(std::string_view text) try {
+  return Value(std::string_view(checked_wkb(parse_wkt(text))));
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 template <class Narrow>
 std::optional<Value> as_int(std::optional<std::int64_t> number) {
   if (!number || !std::in_range<Narrow>(*number)) return std::nullopt;
@@ -91,6 +99,8 @@ void append_sql_text(std::string& out, const Value& value, SqlType type) {
     out += "null";
   } else if (type.is(boolean)) {
     out += value.as_bool() ? "true" : "false";
+  } else if (type.is(geometry)) {
+    append_wkt(out, parse_wkb(value.as_string()));
   } else if (type.kind() == Kind::string) {
     out += value.as_string();
   } else if (type.is_interval()) {
@@ -138,6 +148,8 @@ std::optional<Value> parse_sql_value(std::string_view text, SqlType type) {
     case string:
     case binary:
       return Value(text);
+    case geometry:
+      return as_geometry(text);
     case date:
       return as_value(parse_date(text));
     case timestamp:

@@ -17,6 +17,7 @@ void add_builtin_functions(Registry& registry) {
   add_string_functions(registry);
 
   add_sql_aggregates(registry);
+  add_sql_geometry(registry);
   add_sql_sums(registry);
   add_sql_windows(registry);
   add_sql_number_functions(registry);

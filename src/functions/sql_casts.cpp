@@ -6,6 +6,7 @@
 
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "formats/sql_geometry.h"
 #include "formats/sql_text.h"
 #include "formats/sql_time.h"
 #include "functions/sql_number_casts.h"
@@ -73,6 +74,10 @@ FunctionPtr to_text(const Operation& cast) {
         return function_of(cast.certain(),
                            [from](Cell x, TextArena& arena) { return arena.copy(sql_text(boxed(x), from)); });
       });
+    case geometry:
+      return returning(
+          scalar({.name = cast.name}, [](std::string_view wkb) { return sql_text(Value::borrowing(wkb), geometry); }),
+          string);
     default:
       const auto print = [from](const Value& x, TextArena& arena) {
         return x.is_null() ? std::nullopt : std::optional(arena.copy(sql_text(x, from)));
@@ -160,8 +165,25 @@ FunctionPtr between_nested(const Operation& cast) {
                    cast.result);
 }
 
+/// From WKT or WKB.
+FunctionPtr to_geometry(const Operation& cast) {
+  const auto convert = [parse = cast.parameters[0].is(string) ? parse_wkt : parse_wkb,
+                        gives_null = cast.gives_null](std::string_view source) -> std::optional<std::string> {
+    try {
+      return checked_wkb(parse(source));
+    } catch (const Error&) {
+      if (gives_null) return std::nullopt;
+      throw;
+    }
+  };
+  return returning(scalar({.name = cast.name, .effect = cast.gives_null ? Effect::none : Effect::may_fail}, convert),
+                   geometry);
+}
+
 FunctionPtr make_cast(SqlType from, SqlType to, bool gives_null) {
   const Operation cast = cast_operation(from, to, gives_null);
+  if (to.is(geometry) && (from.is(string) || from.is(binary))) return to_geometry(cast);
+  if (from.is(geometry) && to.is(string)) return to_text(cast);
   if (from == to || (from.kind() == Kind::string && to.kind() == Kind::string)) return relabeling(cast);
   if (from.is(null)) return from_void(cast);
   if (to.is(string)) return to_text(cast);

@@ -34,7 +34,9 @@ bool has_nested(SqlArguments arguments) {
 
 /// BINARY if all are, else STRING.
 SqlType text_type(SqlArguments arguments) {
-  const auto is_binary = [](const SqlArgument& argument) { return argument.type.is(binary); };
+  const auto is_binary = [](const SqlArgument& argument) {
+    return argument.type.is(binary) || argument.type.is(geometry);
+  };
   return !arguments.empty() && std::ranges::all_of(arguments, is_binary) ? binary : string;
 }
 

@@ -4,6 +4,7 @@
 #include "optimizer/conditions.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/ranges.h"
+#include "optimizer/spatial_calls.h"
 
 namespace galley {
 namespace {
@@ -33,6 +34,7 @@ bool needs_origins(const Node& node) {
 Rel with_tests(const Rel& node, op::Scan scan, Conditions& tests) {
   const bool deals = has_column(*node, scan.partition.id) && scan.partitions > 1;
   if (deals || !scan.source->metadata().applies_filters) return node;
+  scan.ranges.append_range(boxes_of(tests, scan));
   ColumnSet fields;
   for (const op::Scan::Field& field : scan.fields) fields.insert(field.column.id);
   const Conditions taken = take_if(tests, [&](const ExprPtr& test) {

@@ -14,12 +14,15 @@ const Expr& without_labels(const ExprPtr& expr) {
   return expr->means(Meaning::relabel) ? without_labels(expr->arguments[0]) : *expr;
 }
 
+/// The range of a GEOMETRY is a box, which says nothing of how its bytes compare.
+bool has_range(const Expr& expr) { return expr.is_column() && expr.type.sql != SqlType::Id::geometry; }
+
 std::vector<ColumnRange> of_comparison(const Expr& comparison) {
   const bool is_mirrored = comparison.arguments[0]->is_constant();
   const Expr& column = without_labels(comparison.arguments[is_mirrored]);
   const Expr& bound = *comparison.arguments[!is_mirrored];
   const Meaning meaning = is_mirrored ? mirrored(comparison.meaning()) : comparison.meaning();
-  if (!column.is_column() || !bound.is_constant() || bound.value.is_null() || meaning == Meaning::not_equal) return {};
+  if (!has_range(column) || !bound.is_constant() || bound.value.is_null() || meaning == Meaning::not_equal) return {};
   const bool is_upper = meaning == Meaning::less || meaning == Meaning::less_or_equal;
   return {
       {column.column, is_upper ? Value() : bound.value, is_upper || meaning == Meaning::equal ? bound.value : Value()}};
@@ -29,7 +32,7 @@ std::vector<ColumnRange> of_list(const Expr& in_list) {
   const Expr& column = without_labels(in_list.arguments[0]);
   std::vector<Value> values = in_list.function->constants;
   std::erase_if(values, [](const Value& value) { return value.is_null(); });
-  if (!column.is_column() || values.empty()) return {};
+  if (!has_range(column) || values.empty()) return {};
   return {{column.column, std::ranges::min(values, precedes), std::ranges::max(values, precedes)}};
 }
 

@@ -2,6 +2,7 @@
 #include "eval/evaluator.h"
 #include "optimizer/conditions.h"
 #include "optimizer/ranges.h"
+#include "optimizer/spatial_calls.h"
 
 namespace galley {
 namespace {
@@ -58,6 +59,7 @@ ExprPtr simplified_call(const ExprPtr& expr) {
     const bool is_null = arguments[i]->is_constant() && arguments[i]->value.is_null();
     if (is_null && !expr->function->parameter(i).takes_null) return constant(Value(), expr->type);
   }
+  if (const ExprPtr lowered = in_coordinates(*expr)) return simplified(lowered);
   switch (expr->meaning()) {
     case Meaning::conjunction:
     case Meaning::disjunction:

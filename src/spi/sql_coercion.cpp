@@ -12,6 +12,9 @@ using enum SqlType::Id;
 
 bool is_time(SqlType type) { return type.is(date) || type.is_timestamp(); }
 
+/// A column of WKB may come as either, so each does for the other.
+bool holds_bytes(SqlType type) { return type.is(binary) || type.is(geometry); }
+
 SqlType common_number(SqlType a, SqlType b) {
   if (a.is_floating() || b.is_floating()) return double_precision;
   if (a.is_integral() && b.is_integral()) return std::max(a.id(), b.id());
@@ -49,7 +52,7 @@ bool is_assignable(SqlType from, SqlType to) {
     const auto type = &SqlType::Member::type;
     return from.id() == to.id() && std::ranges::equal(from.members(), to.members(), is_assignable, type, type);
   }
-  if (to.is(string)) return true;
+  if (to.is(string) || (holds_bytes(from) && holds_bytes(to))) return true;
   if (from.is_numeric()) return to.is_numeric();
   return is_time(from) ? is_time(to) : from.id() == to.id();
 }
@@ -62,6 +65,7 @@ std::optional<SqlType> common_type(SqlType a, SqlType b) {
   if (a.is_numeric() && b.is_numeric()) return common_number(a, b);
   if (a.is(string) || b.is(string)) return common_with_string(a.is(string) ? b : a);
   if (is_time(a) && is_time(b)) return a.is(timestamp) || b.is(timestamp) ? timestamp : timestamp_ntz;
+  if (holds_bytes(a) && holds_bytes(b)) return binary;
   if (a.id() != b.id()) return std::nullopt;
   if (a.is_nested()) return common_nested(a, b);
   return SqlType::interval(std::min(a.first_unit(), b.first_unit()), std::max(a.last_unit(), b.last_unit()));

@@ -18,12 +18,20 @@ bool fits(const Signature& signature, std::span<const SqlArgument> arguments, au
   return true;
 }
 
+/// A function that takes both a STRING and a BINARY gets the bytes of a GEOMETRY.
+bool converts_but_for_wkt(SqlType from, SqlType to) {
+  return converts_implicitly(from, to) && !(from.is(SqlType::Id::geometry) && to.is(SqlType::Id::string));
+}
+
 }  // namespace
 
 Resolver one_of(std::vector<Signature> signatures) {
   return [signatures = std::move(signatures)](std::span<const SqlArgument> arguments) -> std::optional<Signature> {
     for (const Signature& signature : signatures) {
       if (fits(signature, arguments, std::equal_to())) return signature;
+    }
+    for (const Signature& signature : signatures) {
+      if (fits(signature, arguments, converts_but_for_wkt)) return signature;
     }
     for (const Signature& signature : signatures) {
       if (fits(signature, arguments, converts_implicitly)) return signature;
