@@ -10,6 +10,7 @@
 #include <unordered_set>
 
 #include "base/unicode.h"
+#include "connectors/parquet_geo_notes.h"
 #include "connectors/parquet_part.h"
 #include "connectors/parquet_types.h"
 #include "connectors/parquet_values.h"
@@ -120,6 +121,8 @@ std::string spark_type(SqlType type) {
       return R"("integer")";
     case Id::bigint:
       return R"("long")";
+    case Id::geometry:
+      return R"("binary")";
     case Id::array:
       return formatted(R"({{"type":"array","elementType":{},"containsNull":true}})", spark_type(type.element()));
     case Id::map:
@@ -278,18 +281,26 @@ void for_each_leaf(SqlType type, std::vector<std::size_t>& path, const std::func
 
 }  // namespace
 
-ParquetLayout::ParquetLayout(std::vector<SqlType::Member> columns, parquet::Compression::type compression)
+ParquetLayout::ParquetLayout(std::vector<SqlType::Member> columns, parquet::Compression::type compression,
+                             bool last_is_primary)
     : columns(std::move(columns)),
-      compression(compression),
-      root(std::static_pointer_cast<GroupNode>(
-          GroupNode::Make("schema", Repetition::REQUIRED, nodes_of(this->columns, "columns")))) {}
+      geometries(geometries_among(this->columns, last_is_primary)),
+      compression(compression) {
+  parquet::schema::NodeVector nodes = nodes_of(this->columns, "columns");
+  for (const WrittenGeometry& geometry : geometries) nodes.push_back(box_node(geometry));
+  root = std::static_pointer_cast<GroupNode>(GroupNode::Make("schema", Repetition::REQUIRED, nodes));
+}
 
-std::shared_ptr<const arrow::KeyValueMetadata> ParquetLayout::notes() const {
+std::shared_ptr<const arrow::KeyValueMetadata> ParquetLayout::notes(std::span<const GeometrySummary> summaries) const {
   auto notes = std::make_shared<arrow::KeyValueMetadata>();
   // Spark refuses times before 1900 unless this tells it that they are in the Gregorian calendar, as in its version 3.
   notes->Append("org.apache.spark.version", "3.5.0");
   if (std::ranges::any_of(columns, has_interval, &SqlType::Member::type)) {
     notes->Append(std::string(spark_schema_key), spark_type(SqlType::structure(columns)));
+  }
+  if (!geometries.empty()) {
+    notes->Append(std::string(geo_key), geo_note(geometries, summaries));
+    notes->Append(std::string(added_boxes_key), "true");
   }
   return notes;
 }
@@ -307,6 +318,12 @@ EncodedRowGroup::EncodedRowGroup(const ParquetLayout& layout, std::span<const Ba
     if (!dictionary_pays(concatenate(first))) settings.disable_dictionary(layout.columns[i].name);
   }
 
+  for (const WrittenGeometry& geometry : layout.geometries) {
+    settings.disable_statistics(geometry.name);
+    for (const std::string_view field : box_fields)
+      settings.disable_dictionary(formatted("{}.{}", geometry.box_column, field));
+  }
+
   PARQUET_ASSIGN_OR_THROW(const auto out, arrow::io::BufferOutputStream::Create());
   const auto writer = parquet::ParquetFileWriter::Open(out, layout.root, settings.build());
   parquet::RowGroupWriter& group = *writer->AppendRowGroup();
@@ -317,6 +334,7 @@ EncodedRowGroup::EncodedRowGroup(const ParquetLayout& layout, std::span<const Ba
       for (const Batch& batch : batches) leaf.write(batch.columns[i]);
     });
   }
+  for (const WrittenGeometry& geometry : layout.geometries) summaries.push_back(write_boxes(group, geometry, batches));
   writer->Close();
   footer = writer->metadata();
   PARQUET_ASSIGN_OR_THROW(file, out->Finish());

@@ -3,6 +3,7 @@
 #include <parquet/metadata.h>
 #include <parquet/schema.h>
 
+#include "connectors/parquet_geo_output.h"
 #include "data/batch.h"
 
 // Columns of SQL's types as Parquet.
@@ -10,12 +11,13 @@ namespace galley {
 
 struct ParquetLayout {
   /// Names that repeat in any letter case, in a STRUCT too, are an error.
-  ParquetLayout(std::vector<SqlType::Member> columns, parquet::Compression::type compression);
+  ParquetLayout(std::vector<SqlType::Member> columns, parquet::Compression::type compression, bool last_is_primary);
 
-  /// For the footer: what Spark needs beyond the schema.
-  std::shared_ptr<const arrow::KeyValueMetadata> notes() const;
+  /// For the footer: what Spark and GIS tools need beyond the schema. There is a summary for each of `geometries`.
+  std::shared_ptr<const arrow::KeyValueMetadata> notes(std::span<const GeometrySummary> summaries) const;
 
   std::vector<SqlType::Member> columns;
+  std::vector<WrittenGeometry> geometries;
   parquet::Compression::type compression;
   std::shared_ptr<parquet::schema::GroupNode> root;
 };
@@ -29,6 +31,7 @@ struct EncodedRowGroup {
 
   std::shared_ptr<arrow::Buffer> file;
   std::shared_ptr<parquet::FileMetaData> footer;
+  std::vector<GeometrySummary> summaries;
 };
 
 }  // namespace galley

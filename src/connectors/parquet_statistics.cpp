@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "connectors/parquet_fields.h"
+#include "connectors/parquet_geometries.h"
 #include "data/ordering.h"
 
 namespace galley {
@@ -54,7 +55,7 @@ Value bound_of(std::string_view stored, const parquet::ColumnDescriptor& column,
 ChunkFacts facts_of(const RowGroup& group, std::size_t field, SqlType type) {
   const ParquetTable::Column& column = group.part->columns[field];
   if (column.is_absent() || column.type.is(Id::null)) return {.nulls = group.rows};
-  if (type.is_nested()) return {};
+  if (type.is_nested() || type.is(Id::geometry)) return {};
   try {
     const auto chunk = group.chunk(column.leaf);
     const auto statistics = chunk->is_stats_set() ? chunk->statistics() : nullptr;
@@ -188,6 +189,7 @@ double estimate_bytes(const Surveyed& surveyed, std::size_t field) {
 }  // namespace
 
 bool may_have_rows_in(const FieldRange& range, const RowGroup& group, SqlType type) {
+  if (type.is(Id::geometry)) return may_touch(range, group);
   const ChunkFacts facts = facts_of(group, range.field, type);
   if (facts.least.is_null()) return facts.nulls != group.rows;
   // NaN is above everything, and any group may have it.

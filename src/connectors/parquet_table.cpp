@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "base/calendar.h"
+
 #include "connectors/parquet_types.h"
 #include "formats/json.h"
 
@@ -63,11 +64,16 @@ class SchemaMerger {
     /// Each type that a file has for it, with the first such file.
     std::vector<std::pair<SqlType, const Part*>> types;
     std::size_t required_in = 0;
+    /// Whether it holds the boxes of geometries, and is given only if it is asked for by name.
+    bool is_hidden = false;
   };
+
+  SchemaMerger(bool is_geoparquet, Console& console) : geometries_(is_geoparquet, console) {}
 
   void add(Part& part) {
     const std::vector<std::string> names = part.column_names();
     const Value noted = noted_schema(part);
+    geometries_.begin(part);
     int leaf = 0;
     for (int place = 0; place < std::ssize(names); ++place) {
       const std::size_t field = field_for(names[place], names);
@@ -85,7 +91,9 @@ class SchemaMerger {
       try {
         column.type = sql_type_of(shape_of(node, true), noted_type(noted, place));
         if (column.type.is(SqlType::Id::date)) refuse_julian_dates(part, column.leaf);
-        add_type(merged, column.type, part);
+        column.geo = geometries_.geometry(names[place], column.type);
+        merged.is_hidden |= geometries_.hides(names[place]);
+        add_type(merged, column.geo ? SqlType::Id::geometry : column.type, part);
       } catch (const std::exception& failure) {
         fail(merged, Error(Code::data, "cannot read the column {} of {}: {}", shown(names[place]), part.file->path(),
                            failure.what())
@@ -95,6 +103,7 @@ class SchemaMerger {
   }
 
   const std::vector<Merged>& merged() const { return merged_; }
+  const std::optional<std::string>& primary_geometry() const { return geometries_.primary(); }
 
   std::optional<std::size_t> find(const std::string& name) const {
     if (const auto found = places_.find(name); found != places_.end()) return found->second;
@@ -140,6 +149,7 @@ class SchemaMerger {
                      .hint("no type holds the values of both exactly; read the files apart, and CAST"));
   }
 
+  GeometryFinder geometries_;
   std::vector<Merged> merged_;
   std::unordered_map<std::string, std::size_t> places_, folded_places_;
 };
@@ -156,6 +166,24 @@ std::vector<std::size_t> places_of(const std::vector<std::string>& names, const 
     places.push_back(*place);
   }
   return places;
+}
+
+std::vector<std::size_t> visible_places(const SchemaMerger& merger) {
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < merger.merged().size(); ++place) {
+    if (!merger.merged()[place].is_hidden) places.push_back(place);
+  }
+  return places;
+}
+
+std::size_t place_of_geometry(const SchemaMerger& merger) {
+  if (!merger.primary_geometry()) throw Error(Code::data, "no Parquet file of the input has a column of geometries");
+  const std::size_t place = *merger.find(*merger.primary_geometry());
+  const auto& merged = merger.merged()[place];
+  if (merged.fault) throw Error(*merged.fault);
+  if (merged.field.type.sql != SqlType::Id::geometry)
+    throw Error(Code::data, "the column {} is no GEOMETRY in some file of the input", shown(merged.field.name));
+  return place;
 }
 
 void add_groups(ParquetTable& table, const std::shared_ptr<const Part>& part) {
@@ -175,8 +203,8 @@ void add_groups(ParquetTable& table, const std::shared_ptr<const Part>& part) {
 
 }  // namespace
 
-ParquetTable::ParquetTable(const InputFiles& files, const std::optional<std::vector<std::string>>& names) {
-  SchemaMerger merger;
+ParquetTable::ParquetTable(const InputFiles& files, const Wanted& wanted, Console& console) {
+  SchemaMerger merger(wanted.is_geoparquet, console);
   std::vector<std::shared_ptr<Part>> parts;
   for (const auto& file : files) {
     const auto& part = parts.emplace_back(std::make_shared<Part>(file));
@@ -185,12 +213,18 @@ ParquetTable::ParquetTable(const InputFiles& files, const std::optional<std::vec
   }
 
   const std::size_t all = merger.merged().size();
-  const auto places = names ? places_of(*names, merger) : std::views::iota(0uz, all) | std::ranges::to<std::vector>();
+  std::vector<std::size_t> places = wanted.names ? places_of(*wanted.names, merger) : visible_places(merger);
+  if (wanted.needs_geometry) {
+    const std::size_t place = place_of_geometry(merger);
+    geometry = std::ranges::find(places, place) - places.begin();
+    if (geometry == places.size()) places.push_back(place);
+  }
   for (const std::size_t place : places) {
     const auto& merged = merger.merged()[place];
     const SqlType type = merged.field.type.sql ? merged.field.type.sql : SqlType::Id::string;
     const bool has_void = std::ranges::contains(merged.types | std::views::keys, SqlType(SqlType::Id::null));
-    fields.push_back({names ? (*names)[fields.size()] : merged.field.name,
+    const bool is_listed = wanted.names && fields.size() < wanted.names->size();
+    fields.push_back({is_listed ? (*wanted.names)[fields.size()] : merged.field.name,
                       Type::of(type, has_void || merged.required_in != parts.size())});
     faults.push_back(merged.fault);
   }
@@ -198,6 +232,7 @@ ParquetTable::ParquetTable(const InputFiles& files, const std::optional<std::vec
     part->columns.resize(all);
     part->columns = places | std::views::transform([&](std::size_t place) { return part->columns[place]; }) |
                     std::ranges::to<std::vector>();
+    if (geometry && part->columns[*geometry].geo) forms.insert_range(part->columns[*geometry].geo->forms);
   }
 }
 

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
+#include "base/console.h"
 #include "connectors/parquet_file.h"
+#include "connectors/parquet_geo_notes.h"
 
 namespace galley {
 
@@ -13,7 +16,10 @@ struct ParquetTable {
     int field = absent_field;
     /// Among the file's leaves, its first.
     int leaf = 0;
+    /// As it is stored, so never GEOMETRY.
     SqlType type;
+    /// Set if it is read as a GEOMETRY.
+    std::shared_ptr<const GeoColumn> geo;
 
     bool is_absent() const { return field == absent_field; }
   };
@@ -38,8 +44,16 @@ struct ParquetTable {
     std::shared_ptr<const File> open_file() const;
   };
 
-  /// With `names`, it has just these fields, each once.
-  ParquetTable(const InputFiles& files, const std::optional<std::vector<std::string>>& names);
+  struct Wanted {
+    /// Just these fields, each once.
+    std::optional<std::vector<std::string>> names;
+    /// Whether the files are said to be GeoParquet. Otherwise a column is a GEOMETRY only if that loses nothing.
+    bool is_geoparquet = false;
+    /// Whether the primary geometry must be there. It is the last field if `names` lacks it.
+    bool needs_geometry = false;
+  };
+
+  ParquetTable(const InputFiles& files, const Wanted& wanted, Console& console);
 
   std::vector<Field> fields;
   /// For each field, why it cannot be read, if it cannot.
@@ -47,6 +61,10 @@ struct ParquetTable {
   /// Those that have rows.
   std::vector<RowGroup> groups;
   std::uint64_t rows = 0;
+  /// The field of the primary geometry, if that was needed.
+  std::optional<std::size_t> geometry;
+  /// Those that the files declare for it.
+  std::set<Geometry::Form> forms;
 };
 
 }  // namespace galley

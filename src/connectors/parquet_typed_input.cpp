@@ -3,6 +3,8 @@
 #include <set>
 
 #include "connectors/adapters.h"
+#include "connectors/box_option.h"
+#include "connectors/geometry_option.h"
 #include "connectors/parquet_scan.h"
 #include "connectors/parquet_statistics.h"
 #include "connectors/paths.h"
@@ -17,20 +19,40 @@ std::vector<std::string> without_repeats(std::vector<std::string> names) {
   return names;
 }
 
+std::set<RecordType> families_in(const ParquetTable& table) {
+  std::set<RecordType> types;
+  for (const Geometry::Form form : table.forms) {
+    // A collection can hold anything.
+    if (!family_of(form)) return {};
+    types.insert(*family_of(form));
+  }
+  return types;
+}
+
 class TypedParquetSource final : public FileSource {
  public:
-  TypedParquetSource(const SourceHandle& handle, Console& console)
+  TypedParquetSource(const SourceHandle& handle, Console& console, bool is_geoparquet)
       : FileSource(handle, console),
-        table_(std::make_shared<ParquetTable>(files_, handle.columns.transform(without_repeats))),
+        box_(wanted_box(handle.options)),
+        table_(std::make_shared<ParquetTable>(
+            files_,
+            ParquetTable::Wanted{handle.columns.transform(without_repeats), is_geoparquet, is_geoparquet || box_},
+            console)),
         statistics_(table_->fields.size()) {
     metadata_.fields = table_->fields;
+    if (is_geoparquet) metadata_.spatial = settle_geometry(handle, *table_->geometry, families_in(*table_));
+    if (handle.columns && !is_geoparquet) metadata_.fields.resize(without_repeats(*handle.columns).size());
     metadata_.declared =
         handle.columns.value_or(table_->fields | std::views::transform(&Field::name) | std::ranges::to<std::vector>());
     metadata_.order = declared_order(handle.options, metadata_.fields);
     metadata_.applies_filters = true;
   }
 
-  std::unique_ptr<Scan> scan(const ScanRequest& request) const override { return scan_parquet(table_, request); }
+  std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
+    ScanRequest whole = request;
+    if (box_) keep_rows_touching(*box_, *table_->geometry, whole);
+    return scan_parquet(table_, std::move(whole));
+  }
 
   double estimated_rows() const override { return static_cast<double>(table_->rows); }
 
@@ -42,23 +64,34 @@ class TypedParquetSource final : public FileSource {
   }
 
  private:
+  std::optional<BoundingBox> box_;
   std::shared_ptr<const ParquetTable> table_;
   mutable std::mutex mutex_;
   mutable std::vector<std::optional<FieldStatistics>> statistics_;
 };
 
+InputAdapter typed_input(std::string name, std::string doc, bool is_geoparquet) {
+  std::vector options{sorted_by_option(), box_option()};
+  if (is_geoparquet) options.push_back(geometry_option());
+  return {
+      .name = std::move(name),
+      .doc = std::move(doc),
+      .type = RecordType::columnar,
+      .options = std::move(options),
+      .open = [is_geoparquet](
+                  const SourceHandle& handle,
+                  Console& console) { return std::make_shared<TypedParquetSource>(handle, console, is_geoparquet); },
+      .list_data_sets = list_data_sets,
+  };
+}
+
 }  // namespace
 
 void add_typed_parquet_input(Registry& registry) {
-  registry.add(InputAdapter{
-      .name = "parquet",
-      .doc = "Reads Parquet files with their types.",
-      .type = RecordType::columnar,
-      .options = {sorted_by_option()},
-      .open = [](const SourceHandle& handle,
-                 Console& console) { return std::make_shared<TypedParquetSource>(handle, console); },
-      .list_data_sets = list_data_sets,
-  });
+  registry.add(typed_input("parquet", "Reads Parquet files with their types.", false));
+  registry.add(typed_input(
+      "geoparquet",
+      "Reads GeoParquet files as Points, Polygons or Tracks, as the list of attributes or else the files say.", true));
 }
 
 }  // namespace galley

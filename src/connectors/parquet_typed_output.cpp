@@ -17,6 +17,8 @@ struct Shared {
   ParquetLayout layout;
   ParquetCodec codec;
   WaitingRows::Total waiting;
+  /// For each geometry column, what is known before any row.
+  std::vector<GeometrySummary> summaries;
 };
 
 /// No one type holds Longs and Doubles exactly, but their texts do.
@@ -34,6 +36,11 @@ SqlType written_type(const Type& type) {
     default:
       return Id::string;
   }
+}
+
+Geometry::Form form_written_for(RecordType type) {
+  using enum Geometry::Form;
+  return type == RecordType::point ? point : type == RecordType::polygon ? polygon : multi_line;
 }
 
 Vector texts_of(const Vector& vector) {
@@ -97,7 +104,7 @@ class TypedPart final : public PartWriter {
     }
     stream_.writing([&] {
       write_waiting();
-      if (chunk.encoded) chunk.encoded->append_to(stream_, metadata());
+      if (chunk.encoded) write(*chunk.encoded);
     });
     stream_.rest();
   }
@@ -107,15 +114,20 @@ class TypedPart final : public PartWriter {
     if (!metadata_ && batches_.empty() && !carries_schema) return;
     stream_.writing([&] {
       write_waiting();
-      parquet::WriteFileMetaData(*metadata().Finish(shared_->layout.notes()), &stream_);
+      parquet::WriteFileMetaData(*metadata().Finish(shared_->layout.notes(summaries_)), &stream_);
     });
     stream_.sync();
   }
 
  private:
+  void write(const EncodedRowGroup& group) {
+    group.append_to(stream_, metadata());
+    for (std::size_t i = 0; i < summaries_.size(); ++i) summaries_[i].add(group.summaries[i]);
+  }
+
   void write_waiting() {
     if (batches_.empty()) return;
-    EncodedRowGroup(shared_->layout, std::exchange(batches_, {})).append_to(stream_, metadata());
+    write(EncodedRowGroup(shared_->layout, std::exchange(batches_, {})));
     waiting_.clear();
   }
 
@@ -135,6 +147,7 @@ class TypedPart final : public PartWriter {
   parquet::SchemaDescriptor schema_;
   std::unique_ptr<parquet::FileMetaDataBuilder> metadata_;
   std::vector<Batch> batches_;
+  std::vector<GeometrySummary> summaries_ = shared_->summaries;
   WaitingRows waiting_{shared_->waiting};
 };
 
@@ -169,13 +182,22 @@ ParquetCodec codec_of(const Options& options) {
 
 class TypedSink final : public Sink, public PrefersLargeChunks {
  public:
-  explicit TypedSink(const SinkHandle& handle)
+  TypedSink(const SinkHandle& handle, bool needs_geometry)
       : destination_{data_set_folder(handle.path, handle.data_set), is_parquet_part, handle.options.flag("overwrite")} {
     std::vector<SqlType::Member> columns;
     columns.reserve(handle.columns.size());
     for (const Field& field : handle.columns) columns.push_back({well_formed(field.name), written_type(field.type)});
     const ParquetCodec codec = codec_of(handle.options);
-    shared_ = std::make_shared<Shared>(ParquetLayout(std::move(columns), codec.compression), codec);
+    shared_ =
+        std::make_shared<Shared>(ParquetLayout(std::move(columns), codec.compression, is_spatial(handle.type)), codec);
+    shared_->summaries.resize(shared_->layout.geometries.size());
+    // So even an empty data set is read back with its type.
+    if (is_spatial(handle.type))
+      shared_->summaries.front().forms.set(std::to_underlying(form_written_for(handle.type)));
+    if (needs_geometry && shared_->layout.geometries.empty()) {
+      throw Error(Code::script, "geoparquet needs Points, Polygons, Tracks or a column of the type GEOMETRY")
+          .hint("columnarToPoint, or st_point in SQL, makes points of coordinates");
+    }
     shared_->waiting.partitions = handle.partitions;
   }
 
@@ -192,13 +214,11 @@ class TypedSink final : public Sink, public PrefersLargeChunks {
   std::shared_ptr<Shared> shared_;
 };
 
-}  // namespace
-
-void add_typed_parquet_output(Registry& registry) {
-  registry.add(OutputAdapter{
-      .name = "parquet",
-      .doc = "Writes a Parquet file for each partition that has records, with the types of the columns.",
-      .takes = {RecordType::columnar},
+OutputAdapter typed_output(std::string name, std::string doc, bool needs_geometry) {
+  return {
+      .name = std::move(name),
+      .doc = std::move(doc),
+      .takes = {RecordType::columnar, RecordType::point, RecordType::polygon, RecordType::track},
       .options = {{.name = "codec",
                    .doc = "How the pages are compressed: snappy (the default), zstd, gzip, lz4 or none."},
                   {.name = "compression", .doc = "Another name for codec."},
@@ -206,9 +226,22 @@ void add_typed_parquet_output(Registry& registry) {
                    .takes = OptionSpec::Takes::boolean,
                    .doc = "Whether to replace the Parquet parts that are in the folder, instead of failing.",
                    .fallback = Value(true)}},
-      .open = [](const SinkHandle& handle) { return std::make_unique<const TypedSink>(handle); },
+      .open = [needs_geometry](
+                  const SinkHandle& handle) { return std::make_unique<const TypedSink>(handle, needs_geometry); },
       .keeps_types = true,
-  });
+  };
+}
+
+}  // namespace
+
+void add_typed_parquet_output(Registry& registry) {
+  registry.add(typed_output("parquet",
+                            "Writes a Parquet file for each partition that has records, with the types of the columns. "
+                            "With geometries it is GeoParquet.",
+                            false));
+  registry.add(typed_output(
+      "geoparquet",
+      "Writes a GeoParquet file for each partition that has records, with a bounding box for each geometry.", true));
 }
 
 }  // namespace galley

@@ -45,7 +45,7 @@ bool is_unsigned(const LogicalType& logical) {
 SqlType leaf_type(const parquet::schema::Node& node) {
   const LogicalType& logical = *node.logical_type();
   const SqlType plain = plain_type(static_cast<const parquet::schema::PrimitiveNode&>(node).physical_type());
-  if (logical.is_none() || logical.is_BSON()) return plain;
+  if (logical.is_none() || logical.is_BSON() || logical.is_geometry() || logical.is_geography()) return plain;
   if (logical.is_string() || logical.is_enum() || logical.is_JSON() || logical.is_UUID()) return Id::string;
   if (logical.is_date()) return Id::date;
   if (logical.is_float16()) return Id::real;
@@ -64,12 +64,6 @@ SqlType leaf_type(const parquet::schema::Node& node) {
     if (decimal.precision() <= SqlType::max_precision) return SqlType::decimal(decimal.precision(), decimal.scale());
   }
   throw parquet::ParquetException("SQL has no type for ", logical.ToString());
-}
-
-const Value& member_of(const Value& object, std::string_view name) {
-  static const Value null;
-  const Value* const found = object.has_members() ? object.members().find(name) : nullptr;
-  return found ? *found : null;
 }
 
 /// Spark stores an interval as a plain number.
@@ -214,6 +208,12 @@ std::int64_t micros_of_nanos(std::int64_t nanos) { return nanos / 1000 - (nanos 
 
 }  // namespace
 
+const Value& member_of(const Value& object, std::string_view name) {
+  static const Value null;
+  const Value* const found = object.has_members() ? object.members().find(name) : nullptr;
+  return found ? *found : null;
+}
+
 const Value& noted_type(const Value& noted_structure, std::size_t field) {
   static const Value null;
   const std::span fields = elements_of(member_of(noted_structure, "fields"));
@@ -236,6 +236,7 @@ SqlType widest(SqlType a, SqlType b) {
   if (a == b || b.is(Id::null)) return a;
   if (a.is(Id::null)) return b;
   if (a.is_numeric() && b.is_numeric()) return widest_number(a, b);
+  if (std::min(a.id(), b.id()) == Id::binary && std::max(a.id(), b.id()) == Id::geometry) return Id::binary;
   if (a.id() != b.id()) return {};
   if (a.is_interval()) {
     return SqlType::interval(std::min(a.first_unit(), b.first_unit()), std::max(a.last_unit(), b.last_unit()));

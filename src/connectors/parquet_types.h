@@ -11,6 +11,9 @@ namespace galley {
 /// Where Spark, and we, note the types that Parquet has no word for.
 inline constexpr std::string_view spark_schema_key = "org.apache.spark.sql.parquet.row.metadata";
 
+/// Of JSON in a footer. NULL if there is no such member, or no object.
+const Value& member_of(const Value& object, std::string_view name);
+
 /// The type of a field of a structure in Spark's schema, or NULL.
 const Value& noted_type(const Value& noted_structure, std::size_t field);
 

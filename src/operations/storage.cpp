@@ -1,14 +1,29 @@
 #include "operations/storage.h"
 
+#include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "connectors/geojson_output.h"
 #include "functions/operators.h"
 #include "operations/loaded_geometries.h"
 #include "operations/sql_values.h"
+#include "spi/scalar.h"
 
 namespace galley {
+namespace {
+
+/// `geometry`, unless an attribute has that name in any letter case.
+std::string name_of_geometry(const NameList& attributes) {
+  std::string name = "geometry";
+  const auto is_it = [&](const std::string& other) { return equal_ignoring_case(name, other); };
+  for (int number = 1; std::ranges::any_of(attributes, is_it); ++number) name = formatted("geometry_{}", number);
+  return name;
+}
+
+}  // namespace
 
 Stream load(std::string name, const InputAdapter& adapter, const SourceHandle& handle,
             std::shared_ptr<const Source> source, Keying keying, Console& console) {
@@ -75,7 +90,28 @@ Rel table_of(const Stream& stream) {
       if (!is_skipped && names.insert(name).second) add(name, stream.typed_attribute(name));
     }
   }
+  if (is_spatial(stream.type)) add(name_of_geometry(stream.declared), stream.sql_geometry());
   return project_only(stream.plan, std::move(columns));
+}
+
+Stream minding_radius(Stream stream, const std::vector<std::string>& names, Console& console) {
+  if (stream.type != RecordType::point) return stream;
+  const std::string name = "_radius";
+  if (std::ranges::contains(names, name) && !std::ranges::contains(stream.declared, name)) {
+    const auto unless_unset = [](double radius) { return std::isnan(radius) ? std::nullopt : std::optional(radius); };
+    stream.put_attributes({{name, call(scalar({.name = name}, unless_unset), {stream.radius()})}});
+    return stream;
+  }
+  const std::string warning =
+      formatted("points of {} have a radius, which is not written; to keep it, name {} in the POINT list of the COPY",
+                stream.name, name);
+  const auto watch = [&console, warning, has_warned = false](double latitude, double radius) mutable {
+    if (!std::isnan(radius) && !std::exchange(has_warned, true)) console.warn(warning);
+    return latitude;
+  };
+  stream.geometry[0] = stream.define(
+      "latitude", call(scalar({.name = "warning of a radius"}, watch), {stream.latitude(), stream.radius()}));
+  return stream;
 }
 
 Rel rows_to_write(Stream stream, const std::vector<std::string>& names, const OutputAdapter& adapter) {
@@ -88,7 +124,7 @@ Rel rows_to_write(Stream stream, const std::vector<std::string>& names, const Ou
   if (!takes_values_as_they_are(adapter)) {
     for (auto& [name, value] : values) value = adapter.keeps_types ? as_sql_value(value) : as_tdl_value(value);
   }
-  if (is_spatial(stream.type)) values.push_back({"geometry", stream.sql_geometry()});
+  if (is_spatial(stream.type)) values.push_back({name_of_geometry(names), stream.sql_geometry()});
   std::vector<Column> columns = stream.define(values);
   columns.push_back(stream.partition);
   return select(stream.plan, std::move(columns));

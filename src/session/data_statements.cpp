@@ -95,7 +95,8 @@ void DataStatements::execute(const tdl::Copy& copy) {
   }
   std::vector<Output> outputs;
   for (const Stream& stream : streams) {
-    const Rel plan = rows_to_write(stream, lists.top(stream.type).value_or(stream.declared), adapter);
+    const NameList names = lists.top(stream.type).value_or(stream.declared);
+    const Rel plan = rows_to_write(minding_radius(stream, names, console_), names, adapter);
     SinkHandle handle{text_of(path), stream.name, options, stream.type, {}, stream.partitions};
     for (const Column& column : plan->columns | std::views::take(plan->columns.size() - 1)) {
       handle.columns.push_back({column.name, column.type});
