@@ -58,6 +58,32 @@ Position centre_of(H3Cell cell) {
   return {.longitude = centre.lng, .latitude = centre.lat};
 }
 
+/// A few cells in ascending order, from which all of a level descend whose centres are in the box.
+std::vector<H3Cell> ancestors_of(const BoundingBox& box, std::int32_t level) {
+  const double radius = std::hypot(box.east - box.west, box.north - box.south) / 2;
+  // What descends from beyond a cell's neighbours stays half a width away from it, and no width is half the greatest.
+  while (level >= 0 && radius > cell_width(level) / 4) --level;
+  std::vector<H3Cell> cells;
+  if (level < 0) {
+    cells.resize(res0CellCount());
+    getRes0Cells(cells.data());
+    return cells;
+  }
+  cells.append_range(
+      cell_and_neighbours(cell_at(level, {.longitude = to_degrees(std::midpoint(box.west, box.east)),
+                                          .latitude = to_degrees(std::midpoint(box.south, box.north))})));
+  std::ranges::sort(cells);
+  cells.erase(std::ranges::unique(cells).begin(), cells.end());
+  return cells;
+}
+
+/// Less than the cells that a compact coverage will have some levels on, if so many are left at its edges. Each level
+/// makes the next one fill what it has left, and leave both edges of that: over four times as many. Few cells prove
+/// nothing.
+double forecast(std::size_t left, std::int32_t levels) {
+  return left < 1000 ? 0 : 6 * static_cast<double>(left) * std::pow(4, levels - 1);
+}
+
 }  // namespace
 
 class FillArea::Descent {
@@ -66,16 +92,11 @@ class FillArea::Descent {
       : area_(area), level_(level), most_cells_(most_cells) {}
 
   std::vector<H3Cell> run() {
-    static const auto coarsest = [] {
-      std::vector<H3Cell> cells(res0CellCount());
-      getRes0Cells(cells.data());
-      std::vector<std::pair<H3Cell, Position>> with_centres;
-      with_centres.reserve(cells.size());
-      for (const H3Cell cell : cells) with_centres.emplace_back(cell, centre_of(cell));
-      return with_centres;
-    }();
-    // A descendant is at most one cell width further off at each level, which adds up to 0.61 of the first.
-    for (const auto& [cell, centre] : coarsest) visit(cell, centre, 0.65 * cell_width(0), area_.stretches_);
+    if (area_.rings_.empty()) return {};
+    for (const H3Cell cell : ancestors_of(area_.rings_.front().box, level_)) {
+      // A descendant is at most one cell width further off at each level, which adds up to 0.61 of the first.
+      visit(cell, centre_of(cell), 0.65 * cell_width(level_of(cell)), area_.stretches_);
+    }
     return std::move(found_);
   }
 
@@ -100,7 +121,8 @@ class FillArea::Descent {
     if (!is_inside(centre, edges)) return;
     std::int64_t cells = 0;
     cellToChildrenSize(cell, level_, &cells);
-    if ((count_ += cells) > most_cells_) refuse(most_cells_, level_);
+    count_ += cells;
+    if (count_ > most_cells_) refuse(most_cells_, level_);
     found_.push_back(cell);
   }
 
@@ -225,14 +247,12 @@ void cover_compactly(std::string_view wkb, std::int32_t coarsest, std::int32_t f
 
   for (std::int32_t level = coarsest; level < finest; ++level) {
     fill(level);
-    const std::size_t filled = cells.size();
+
     std::vector<H3Cell> inner;
     for (const H3Cell cell : cells) {
       if (std::ranges::all_of(cell_and_neighbours(cell), is_filled)) inner.push_back(cell);
     }
-    // What is left is a band of cells, which at each further level is longer, and no narrower.
-    if (static_cast<double>(filled - inner.size()) * std::pow(level_ratio, finest - level) > max_compact_cells)
-      refuse(max_compact_cells, finest);
+    if (forecast(cells.size() - inner.size(), finest - level) > max_compact_cells) refuse(max_compact_cells, finest);
     for (const H3Cell cell : inner) {
       take(cell);
       area.add_hole(cell_ring(cell));

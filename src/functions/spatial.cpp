@@ -68,15 +68,15 @@ void add_point_functions(Registry& registry) {
 
 /// Adds a function of a Polygon's rings. Its example is a square of one degree.
 template <class Measure>
-void add_polygon_measure(Registry& registry, const std::string& name, std::string doc, std::string rounded_example,
-                         Measure measure) {
+void add_polygon_measure(Registry& registry, const std::string& name, const std::string& doc,
+                         const std::string& rounded_example, Measure measure) {
   constexpr std::string_view square =
       R"(POLY_FROM_JSON('\{"type":"Feature","geometry":\{"type":"Polygon","coordinates":[[[0,0],[1,0],[1,1],[0,1],[0,0]]]\}\}'))";
   const std::string example = formatted("{}({})", name, square);
   constexpr bool is_count = std::is_integral_v<std::invoke_result_t<Measure, PathView, RingReader&>>;
   registry.add(scalar({.name = name,
-                       .doc = std::move(doc),
-                       .example = {is_count ? example : formatted("ROUND({})", example), std::move(rounded_example)},
+                       .doc = doc,
+                       .example = {is_count ? example : formatted("ROUND({})", example), rounded_example},
                        .readers = {&kernels::polygon_shape()}},
                       [measure](std::string_view wkb) {
                         RingReader rings(wkb);
