@@ -72,3 +72,20 @@ class PlansTest(CommandTest):
         view = "CREATE TEMP VIEW a USING parquet OPTIONS (path 'a.parquet', sorted_by 'k');"
         done = self.galley("sql", "-c", f"{view} SELECT k FROM a ORDER BY k LIMIT 1", status=1)
         self.assertIn("a.parquet:90001", done.stderr)
+
+    def test_functions_of_a_geometry_read_its_columns(self):
+        self.write("places.csv", "name,lat,lon\nwell,1,2\n")
+        self.write_script(
+            "CREATE TRANSFORM cells() FROM Point INTO PlainText AS BEGIN FETCH INTO @k, @p;",
+            "  IF $NOTFOUND THEN RETURN; END; YIELD $k, REC_H3(9) || POINT_LON($p); END;",
+            f"CREATE t {CSV} FROM 'places.csv';",
+            "ALTER t columnarToPoint(@lat_column=lat, @lon_column=lon, @radius_default=5);",
+            "SELECT POINT_LAT(REC_OBJECT()) AS a, REC_H3(9) || POI_RADIUS(REC_OBJECT()) AS b FROM t INTO u;",
+            "ALTER u polygonEyeView(@azimuth_prop=a);",
+            "SELECT b, POLY_AREA(REC_OBJECT()) AS area FROM u INTO v;",
+            "ALTER v spatialCentroid; ALTER v pointToColumnar; ALTER t cells();",
+            "COPY t, v hadoopText() INTO 'out';",
+        )
+        plan = self.galley("explain", "job.tdl").stdout
+        self.assertIn("POLY_AREA(", plan)
+        self.assertNotRegex(plan, r"\b(Point|Polygon|Columnar)\(")
