@@ -102,12 +102,14 @@ class PageTest(MapTest):
         self.assertEqual(self.text("img, i, #details b"), [])
 
     def test_layers_holes_and_hiding(self):
-        outline, hole = ([[-size, -size], [size, -size], [size, size], [-size, size], [-size, -size]] for size in (4, 1))
+        outline, hole = ([[-r, -r], [r, -r], [r, r], [-r, r], [-r, -r]] for r in (4, 1))
         geometry = {"type": "Polygon", "coordinates": [outline, hole]}
         self.write("area.json", json.dumps({"type": "Feature", "geometry": geometry, "properties": {"area": None}}))
         self.write_places(("well", 0, 0))
         self.show(
-            "CREATE areas hadoopText() FROM 'area.json';", "ALTER areas geoJsonToPolygon;", data_sets=["areas", "places"]
+            "CREATE areas hadoopText() FROM 'area.json';",
+            "ALTER areas geoJsonToPolygon;",
+            data_sets=["areas", "places"],
         )
         in_hole, in_area = (CENTRE[0] + 40, CENTRE[1]), (CENTRE[0] + 200, CENTRE[1])
         self.assertEqual([self.values_at(place) for place in (CENTRE, in_hole, in_area)], [["well"], [], ["NULL"]])
