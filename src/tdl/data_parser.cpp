@@ -236,6 +236,13 @@ std::vector<Argument> read_arguments(TokenReader& in) {
     if (!in.accept("@")) in.fail("'@'", "an argument is written @name = value");
     Name name = in.expect_name("a parameter's name");
     in.expect("=");
+    // The name of a mode, and the only reserved word that is one.
+    if (in.at("COPY") && (in.at(",", 1) || in.at(")", 1))) {
+      const std::size_t place = in.position();
+      const std::string word(in.take().text);
+      return Argument{std::move(name),
+                      {{{Piece::String{word}, in.span_from(place)}}, word, false, in.span_from(place)}};
+    }
     return Argument{std::move(name), read_expression(in)};
   });
 }
