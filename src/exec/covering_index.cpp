@@ -4,6 +4,7 @@
 
 #include "exec/spatial_index.h"
 #include "functions/region.h"
+#include "functions/sketches.h"
 
 namespace galley {
 namespace {
@@ -19,14 +20,22 @@ void add_positions(const SpatialArguments& positions, std::size_t begin, std::si
   }
 }
 
-/// Sets the regions of these rows too.
+Sketches room_for_sketches(const SpatialArguments& shapes) {
+  std::vector<std::uint32_t> words(shapes.rows());
+  for (std::size_t row = 0; row < shapes.rows(); ++row)
+    words[row] = shapes.has_null(row) ? 0 : Sketches::words_for(shapes.shape(row));
+  return Sketches(words);
+}
+
+/// Sets the regions of these rows too, and any sketches.
 void add_shapes(const SpatialArguments& shapes, std::size_t begin, std::size_t end, Boxes& boxes,
-                std::span<Region> regions) {
+                std::span<Region> regions, Sketches* sketches = nullptr) {
   std::vector<BoundingBox> parts;
   for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
     if (shapes.has_null(row)) continue;
     parts.clear();
     regions[row] = Region(shapes.shape(row), &parts);
+    if (sketches && parts.size() == 1) sketches->draw(row, shapes.shape(row), parts.front());
     for (const BoundingBox& part : parts) boxes.push_back({{part.west, part.south}, {part.east, part.north}, row});
   }
 }
@@ -36,8 +45,9 @@ class HeldShapes final : public SpatialIndex {
   HeldShapes(const JoinShape& shape, const SpatialArguments& shapes, const ForEach& for_each)
       : shape_(shape),
         regions_(shapes.rows()),
+        sketches_(room_for_sketches(shapes)),
         tree_(tree_of_rows<Tree>(shapes.rows(), for_each, [&](std::size_t begin, std::size_t end, Boxes& boxes) {
-          add_shapes(shapes, begin, end, boxes, regions_);
+          add_shapes(shapes, begin, end, boxes, regions_, &sketches_);
         })) {}
 
   void find(const Batch& probe, Findings& findings) const override {
@@ -46,14 +56,12 @@ class HeldShapes final : public SpatialIndex {
     add_positions(positions, 0, probe.rows, queries);
     tree_.find(queries, [&](Rows rows, Rows candidates) {
       findings.check();
-      // Many polygons do not fit the caches, so each is fetched while those before it are tested.
-      constexpr std::size_t ahead = 4;
-      for (const std::uint32_t candidate : candidates) __builtin_prefetch(&regions_[candidate]);
-      for (const std::uint32_t candidate : candidates | std::views::take(ahead)) regions_[candidate].prefetch();
-      for (std::size_t at = 0; at < rows.size(); ++at) {
-        if (at + ahead < rows.size()) regions_[candidates[at + ahead]].prefetch();
-        if (rows[at] >= findings.first_open_row() && regions_[candidates[at]].covers(positions.position(rows[at])))
-          findings.add(rows[at], candidates[at]);
+      for (const std::uint32_t candidate : candidates) sketches_.prefetch(candidate);
+      for (const auto [row, candidate] : std::views::zip(rows, candidates)) {
+        if (row < findings.first_open_row()) continue;
+        const Position position = positions.position(row);
+        const std::optional<bool> sketched = sketches_.covers(candidate, position);
+        if (sketched ? *sketched : regions_[candidate].covers(position)) findings.add(row, candidate);
       }
       return findings.first_open_row();
     });
@@ -62,6 +70,7 @@ class HeldShapes final : public SpatialIndex {
  private:
   const JoinShape& shape_;
   std::vector<Region> regions_;
+  Sketches sketches_;
   Tree tree_;
 };
 

@@ -43,11 +43,11 @@ void Findings::deliver(std::size_t count) {
 std::size_t SpatialIndex::bytes_for(const JoinShape& shape, std::size_t rows) {
   if (!shape.spatial) return 0;
   return rows * (shape.spatial->call->means(Meaning::covers_point)
-                     ? BoxTree<2>::bytes_for_each + sizeof(Region)
+                     ? BoxTree<2>::bytes_for_each + sizeof(Region) + 2 * sizeof(std::uint32_t)
                      : BoxTree<3>::bytes_for_each + sizeof(Geocentric) + sizeof(Reach));
 }
 
-// Only a geometry of many tiny parts comes near this.
+// A polygon has a sketch or an index of its edges. Each part of any has boxes.
 std::size_t SpatialIndex::bytes_for_shapes(const JoinShape& shape, const Batch& rows) {
   if (!shape.spatial || !shape.spatial->call->means(Meaning::covers_point)) return 0;
   const SpatialArguments arguments(shape, shape.build, rows);
@@ -55,9 +55,7 @@ std::size_t SpatialIndex::bytes_for_shapes(const JoinShape& shape, const Batch& 
   for (std::size_t row = 0; arguments.has_shapes() && row < rows.rows; ++row) {
     if (arguments.has_null(row)) continue;
     const std::string_view wkb = arguments.shape(row);
-    bytes += form_of(wkb) == Geometry::Form::multi_polygon ? wkb.size()
-             : wkb.size() > Region::most_scanned_bytes     ? wkb.size() / 3
-                                                           : 0;
+    bytes += form_of(wkb) == Geometry::Form::multi_polygon ? wkb.size() : wkb.size() / 2;
   }
   return bytes;
 }

@@ -1,5 +1,6 @@
 #include "functions/box_tree.h"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <numeric>
@@ -121,6 +122,23 @@ inline unsigned BoxTree<dimensions>::Node::touching(const Box& box) const {
   return bits[0] | bits[1];
 }
 
+template <std::size_t dimensions>
+inline auto BoxTree<dimensions>::Node::squared_distances(const Box& point) const -> std::array<float, fanout> {
+  std::array<float, fanout> all;
+  for (std::size_t half = 0; half < fanout / lanes; ++half) {
+    Lanes squares{};
+    for (std::size_t axis = 0; axis < dimensions; ++axis) {
+      const Lanes before = low[axis][half] - point.low[axis];
+      const Lanes after = point.low[axis] - high[axis][half];
+      const Lanes signed_gap = before > after ? before : after;
+      const Lanes gap = signed_gap < 0 ? Lanes{} : signed_gap;
+      squares += gap * gap;
+    }
+    std::memcpy(&all[half * lanes], &squares, sizeof squares);
+  }
+  return all;
+}
+
 /// Takes many queries down one level at a time. So nothing branches on a comparison, and loads of nodes overlap.
 template <std::size_t dimensions>
 class BoxTree<dimensions>::Search {
@@ -153,6 +171,7 @@ class BoxTree<dimensions>::Search {
         count += ones.counts[touched];
       }
       if (level > 0) {
+        for (const std::uint32_t child : std::span(children).first(count)) tree_.levels_[level - 1][child].prefetch();
         open(level - 1, {next_places.data(), count}, children.data());
       } else if (count > 0) {
         report({next_places.data(), count}, {children.data(), count});
@@ -198,33 +217,42 @@ void BoxTree<dimensions>::find_near(const Point& point, double reach, std::vecto
     return generous * generous;
   };
   double limit = limit_for(reach);
+  // Opens a node, and then at once its nearest child, down to a box. So the reach shrinks before the others are
+  // weighed.
+  const auto dive = [&](std::uint32_t level, std::uint32_t node) {
+    for (;; --level) {
+      const std::array squares = levels_[level][node].squared_distances(from);
+      std::uint32_t nearest = 0;
+      for (std::uint32_t child = 1; child < fanout; ++child)
+        nearest = squares[child] < squares[nearest] ? child : nearest;
+      if (!(squares[nearest] <= limit)) return;
+      const auto first_child = static_cast<std::uint32_t>(node * fanout);
+      if (level == 0) {
+        for (std::uint32_t step = 0; step < fanout; ++step) {
+          if (squares[nearest ^ step] <= limit) limit = limit_for(visit(ids_[first_child + (nearest ^ step)]));
+        }
+        return;
+      }
+      node = first_child + nearest;
+      levels_[level - 1][node].prefetch();
+      for (std::uint32_t step = 1; step < fanout; ++step)
+        leads.push_back({squares[nearest ^ step], level - 1, first_child + (nearest ^ step)});
+    }
+  };
   leads.assign(1, {0, static_cast<std::uint32_t>(levels_.size() - 1), 0});
   while (!leads.empty() && leads.front().squared_distance <= limit) {
     std::ranges::pop_heap(leads, std::greater(), &Lead::squared_distance);
     const Lead lead = leads.back();
     leads.pop_back();
-    const Node& node = levels_[lead.level][lead.node];
-    Lanes squares[fanout / lanes]{};
-    for (std::size_t half = 0; half < fanout / lanes; ++half) {
-      for (std::size_t axis = 0; axis < dimensions; ++axis) {
-        const Lanes before = node.low[axis][half] - from.low[axis];
-        const Lanes after = from.low[axis] - node.high[axis][half];
-        const Lanes signed_gap = before > after ? before : after;
-        const Lanes gap = signed_gap < 0 ? Lanes{} : signed_gap;
-        squares[half] += gap * gap;
-      }
+    const auto known = std::ssize(leads);
+    dive(lead.level, lead.node);
+    auto end = leads.begin() + known;
+    for (const Lead found : std::ranges::subrange(end, leads.end())) {
+      if (!(found.squared_distance <= limit)) continue;
+      *end++ = found;
+      std::ranges::push_heap(leads.begin(), end, std::greater(), &Lead::squared_distance);
     }
-    for (std::size_t child = 0; child < fanout; ++child) {
-      const float square = squares[child / lanes][child % lanes];
-      if (!(square <= limit)) continue;
-      const auto number = static_cast<std::uint32_t>(lead.node * fanout + child);
-      if (lead.level == 0) {
-        limit = limit_for(visit(ids_[number]));
-      } else {
-        leads.push_back({square, lead.level - 1, number});
-        std::ranges::push_heap(leads, std::greater(), &Lead::squared_distance);
-      }
-    }
+    leads.erase(end, leads.end());
   }
 }
 

@@ -74,6 +74,12 @@ class BoxTree {
 
     /// A bit for each child.
     unsigned touching(const Box& box) const;
+    /// From a point to each child.
+    std::array<float, fanout> squared_distances(const Box& point) const;
+    void prefetch() const {
+      for (std::size_t at = 0; at < sizeof(Node); at += alignof(Node))
+        __builtin_prefetch(reinterpret_cast<const char*>(this) + at);
+    }
   };
 
   class Search;

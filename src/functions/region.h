@@ -23,14 +23,6 @@ class Region {
 
   bool covers(Position position) const;
 
-  /// Starts to load what `covers` will read.
-  void prefetch() const {
-    constexpr std::size_t cache_line = 64;
-    if (method_ != Method::scan) return;
-    for (std::size_t at = 0; at < wkb_.size(); at += cache_line) __builtin_prefetch(&wkb_[at]);
-    __builtin_prefetch(&wkb_.back());
-  }
-
  private:
   enum class Method : std::uint8_t { never, scan, index, general };
   class Edges;
