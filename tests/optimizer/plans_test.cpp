@@ -27,6 +27,29 @@ TEST(Plans, JoinWithoutKeysIsANestedLoop) {
   EXPECT_THAT(Planned("SELECT big.v FROM small, big WHERE big.k < small.k").shape(), HasSubstr("Nested-loop join"));
 }
 
+std::string near(std::string_view a, std::string_view b) {
+  return formatted("st_dwithin(st_point({0}.v, {0}.k), st_point({1}.v, {1}.k), {1}.id)", a, b);
+}
+
+TEST(Plans, ASpatialTestIsIndexedWhereverItIsWritten) {
+  const std::string test = near("big", "small");
+  for (const std::string& from :
+       {"big, small WHERE " + test, "small JOIN big ON " + test, "big LEFT JOIN small ON big.k < small.k AND " + test,
+        "big FULL JOIN small ON " + test, "big WHERE EXISTS (SELECT 1 FROM small WHERE " + test + ")",
+        "big WHERE NOT EXISTS (SELECT 1 FROM small WHERE " + test + ")",
+        "big WHERE k = 1 OR EXISTS (SELECT 1 FROM small WHERE " + test + ")"}) {
+    for (const std::size_t count : {1UZ, workers})
+      EXPECT_THAT(Planned("SELECT big.v FROM " + from, count).shape(), HasSubstr("Spatial join")) << from;
+  }
+}
+
+TEST(Plans, SpatialTestsLinkTheInputsOfAJoin) {
+  const std::string shape =
+      Planned("SELECT big.v FROM small, mid, big WHERE " + near("big", "small") + " AND " + near("big", "mid")).shape();
+  EXPECT_THAT(shape, MatchesRegex(".*Spatial join.*Spatial join.*"));
+  EXPECT_THAT(shape, Not(HasSubstr("Nested-loop")));
+}
+
 TEST(Plans, TheSmallerInputIsHeldWhateverTheKind) {
   EXPECT_EQ(Planned("SELECT big.v FROM small LEFT JOIN big ON small.id = big.id").shape(),
             "Hash join, left, on id = id#2, holding input 1 [small | big]");

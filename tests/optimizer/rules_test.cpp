@@ -15,6 +15,9 @@ struct RuleCase {
   std::size_t workers = 1;
 };
 
+/// It fails for a latitude beyond 90.
+const std::string near = "st_dwithin(st_point(big.v, big.k), st_point(mid.v, mid.k), 50)";
+
 const std::vector<RuleCase> cases{
     {"KeepOrderOverSubquery", "SELECT v FROM (SELECT v FROM big ORDER BY k) WHERE v IN (SELECT v FROM mid)",
      "SELECT v FROM big WHERE v IN (SELECT v FROM mid ORDER BY k)"},
@@ -63,6 +66,10 @@ const std::vector<RuleCase> cases{
      "SELECT mid.v FROM big, mid WHERE big.id = mid.id OR big.k = mid.k"},
     {"JoinByKeyThatMayFail", "SELECT mid.v FROM big, mid WHERE big.id = CAST(mid.s AS INT)",
      "SELECT mid.v FROM big, mid WHERE big.k = mid.k AND big.id = CAST(mid.s AS INT)"},
+    {"FindSpatialArguments", "SELECT mid.v FROM big LEFT JOIN mid ON " + near,
+     "SELECT mid.v FROM big LEFT JOIN mid ON big.k = mid.k AND " + near},
+    {"JoinByPlaceThatMayFail", "SELECT mid.v FROM big, mid WHERE " + near,
+     "SELECT mid.v FROM big, mid WHERE big.k = mid.k AND " + near},
     {"JoinWithSingleRow", "SELECT (SELECT max(v) FROM mid) FROM big", "SELECT (SELECT v FROM mid) FROM big"},
     {"DropUnusedJoin", "SELECT big.v FROM big LEFT JOIN (SELECT DISTINCT k FROM mid) m ON big.k = m.k",
      "SELECT big.v FROM big LEFT JOIN mid ON big.k = mid.k"},
@@ -123,6 +130,7 @@ TEST(Rules, EachImplementationOffersWhereItCanAndNowhereElse) {
   const std::vector<RuleCase> offers{
       {"HashOrNestedLoopJoin", join, lateral},
       {"MergeJoin", join, "SELECT mid.v FROM big FULL JOIN mid ON big.id = mid.id"},
+      {"SpatialJoin", "SELECT mid.v FROM big JOIN mid ON " + near, join + " AND " + near},
       {"LateralJoin", lateral, join},
       {"HashAggregate", "SELECT DISTINCT k FROM big", join},
       {"StreamingAggregate", "SELECT DISTINCT k FROM big", "SELECT sum(k) FROM big"},

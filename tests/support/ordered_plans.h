@@ -33,11 +33,14 @@ class MadeSource final : public Source {
   }
 
   const SourceMetadata& metadata() const override { return metadata_; }
-  std::unique_ptr<Scan> scan(const ScanRequest& /*request*/) const override { return std::make_unique<Pass>(*this); }
+  std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
+    return std::make_unique<Pass>(*this, request.fields);
+  }
 
  private:
   struct Reader final : BatchReader {
-    Reader(const MadeSource& source, std::size_t split) : source(source), split(split) {}
+    Reader(const MadeSource& source, std::vector<std::size_t> fields, std::size_t split)
+        : source(source), fields(std::move(fields)), split(split) {}
 
     std::optional<Batch> next() override {
       const std::optional<Table> rows = source.make_(split, batches++);
@@ -48,20 +51,24 @@ class MadeSource final : public Source {
         for (const Row& row : *rows) values.push_back(row[batch.columns.size()]);
         batch.columns.push_back(vector_of(field.type.kind, values));
       }
-      return batch;
+      return pick(batch, fields);
     }
 
     const MadeSource& source;
+    std::vector<std::size_t> fields;
     std::size_t split;
     std::size_t batches = 0;
   };
 
   struct Pass final : Scan {
-    explicit Pass(const MadeSource& source) : source(source) {}
+    Pass(const MadeSource& source, std::vector<std::size_t> fields) : source(source), fields(std::move(fields)) {}
     const std::vector<Split>& splits() const override { return source.splits_; }
-    std::unique_ptr<BatchReader> open(std::size_t split) override { return std::make_unique<Reader>(source, split); }
+    std::unique_ptr<BatchReader> open(std::size_t split) override {
+      return std::make_unique<Reader>(source, fields, split);
+    }
 
     const MadeSource& source;
+    std::vector<std::size_t> fields;
   };
 
   SourceMetadata metadata_;
