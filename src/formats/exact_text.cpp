@@ -108,7 +108,7 @@ Vector read_cells(const Vector& texts, const TextType& type, std::string_view co
     const std::string_view text = from[row];
     if (!text.empty() && quickly(text, cells[row])) [[likely]]
       continue;
-    if (std::is_same_v<Cell, std::string_view> ? texts.is_null(row) : text.empty()) {
+    if (std::is_same_v<Cell, std::string_view> && type.sql.is(Id::binary) ? texts.is_null(row) : text.empty()) {
       out.set_null(row);
       continue;
     }

@@ -205,6 +205,11 @@ class WritingTest(GeoTest):
         self.assertEqual(self.rows(query), [["290000"]])
         self.assertRegex(self.sql("EXPLAIN ANALYZE " + query).stdout, r"[1-9] of \d row groups skipped")
 
+    def test_wkt_in_csv_becomes_geoparquet(self):
+        self.write("a.csv", '"id","g"\n"1","Point(1.50 2)"\n"2",""\n')
+        self.sql(view("a.csv", "csv", ", schema 'id INT, g GEOMETRY'") + "COPY t TO 'a.parquet'")
+        self.assertEqual(self.gis("give(rows(geopandas.read_parquet('a.parquet')))"), [[1, "POINT (1.5 2)"], [2, None]])
+
     def test_geoparquet_needs_a_geometry(self):
         done = self.sql("COPY (SELECT 1 AS a) TO 'a' (FORMAT geoparquet)", status=1)
         self.assertIn("needs Points", done.stderr)
