@@ -155,7 +155,7 @@ class BoxTree<dimensions>::Search {
     std::array<std::uint32_t, step + fanout> next_places, children;
     for (std::size_t at = 0; at < places.size();) {
       std::size_t count = 0;
-      for (const std::uint32_t least_wanted = least_wanted_; at < places.size() && count < step; ++at) {
+      for (const std::uint32_t least_wanted = least_wanted_; at < places.size() && count < room_; ++at) {
         const Box& query = queries[places[at]];
         if (query.id < least_wanted) continue;
         const unsigned touched = level_nodes[nodes[at]].touching(query);
@@ -184,12 +184,17 @@ class BoxTree<dimensions>::Search {
     for (std::uint32_t& place : places) place = queries_[place].id;
     for (std::uint32_t& box : boxes) box = tree_.ids_[box];
     least_wanted_ = on_touching_(places, boxes);
+    // While queries touch many boxes and want just one, to open nodes ahead is a waste.
+    const bool was_wasted =
+        places.size() >= fanout && places[places.size() - fanout] == places.back() && least_wanted_ > places.back();
+    room_ = was_wasted ? fanout : step;
   }
 
   const BoxTree& tree_;
   std::span<const Box> queries_;
   const OnTouching& on_touching_;
   std::uint32_t least_wanted_ = 0;
+  std::size_t room_ = step;
 };
 
 template <std::size_t dimensions>

@@ -128,7 +128,7 @@ class Region::Edges {
           const BoundingBox box = box_of_path(path, crosses);
           boxes[crosses].push_back(
               {{box.west, box.south}, {box.east, box.north}, static_cast<std::uint32_t>(stretches_.size())});
-          stretches_.push_back({path, number, outline});
+          stretches_.push_back({path, number, outline, box.west, path[0].latitude, path[path.size - 1].latitude});
         }
       }
     }
@@ -152,7 +152,7 @@ class Region::Edges {
       if (around && *around != first.outline) break;
       Crossings crossings;
       for (; next != met.end() && stretches_[*next].ring == first.ring; ++next)
-        crossings.add(meet_path(stretches_[*next].path, from, is_unwrapped));
+        crossings.add(stretches_[*next].meet(from, is_unwrapped));
       if (first.ring == first.outline && crossings.is_inside()) around = first.outline;
       if (first.ring != first.outline && !crossings.is_outside()) around.reset();
     }
@@ -166,6 +166,13 @@ class Region::Edges {
     PathView path;
     /// The number of its ring, and that of the polygon's first.
     std::uint32_t ring, outline;
+    double west, first_latitude, last_latitude;
+
+    /// If it is wholly to the east, its ends tell enough.
+    Crossings meet(Position from, bool is_unwrapped) const {
+      if (from.longitude >= west) return meet_path(path, from, is_unwrapped);
+      return {.is_odd = (first_latitude > from.latitude) != (last_latitude > from.latitude)};
+    }
   };
 
   std::vector<Stretch> stretches_;

@@ -41,9 +41,9 @@ std::optional<IndexedCondition> indexed_condition(const op::Join& join, const No
     if (!test || !SpatialCondition::is_meant_by(*test)) continue;
     const auto spatial = SpatialCondition::of(test, ids_of(left.columns), ids_of(right.columns));
     if (!spatial || !spatial->is_plain()) continue;
-    const ExprPtr indexed = *conjunct;
+    ExprPtr indexed = std::move(*conjunct);
     conjuncts.erase(conjunct);
-    return IndexedCondition{*spatial, indexed, std::move(conjuncts)};
+    return IndexedCondition{*spatial, std::move(indexed), std::move(conjuncts)};
   }
   return std::nullopt;
 }
