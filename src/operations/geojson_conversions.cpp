@@ -79,6 +79,19 @@ TableFunctionPtr feature_reader(const Reading& reading, const std::optional<Name
   return row_maker(reading.name, std::move(columns), std::move(read_line), 1);
 }
 
+/// The records of one feature come together, and may be thousands of islands or pieces of road. They share one result.
+const FunctionPtr& parse_properties() {
+  static const FunctionPtr function =
+      scalar({.name = "properties"}, [last_json = std::string(), last = Value()](std::string_view json) mutable {
+        if (last.is_null() || json != last_json) {
+          last = Value::record(Value::Tag::columnar, read_properties(json));
+          last_json = json;
+        }
+        return last;
+      });
+  return function;
+}
+
 void read_lines(Stream& stream, const Call& call, const Reading& reading, const NameList& declared_by_default = {}) {
   const std::optional<NameList>& listed = call.lists.own(reading.type);
   const std::vector<Column> columns =
@@ -95,10 +108,8 @@ void read_lines(Stream& stream, const Call& call, const Reading& reading, const 
   if (listed) {
     stream.set_attributes(RecordType::columnar, properties);
   } else {
-    static const FunctionPtr parse = scalar({.name = "properties"}, [](std::string_view json) {
-      return Value::record(Value::Tag::columnar, read_properties(json));
-    });
-    stream.set_attribute_record(RecordType::columnar, never_null(galley::call(parse, {properties[0].expr})));
+    stream.set_attribute_record(RecordType::columnar,
+                                never_null(galley::call(parse_properties(), {properties[0].expr})));
   }
   stream.set_geometry(reading.type, parts);
   stream.declared = listed.value_or(declared_by_default);
