@@ -137,9 +137,11 @@ class RingReader {
 /// the short way round: with `unwrapped` longitudes.
 template <class Path>
 bool crosses_antimeridian(const Path& path, std::size_t size) {
+  // But for rounding: maps of the world close Antarctica with a step from 180 to -179.99999999999994.
+  constexpr double whole_turn = 360 - 1e-11;
   for (std::size_t i = 1; i < size; ++i) {
     const double step = __builtin_fabs(path[i].longitude - path[i - 1].longitude);
-    if (step > 180 && step < 360) return true;
+    if (step > 180 && step < whole_turn) return true;
   }
   return false;
 }
