@@ -127,7 +127,7 @@ std::unique_ptr<ParquetFieldReader> open_field(const RowGroup& group, const std:
                                                std::size_t field, SqlType type) {
   const ParquetTable::Column& column = group.part->columns[field];
   if (column.is_absent() || column.type.is(SqlType::Id::null)) return std::make_unique<AbsentField>(type.kind());
-  if (type.is(SqlType::Id::geometry)) return geometry_field(open_field(group, file, field, column.type), column.type);
+  if (type.is(SqlType::Id::geometry)) return geometry_field(open_field(group, file, field, column.type), column);
   if (type.is_nested()) return std::make_unique<NestedField>(group, file, column, type);
   return std::make_unique<FlatField>(group, file, column.leaf, type);
 }

@@ -91,6 +91,11 @@ void read_covering(GeoColumn& column, const Value& covering, const ParquetFile& 
   column.box_column_is_added = note_of(file, added_boxes_key).has_value();
 }
 
+bool passes_a_pole(const GeoColumn& column) {
+  constexpr double beyond_rounding = 91;
+  return column.box && std::max(-column.box->south, column.box->north) > beyond_rounding;
+}
+
 GeoColumn noted_column(const std::string& name, const Value& note, const ParquetFile& file) {
   GeoColumn column{.name = name, .box = box_in(member_of(note, "bbox"))};
   read_forms(column, member_of(note, "geometry_types"));
@@ -111,11 +116,9 @@ GeoColumn noted_column(const std::string& name, const Value& note, const Parquet
   }
 
   // A CRS that is null is unknown, and is mostly just one that nobody has set.
-  constexpr double beyond_rounding = 91;
   if (const Value& crs = member_of(note, "crs"); !crs.is_null()) {
     check_crs(column, crs);
-  } else if (note.members().find("crs") && column.box &&
-             std::max(-column.box->south, column.box->north) > beyond_rounding) {
+  } else if (note.members().find("crs") && passes_a_pole(column)) {
     column.obstacle = "its CRS is unknown, and its coordinates are not degrees of WGS 84";
   }
   return column;
@@ -208,13 +211,23 @@ std::shared_ptr<const GeoColumn> GeometryFinder::geometry(const std::string& nam
   }
   if (is_geoparquet_) {
     if (!obstacle.empty()) throw Error(Code::data, "{}", obstacle);
-    if (column->has_heights)
-      console_.warn(formatted("the heights and measures in the column {} are dropped", shown(name)));
+
   } else if (obstacle.empty() && (column->has_heights || column->is_point_group)) {
     obstacle = formatted("it has {}; the adapter geoparquet makes it one",
                          column->has_heights ? "heights or measures" : "GeoArrow's encoding");
   }
-  if (obstacle.empty()) return std::make_shared<const GeoColumn>(*column);
+  if (obstacle.empty()) {
+    const auto read = std::make_shared<GeoColumn>(*column);
+    read->warn_of_heights = [&console = console_, name] {
+      console.warn(formatted("the heights and measures in the column {} are dropped", shown(name)));
+    };
+    if (read->has_heights) read->warn_of_heights();
+    if (passes_a_pole(*read)) {
+      console_.warn(formatted(
+          "the Parquet column {} has latitudes beyond 90; its longitudes and latitudes may be swapped", shown(name)));
+    }
+    return read;
+  }
   console_.warn(formatted("the Parquet column {} is read as {} and not as a GEOMETRY, because {}", shown(name),
                           stored.name(), obstacle));
   return nullptr;

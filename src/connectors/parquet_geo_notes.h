@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 
 #include "base/console.h"
@@ -26,6 +27,8 @@ struct GeoColumn {
   /// Empty if they are not known.
   std::vector<Geometry::Form> forms;
   bool has_heights = false;
+  /// For when a row has some, which the footer need not tell.
+  std::function<void()> warn_of_heights;
   /// Why it cannot be a GEOMETRY, if it cannot: `its CRS is ...`.
   std::string obstacle;
 

@@ -3,6 +3,7 @@
 #include <parquet/geospatial/statistics.h>
 #include <parquet/statistics.h>
 
+#include <bit>
 #include <cmath>
 
 #include "spi/box_range.h"
@@ -61,10 +62,22 @@ class PlainWkb {
   std::string_view rest_;
 };
 
+/// Of WKB that is known to be well formed. ISO adds thousands to the form, and PostGIS sets the two highest bits.
+bool has_heights(std::string_view wkb) {
+  std::uint32_t code = 0;
+  std::memcpy(&code, wkb.data() + 1, sizeof code);
+  if (wkb.front() == 0) code = std::byteswap(code);
+  constexpr std::uint32_t has_srid = 1U << 29;
+  return (code & ~has_srid) > std::to_underlying(Form::collection);
+}
+
 class GeometryField final : public ParquetFieldReader {
  public:
-  GeometryField(std::unique_ptr<ParquetFieldReader> stored, SqlType type) : stored_(std::move(stored)) {
+  GeometryField(std::unique_ptr<ParquetFieldReader> stored, const ParquetTable::Column& column)
+      : stored_(std::move(stored)), warn_of_heights_(column.geo->warn_of_heights) {
+    const SqlType type = column.type;
     if (!type.is_nested()) return;
+    if (type.members().size() > 2) warn_of_heights_();
     x_ = *find_member(type.members(), "x");
     y_ = *find_member(type.members(), "y");
   }
@@ -81,7 +94,7 @@ class GeometryField final : public ParquetFieldReader {
           out.set_null(i);
         } else if (stored.kind() == Kind::string) {
           const std::string_view wkb = stored.cells<std::string_view>()[i];
-          out[i] = PlainWkb::holds(wkb) ? wkb : out.arena().copy(wkb_of(parse_wkb(wkb)));
+          out[i] = PlainWkb::holds(wkb) ? wkb : out.arena().copy(made_plain(wkb));
         } else {
           out[i] = point_of(stored.cells<Value>()[i].items(), out.arena());
         }
@@ -93,6 +106,12 @@ class GeometryField final : public ParquetFieldReader {
   }
 
  private:
+  std::string made_plain(std::string_view wkb) {
+    std::string plain = wkb_of(parse_wkb(wkb));
+    if (warn_of_heights_ && has_heights(wkb)) std::exchange(warn_of_heights_, nullptr)();
+    return plain;
+  }
+
   std::string_view point_of(std::span<const Value> fields, TextArena& arena) const {
     const auto coordinate = [&](std::size_t place) {
       return fields[place].is_null() ? NAN : fields[place].as_double();
@@ -103,6 +122,8 @@ class GeometryField final : public ParquetFieldReader {
   }
 
   std::unique_ptr<ParquetFieldReader> stored_;
+  /// Empty once it was called.
+  std::function<void()> warn_of_heights_;
   std::size_t x_ = 0, y_ = 0;
 };
 
@@ -137,8 +158,9 @@ std::optional<BoundingBox> box_of_group(const ParquetTable::RowGroup& group, con
 
 }  // namespace
 
-std::unique_ptr<ParquetFieldReader> geometry_field(std::unique_ptr<ParquetFieldReader> stored, SqlType stored_type) {
-  return std::make_unique<GeometryField>(std::move(stored), stored_type);
+std::unique_ptr<ParquetFieldReader> geometry_field(std::unique_ptr<ParquetFieldReader> stored,
+                                                   const ParquetTable::Column& column) {
+  return std::make_unique<GeometryField>(std::move(stored), column);
 }
 
 bool may_touch(const FieldRange& range, const ParquetTable::RowGroup& group) {
