@@ -153,6 +153,12 @@ void add_relations(Registry& registry) {
                 "st_contains(a, b): whether no point of b is outside a, and not all of b is on a's boundary.",
                 {"st_contains(st_makeenvelope(0, 0, 4, 4), st_point(1, 2))", "true"},
                 one_of({{{geometry, geometry}, kernels::exactly_contains()}})});
+  registry.add({{"st_within"},
+                "st_within(a, b): st_contains(b, a).",
+                {"st_within(st_point(1, 2), st_makeenvelope(0, 0, 4, 4))", "true"},
+                one_of({signature(
+                    {geometry, geometry}, boolean, [](Wkb inner, Wkb outer) { return contains_geometry(outer, inner); },
+                    Effect::may_fail)})});
   registry.add({{"st_distance"},
                 "st_distance(point, point): the metres between them on the WGS 84 ellipsoid.",
                 {"round(st_distance(st_point(0, 0), st_point(1, 0)))", "111319.0"},

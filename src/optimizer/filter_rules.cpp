@@ -1,8 +1,9 @@
-// Rules that move tests toward the scans. Only safe ones move: one that can fail stays above all that guards it.
+// Rules that move tests toward the scans. One that can fail stays above all that guards it.
 //
 // None passes a step that decides by the rows that it sees: which to deal where, to sample, or to draw a number for.
 #include <ranges>
 
+#include "functions/spatial_predicates.h"
 #include "optimizer/conditions.h"
 #include "optimizer/rule.h"
 
@@ -68,6 +69,26 @@ Rel filter_before_project(const Match& match, const op::Filter& filter, const op
   return with_tests_below(match, below, above);
 }
 
+// An index can serve a bound on a distance. It may fail, but only where the projection would have.
+Rel bound_distance_before_project(const Match& match, const op::Filter& filter, const op::Project& project) {
+  if (filter.condition->is_random || is_random(project)) return nullptr;
+  Replacements distances;
+  for (const auto& [column, expr] : project.definitions) {
+    if (expr->calls(kernels::distance())) distances[column.id] = expr;
+  }
+  if (distances.empty()) return nullptr;
+  const ColumnSet available = ids_of(match.below()->columns);
+  Conditions below;
+  Conditions above;
+  for (const ExprPtr& test : tests_of(filter)) {
+    const ExprPtr bound =
+        is_safe(test) && is_comparison(test->meaning()) ? simplified(substituted(test, distances)) : nullptr;
+    const bool moves = bound && bound->means(Meaning::within_distance) && reads_only(*bound, available);
+    (moves ? below : above).push_back(moves ? bound : test);
+  }
+  return with_tests_below(match, below, above);
+}
+
 Rel filter_before_union(const Match& match, const op::Filter& tested, const op::Union& both) {
   if (tested.condition->is_random) return nullptr;
   Conditions tests = tests_of(tested);
@@ -115,6 +136,7 @@ Rules filter_rules() {
       rule("MergeFilters", merge_filters),
       rule("TestAtRandomLast", test_at_random_last),
       rule("FilterBeforeProject", filter_before_project),
+      rule("BoundDistanceBeforeProject", bound_distance_before_project),
       rule("FilterBeforeUnion", filter_before_union),
       rule("FilterBeforeAggregate", filter_before_aggregate),
       rule("FilterBeforeWindow", filter_before_window),

@@ -68,6 +68,11 @@ ExprPtr simplified_call(const ExprPtr& expr) {
       const ExprPtr pushed = negated(arguments[0]);
       return pushed ? simplified(pushed) : expr;
     }
+    case Meaning::equal:
+      return arguments[0]->type.sql == SqlType::Id::boolean && arguments[1]->type.sql == SqlType::Id::boolean &&
+                     is_boolean(*arguments[1], true)
+                 ? arguments[0]
+                 : expr;
     case Meaning::is_null:
       return !arguments[0]->type.nullable && !arguments[0]->may_fail ? sql_boolean(false) : expr;
     case Meaning::is_true:

@@ -129,14 +129,15 @@ void add_boxes_of_distance(Boxes& boxes, std::span<const ExprPtr> arguments) {
 
 ExprPtr in_coordinates(const Expr& call) {
   if (is_comparison(call.meaning())) return bounded_distance(call);
-  const bool is_cover = is_call_of(call, "st_contains");
+  const bool is_within = is_call_of(call, "st_within");
+  const bool is_cover = is_within || is_call_of(call, "st_contains");
   const bool is_bounded = is_call_of(call, "st_dwithin");
   if (!is_cover && !is_bounded && !is_call_of(call, "st_distance")) return nullptr;
   const auto is_geometry = [](const ExprPtr& part) {
     return part->type.sql == SqlType::Id::geometry && can_repeat(part);
   };
   if (call.arguments.size() < 2 || !is_geometry(call.arguments[0]) || !is_geometry(call.arguments[1])) return nullptr;
-  if (is_cover) return contains_in_coordinates(call.arguments[0], call.arguments[1], call.span);
+  if (is_cover) return contains_in_coordinates(call.arguments[is_within], call.arguments[!is_within], call.span);
   return measure_in_coordinates(is_bounded ? kernels::within_distance() : kernels::distance(), call);
 }
 

@@ -24,6 +24,7 @@ struct Format {
 };
 
 constexpr auto formats = std::to_array<Format>({{".parquet", "parquet"},
+                                                {".geoparquet", "geoparquet"},
                                                 {".csv", "csv"},
                                                 {".tsv", "csv", "\t"},
                                                 {".json", "json"},

@@ -190,7 +190,7 @@ Relation read_table(TokenReader& reader) {
   if (parts.size() == 2 && parts[1].quoted) {
     std::string format = parts[0].text;
     for (char& c : format) c = ascii_lower(c);
-    if (std::ranges::contains(Words{"parquet", "csv", "json"}, format)) {
+    if (std::ranges::contains(Words{"parquet", "csv", "json", "geojson", "geoparquet"}, format)) {
       return {Files{parts[1].text, std::move(format)}, reader.span_from(first)};
     }
   }

@@ -118,6 +118,27 @@ class ReadingTest(GeoTest):
                 else:
                     self.assertEqual(self.rows(query), [["0", "POINT (1 2)"]])
 
+    def test_heights_that_the_footer_does_not_declare_get_a_warning(self):
+        self.gis("""
+            def save(name, text, **how):
+                geo = {"columns": {"geometry": {"encoding": "WKB", "geometry_types": []}}}
+                wkb = shapely.to_wkb(shapely.set_srid(shapely.from_wkt(text), 4326), **how)
+                table = pyarrow.table({"geometry": [wkb]})
+                pq.write_table(table.replace_schema_metadata({"geo": json.dumps(geo)}), name + ".parquet")
+            save("iso", "POINT Z (1 2 3)", flavor="iso"), save("big", "POINT Z (1 2 3)", byte_order=0)
+            save("flat", "POINT (1 2)", byte_order=0, include_srid=True)
+        """)
+        for name in ("iso", "big", "flat"):
+            for adapter in ("parquet", "geoparquet"):
+                with self.subTest(name=name, adapter=adapter):
+                    done = self.sql(f"SELECT * FROM {adapter}.`{name}.parquet`")
+                    self.assertEqual(done.stdout, "geometry\nPOINT (1 2)\n")
+                    self.assertEqual(done.stderr.count("heights and measures"), int(name != "flat"))
+
+    def test_swapped_coordinates_get_a_warning(self):
+        self.gis('frame(["POINT (35 139)"]).to_parquet("tokyo.geoparquet")')
+        self.assertIn("latitudes beyond 90", self.sql("SELECT * FROM 'tokyo.geoparquet'").stderr)
+
     def test_bad_wkb_is_an_error_with_its_row(self):
         self.gis("""
             frame(["POINT (1 2)"] * 2).to_parquet("a.parquet")
@@ -325,6 +346,7 @@ class JoinTest(GeoTest):
             ("a", "s", "st_contains(a.geometry, s.geometry)", contained),
             ("a", "p", "st_contains(a.geometry, st_point(p.x, p.y))", covered),
             ("p", "a", "st_contains(a.geometry, p.geometry)", sorted([k, i] for i, k in covered)),
+            ("a", "s", "st_within(s.geometry, a.geometry) = TRUE", contained),
             ("p", "q", "st_dwithin(p.geometry, st_point(q.x, q.y), 100000)", near),
             ("p", "q", "st_distance(q.geometry, p.geometry) < 100000", near),
             ("p", "q", "st_distance(st_point(p.x, p.y), q.geometry) <= 100000 + q.id / 1e9", near),
@@ -345,3 +367,7 @@ class JoinTest(GeoTest):
                         found = [[int(cell) for cell in row if cell] for row in self.rows(self.VIEWS + query, *flags)]
                         self.assertEqual(sorted(found), sorted(expected))
                     self.assertIn("Spatial join", self.sql(f"{self.VIEWS} EXPLAIN {query}").stdout)
+        measured = "SELECT p.id AS i, q.id AS k, st_distance(p.geometry, q.geometry) AS d FROM p, q"
+        query = f"SELECT i, k, d FROM ({measured}) WHERE d BETWEEN 0 AND 100000"
+        self.assertEqual(sorted([int(i), int(k)] for i, k, _ in self.rows(self.VIEWS + query)), near)
+        self.assertIn("Spatial join", self.sql(f"{self.VIEWS} EXPLAIN {query}").stdout)
