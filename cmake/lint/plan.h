@@ -1,0 +1,4 @@
+#pragma once
+
+#include "plan/node.h"
+#include "spi.h"
