@@ -29,7 +29,8 @@ SqlType random_type(Random& random, int depth = 0) {
     case 19:
       return SqlType::map(random.below(2) ? Id::string : Id::integer, inner());
     default:
-      return static_cast<Id>(random.below(std::to_underlying(Id::array)));
+      // A GEOMETRY needs the footer's GeoParquet entry, and is tested against GeoPandas.
+      return static_cast<Id>(random.below(std::to_underlying(Id::geometry)));
   }
 }
 
