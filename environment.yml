@@ -41,3 +41,4 @@ dependencies:
   - ruff=0.16
   - mypy=2.3
   - shellcheck=0.11
+  - biome=2.4

@@ -139,7 +139,7 @@ void add_flat_outputs(Registry& registry) {
           other_name("nullValue", "null_value"),
       }),
       .open = open_csv,
-      .keeps_types = true,
+      .values = OutputAdapter::Values::of_sql,
   });
   registry.add(OutputAdapter{
       .name = "json",
@@ -147,7 +147,7 @@ void add_flat_outputs(Registry& registry) {
       .takes = {RecordType::columnar},
       .options = with_output_options({}),
       .open = [](const SinkHandle& handle) { return sink_of(handle, JsonLines(columns_of(handle)), ".json", ""); },
-      .keeps_types = true,
+      .values = OutputAdapter::Values::of_sql,
   });
 }
 

@@ -1,5 +1,3 @@
-#include "connectors/geojson_output.h"
-
 #include <algorithm>
 #include <unordered_set>
 
@@ -19,8 +17,6 @@ namespace {
 
 using Form = Geometry::Form;
 using Id = SqlType::Id;
-
-constexpr std::string_view adapter_name = "geojson";
 
 /// Twice the planar area, positive if the ring runs counter-clockwise.
 double signed_area(const Positions& ring) {
@@ -180,17 +176,15 @@ std::unique_ptr<const Sink> open_geojson(const SinkHandle& handle) {
 
 }  // namespace
 
-bool takes_values_as_they_are(const OutputAdapter& adapter) { return adapter.name == adapter_name; }
-
 void add_geojson_output(Registry& registry) {
   registry.add(OutputAdapter{
-      .name = std::string(adapter_name),
+      .name = "geojson",
       .doc = "Writes a GeoJSON FeatureCollection for each partition, with the listed or the declared attributes as "
              "properties. Columnar records need a GEOMETRY column.",
       .takes = {RecordType::point, RecordType::polygon, RecordType::track, RecordType::columnar},
       .options = with_output_options({}),
       .open = open_geojson,
-      .keeps_types = true,
+      .values = OutputAdapter::Values::of_both,
   });
 }
 

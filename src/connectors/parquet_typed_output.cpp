@@ -228,7 +228,7 @@ OutputAdapter typed_output(std::string name, std::string doc, bool needs_geometr
                    .fallback = Value(true)}},
       .open = [needs_geometry](
                   const SinkHandle& handle) { return std::make_unique<const TypedSink>(handle, needs_geometry); },
-      .keeps_types = true,
+      .values = OutputAdapter::Values::of_sql,
   };
 }
 

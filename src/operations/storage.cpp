@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
-#include "connectors/geojson_output.h"
 #include "functions/operators.h"
 #include "operations/loaded_geometries.h"
 #include "operations/sql_values.h"
@@ -121,8 +120,9 @@ Rel rows_to_write(Stream stream, const std::vector<std::string>& names, const Ou
   } else {
     for (const std::string& name : names) values.push_back({name, stream.typed_attribute(name)});
   }
-  if (!takes_values_as_they_are(adapter)) {
-    for (auto& [name, value] : values) value = adapter.keeps_types ? as_sql_value(value) : as_tdl_value(value);
+  for (auto& [name, value] : values) {
+    if (adapter.values == OutputAdapter::Values::of_tdl) value = as_tdl_value(value);
+    if (adapter.values == OutputAdapter::Values::of_sql) value = as_sql_value(value);
   }
   if (is_spatial(stream.type)) values.push_back({name_of_geometry(names), stream.sql_geometry()});
   std::vector<Column> columns = stream.define(values);

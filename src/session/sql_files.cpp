@@ -170,7 +170,8 @@ Output output_for(const Rel& query, const std::string& path, std::vector<Argumen
       throw Error(Code::script, "the result has two columns named {}", column.name)
           .hint("give one another name with AS");
     }
-    const ExprPtr value = adapter.keeps_types ? reference(column) : as_tdl_value(reference(column));
+    const ExprPtr value =
+        adapter.values == OutputAdapter::Values::of_tdl ? as_tdl_value(reference(column)) : reference(column);
     columns.push_back({new_column(column.name, value->type), value});
     handle.columns.push_back({column.name, value->type});
   }

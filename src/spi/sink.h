@@ -74,8 +74,13 @@ struct OutputAdapter {
   std::vector<OptionSpec> options;
   /// Checks the handle, and touches no file.
   std::function<std::unique_ptr<const Sink>(const SinkHandle&)> open;
-  /// Whether it takes columns of SQL's types. Otherwise they come as the values that TDL sees in them.
-  bool keeps_types = false;
+
+  enum class Values {
+    of_tdl,   ///< A column of an SQL type comes as what TDL sees in it.
+    of_sql,   ///< Every column has an SQL type: that of its values if it is proved, and else STRING.
+    of_both,  ///< Each column comes as it is, so its type may differ from row to row.
+  };
+  Values values = Values::of_tdl;
 };
 
 }  // namespace galley
