@@ -14,7 +14,7 @@ using Sign = Digits::Sign;
 /// The century of a year that is given by two digits.
 constexpr std::int64_t assumed_century = 2000;
 
-struct PartWriter {
+struct PartPrinter {
   std::string& out;
   Zone& zone;
   ZoneNamer& namer;
@@ -177,10 +177,10 @@ std::optional<DateReading> read_date_in_any_case(std::span<const Part> parts, st
 
 std::string_view DateFormatter::format(Zone& zone, std::int64_t seconds, std::int32_t nanos) {
   text_.clear();
-  const PartWriter writer{text_, zone, namer_, seconds, {seconds + zone.offset_at(seconds), nanos}};
+  const PartPrinter printer{text_, zone, namer_, seconds, {seconds + zone.offset_at(seconds), nanos}};
   for (const Part& part : parts_) {
     const std::size_t begin = text_.size();
-    std::visit(writer, part.form);
+    std::visit(printer, part.form);
     if (part.padded_width == 0) continue;
     const std::string_view written = std::string_view(text_).substr(begin);
     const std::size_t width = utf16_length(written);

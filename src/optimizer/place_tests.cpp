@@ -1,6 +1,7 @@
 #include <map>
 #include <ranges>
 
+#include "functions/sql_geometry.h"
 #include "optimizer/conditions.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/ranges.h"
@@ -12,22 +13,24 @@ namespace {
 /// Whether an error of the step is best explained by the place of its row in the input. That of arithmetic shows its
 /// numbers, and to carry origins for it would slow every query.
 bool needs_origins(const Node& node) {
-  bool reads_text = false;
+  bool reads_input = false;
   with_expressions(node.op, [&](const ExprPtr& expr) {
     rewrite(expr, [&](const ExprPtr& part) {
       const auto is_text = [](const ExprPtr& argument) {
         return argument->type.kind >= Kind::string && !argument->is_constant();
       };
       const bool fails_itself = part->is_call() && part->function->effect == Effect::may_fail;
-      reads_text |= fails_itself && (!part->type.sql || std::ranges::any_of(part->arguments, is_text));
+      // Points and H3 cells are strings too.
+      const bool checks_place = part->type.kind == Kind::string || part->calls(kernels::checked_latitude());
+      reads_input |= fails_itself && (!part->type.sql || checks_place || std::ranges::any_of(part->arguments, is_text));
       return part;
     });
     return expr;
   });
   // TDL's table functions read records, while SQL's only take values apart.
   const auto* generate = node.as<op::Generate>();
-  reads_text |= generate && generate->span && !generate->outputs.empty() && !generate->outputs.front().type.sql;
-  return reads_text || node.as<op::Sorted>() || node.as<op::Unpack>() || node.as<op::Transform>();
+  reads_input |= generate && generate->span && !generate->outputs.empty() && !generate->outputs.front().type.sql;
+  return reads_input || node.as<op::Sorted>() || node.as<op::Unpack>() || node.as<op::Transform>();
 }
 
 /// Takes the tests that the scan can do. Those of the same fields become one, for a reader to put to a dictionary.

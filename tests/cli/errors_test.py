@@ -205,3 +205,15 @@ class InputFilesTest(CommandTest):
         self.write("d/w.crc", "sum\n")
         for path, text in (("d", "data\n"), ("d/*", "data\n"), ("d/w*", "data\n"), ("d/w.crc", "sum\n")):
             self.assertEqual(self.copy(f"hadoopText() FROM '{path}'"), (text, []))
+
+
+class PlaceErrorTest(CommandTest):
+    def test_swapped_coordinates_name_their_line(self):
+        self.write("t.csv", "lat,lon\n10.5,20.5\n35.6,139.7\n")
+        for query in (
+            "SELECT st_point(lat, lon) FROM 't.csv'",
+            "SELECT h3_cell(lat, lon, 9) FROM 't.csv'",
+            "SELECT 1 FROM 't.csv' a, 't.csv' b WHERE st_dwithin(st_point(a.lat, a.lon), st_point(b.lon, b.lat), 1)",
+        ):
+            report = self.galley("sql", "-c", query, status=1).stderr
+            self.assertIn("t.csv:3: error: there is no position at longitude 35.6, latitude 139.7", report)

@@ -4,6 +4,8 @@ const [POINT, LINE, POLYGON] = [0, 1, 2];
 const RADIANS = Math.PI / 180;
 const METRES_IN_A_DEGREE = 111319.5;
 const LAST_LATITUDE = 89.5;
+// But for rounding, as in the engine.
+const WHOLE_TURN = 360 - 1e-11;
 const DOT_PIXELS = 4;
 const REACH_PIXELS = 7;
 const MOST_DETAILS = 20;
@@ -45,7 +47,7 @@ function shapeOf([dimension, ...rings], record, layer) {
   const paths = rings.map(projected);
   if (paths[0].length === 0) return [];
   const steps = paths[0].slice(1).map(({ x }, i) => Math.abs(x - paths[0][i].x));
-  if (steps.some((step) => step > 180 && step < 360)) {
+  if (steps.some((step) => step > 180 && step < WHOLE_TURN)) {
     for (const position of paths.flat()) position.x += position.x < 0 ? 360 : 0;
   }
   const radius = Math.max(record.radius, 0) / metresInAUnit(paths[0][0].y);
