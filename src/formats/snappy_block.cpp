@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -13,9 +14,108 @@
 
 // A column of numbers compresses to one or two elements, copies or literals, for each number. The library finds each
 // element from the one before it, and waits for that all the time. With AVX-512 all those in 64 bytes are found at
-// once, and what is left is a loop of independent moves.
+// once, and what is left is a loop of independent moves. Without it a plain loop is still faster than conda-forge's
+// build of the library, which calls a function for each move.
 namespace galley {
 namespace {
+
+// An element's first byte, its tag, has its kind in the two low bits.
+enum Kind : std::uint8_t { literal, near_copy, copy, far_copy };
+/// From here on the six high bits of a literal's tag count the bytes of its length.
+constexpr unsigned long_literal = 60;
+
+/// Only a long literal gives more.
+constexpr std::size_t longest = 64;
+constexpr std::size_t short_move = 16;
+
+/// Takes a little-endian number off the front. Missing bytes make it too large for any use.
+std::size_t take_number(std::string_view& in, std::size_t size) {
+  if (size > in.size()) return std::size_t{1} << 40;
+  std::uint32_t number = 0;
+  std::memcpy(&number, in.data(), size);
+  in.remove_prefix(size);
+  return number;
+}
+
+/// Any one element, with the same result.
+char* move_one(std::string_view& in, std::span<char> all, char* out) {
+  const std::size_t done = out - all.data();
+  const std::size_t tag = take_number(in, 1);
+  const std::size_t high = tag >> 2;
+  const std::size_t kind = tag & 3;
+  if (kind == literal) {
+    const std::size_t length = 1 + (high < long_literal ? high : take_number(in, high - long_literal + 1));
+    if (length > std::min(in.size(), all.size() - done)) return nullptr;
+    out = std::copy_n(in.data(), length, out);
+    in.remove_prefix(length);
+    return out;
+  }
+  const std::size_t length = kind == near_copy ? (high & 7) + 4 : high + 1;
+  const std::size_t distance =
+      kind == near_copy ? tag >> 5 << 8 | take_number(in, 1) : take_number(in, kind == copy ? 2 : 4);
+  if (distance == 0 || distance > done || length > all.size() - done) return nullptr;
+  // A copy that overlaps its source repeats it, so each round can take twice as much.
+  const char* const from = out - distance;
+  for (const char* const end = out + length; out < end;) out = std::copy_n(from, std::min(out - from, end - out), out);
+  return out;
+}
+
+/// What a tag says. A copy's distance is `base` plus the `mask`ed bytes after the tag.
+struct TagMeaning {
+  std::uint16_t mask = 0, base = 0;
+  /// More than `longest` where the tag does not tell.
+  std::uint16_t length = longest + 1;
+  /// The least distance that one short move can serve.
+  std::uint16_t least_distance = 0xFFFF;
+};
+
+constexpr auto tag_meanings = [] {
+  std::array<TagMeaning, 256> all{};
+  for (unsigned tag = 0; tag < all.size(); ++tag) {
+    const unsigned kind = tag & 3;
+    const unsigned high = tag >> 2;
+    if (kind == far_copy || (kind == literal && high >= long_literal)) continue;
+    TagMeaning& meaning = all[tag];
+    meaning.mask = kind == literal ? 0 : kind == near_copy ? 0xFF : 0xFFFF;
+    meaning.base = kind == near_copy ? tag >> 5 << 8 : 0;
+    meaning.length = kind == near_copy ? (high & 7) + 4 : high + 1;
+    meaning.least_distance = kind == literal ? 0 : meaning.length;
+  }
+  return all;
+}();
+
+/// For any processor. Literals and copies take one path, as which comes next cannot be foreseen.
+bool decompress_in_turn(std::string_view in, std::span<char> all) {
+  char* out = all.data();
+  char* const end = out + all.size();
+  const char* next = in.data();
+  const char* const in_end = next + in.size();
+  while (next != in_end && out && out <= end) {
+    const unsigned tag = static_cast<unsigned char>(*next);
+    const TagMeaning meaning = tag_meanings[tag];
+    if (std::cmp_greater(in_end - next, longest)) [[likely]] {
+      std::uint16_t after = 0;
+      std::memcpy(&after, next + 1, sizeof after);
+      const std::ptrdiff_t distance = (after & meaning.mask) + meaning.base;
+      const bool is_literal = __builtin_expect_with_probability((tag & 3) == literal, 0, 0.5);
+      if (distance >= meaning.least_distance && distance <= out - all.data() && meaning.length <= longest) [[likely]] {
+        const char* const from = is_literal ? next + 1 : out - distance;
+        std::memmove(out, from, short_move);
+        if (meaning.length > short_move) [[unlikely]] {
+          for (std::size_t at = short_move; at < longest; at += short_move)
+            std::memmove(out + at, from + at, short_move);
+        }
+        out += meaning.length;
+        next += is_literal ? (tag >> 2) + 2 : (tag & 3) + 1;
+        continue;
+      }
+    }
+    std::string_view rest(next, in_end);
+    out = move_one(rest, all, out);
+    next = rest.data();
+  }
+  return next == in_end && out == end;
+}
 
 #ifdef __x86_64__
 #define GALLEY_AVX512 [[gnu::target("avx512f,avx512bw,avx512vl,avx512vbmi,bmi,bmi2,popcnt")]]
@@ -24,20 +124,12 @@ constexpr std::size_t window = 64;
 constexpr std::size_t max_windows = 32;
 /// An element has at least two bytes.
 constexpr std::size_t window_elements = window / 2;
-/// No element that is listed gives more.
-constexpr std::size_t longest = 64;
 static_assert(longest + (max_windows + 2) * window <= snappy_scratch_bytes);
-
-// An element's first byte, its tag, has its kind in the two low bits.
-enum Kind : std::uint8_t { literal, near_copy, copy, far_copy };
-/// From here on the six high bits of a literal's tag count the bytes of its length.
-constexpr unsigned long_literal = 60;
 
 struct Elements {
   static constexpr std::uint16_t is_literal = 0x100;
   /// It is longer than `short_move`, or overlaps its source.
   static constexpr std::uint16_t is_awkward = 0x200;
-  static constexpr std::size_t short_move = 16;
 
   std::size_t count = 0;
   /// With the flags.
@@ -112,8 +204,7 @@ GALLEY_AVX512 std::size_t list_elements(const char* in, std::size_t windows, Ele
                                              _mm512_slli_epi16(_mm512_srli_epi16(tag, 5), 8));
     distance = _mm512_mask_sub_epi16(distance, is_literal, words((max_windows + 2) * window - start - 1),
                                      _mm512_srli_epi16(starts, 8));
-    const __mmask32 is_awkward =
-        _mm512_cmpgt_epu16_mask(length, _mm512_min_epu16(distance, words(Elements::short_move)));
+    const __mmask32 is_awkward = _mm512_cmpgt_epu16_mask(length, _mm512_min_epu16(distance, words(short_move)));
     length = _mm512_mask_add_epi16(length, is_literal, length, words(Elements::is_literal));
     length = _mm512_mask_add_epi16(length, is_awkward, length, words(Elements::is_awkward));
     _mm512_storeu_si512(&out.lengths[count], length);
@@ -144,7 +235,7 @@ GALLEY_AVX512 char* move_elements(const Elements& elements, const char* literals
     if (base - all.data() < distance || out > end) [[unlikely]]
       return nullptr;
     if (length < Elements::is_awkward) [[likely]] {
-      std::memmove(out, base - distance, Elements::short_move);
+      std::memmove(out, base - distance, short_move);
     } else {
       if (distance == 0) return nullptr;
       const __m512i pattern = _mm512_load_si512(patterns[std::min<std::size_t>(distance, longest)].data());
@@ -153,36 +244,6 @@ GALLEY_AVX512 char* move_elements(const Elements& elements, const char* literals
     out += length & 0xFF;
   }
   return out > end ? nullptr : out;
-}
-
-/// Takes a little-endian number off the front. Missing bytes make it too large for any use.
-std::size_t take_number(std::string_view& in, std::size_t size) {
-  if (size > in.size()) return std::size_t{1} << 40;
-  std::uint32_t number = 0;
-  std::memcpy(&number, in.data(), size);
-  in.remove_prefix(size);
-  return number;
-}
-
-/// Any one element, with the same result.
-char* move_one(std::string_view& in, std::span<char> all, char* out) {
-  const std::size_t done = out - all.data();
-  const std::size_t tag = take_number(in, 1);
-  const std::size_t high = tag >> 2;
-  const std::size_t kind = tag & 3;
-  if (kind == literal) {
-    const std::size_t length = 1 + (high < long_literal ? high : take_number(in, high - long_literal + 1));
-    if (length > std::min(in.size(), all.size() - done)) return nullptr;
-    out = std::copy_n(in.data(), length, out);
-    in.remove_prefix(length);
-    return out;
-  }
-  const std::size_t length = kind == near_copy ? (high & 7) + 4 : high + 1;
-  const std::size_t distance =
-      kind == near_copy ? tag >> 5 << 8 | take_number(in, 1) : take_number(in, kind == copy ? 2 : 4);
-  if (distance == 0 || distance > done || length > all.size() - done) return nullptr;
-  for (const char* const end = out + length; out < end; ++out) *out = *(out - distance);
-  return out;
 }
 
 bool decompress_elements(std::string_view in, std::span<char> all) {
@@ -207,16 +268,14 @@ bool decompress_elements(std::string_view in, std::span<char> all) {
 
 }  // namespace
 
-bool decompress_snappy_block(std::string_view block, std::span<char> out) {
+bool decompress_snappy_block(std::string_view block, std::span<char> out, [[maybe_unused]] bool may_use_avx512) {
   std::size_t size = 0;
   if (!snappy::GetUncompressedLength(block.data(), block.size(), &size) || size != out.size()) return false;
+  const auto* const size_end = std::ranges::find_if(block, [](unsigned char byte) { return byte < 0x80; }) + 1;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512vbmi")) {
-    const auto* const size_end = std::ranges::find_if(block, [](unsigned char byte) { return byte < 0x80; }) + 1;
-    return decompress_elements({size_end, block.end()}, out);
-  }
+  if (may_use_avx512 && __builtin_cpu_supports("avx512vbmi")) return decompress_elements({size_end, block.end()}, out);
 #endif
-  return snappy::RawUncompress(block.data(), block.size(), out.data());
+  return decompress_in_turn({size_end, block.end()}, out);
 }
 
 }  // namespace galley

@@ -9,6 +9,6 @@ namespace galley {
 inline constexpr std::size_t snappy_scratch_bytes = 2304;
 
 /// Raw Snappy, without frames. False if the block is damaged, or does not fill `out` exactly.
-bool decompress_snappy_block(std::string_view block, std::span<char> out);
+bool decompress_snappy_block(std::string_view block, std::span<char> out, bool may_use_avx512 = true);
 
 }  // namespace galley

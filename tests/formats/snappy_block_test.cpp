@@ -26,9 +26,13 @@ std::string random_text(Random& random) {
 }
 
 std::optional<std::string> decompressed(const std::string& block, std::size_t size) {
-  std::string out(size + snappy_scratch_bytes, '?');
-  if (!decompress_snappy_block(block, {out.data(), size})) return std::nullopt;
-  return out.substr(0, size);
+  const auto result = [&](bool may_use_avx512) {
+    std::string out(size + snappy_scratch_bytes, '?');
+    const bool is_sound = decompress_snappy_block(block, {out.data(), size}, may_use_avx512);
+    return is_sound ? std::optional(out.substr(0, size)) : std::nullopt;
+  };
+  EXPECT_EQ(result(false), result(true));
+  return result(true);
 }
 
 TEST(SnappyBlock, AgreesWithTheLibraryOnSoundAndDamagedBlocks) {
