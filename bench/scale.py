@@ -7,7 +7,6 @@ The larger input is each file of the smaller one ten times over.
 
 from __future__ import annotations
 
-import argparse
 import os
 import shlex
 import statistics
@@ -58,14 +57,7 @@ def enlarge(small: Path, large: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="where the inputs are kept")
-    parser.add_argument("--tdl", required=True, metavar="COMMAND")
-    parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--runs", type=int, default=5)
-    options = parser.parse_args()
-    small = options.data.resolve() / str(options.rows)
-    etl.WORKER.submit(etl.generate, small, options.rows).result()
+    options, small = etl.options_and_inputs(__doc__)
     print(f"empty script{etl.start_up(options.tdl, options.runs) * 1000:17.0f} ms")
     with tempfile.TemporaryDirectory(dir=small) as name:
         scratch = Path(name)

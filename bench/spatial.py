@@ -8,7 +8,6 @@ job less that of the same job without signals, which reads the places and indexe
 
 from __future__ import annotations
 
-import argparse
 import math
 import shlex
 import statistics
@@ -56,14 +55,7 @@ def seconds_of(command: str, script: str, data: Path, signals: Path, runs: int) 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="where the inputs are kept")
-    parser.add_argument("--tdl", required=True, metavar="COMMAND")
-    parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--runs", type=int, default=5)
-    options = parser.parse_args()
-    inputs = options.data.resolve() / str(options.rows)
-    etl.WORKER.submit(etl.generate, inputs, options.rows).result()
+    options, inputs = etl.options_and_inputs(__doc__)
     times: dict[str, list[tuple[float, float]]] = {job: [] for job in JOBS}
     with tempfile.TemporaryDirectory(dir=inputs) as name:
         scratch = Path(name)

@@ -51,13 +51,6 @@ void append_coordinates(std::string& out, const Geometry& geometry) {
 
 }  // namespace
 
-void read_features(std::string_view json, const std::function<void(Feature)>& take) {
-  TextArena arena;
-  JsonCursor cursor(json, arena);
-  take_features(cursor, {}, [&](FeatureText& text) { take(feature_of(text)); });
-  cursor.expect_end();
-}
-
 Feature read_feature(std::string_view json) {
   TextArena arena;
   JsonCursor cursor(json, arena);

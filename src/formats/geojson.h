@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "data/geometry.h"
@@ -14,9 +13,6 @@ struct Feature {
   std::optional<Geometry> geometry;
   Record properties;
 };
-
-/// Gives a Feature, or each of a FeatureCollection. A bare geometry gives none, and anything else is an error.
-void read_features(std::string_view json, const std::function<void(Feature)>& take);
 
 /// It is an error if the text is not one Feature.
 Feature read_feature(std::string_view json);

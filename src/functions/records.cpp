@@ -57,11 +57,6 @@ Value values_of(const Value& record) {
   return Value::array(std::move(values));
 }
 
-void put_all(Record& into, const Value& from, const std::string& prefix = "") {
-  if (from.is_null()) return;
-  for (const auto& [name, value] : from.members()) into.put(prefix + name, value);
-}
-
 Value make_columnar(const Value& names_argument, const Value& values_argument) {
   const std::span<const Value> names = elements_of(names_argument);
   const std::span<const Value> values = elements_of(values_argument);
@@ -181,7 +176,7 @@ const FunctionPtr& to_structured() {
       if (value.is_null() || value.tag() == Tag::structured) return value;
       if (value.tag() != Tag::map) return parse_structured(text_of(value));
       Record members;
-      put_all(members, value);
+      members.put_all(value.members());
       return Value::record(Tag::structured, std::move(members));
     });
   });
@@ -273,7 +268,7 @@ FunctionPtr as_record(Tag tag) {
       throw Error(Code::data, "a transform INTO {} yielded {}, which has no attributes", type_name(tag), shown(record));
     }
     Record members;
-    put_all(members, record);
+    members.put_all(record.members());
     return Value::record(tag, std::move(members));
   });
 }
@@ -281,7 +276,9 @@ FunctionPtr as_record(Tag tag) {
 FunctionPtr with_prefix(Tag tag, std::string prefix) {
   return scalar({.name = "with_prefix"}, [tag, prefix = std::move(prefix)](const Value& record) {
     Record members;
-    put_all(members, record, prefix);
+    if (!record.is_null()) {
+      for (const auto& [name, value] : record.members()) members.put(prefix + name, value);
+    }
     return Value::record(tag, std::move(members));
   });
 }
@@ -291,8 +288,8 @@ const FunctionPtr& merge_records() {
     return scalar({.name = "merge"}, [](const Value& first, const Value& second) -> Value {
       if (first.is_null() || second.is_null()) return first.is_null() ? second : first;
       Record members;
-      put_all(members, first);
-      put_all(members, second);
+      members.put_all(first.members());
+      members.put_all(second.members());
       return Value::record(first.is_spatial() ? Tag::columnar : first.tag(), std::move(members));
     });
   });

@@ -7,6 +7,7 @@
 #include "functions/operators.h"
 #include "functions/region.h"
 #include "spi/scalar.h"
+#include "spi/sql_function.h"
 
 bool galley::covers(std::string_view wkb, Position position) { return Region(wkb).covers(position); }
 
@@ -58,13 +59,6 @@ class CoversKernel final : public Kernel {
   Region small_;
 };
 
-FunctionPtr for_sql(const FunctionPtr& untyped, SqlType type, Meaning meaning) {
-  Function function = *untyped;
-  function.result.sql = type;
-  function.meaning = meaning;
-  return std::make_shared<const Function>(std::move(function));
-}
-
 }  // namespace
 
 const FunctionPtr& covers_point() {
@@ -83,7 +77,7 @@ const FunctionPtr& distance() {
       return metres_between({.longitude = longitude, .latitude = latitude},
                             {.longitude = to_longitude, .latitude = to_latitude});
     };
-    return for_sql(scalar({.name = "distance"}, metres), SqlType::Id::double_precision, Meaning::other);
+    return returning(scalar({.name = "distance"}, metres), SqlType::Id::double_precision);
   });
 }
 
@@ -99,7 +93,7 @@ const FunctionPtr& within_distance() {
       const std::optional<Geocentric> end = geocentric(to);
       return start && end && reach.holds(squared_chord(*start, *end), [&] { return metres_between(from, to); });
     };
-    return for_sql(scalar({.name = "within_distance"}, is_within), SqlType::Id::boolean, Meaning::within_distance);
+    return returning(scalar({.name = "within_distance"}, is_within), SqlType::Id::boolean, Meaning::within_distance);
   });
 }
 

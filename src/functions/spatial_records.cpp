@@ -4,6 +4,7 @@
 #include "data/value_text.h"
 #include "functions/operators.h"
 #include "spi/scalar.h"
+#include "spi/sql_function.h"
 
 namespace galley {
 namespace {
@@ -14,12 +15,6 @@ Record attributes_of(const Value& record) {
   Record attributes;
   if (record.has_members()) attributes.put_all(record.members());
   return attributes;
-}
-
-FunctionPtr giving_geometry(const FunctionPtr& untyped) {
-  Function function = *untyped;
-  function.result.sql = SqlType::Id::geometry;
-  return std::make_shared<const Function>(std::move(function));
 }
 
 }  // namespace
@@ -93,24 +88,28 @@ const FunctionPtr& track_segments() {
 
 const FunctionPtr& geometry_of_point() {
   return once([] {
-    return giving_geometry(scalar({.name = "point_geometry"}, [](double latitude, double longitude, TextArena& arena) {
-      char* const out = arena.begin(point_wkb_bytes);
-      write_point_wkb(out, {.longitude = longitude, .latitude = latitude});
-      return arena.finish(out + point_wkb_bytes);
-    }));
+    return returning(scalar({.name = "point_geometry"},
+                            [](double latitude, double longitude, TextArena& arena) {
+                              char* const out = arena.begin(point_wkb_bytes);
+                              write_point_wkb(out, {.longitude = longitude, .latitude = latitude});
+                              return arena.finish(out + point_wkb_bytes);
+                            }),
+                     SqlType::Id::geometry);
   });
 }
 
 const FunctionPtr& geometry_of_polygon() {
-  return once(
-      [] { return giving_geometry(scalar({.name = "polygon_geometry"}, [](std::string_view wkb) { return wkb; })); });
+  return once([] {
+    return returning(scalar({.name = "polygon_geometry"}, [](std::string_view wkb) { return wkb; }),
+                     SqlType::Id::geometry);
+  });
 }
 
 const FunctionPtr& geometry_of_track() {
   return once([] {
-    return giving_geometry(scalar({.name = "track_geometry"}, [](const Value& segments) {
-      return wkb_of(geometry_of_segments(elements_of(segments)));
-    }));
+    return returning(scalar({.name = "track_geometry"},
+                            [](const Value& segments) { return wkb_of(geometry_of_segments(elements_of(segments))); }),
+                     SqlType::Id::geometry);
   });
 }
 
