@@ -45,7 +45,8 @@ target_link_libraries(galley_formats PRIVATE hwy::hwy simdjson::simdjson ZLIB::Z
 target_link_libraries(galley_functions PRIVATE PCRE2::8BIT OpenSSL::Crypto ICU::uc ICU::i18n ZLIB::ZLIB h3::h3
                                                GEOS::geos_c GeographicLib::GeographicLib)
 target_compile_definitions(galley_functions PRIVATE PCRE2_CODE_UNIT_WIDTH=8)
-target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::arrow_shared ZLIB::ZLIB)
+target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::arrow_shared ZLIB::ZLIB
+                                                PostgreSQL::PostgreSQL ${SQLITE} ${ODBC})
 # LLVM is loaded only when a body gets hot, so the build takes no more than its C headers and its library's name.
 target_include_directories(galley_eval SYSTEM PRIVATE ${LLVM_C_HEADERS})
 target_link_libraries(galley_eval PRIVATE ${CMAKE_DL_LIBS})

@@ -32,6 +32,9 @@ dependencies:
   - lz4-c=1.10
   - snappy=1.2
   - libiconv=1.18
+  - libpq=18
+  - libsqlite=3
+  - unixodbc=2.3
   # tests and linters
   - gtest=1.17
   - python=3.11

@@ -39,11 +39,15 @@ File File::temporary() {
   return {descriptor, path};
 }
 
-File::File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)),
+      path_(std::move(other.path_)),
+      remote_(std::move(other.remote_)) {}
 
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(path_, other.path_);
+  std::swap(remote_, other.remote_);
   return *this;
 }
 
@@ -52,12 +56,14 @@ File::~File() {
 }
 
 std::uint64_t File::size() const {
+  if (remote_) return remote_->size();
   struct stat status{};
   checked("read", path_, [&] { return ::fstat(descriptor_, &status); });
   return static_cast<std::uint64_t>(status.st_size);
 }
 
 std::size_t File::read_at(std::uint64_t offset, std::span<char> into) const {
+  if (remote_) return remote_->read_at(offset, into);
   std::size_t done = 0;
   while (done < into.size()) {
     const std::size_t count = checked("read", path_, [&] {
@@ -67,6 +73,10 @@ std::size_t File::read_at(std::uint64_t offset, std::span<char> into) const {
     done += count;
   }
   return done;
+}
+
+void File::will_read(std::uint64_t offset, std::uint64_t bytes) const {
+  if (remote_) remote_->will_read(offset, bytes);
 }
 
 std::string File::read_all() {
@@ -79,6 +89,7 @@ std::string File::read_all() {
 }
 
 void File::write(std::string_view bytes) {
+  if (remote_) return remote_->write(bytes);
   while (!bytes.empty()) {
     bytes.remove_prefix(checked("write", path_, [&] { return ::write(descriptor_, bytes.data(), bytes.size()); }));
   }
@@ -86,10 +97,11 @@ void File::write(std::string_view bytes) {
 
 void File::start_sync() {
   // Only a hint: whatever goes wrong is reported by `sync`.
-  ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  if (!remote_) ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void File::sync() {
+  if (remote_) return remote_->sync();
   checked("write", path_, [&] { return ::fsync(descriptor_); });
 }
 

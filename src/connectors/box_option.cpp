@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "formats/sql_text.h"
-#include "spi/box_range.h"
 
 namespace galley {
 namespace {
@@ -109,7 +108,7 @@ std::optional<BoundingBox> wanted_box(const Options& options) {
 void keep_rows_touching(const BoundingBox& box, std::size_t field, ScanRequest& request) {
   const bool wraps = box.west > box.east;
   request.filters.push_back({{field}, [box] { return std::make_unique<BoxTest>(box); }});
-  request.ranges.push_back(range_of_box(field, wraps ? BoundingBox{-180, box.south, 180, box.north} : box));
+  request.boxes.push_back({field, wraps ? -180 : box.west, box.south, wraps ? 180 : box.east, box.north});
 }
 
 }  // namespace galley

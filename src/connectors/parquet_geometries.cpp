@@ -6,8 +6,6 @@
 #include <bit>
 #include <cmath>
 
-#include "spi/box_range.h"
-
 namespace galley {
 namespace {
 
@@ -163,15 +161,15 @@ std::unique_ptr<ParquetFieldReader> geometry_field(std::unique_ptr<ParquetFieldR
   return std::make_unique<GeometryField>(std::move(stored), column);
 }
 
-bool may_touch(const FieldRange& range, const ParquetTable::RowGroup& group) {
-  const ParquetTable::Column& column = group.part->columns[range.field];
+bool may_touch(const FieldBox& wanted, const ParquetTable::RowGroup& group) {
+  const ParquetTable::Column& column = group.part->columns[wanted.field];
   std::optional<BoundingBox> box = column.geo ? box_of_group(group, column) : std::nullopt;
   if (!box) return true;
   // So wide a box may be that of a geometry which goes the other way round. Longitudes beyond 180 stand for others.
   if (box->east - box->west > 180 || box->west <= -180 || box->east >= 180) {
     box = {-INFINITY, box->south, INFINITY, box->north};
   }
-  return box->touches(box_of_range(range));
+  return box->touches({wanted.west, wanted.south, wanted.east, wanted.north});
 }
 
 }  // namespace galley

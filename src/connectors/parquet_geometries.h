@@ -10,6 +10,6 @@ std::unique_ptr<ParquetFieldReader> geometry_field(std::unique_ptr<ParquetFieldR
                                                    const ParquetTable::Column& column);
 
 /// False only if the footer shows that no geometry of the group touches the range's box.
-bool may_touch(const FieldRange& range, const ParquetTable::RowGroup& group);
+bool may_touch(const FieldBox& wanted, const ParquetTable::RowGroup& group);
 
 }  // namespace galley

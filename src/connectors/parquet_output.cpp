@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/unicode.h"
 #include "connectors/adapters.h"
+#include "connectors/file_sink.h"
 #include "connectors/packed_texts.h"
 #include "connectors/parquet_part.h"
 #include "connectors/paths.h"
@@ -103,10 +104,10 @@ void write_column(parquet::ByteArrayWriter& writer, const Runs& runs) {
 
 class ParquetPart final : public PartWriter {
  public:
-  ParquetPart(std::shared_ptr<Layout> layout, const std::string& folder, std::int32_t partition)
+  ParquetPart(std::shared_ptr<Layout> layout, Transaction& transaction, std::int32_t partition)
       : layout_(std::move(layout)),
         partition_(partition),
-        stream_(std::make_shared<PartStream>(folder, partition, layout_->codec)) {}
+        stream_(std::make_shared<PartStream>(transaction, partition, layout_->codec)) {}
 
   ~ParquetPart() override { stream_->abandon(); }
 
@@ -178,10 +179,9 @@ class ParquetPart final : public PartWriter {
   WaitingRows waiting_{layout_->waiting};
 };
 
-class ParquetSink final : public Sink {
+class ParquetSink final : public FileSink {
  public:
-  explicit ParquetSink(const SinkHandle& handle)
-      : destination_{data_set_folder(handle.path, handle.data_set), is_parquet_part, handle.options.flag("overwrite")} {
+  explicit ParquetSink(const SinkHandle& handle) : FileSink(handle, is_parquet_part) {
     if (handle.columns.empty()) {
       throw Error(Code::script, "{} has no columns, and a Parquet file needs one", shown(handle.data_set))
           .hint("name them in a VALUE list");
@@ -197,16 +197,13 @@ class ParquetSink final : public Sink {
     }
   }
 
-  Destination destination() const override { return destination_; }
-
   std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<ParquetChunk>(layout_); }
 
-  std::unique_ptr<PartWriter> open_part(const std::string& staging_folder, std::int32_t partition) const override {
-    return std::make_unique<ParquetPart>(layout_, staging_folder, partition);
+  std::unique_ptr<PartWriter> open_part(Transaction& transaction, std::int32_t partition) const override {
+    return std::make_unique<ParquetPart>(layout_, transaction, partition);
   }
 
  private:
-  Destination destination_;
   std::shared_ptr<Layout> layout_ = std::make_shared<Layout>();
 };
 

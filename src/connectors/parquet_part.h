@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "connectors/paths.h"
+#include "spi/sink.h"
 
 // What the two writers of Parquet share.
 namespace galley {
@@ -89,15 +90,15 @@ class WaitingRows {
 /// A file for Arrow to write, which is open only from a write until the next `rest`.
 class PartStream final : public arrow::io::OutputStream {
  public:
-  PartStream(const std::string& folder, std::int32_t partition, const ParquetCodec& codec)
-      : path_(formatted("{}/{}{}", folder, part_name(partition), codec.suffix)) {}
+  PartStream(Transaction& transaction, std::int32_t partition, const ParquetCodec& codec)
+      : transaction_(transaction), name_(formatted("{}{}", part_name(partition), codec.suffix)) {}
 
   /// Runs code that calls Arrow, whose exceptions do not name the file.
   void writing(auto action) const {
     try {
       action();
     } catch (const parquet::ParquetException& failure) {
-      throw Error(Code::io, "cannot write {} as Parquet: {}", path_, failure.what());
+      throw Error(Code::io, "cannot write {} as Parquet: {}", name_, failure.what());
     }
   }
 
@@ -135,13 +136,14 @@ class PartStream final : public arrow::io::OutputStream {
 
  private:
   File& flushed() {
-    if (!file_) file_ = File::append_to(path_);
+    if (!file_) file_ = transaction_.append_to(name_);
     file_->write(pending_);
     pending_.clear();
     return *file_;
   }
 
-  std::string path_;
+  Transaction& transaction_;
+  std::string name_;
   std::optional<File> file_;
   std::string pending_;
   std::int64_t size_ = 0;

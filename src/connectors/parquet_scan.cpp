@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "connectors/parquet_fields.h"
+#include "connectors/parquet_geometries.h"
 #include "connectors/parquet_statistics.h"
 
 // The filters narrow down a stretch of rows one after the other, each reading its columns for the rows that are left.
@@ -243,8 +244,12 @@ class TableScan final : public Scan {
     const ParquetTable& table = *state_->table;
     const ParquetTable::RowGroup& group = table.groups[split];
     return reading_parquet(group.part->file->path(), [&] -> std::unique_ptr<BatchReader> {
-      for (const FieldRange& range : state_->request.ranges) {
-        if (table.faults[range.field] || may_have_rows_in(range, group, table.fields[range.field].type.sql)) continue;
+      const auto has_values = [&](const FieldRanges& range) {
+        return table.faults[range.field] || may_have_rows_in(range, group, table.fields[range.field].type.sql);
+      };
+      const auto has_places = [&](const FieldBox& box) { return table.faults[box.field] || may_touch(box, group); };
+      if (!std::ranges::all_of(state_->request.ranges, has_values) ||
+          !std::ranges::all_of(state_->request.boxes, has_places)) {
         ++skipped_;
         return std::make_unique<NoRows>();
       }

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "connectors/parquet_fields.h"
-#include "connectors/parquet_geometries.h"
 #include "data/ordering.h"
 
 namespace galley {
@@ -188,13 +187,13 @@ double estimate_bytes(const Surveyed& surveyed, std::size_t field) {
 
 }  // namespace
 
-bool may_have_rows_in(const FieldRange& range, const RowGroup& group, SqlType type) {
-  if (type.is(Id::geometry)) return may_touch(range, group);
+bool may_have_rows_in(const FieldRanges& range, const RowGroup& group, SqlType type) {
   const ChunkFacts facts = facts_of(group, range.field, type);
+  if (range.values.has_null() && facts.nulls != 0) return true;
   if (facts.least.is_null()) return facts.nulls != group.rows;
-  // NaN is above everything, and any group may have it.
-  if (type.is_floating() && (range.greatest.is_null() || is_nan(range.greatest))) return true;
-  return !is_below(facts.greatest, range.least) && !is_below(range.greatest, facts.least);
+  // Any group may have NaN.
+  if (type.is_floating() && range.values.contains(Value(std::numeric_limits<double>::quiet_NaN()))) return true;
+  return range.values.overlaps({facts.least, facts.greatest});
 }
 
 FieldStatistics estimate_statistics(const ParquetTable& table, std::size_t field) {

@@ -6,7 +6,7 @@
 namespace galley {
 
 /// False only if it is certain that no row of the group is in the range. `type` is the field's.
-bool may_have_rows_in(const FieldRange& range, const ParquetTable::RowGroup& group, SqlType type);
+bool may_have_rows_in(const FieldRanges& range, const ParquetTable::RowGroup& group, SqlType type);
 
 /// May read the start of one column chunk.
 FieldStatistics estimate_statistics(const ParquetTable& table, std::size_t field);

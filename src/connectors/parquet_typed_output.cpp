@@ -2,6 +2,7 @@
 
 #include "base/unicode.h"
 #include "connectors/adapters.h"
+#include "connectors/file_sink.h"
 #include "connectors/parquet_encoding.h"
 #include "connectors/parquet_part.h"
 #include "data/value_text.h"
@@ -93,8 +94,8 @@ struct TypedChunk final : Chunk {
 
 class TypedPart final : public PartWriter {
  public:
-  TypedPart(std::shared_ptr<Shared> shared, const std::string& folder, std::int32_t partition)
-      : shared_(std::move(shared)), partition_(partition), stream_(folder, partition, shared_->codec) {}
+  TypedPart(std::shared_ptr<Shared> shared, Transaction& transaction, std::int32_t partition)
+      : shared_(std::move(shared)), partition_(partition), stream_(transaction, partition, shared_->codec) {}
 
   void append(Chunk& appended) override {
     auto& chunk = static_cast<TypedChunk&>(appended);
@@ -180,10 +181,9 @@ ParquetCodec codec_of(const Options& options) {
   return codec;
 }
 
-class TypedSink final : public Sink, public PrefersLargeChunks {
+class TypedSink final : public FileSink, public PrefersLargeChunks {
  public:
-  TypedSink(const SinkHandle& handle, bool needs_geometry)
-      : destination_{data_set_folder(handle.path, handle.data_set), is_parquet_part, handle.options.flag("overwrite")} {
+  TypedSink(const SinkHandle& handle, bool needs_geometry) : FileSink(handle, is_parquet_part) {
     std::vector<SqlType::Member> columns;
     columns.reserve(handle.columns.size());
     for (const Field& field : handle.columns) columns.push_back({well_formed(field.name), written_type(field.type)});
@@ -201,16 +201,13 @@ class TypedSink final : public Sink, public PrefersLargeChunks {
     shared_->waiting.partitions = handle.partitions;
   }
 
-  Destination destination() const override { return destination_; }
-
   std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<TypedChunk>(shared_); }
 
-  std::unique_ptr<PartWriter> open_part(const std::string& staging_folder, std::int32_t partition) const override {
-    return std::make_unique<TypedPart>(shared_, staging_folder, partition);
+  std::unique_ptr<PartWriter> open_part(Transaction& transaction, std::int32_t partition) const override {
+    return std::make_unique<TypedPart>(shared_, transaction, partition);
   }
 
  private:
-  Destination destination_;
   std::shared_ptr<Shared> shared_;
 };
 

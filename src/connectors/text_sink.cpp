@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "connectors/file_sink.h"
 #include "connectors/paths.h"
 
 namespace galley {
@@ -42,8 +43,9 @@ class TextChunk final : public Chunk {
 
 class TextPart final : public PartWriter {
  public:
-  TextPart(std::string path, const TextParts& parts, bool stays_open)
-      : path_(std::move(path)),
+  TextPart(Transaction& transaction, std::string name, const TextParts& parts, bool stays_open)
+      : transaction_(transaction),
+        name_(std::move(name)),
         codec_(parts.codec),
         separator_(parts.separator),
         footer_(parts.footer),
@@ -70,13 +72,13 @@ class TextPart final : public PartWriter {
     file().sync();
     // A file that was closed in between may have lost bytes without our being told.
     if (const std::uint64_t size = file().size(); size != written_) {
-      throw Error(Code::io, "cannot write {}: it has {} bytes, but {} were written", path_, size, written_);
+      throw Error(Code::io, "cannot write {}: it has {} bytes, but {} were written", file().path(), size, written_);
     }
     file_.reset();
   }
 
  private:
-  File& file() { return file_ ? *file_ : file_.emplace(File::append_to(path_)); }
+  File& file() { return file_ ? *file_ : file_.emplace(transaction_.append_to(name_)); }
 
   void write(std::string_view bytes) {
     file().write(bytes);
@@ -92,7 +94,8 @@ class TextPart final : public PartWriter {
     write(packed);
   }
 
-  std::string path_;
+  Transaction& transaction_;
+  std::string name_;
   Codec codec_;
   std::string separator_, footer_;
   bool stays_open_;
@@ -102,37 +105,31 @@ class TextPart final : public PartWriter {
   std::uint64_t written_ = 0;
 };
 
-class TextSink final : public Sink {
+bool is_text_part(std::string_view extension, std::string_view name) {
+  const std::optional<std::string_view> suffix = part_suffix(name);
+  return suffix && suffix->starts_with(extension) &&
+         suffix->size() == extension.size() + suffix_of(codec_of_file(*suffix)).size();
+}
+
+class TextSink final : public FileSink {
  public:
   TextSink(const SinkHandle& handle, TextParts parts)
-      : folder_(data_set_folder(handle.path, handle.data_set)),
+      : FileSink(handle, std::bind_front(is_text_part, parts.extension)),
         parts_(std::move(parts)),
-        overwrite_(handle.options.flag("overwrite")),
         partitions_(handle.partitions) {}
-
-  Destination destination() const override {
-    const auto is_part = [extension = parts_.extension](std::string_view name) {
-      const std::optional<std::string_view> suffix = part_suffix(name);
-      return suffix && suffix->starts_with(extension) &&
-             suffix->size() == extension.size() + suffix_of(codec_of_file(*suffix)).size();
-    };
-    return {.folder = folder_, .is_part = is_part, .overwrite = overwrite_};
-  }
 
   std::unique_ptr<Chunk> make_chunk() const override {
     return std::make_unique<TextChunk>(parts_.make_lines(), parts_.codec);
   }
 
-  std::unique_ptr<PartWriter> open_part(const std::string& staging_folder, std::int32_t partition) const override {
+  std::unique_ptr<PartWriter> open_part(Transaction& transaction, std::int32_t partition) const override {
     return std::make_unique<TextPart>(
-        formatted("{}/{}{}{}", staging_folder, part_name(partition), parts_.extension, suffix_of(parts_.codec)), parts_,
+        transaction, formatted("{}{}{}", part_name(partition), parts_.extension, suffix_of(parts_.codec)), parts_,
         partitions_ <= max_open_parts);
   }
 
  private:
-  std::string folder_;
   TextParts parts_;
-  bool overwrite_;
   std::int32_t partitions_;
 };
 

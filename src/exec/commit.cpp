@@ -137,12 +137,11 @@ void move_entry(const std::string& from, const std::string& to) {
 
 }  // namespace
 
-StagedFolder::StagedFolder(Destination destination, bool is_one_file)
-    : destination_(std::move(destination)), is_one_file_(is_one_file) {
+StagedFolder::StagedFolder(Destination destination) : destination_(std::move(destination)) {
   destination_.folder = resolved(folder());
   try {
     const PathLock lock(folder(), [](const std::string& above) { NewParents::of_process().create_if_missing(above); });
-    if (is_one_file_) {
+    if (destination_.is_one_file) {
       check_file();
     } else {
       checked_entries();
@@ -152,7 +151,7 @@ StagedFolder::StagedFolder(Destination destination, bool is_one_file)
         if (is_abandoned(workspace)) attempt([&] { discard(workspace); });
       }
     }
-    if (is_one_file_ || !folder_exists(folder())) {
+    if (destination_.is_one_file || !folder_exists(folder())) {
       if (!open_workspace(parent_of(folder()))) throw system_error("create", folder());
       return;
     }
@@ -170,11 +169,13 @@ StagedFolder::~StagedFolder() {
   if (!published_) abort();
 }
 
-void StagedFolder::publish() {
+File StagedFolder::append_to(const std::string& name) { return File::append_to(staging_ + '/' + name); }
+
+void StagedFolder::commit() {
   require(!published_, "a folder is published twice");
   const PathLock lock(folder());
   const std::vector<FolderEntry> parts = list_entries(staging_);
-  if (is_one_file_) {
+  if (destination_.is_one_file) {
     move_file_in(parts);
   } else if (folder_exists(folder())) {
     const std::vector<FolderEntry> old_entries = checked_entries();

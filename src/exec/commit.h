@@ -8,28 +8,28 @@
 
 namespace galley {
 
-/// A data set on its way to a folder. Writers put complete, synced parts in `staging`, and `publish` replaces the
+/// A data set on its way to a folder. Writers put complete, synced parts in `staging`, and `commit` replaces the
 /// folder's old parts with them. All its other entries stay.
 ///
 /// The folder is swapped for a new one, so a reader, or the next run after a kill, finds all the old parts or all the
 /// new. That cannot be done if the file system cannot swap or link, the folder is or holds a mount point, it or its
 /// parent is not ours to replace, or another run is writing inside it. Then the parts appear one by one, each
 /// complete, and stale ones are deleted last.
-class StagedFolder {
+class StagedFolder final : public Transaction {
  public:
   /// Creates the folders above the destination, and clears away what killed runs left for it.
-  /// With `is_one_file` the destination is a file, and the only part is renamed to it.
-  explicit StagedFolder(Destination destination, bool is_one_file = false);
+  explicit StagedFolder(Destination destination);
   StagedFolder(const StagedFolder&) = delete;
-  /// Without `publish`, leaves things as they were.
-  ~StagedFolder();
+  /// Without `commit`, leaves things as they were.
+  ~StagedFolder() override;
 
   /// The destination: absolute, and with its links resolved.
   const std::string& folder() const { return destination_.folder; }
   const std::string& staging() const { return staging_; }
 
-  /// Of two data sets of which one is inside the other, publish the inner first.
-  void publish();
+  File append_to(const std::string& name) override;
+  /// Of two data sets of which one is inside the other, commit the inner first.
+  void commit() override;
 
  private:
   bool is_part(const FolderEntry& entry) const;
@@ -44,7 +44,7 @@ class StagedFolder {
   void abort() noexcept;
 
   Destination destination_;
-  bool is_one_file_;
+
   /// A hidden folder that holds `staging_`: beside the destination if it can be, else in it.
   std::string workspace_;
   /// Its `flock` tells other runs that this one is alive.

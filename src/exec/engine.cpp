@@ -99,7 +99,8 @@ Optimized Engine::finalize(const Rel& plan, OptimizerOptions options) {
   if (!settings_.optimize) return {resolved};
   options.workers = settings_.workers;
   options.shaken_costs = settings_.shaken_costs;
-  return optimize(resolved, options);
+  options.pushes_down = settings_.pushes_down;
+  return optimize(resolved, options, settings_.knowledge ? *settings_.knowledge : Knowledge::standard());
 }
 
 void Engine::find_kept(const Node& node, std::vector<Rel>& found) {
@@ -178,24 +179,40 @@ FunctionPtr Engine::function_of(Body body, Type result) {
 }
 
 void Engine::write(const std::vector<Output>& outputs) {
-  std::vector<std::unique_ptr<StagedFolder>> folders;
+  struct Open {
+    std::shared_ptr<Transaction> transaction;
+    /// Empty if it writes no files.
+    std::string folder;
+  };
+  std::vector<Open> open;
   std::vector<Rel> kept;
+  WriteContext context{console_, [this] { cancellation_.check(); }, settings_.memory_limit};
   for (const Output& output : outputs) {
-    folders.push_back(std::make_unique<StagedFolder>(output.sink->destination(), output.is_one_file));
+    context.earlier = output.sink->begin(context);
+    if (context.earlier) {
+      open.push_back({context.earlier, output.sink->destination().folder});
+    } else {
+      const auto staged = std::make_shared<StagedFolder>(output.sink->destination());
+      open.push_back({staged, staged->folder()});
+    }
     find_kept(*output.plan, kept);
   }
-  for (const auto& [output, folder] : std::views::zip(outputs, folders)) {
-    write_parts(*start(*output.plan), *output.plan, *output.sink, output.partitions, folder->staging());
+  for (const auto& [output, own] : std::views::zip(outputs, open)) {
+    write_parts(*start(*output.plan), *output.plan, *output.sink, output.partitions, *own.transaction);
   }
 
+  open.erase(std::ranges::unique(open, {}, &Open::transaction).begin(), open.end());
+  for (const Open& own : open) own.transaction->prepare();
   cancellation_.check();
   std::erase_if(sources_, [](const auto& source) { return source.expired(); });
   for (const auto& source : sources_) {
-    for (const auto& folder : folders) source.lock()->hold_files_in(folder->folder());
+    for (const Open& own : open) {
+      if (!own.folder.empty()) source.lock()->hold_files_in(own.folder);
+    }
   }
   // A folder inside another goes first, since publishing the outer one takes along what is in it.
-  std::ranges::stable_sort(folders, std::greater(), [](const auto& folder) { return folder->folder().size(); });
-  for (const auto& folder : folders) folder->publish();
+  std::ranges::stable_sort(open, std::greater(), [](const Open& own) { return own.folder.size(); });
+  for (const Open& own : open) own.transaction->commit();
 }
 
 }  // namespace galley

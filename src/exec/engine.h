@@ -27,8 +27,6 @@ struct Output {
   Rel plan;
   std::shared_ptr<const Sink> sink;
   std::int32_t partitions = 1;
-  /// Whether the one part itself takes the place of the destination's folder.
-  bool is_one_file = false;
 };
 
 struct ExplainOptions {

@@ -72,7 +72,7 @@ class Job {
   /// The keys that the joins above a Scan node have built on, while their other input runs.
   struct KeyFilter {
     ScanFilter filter;
-    std::optional<FieldRange> range;
+    std::optional<FieldRanges> range;
   };
   std::vector<KeyFilter>& key_filters(const Node& scan) { return key_filters_[&scan]; }
 

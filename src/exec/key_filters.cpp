@@ -218,12 +218,12 @@ class Tracker {
   std::vector<Trail> scans_;
 };
 
-std::optional<FieldRange> range_of(std::size_t field, const KeyRange& range, Kind kind) {
+std::optional<FieldRanges> range_of(std::size_t field, const KeyRange& range, Kind kind) {
   if (!range.has_bounds()) return std::nullopt;
   const auto value = [&](std::int64_t bound) {
     return kind == Kind::int32 ? Value(static_cast<std::int32_t>(bound)) : Value(bound);
   };
-  return FieldRange{field, value(range.least), value(range.greatest)};
+  return FieldRanges{field, ValueSet({{value(range.least), value(range.greatest)}})};
 }
 
 }  // namespace

@@ -98,6 +98,10 @@ class Scanner {
   Scanner(Job& job, const Node& node, const op::Scan& scan)
       : job_(job), node_(node), scan_(scan), wanted_(ids_of(node.columns)) {
     request_.ranges = scan.ranges;
+    request_.boxes = scan.boxes;
+    request_.order = scan.order;
+    request_.limit = scan.limit;
+    request_.check = [&job] { job.check(); };
     request_.wants_origins = scan.wants_origins;
     for (const ExprPtr& condition : scan.conditions) add_filter(filter_for(condition, scan));
     for (const auto& [filter, range] : job.key_filters(node)) {

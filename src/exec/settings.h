@@ -7,12 +7,18 @@
 
 namespace galley {
 
+struct Knowledge;
+
 /// How plans are run. Only the seed can change a result.
 struct Settings {
   std::size_t threads = 1;
   std::size_t batch_rows = 1;
   std::size_t memory_limit = 0;
   bool optimize = true;
+  /// If false, sources are given no ranges, limits or aggregations, and are asked for no order.
+  bool pushes_down = true;
+  /// All that the planners know, if plug-ins have added to it.
+  const Knowledge* knowledge = nullptr;
   /// Plans are made for a cluster of so many, and this process plays each worker in turn.
   std::size_t workers = 1;
   /// For tests. Unless it is 0, it bends the costs at random, so that plans win that otherwise never would.

@@ -19,10 +19,10 @@ constexpr std::size_t most_unsorted_rows = 1 << 16;
 /// The parts of one data set. A part is opened when its first rows come, and each is a lane.
 class Parts {
  public:
-  Parts(Job& job, const Sink& sink, std::int32_t partitions, const std::string& folder, bool morsels_are_parts)
+  Parts(Job& job, const Sink& sink, std::int32_t partitions, Transaction& transaction, bool morsels_are_parts)
       : job_(job),
         sink_(sink),
-        folder_(folder),
+        transaction_(transaction),
         morsels_are_parts_(morsels_are_parts),
         writers_(static_cast<std::size_t>(partitions)),
         lanes_(job) {}
@@ -60,13 +60,13 @@ class Parts {
  private:
   PartWriter& writer(std::int32_t partition) {
     std::unique_ptr<PartWriter>& writer = writers_[partition];
-    if (!writer) writer = sink_.open_part(folder_, partition);
+    if (!writer) writer = sink_.open_part(transaction_, partition);
     return *writer;
   }
 
   Job& job_;
   const Sink& sink_;
-  const std::string& folder_;
+  Transaction& transaction_;
   bool morsels_are_parts_;
   std::vector<std::unique_ptr<PartWriter>> writers_;
   Lanes lanes_;
@@ -119,9 +119,8 @@ class WriteInlet final : public Inlet {
 
 }  // namespace
 
-void write_parts(Job& job, const Node& plan, const Sink& sink, std::int32_t partitions,
-                 const std::string& staging_folder) {
-  Parts parts(job, sink, partitions, staging_folder, morsels_are_partitions(plan, plan.columns.back().id));
+void write_parts(Job& job, const Node& plan, const Sink& sink, std::int32_t partitions, Transaction& transaction) {
+  Parts parts(job, sink, partitions, transaction, morsels_are_partitions(plan, plan.columns.back().id));
   job.run(plan, [&](std::size_t morsel) { return std::make_unique<WriteInlet>(parts, morsel); });
   parts.finish();
 }

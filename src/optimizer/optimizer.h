@@ -26,6 +26,8 @@ struct OptimizerOptions {
   bool results_may_change = false;
   /// Whether the rows must come with their origins, for the errors of plans that will read them.
   bool wants_origins = false;
+  /// Whether sources may be given ranges, limits and aggregations, and asked for an order.
+  bool pushes_down = true;
   std::size_t workers = 1;
   /// Unless it is 0, a seed by which costs are bent at random.
   std::uint64_t shaken_costs = 0;

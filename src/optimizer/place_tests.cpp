@@ -37,7 +37,7 @@ bool needs_origins(const Node& node) {
 Rel with_tests(const Rel& node, op::Scan scan, Conditions& tests) {
   const bool deals = has_column(*node, scan.partition.id) && scan.partitions > 1;
   if (deals || !scan.source->metadata().applies_filters) return node;
-  scan.ranges.append_range(boxes_of(tests, scan));
+  scan.boxes.append_range(boxes_of(tests, scan));
   ColumnSet fields;
   for (const op::Scan::Field& field : scan.fields) fields.insert(field.column.id);
   const Conditions taken = take_if(tests, [&](const ExprPtr& test) {
@@ -55,7 +55,7 @@ Rel with_tests(const Rel& node, op::Scan scan, Conditions& tests) {
   for (const auto& [column, least, greatest] : ranges_of(taken)) {
     const auto field =
         std::ranges::find(scan.fields, column, [](const op::Scan::Field& other) { return other.column.id; });
-    scan.ranges.push_back({field->place, least, greatest});
+    scan.ranges.push_back({field->place, ValueSet({{least, greatest}})});
   }
   return make_node(std::move(scan), {}, node->columns);
 }

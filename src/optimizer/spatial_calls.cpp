@@ -11,7 +11,6 @@
 #include "functions/sql_geometry.h"
 #include "functions/sql_logic.h"
 #include "optimizer/ranges.h"
-#include "spi/box_range.h"
 
 namespace galley {
 namespace {
@@ -141,19 +140,19 @@ ExprPtr in_coordinates(const Expr& call) {
   return measure_in_coordinates(is_bounded ? kernels::within_distance() : kernels::distance(), call);
 }
 
-std::vector<FieldRange> boxes_of(const Conditions& conditions, const op::Scan& scan) {
+std::vector<FieldBox> boxes_of(const Conditions& conditions, const op::Scan& scan) {
   Boxes boxes;
   for (const ExprPtr& condition : conditions) {
     if (condition->means(Meaning::covers_point)) add_boxes_of_cover(boxes, condition->arguments);
     if (condition->means(Meaning::within_distance)) add_boxes_of_distance(boxes, condition->arguments);
   }
-  std::vector<FieldRange> ranges;
+  std::vector<FieldBox> field_boxes;
   for (const auto& [column, box] : boxes) {
     for (const op::Scan::Field& field : scan.fields) {
-      if (field.column.id == column) ranges.push_back(range_of_box(field.place, box));
+      if (field.column.id == column) field_boxes.push_back({field.place, box.west, box.south, box.east, box.north});
     }
   }
-  return ranges;
+  return field_boxes;
 }
 
 }  // namespace galley

@@ -11,6 +11,6 @@ ExprPtr in_coordinates(const Expr& call);
 
 /// The boxes that the scan's GEOMETRY fields touch where the conditions are TRUE. A condition that can fail counts too,
 /// since no row outside them could pass it.
-std::vector<FieldRange> boxes_of(const Conditions& conditions, const op::Scan& scan);
+std::vector<FieldBox> boxes_of(const Conditions& conditions, const op::Scan& scan);
 
 }  // namespace galley

@@ -65,6 +65,7 @@ std::vector<Column> defined_columns(const Operator& op) {
                         [](const op::Expand& expand) { return columns_in(expand.outputs); },
                         [](const op::Window& window) { return columns_in(window.calls); },
                         [](const op::Generate& generate) { return generate.outputs; },
+                        [](const op::Extension& extension) { return extension.outputs; },
                         [](const auto&) { return std::vector<Column>(); },
                     },
                     op);
@@ -121,6 +122,7 @@ void add_columns_read(const Operator& op, ColumnSet& columns) {
                    columns.insert_range(aggregate.keys);
                    std::ranges::for_each(aggregate.calls, add_call);
                  },
+                 [&](const op::Extension& extension) { columns.insert_range(extension.reads); },
                  [&](const op::Repeat& repeat) { columns.insert(repeat.times); },
                  [&](const op::Sample& sample) { columns.insert(sample.rank); },
                  [&](const op::Cluster& cluster) {

@@ -21,6 +21,7 @@
 namespace galley {
 
 struct Body;
+class ExtensionNode;
 struct Node;
 using Rel = std::shared_ptr<const Node>;
 
@@ -53,8 +54,12 @@ struct Scan {
   /// Only rows that pass them all come out. None can fail or is random, and they read only `fields`. There are none if
   /// `partition` is read, since dealing counts the rows.
   std::vector<ExprPtr> conditions;
-  /// What the conditions imply.
-  std::vector<FieldRange> ranges;
+  /// What the conditions, or those above the scan, imply. Those that the source enforces are conditions themselves.
+  std::vector<FieldRanges> ranges;
+  std::vector<FieldBox> boxes;
+  /// As in a `ScanRequest`.
+  std::vector<SortedField> order;
+  std::optional<std::uint64_t> limit;
   bool wants_origins = true;
 };
 
@@ -331,11 +336,20 @@ struct Kept {
   Rel named;
 };
 
+/// A plug-in's node.
+struct Extension {
+  std::shared_ptr<const ExtensionNode> node;
+  /// What it needs of its inputs.
+  std::vector<ColumnId> reads;
+  std::vector<Column> outputs;
+};
+
 }  // namespace op
 
-using Operator = std::variant<op::Scan, op::Values, op::Filter, op::Project, op::Unpack, op::Deal, op::Union, op::Join,
-                              op::Aggregate, op::Repeat, op::Sample, op::Cluster, op::Transform, op::Named, op::Kept,
-                              op::Sorted, op::Expand, op::Sort, op::Limit, op::Window, op::Generate, op::Exchange>;
+using Operator =
+    std::variant<op::Scan, op::Values, op::Filter, op::Project, op::Unpack, op::Deal, op::Union, op::Join,
+                 op::Aggregate, op::Repeat, op::Sample, op::Cluster, op::Transform, op::Named, op::Kept, op::Sorted,
+                 op::Expand, op::Sort, op::Limit, op::Window, op::Generate, op::Exchange, op::Extension>;
 
 struct Node {
   Operator op;

@@ -7,6 +7,7 @@
 #include "data/value_text.h"
 #include "formats/sql_text.h"
 #include "plan/body_analysis.h"
+#include "plan/extension.h"
 
 namespace galley {
 namespace {
@@ -156,6 +157,7 @@ class Describer {
   Lines operator()(const op::Deal& deal) const { return {formatted("Deal into {} partitions", deal.partitions)}; }
   Lines operator()(const op::Union& /*both*/) const { return {"Union"}; }
   Lines operator()(const op::Repeat& repeat) const { return {formatted("Repeat {} times", names_[repeat.times])}; }
+  Lines operator()(const op::Extension& extension) const { return {extension.node->description()}; }
   Lines operator()(const op::Sample& sample) const { return {formatted("Sample {} row(s)", sample.count)}; }
   Lines operator()(const op::Named& named) const { return {"Data set " + named.name}; }
 

@@ -161,8 +161,10 @@ Output output_for(const Rel& query, const std::string& path, std::vector<Argumen
     const std::string_view suffix = suffix_of(codec_of_file(path));
     add_default(options, adapter, "codec", suffix.substr(suffix.empty() ? 0 : 1));
   }
-  SinkHandle handle{
-      .path = path, .options = checked(adapter, std::move(options), console), .type = RecordType::columnar};
+  SinkHandle handle{.path = path,
+                    .options = checked(adapter, std::move(options), console),
+                    .type = RecordType::columnar,
+                    .is_one_file = format && !adapter.writes_table};
   std::vector<op::Definition> columns;
   for (const Column& column : query->columns) {
     const auto is_same = [&](const Field& earlier) { return equal_ignoring_case(earlier.name, column.name); };
@@ -177,8 +179,7 @@ Output output_for(const Rel& query, const std::string& path, std::vector<Argumen
   }
   const ExprPtr partition = constant(Value(0));
   columns.push_back({new_column("partition", partition->type), partition});
-  return {
-      .plan = project_only(query, std::move(columns)), .sink = adapter.open(handle), .is_one_file = format != nullptr};
+  return {.plan = project_only(query, std::move(columns)), .sink = adapter.open(handle)};
 }
 
 std::optional<std::string> take_option(std::vector<Argument>& options, std::string_view name) {

@@ -44,6 +44,10 @@ struct AggregateFunction {
   Kind state;
   Meaning meaning = Meaning::other;
   std::function<std::unique_ptr<Accumulator>()> make_accumulator;
+
+  /// Which of the functions that every database has it is.
+  enum class Standard { none, sum, average, least, greatest };
+  Standard standard = Standard::none;
 };
 
 using AggregatePtr = std::shared_ptr<const AggregateFunction>;

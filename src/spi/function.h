@@ -57,8 +57,10 @@ enum class Meaning {
   is_null,
   is_true,
   negation,
-  relabel,   ///< A cast that changes no cell.
-  widening,  ///< A cast that never fails, keeps the order, and keeps different values apart.
+  like,         ///< A text and a pattern whose escape is the backslash.
+  starts_with,  ///< A text and its prefix.
+  relabel,      ///< A cast that changes no cell.
+  widening,     ///< A cast that never fails, keeps the order, and keeps different values apart.
   // A join on one of these can use a spatial index. Their arguments are those in functions/spatial_predicates.h.
   covers_point,
   within_distance,
@@ -73,6 +75,18 @@ constexpr bool is_comparison(Meaning meaning) {
   return meaning >= Meaning::equal && meaning <= Meaning::greater_or_equal;
 }
 constexpr bool is_lazy(Meaning meaning) { return meaning >= Meaning::conjunction; }
+
+/// What a function promises of its results, in SQL's order (data/ordering.h). Scans skip input by it, so a promise that
+/// is not kept loses rows.
+struct ResultBounds {
+  enum class Trend { none, rising, falling };
+
+  /// How the result moves as one argument rises and the others stay. It may also stay.
+  Trend trend = Trend::none;
+  std::size_t argument = 0;
+  /// In the kind of the result. NULL for none.
+  Value least, greatest;
+};
 
 struct Function;
 
@@ -104,6 +118,7 @@ struct Function {
   std::function<std::unique_ptr<Kernel>()> make_kernel;
   Meaning meaning = Meaning::other;
   std::vector<Value> constants;
+  ResultBounds bounds;
 
   const Parameter& parameter(std::size_t argument) const {
     return parameters[std::min(argument, parameters.size() - 1)];

@@ -32,6 +32,8 @@ struct OptionSpec {
   bool prefix = false;
   /// The words that a `choice` accepts.
   std::vector<std::string> choices;
+  /// Whether its value must be in no plan, log or error.
+  bool secret = false;
 };
 
 /// An argument `@name = value`.
@@ -60,6 +62,11 @@ class Options {
   std::int32_t integer(std::string_view name) const;
   double real(std::string_view name) const;
   std::vector<std::string> list(std::string_view name) const;
+
+  /// Each default, and after those what was given. Of several with one name the last counts.
+  const std::vector<Argument>& all() const { return values_; }
+  /// For an adapter that hands its work to another.
+  void set(std::string name, Value value) { values_.push_back({std::move(name), std::move(value)}); }
 
  private:
   std::string owner_;

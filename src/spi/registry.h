@@ -41,6 +41,15 @@ struct Registry {
   /// TDL's functions. The kind of a parameter says how TDL converts its argument: a String is `str`, a Number `num`,
   /// an Integer `int`, a Double `dbl` and a Boolean `bool`. So only a parameter that takes any value sees NULL.
   Catalog<FunctionPtr> functions;
+
+  /// An operator of TDL that is a word. Its function has one parameter, for a prefix, or two.
+  struct WordOperator {
+    FunctionPtr function;
+    /// A greater one binds tighter.
+    int priority = 0;
+  };
+  /// Those that plug-ins add, by their words in capitals.
+  Catalog<WordOperator> operators;
   Catalog<std::shared_ptr<const SqlFunction>> sql_functions;
   Catalog<InputAdapter> inputs;
   Catalog<OutputAdapter> outputs;

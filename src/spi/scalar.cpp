@@ -36,7 +36,8 @@ FunctionPtr assemble(Declaration declaration, std::span<const Parameter> paramet
                     .parameters = {parameters.begin(), parameters.end()},
                     .variadic = variadic,
                     .result = result,
-                    .make_kernel = std::move(make_kernel)};
+                    .make_kernel = std::move(make_kernel),
+                    .bounds = std::move(declaration.bounds)};
   for (std::size_t i = 0; i < declaration.readers.size(); ++i) function.parameters[i].reader = declaration.readers[i];
   return std::make_shared<const Function>(std::move(function));
 }

@@ -38,6 +38,7 @@ struct Declaration {
   Effect effect = Effect::none;
   /// `Parameter::reader` for each parameter in turn, as far as any has one. They must be static.
   std::vector<const FunctionPtr*> readers;
+  ResultBounds bounds;
 };
 
 namespace scalar_detail {

@@ -5,12 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "base/file.h"
 #include "data/batch.h"
 #include "spi/options.h"
 #include "spi/source.h"
 
 // The writing side of a connector. Any thread encodes rows into a `Chunk`; the chunks of a partition are then appended
-// to its `PartWriter` in order. Writers see only a staging folder, which the engine publishes or throws away.
+// to its `PartWriter` in order. Writers work inside a `Transaction`, which the engine commits or throws away.
 namespace galley {
 
 /// All that the script says about an output, as plain data.
@@ -23,6 +24,8 @@ struct SinkHandle {
   /// The last column of a spatial type is its GEOMETRY.
   std::vector<Field> columns;
   std::int32_t partitions = 1;
+  /// Whether the one part itself takes the place of the data set's folder.
+  bool is_one_file = false;
 };
 
 /// Rows of one partition, encoded as far as can be done without the rows before them.
@@ -48,23 +51,61 @@ class PartWriter {
   virtual void finish(bool data_set_is_empty) = 0;
 };
 
-/// Where a data set goes, and what it replaces there.
+/// Where the files of a data set go, and what they replace there.
 struct Destination {
+  enum class Replaces {
+    parts,               ///< Those directly in the folder.
+    all_partitions,      ///< Those too in the folders named `column=value` below it.
+    written_partitions,  ///< Only those in the folders that get a new part.
+  };
+
   std::string folder;
-  /// Whether a file of this name, directly in the folder, is a part of the kind that is being written.
+  /// Whether a file of this name is a part of the kind that is being written.
   std::function<bool(std::string_view)> is_part;
-  /// If false, it is an error to find such parts.
+  /// If false, it is an error to find parts that would be replaced.
   bool overwrite = true;
+  /// Whether `folder` is a file, for which the only part is renamed.
+  bool is_one_file = false;
+  Replaces replaces = Replaces::parts;
+};
+
+/// Output that nobody sees yet. Destroying it before `commit` leaves things as they were.
+class Transaction {
+ public:
+  virtual ~Transaction() = default;
+
+  /// A file of the output, by its path below the destination, with the folders on the way. It may be closed and opened
+  /// again, and `File::sync` completes it. Any thread may call this.
+  virtual File append_to(const std::string& name);
+
+  /// All writers have finished. It does what can still fail without a visible change. Every transaction of a statement
+  /// is prepared before any is committed.
+  virtual void prepare() {}
+  virtual void commit() = 0;
+};
+
+struct WriteContext {
+  Console& console;
+  /// Throws if the run is to stop.
+  std::function<void()> check;
+  /// That of the whole run, in bytes.
+  std::size_t memory_limit = 0;
+  /// That of the data set before this one in the same COPY, and so from the same adapter. It may be null.
+  std::shared_ptr<Transaction> earlier;
 };
 
 class Sink {
  public:
   virtual ~Sink() = default;
 
-  virtual Destination destination() const = 0;
+  /// For a sink that writes files.
+  virtual Destination destination() const { return {}; }
+  /// Null for a destination that is a local folder, whose transaction is the engine's. It may return the earlier one.
+  virtual std::shared_ptr<Transaction> begin(const WriteContext& /*context*/) const { return nullptr; }
+
   virtual std::unique_ptr<Chunk> make_chunk() const = 0;
   /// Called once for every partition, empty ones too. All of them, possibly thousands, can be open at once.
-  virtual std::unique_ptr<PartWriter> open_part(const std::string& staging_folder, std::int32_t partition) const = 0;
+  virtual std::unique_ptr<PartWriter> open_part(Transaction& transaction, std::int32_t partition) const = 0;
 };
 
 struct OutputAdapter {
@@ -81,6 +122,8 @@ struct OutputAdapter {
     of_both,  ///< Each column comes as it is, so its type may differ from row to row.
   };
   Values values = Values::of_tdl;
+  /// If true, the path is a table or the like, and its extension says nothing of a format.
+  bool writes_table = false;
 };
 
 }  // namespace galley

@@ -8,6 +8,7 @@
 
 #include "base/console.h"
 #include "data/batch.h"
+#include "data/value_set.h"
 #include "spi/options.h"
 
 // The reading side of a connector: an adapter makes a `Source` from a `SourceHandle`; the source tells what it holds,
@@ -36,6 +37,13 @@ struct SourceHandle {
   std::int32_t partitions = 1;
   /// BY SOURCE: a source that has partitions of its own keeps them.
   bool by_source = false;
+
+  struct Equality {
+    std::string column;
+    std::string text;
+  };
+  /// What the query that opens it is going to ask for. It tells only which part of the input to take the schema from.
+  std::vector<Equality> sought;
 };
 
 struct Field {
@@ -64,6 +72,8 @@ struct SourceMetadata {
   std::vector<SortedField> order;
   /// Whether its scans apply `ScanRequest::filters`. Otherwise they are given none.
   bool applies_filters = false;
+  /// Whether every scan gives the rows in the same order. A database's does not.
+  bool has_definite_order = true;
 
   struct Spatial {
     /// A field of the type GEOMETRY.
@@ -94,6 +104,8 @@ struct Split {
   std::uint64_t end = 0;
   /// Only with `own_partitions`.
   std::int32_t partition = 0;
+  /// The machines that have its data, if it is better read there.
+  std::vector<std::string> hosts;
 };
 
 class BatchReader {
@@ -108,7 +120,7 @@ class Scan {
  public:
   virtual ~Scan() = default;
 
-  /// In the order of the records. They depend on the data alone, never on the columns or the number of threads.
+  /// In the order of the records. They depend on the data and the ranges, never on the columns or the threads.
   virtual const std::vector<Split>& splits() const = 0;
 
   /// Several threads open splits at once. They take them in order, and a split that was taken is always opened, so
@@ -137,11 +149,16 @@ struct ScanFilter {
   std::function<std::unique_ptr<RowTest>()> make_test;
 };
 
-/// Rows are not wanted if the field is NULL or outside these, which are inside. A bound that is NULL is no bound.
-/// For a GEOMETRY they are two points: the south-west and north-east corners of a box that it must touch.
-struct FieldRange {
+/// Rows are wanted only if the field has one of these values.
+struct FieldRanges {
   std::size_t field = 0;
-  Value least, greatest;
+  ValueSet values;
+};
+
+/// Rows are wanted only if the field, a GEOMETRY, touches this box.
+struct FieldBox {
+  std::size_t field = 0;
+  double west = 0, south = 0, east = 0, north = 0;
 };
 
 /// What a plan needs from a source.
@@ -150,10 +167,44 @@ struct ScanRequest {
   std::vector<std::size_t> fields;
   /// Only rows that pass them all may come. They can read fields that the batches do not have.
   std::vector<ScanFilter> filters;
-  /// For skipping parts of the input. A split that is skipped stays in the list, and gives no rows.
-  std::vector<FieldRange> ranges;
+  /// For skipping parts of the input. Rows outside them may come, unless the source `enforces` them. A field may have
+  /// several entries, which all hold.
+  std::vector<FieldRanges> ranges;
+  /// Likewise.
+  std::vector<FieldBox> boxes;
+  /// Empty, or the start of one of `Source::ordered_scans`. It holds over all splits.
+  std::vector<SortedField> order;
+  /// Only so many of the first rows are read. More may come. It is set only if the source enforces all the ranges.
+  std::optional<std::uint64_t> limit;
   /// If false, batches may come without their origins.
   bool wants_origins = true;
+  /// Throws if the run is to stop. A reader that waits for a server calls it now and then.
+  std::function<void()> check = [] {};
+};
+
+/// An order, SQL's own (data/ordering.h), in which a source can give its rows.
+struct OrderedScan {
+  std::vector<SortedField> order;
+  /// For each row, beyond that of a plain scan, in nanoseconds on one core.
+  double cost_of_row = 0;
+};
+
+/// An aggregation that a source may start, for the engine to complete.
+struct PartialAggregation {
+  struct Total {
+    enum class Of { count, sum, least, greatest };
+
+    Of of = Of::count;
+    /// Nothing for a count of rows.
+    std::optional<std::size_t> field;
+    /// It is an error if a total does not fit.
+    Type result;
+  };
+
+  /// Of the rows that count. The source enforces them all.
+  std::vector<FieldRanges> ranges;
+  std::vector<std::size_t> keys;
+  std::vector<Total> totals;
 };
 
 class Source {
@@ -163,12 +214,21 @@ class Source {
   virtual const SourceMetadata& metadata() const = 0;
   virtual std::unique_ptr<Scan> scan(const ScanRequest& request) const = 0;
 
+  /// Whether a scan with these ranges gives no row outside them, so that the engine need not check.
+  virtual bool enforces(const FieldRanges& /*ranges*/) const { return false; }
+  virtual std::vector<OrderedScan> ordered_scans() const { return {}; }
+  /// A source whose fields are the keys and then the totals. A group may come in several rows, each with the totals of
+  /// some of its own. Null if it cannot give exactly what SQL would.
+  virtual std::shared_ptr<const Source> grouped(const PartialAggregation& /*aggregation*/) const { return nullptr; }
+  /// Lines for EXPLAIN, on what a scan would send and skip: `1 of 3 shards`.
+  virtual std::vector<std::string> describe(const ScanRequest& /*request*/) const { return {}; }
+
   // These two may read a little of the input. They are asked only where there is a choice of plans.
   virtual double estimated_rows() const;
   virtual FieldStatistics statistics(std::size_t /*field*/) const { return {}; }
 
-  /// The files in `folder`, an absolute path without links, are about to be replaced. A source that reads any of them
-  /// must go on giving the old records.
+  /// The files in `folder`, a URI or an absolute path without links, are about to be replaced. A source that reads any
+  /// of them must go on giving the old records.
   virtual void hold_files_in(const std::string& /*folder*/) const {}
 };
 
@@ -186,6 +246,9 @@ struct InputAdapter {
   };
   /// For `CREATE name *`: the data sets under a path, in order, each to be opened as a literal path.
   std::function<std::vector<Part>(const std::string& path)> list_data_sets;
+
+  /// If false, SQL needs no option `path` for it, as other options say where the records are.
+  bool needs_path = true;
 };
 
 }  // namespace galley

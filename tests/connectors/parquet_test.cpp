@@ -6,6 +6,7 @@
 #include "base/unicode.h"
 #include "connectors/adapters.h"
 #include "data/value_text.h"
+#include "support/plain_folder.h"
 #include "support/recording_console.h"
 #include "support/scratch_folder.h"
 
@@ -99,7 +100,7 @@ class Parquet : public testing::Test {
   }
 
   void write(const Sink& sink, const std::vector<Batch>& batches) {
-    const auto part = sink.open_part(folder_.path(), 0);
+    const auto part = sink.open_part(files_, 0);
     for (const Batch& batch : batches) append(sink, *part, batch);
     part->finish(batches.empty());
   }
@@ -107,6 +108,7 @@ class Parquet : public testing::Test {
   Registry registry_;
   RecordingConsole console_;
   ScratchFolder folder_;
+  PlainFolder files_{folder_.path()};
 };
 
 TEST_F(Parquet, ReadsScalars) {
@@ -279,8 +281,8 @@ TEST_F(Parquet, ARepeatedNameIsWrittenOnce) {
 
 TEST_F(Parquet, OnlyAnEmptyDataSetGetsAFileWithoutRows) {
   const auto output = sink({"a", "b"}, "NONE", 2);
-  output->open_part(folder_.path(), 0)->finish(false);
-  output->open_part(folder_.path(), 1)->finish(true);
+  output->open_part(files_, 0)->finish(false);
+  output->open_part(files_, 1)->finish(true);
   EXPECT_TRUE(std::filesystem::is_empty(folder_.path()));
   write(*output, {});
   EXPECT_EQ(open("parquetColumnar", folder_.path())->metadata().declared, (Lines{"a", "b"}));
@@ -289,14 +291,15 @@ TEST_F(Parquet, OnlyAnEmptyDataSetGetsAFileWithoutRows) {
 
 TEST_F(Parquet, AnAbortedPartDoesNotPassForComplete) {
   const auto output = sink({"a"});
-  append(*output, *output->open_part(folder_.path(), 0),
+  append(*output, *output->open_part(files_, 0),
          {.rows = 200'000, .columns = {Vector::repeating(Kind::int32, Value(7), 200'000)}});
   EXPECT_TRUE(report_of([&] { columnar(folder_.path()); }).contains("as Parquet"));
 }
 
 TEST_F(Parquet, AWriteErrorNamesTheFile) {
   const auto output = sink({"a"});
-  const auto part = output->open_part(folder_.path("missing"), 0);
+  PlainFolder missing(folder_.path("missing"));
+  const auto part = output->open_part(missing, 0);
   append(*output, *part, batch_of({Value(1)}));
   EXPECT_TRUE(report_of([&] { part->finish(false); }).contains("missing/part-00000.parquet"));
 }

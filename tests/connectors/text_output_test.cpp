@@ -2,6 +2,7 @@
 
 #include "connectors/adapters.h"
 #include "formats/codec.h"
+#include "support/plain_folder.h"
 #include "support/recording_console.h"
 #include "support/scratch_folder.h"
 
@@ -32,7 +33,8 @@ TEST(TextOutput, SmallAndLargeChunksKeepTheirOrder) {
     for (const std::int32_t partitions : {2, 5000}) {
       const ScratchFolder scratch;
       const auto sink = text_sink(codec, partitions);
-      const auto part = sink->open_part(scratch.path(), 0);
+      PlainFolder files(scratch.path());
+      const auto part = sink->open_part(files, 0);
       std::string expected;
       for (const std::int32_t rows : {1, 10'000, 2, 4000, 4001, 3}) {
         const Vector column = Vector::repeating(Kind::int32, Value(rows), rows);
@@ -43,7 +45,7 @@ TEST(TextOutput, SmallAndLargeChunksKeepTheirOrder) {
         for (std::int32_t row = 0; row < rows; ++row) expected += formatted("{0}\t{0}\n", rows);
       }
       part->finish(false);
-      sink->open_part(scratch.path(), 1)->finish(false);
+      sink->open_part(files, 1)->finish(false);
       const std::string suffix(suffix_of(*codec_named(codec)));
       EXPECT_TRUE(plain_start_of(scratch.path("part-00000" + suffix), expected.size() + 1) == expected) << codec;
       EXPECT_EQ(plain_start_of(scratch.path("part-00001" + suffix), 1), "") << codec;

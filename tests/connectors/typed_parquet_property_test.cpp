@@ -167,11 +167,8 @@ class TypedParquetProperty : public TypedParquet {
     std::vector<std::size_t> fields{field};
     Predicate passes;
     if (random.below(2)) {
-      const FieldRange range = request.ranges.emplace_back(field, some_value(), some_value());
-      passes = [range](std::span<const Value> row) {
-        return !row[0].is_null() && !is_less(row[0], range.least) &&
-               (range.greatest.is_null() || !is_less(range.greatest, row[0]));
-      };
+      const FieldRanges range = request.ranges.emplace_back(field, ValueSet({{some_value(), some_value()}}));
+      passes = [range](std::span<const Value> row) { return range.values.contains(row[0]); };
     } else {
       if (field + 1 < table.fields.size() && random.below(3) == 0) fields.push_back(field + 1);
       passes = [salt = random.next(),

@@ -33,7 +33,9 @@ TEST_F(TypedParquet, ColumnsOfSeveralFilesMatchByNameAndWiden) {
                                        {Value(), Value("b")}}));
 
   const auto source = open(scratch_.path("t"));
-  for (const FieldRange& range : {FieldRange{0, whole(2)}, FieldRange{1, box_int128(-100)}, FieldRange{3}}) {
+  for (const FieldRanges& range :
+       {FieldRanges{0, ValueSet({{whole(2), Value()}})}, FieldRanges{1, ValueSet({{box_int128(-100), Value()}})},
+        FieldRanges{3, ValueSet::all().with_null(false)}}) {
     EXPECT_TRUE(are_same(read(*source, {.fields = {0}, .ranges = {range}, .wants_origins = false}), {{whole(2)}}));
     EXPECT_EQ(report_, "1 of 2 row groups skipped");
   }

@@ -33,7 +33,7 @@ class Commit : public testing::Test {
   void publish(std::string_view name, const Tree& parts) const {
     StagedFolder staged(to(name));
     stage(staged, parts);
-    staged.publish();
+    staged.commit();
   }
 
   void create(const Tree& files) const {
@@ -96,7 +96,7 @@ TEST_F(Commit, ReplacesThePartsAndKeepsAllElse) {
   StagedFolder staged(to("alias/"));
   EXPECT_EQ(staged.folder(), scratch.path("t"));
   stage(staged, {{"part-0", "new"}});
-  staged.publish();
+  staged.commit();
   EXPECT_EQ(tree(), (Tree{{"alias", "-> t"},
                           {"t/part-0", "new"},
                           {"t/notes", "kept"},
@@ -124,7 +124,7 @@ TEST_F(Commit, RefusesToOverwriteAtTheStartAndAtTheEnd) {
     StagedFolder late(to("t", false));
     stage(late, {{"part-1", "late"}});
     publish("t", {{"part-0", "first"}});
-    EXPECT_THROW(late.publish(), Error);
+    EXPECT_THROW(late.commit(), Error);
   }
   EXPECT_THROW(StagedFolder(to("t", false)), Error);
   EXPECT_EQ(tree(), (Tree{{"t/part-0", "first"}}));
@@ -145,7 +145,7 @@ TEST_F(Commit, ARunInsideTheFolderGoesOn) {
   stage(inner, {{"part-0", "inner"}});
   publish("a", {{"part-0", "outer"}});
   stage(inner, {{"part-1", "inner"}});
-  inner.publish();
+  inner.commit();
   EXPECT_EQ(tree(), (Tree{{"a/part-0", "outer"}, {"a/x/b/part-0", "inner"}, {"a/x/b/part-1", "inner"}}));
 }
 

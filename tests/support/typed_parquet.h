@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "connectors/adapters.h"
+#include "support/plain_folder.h"
 #include "support/recording_console.h"
 #include "support/scratch_folder.h"
 
@@ -35,7 +36,8 @@ class TypedParquet : public testing::Test {
     const auto sink = adapter.open({.path = scratch_.path(), .options = options, .columns = table.fields});
     std::filesystem::remove_all(scratch_.path(folder));
     std::filesystem::create_directories(scratch_.path(folder));
-    const auto part = sink->open_part(scratch_.path(folder), 0);
+    PlainFolder files(scratch_.path(folder));
+    const auto part = sink->open_part(files, 0);
     const std::size_t rows = table.columns.front().size();
     for (std::size_t done = 0; done < rows; done += chunk_rows) {
       Batch batch{.rows = std::min(chunk_rows, rows - done)};
