@@ -38,12 +38,16 @@ struct SourceHandle {
   /// BY SOURCE: a source that has partitions of its own keeps them.
   bool by_source = false;
 
-  struct Equality {
+  /// A column, and the text of a literal that it is compared with.
+  struct Comparison {
+    enum class Is { equal, less, at_most, greater, at_least };
+
     std::string column;
     std::string text;
+    Is is = Is::equal;
   };
   /// What the query that opens it is going to ask for. It tells only which part of the input to take the schema from.
-  std::vector<Equality> sought;
+  std::vector<Comparison> sought;
 };
 
 struct Field {
