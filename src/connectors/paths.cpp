@@ -192,7 +192,7 @@ InputFiles list_folder(std::string_view folder) {
   return std::move(search.files);
 }
 
-std::vector<InputAdapter::Part> list_data_sets(const std::string& path) {
+std::vector<InputAdapter::Part> list_data_sets(const std::string& path, const Options& /*options*/) {
   const std::string folder = local_path(path);
   std::vector<InputAdapter::Part> parts;
   for (const Entry& entry : entries_of(folder)) {

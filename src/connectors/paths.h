@@ -18,7 +18,7 @@ InputFiles list_files(std::string_view path, Console& console);
 InputFiles list_folder(std::string_view folder);
 
 /// For `CREATE name *`: the folders directly in `path` that hold a file, by name. Finding none is an error.
-std::vector<InputAdapter::Part> list_data_sets(const std::string& path);
+std::vector<InputAdapter::Part> list_data_sets(const std::string& path, const Options& options = {});
 
 /// The absolute path that a path without patterns stands for, with or without `file:`. Another scheme is an error.
 std::string local_path(std::string_view path);

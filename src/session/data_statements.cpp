@@ -50,8 +50,8 @@ void DataStatements::execute(const tdl::Create& create) {
                       .partitions = create.partitions ? partition_count(*create.partitions) : 1,
                       .by_source = create.keying == tdl::Create::Keying::source};
   const std::string path = text_of(tdl::loose_value(environment_, create.path));
-  for (const auto& part :
-       create.stream.wildcard ? adapter.list_data_sets(path) : std::vector{InputAdapter::Part{"", path}}) {
+  for (const auto& part : create.stream.wildcard ? adapter.list_data_sets(path, handle.options)
+                                                 : std::vector{InputAdapter::Part{"", path}}) {
     const std::string full_name = create.stream.wildcard ? name + "/" + part.name : name;
     data_sets_.check_is_new(full_name, create.stream.name.span);
     handle.path = part.path;

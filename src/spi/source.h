@@ -249,7 +249,7 @@ struct InputAdapter {
     std::string path;
   };
   /// For `CREATE name *`: the data sets under a path, in order, each to be opened as a literal path.
-  std::function<std::vector<Part>(const std::string& path)> list_data_sets;
+  std::function<std::vector<Part>(const std::string& path, const Options& options)> list_data_sets;
 
   /// If false, SQL needs no option `path` for it, as other options say where the records are.
   bool needs_path = true;
