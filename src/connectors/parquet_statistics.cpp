@@ -190,7 +190,8 @@ double estimate_bytes(const Surveyed& surveyed, std::size_t field) {
 bool may_have_rows_in(const FieldRanges& range, const RowGroup& group, SqlType type) {
   const ChunkFacts facts = facts_of(group, range.field, type);
   if (range.values.has_null() && facts.nulls != 0) return true;
-  if (facts.least.is_null()) return facts.nulls != group.rows;
+  if (range.values.intervals().empty() || facts.nulls == group.rows) return false;
+  if (facts.least.is_null()) return true;
   // Any group may have NaN.
   if (type.is_floating() && range.values.contains(Value(std::numeric_limits<double>::quiet_NaN()))) return true;
   return range.values.overlaps({facts.least, facts.greatest});

@@ -1,6 +1,7 @@
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "data/value_text.h"
+#include "functions/bounds.h"
 #include "functions/operators.h"
 #include "spi/scalar.h"
 
@@ -31,12 +32,21 @@ const FunctionPtr& widen(Kind from, Kind to) {
 const FunctionPtr& cast(Kind from, Kind to) {
   return visit_numeric(from, [to]<class Cell>() -> const FunctionPtr& {
     if (to == Kind::int32) {
-      return once([] { return scalar({.name = "INT"}, [](Cell cell) { return Number(cell).to_int(); }); });
+      // A Long wraps.
+      constexpr bool rises = std::is_same_v<Cell, double>;
+      return once([] {
+        return scalar({.name = "INT", .bounds = rises ? rising() : ResultBounds()},
+                      [](Cell cell) { return Number(cell).to_int(); });
+      });
     }
     if (to == Kind::int64) {
-      return once([] { return scalar({.name = "LONG"}, [](Cell cell) { return Number(cell).to_long(); }); });
+      return once([] {
+        return scalar({.name = "LONG", .bounds = rising()}, [](Cell cell) { return Number(cell).to_long(); });
+      });
     }
-    return once([] { return scalar({.name = "DOUBLE"}, [](Cell cell) { return Number(cell).to_double(); }); });
+    return once([] {
+      return scalar({.name = "DOUBLE", .bounds = rising()}, [](Cell cell) { return Number(cell).to_double(); });
+    });
   });
 }
 

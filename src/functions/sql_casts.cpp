@@ -9,6 +9,7 @@
 #include "formats/sql_geometry.h"
 #include "formats/sql_text.h"
 #include "formats/sql_time.h"
+#include "functions/bounds.h"
 #include "functions/sql_number_casts.h"
 #include "functions/sql_number_library.h"
 #include "spi/sql_scalar.h"
@@ -188,7 +189,9 @@ FunctionPtr make_cast(SqlType from, SqlType to, bool gives_null) {
   if (from.is(null)) return from_void(cast);
   if (to.is(string)) return to_text(cast);
   if (from.is(string)) return from_text(cast);
-  return from.is_nested() ? between_nested(cast) : number_cast(cast);
+  if (from.is_nested()) return between_nested(cast);
+  const FunctionPtr function = number_cast(cast);
+  return function && !to.is(boolean) ? with_bounds(function, rising()) : function;
 }
 
 }  // namespace

@@ -161,7 +161,11 @@ std::optional<Signature> resolve_like(SqlArguments arguments) {
   if (!escape || count_characters(*escape) != 1) {
     throw Error(Code::script, "the escape of LIKE must be a constant of one character");
   }
-  return one_of(with_defaults({like<Fold>(arguments[1], *escape)}, {Value(backslash)}))(arguments);
+  Signature signature = like<Fold>(arguments[1], *escape);
+  if (std::is_same_v<Fold, SameCase> && escape == backslash) {
+    signature.function = returning(std::get<FunctionPtr>(signature.function), boolean, Meaning::like);
+  }
+  return one_of(with_defaults({signature}, {Value(backslash)}))(arguments);
 }
 
 }  // namespace

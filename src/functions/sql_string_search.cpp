@@ -18,8 +18,9 @@ constexpr std::size_t absent = Text::npos;
 /// The most pairs of characters that one edit distance may compare.
 constexpr std::size_t max_levenshtein_steps = std::size_t{1} << 32;
 
-Resolver text_test(auto test) {
-  return one_of({signature({string, string}, boolean, test), signature({binary, binary}, boolean, test)});
+Resolver text_test(auto test, Meaning meaning = Meaning::other) {
+  const FunctionPtr function = returning(scalar({}, test), boolean, meaning);
+  return one_of({{{string, string}, function}, {{binary, binary}, function}});
 }
 
 std::int32_t position_of(Text part, Text text, std::int32_t from) {
@@ -46,7 +47,7 @@ void add_searches(Registry& registry) {
   registry.add({{"startswith"},
                 "startswith(text, prefix): whether the text begins with the prefix.",
                 {"startswith('galley', 'gal')", "true"},
-                text_test([](Text text, Text part) { return text.starts_with(part); })});
+                text_test([](Text text, Text part) { return text.starts_with(part); }, Meaning::starts_with)});
   registry.add({{"endswith"},
                 "endswith(text, suffix): whether the text ends with the suffix.",
                 {"endswith('galley', 'gal')", "false"},

@@ -19,15 +19,35 @@ EstimateOf of_inputs(const Rel& node, Metadata& metadata) {
   };
 }
 
+ColumnEstimate of_field(const Source& source, std::size_t place) {
+  const double rows = std::max(source.estimated_rows(), 1.0);
+  const FieldStatistics known = source.statistics(place);
+  const Kind kind = source.metadata().fields[place].type.kind;
+  return {std::max(known.distinct.value_or(guessed(rows).distinct), 1.0), known.null_share,
+          as_double(known.least, kind), as_double(known.greatest, kind)};
+}
+
+/// Those that the source gives, before the scan's conditions.
+double rows_in_ranges(const op::Scan& scan) {
+  double rows = scan.source->estimated_rows();
+  for (const FieldRanges& ranges : scan.ranges) {
+    if (scan.source->enforces(ranges)) rows *= share_in(ranges.values, of_field(*scan.source, ranges.field));
+  }
+  return rows;
+}
+
+/// Among those rows.
 EstimateOf of_fields(const op::Scan& scan) {
   return [&scan](ColumnId id) {
     const auto field = std::ranges::find(scan.fields, id, [](const op::Scan::Field& other) { return other.column.id; });
-    const double rows = std::max(scan.source->estimated_rows(), 1.0);
     if (field == scan.fields.end()) return ColumnEstimate{static_cast<double>(scan.partitions)};
-    const FieldStatistics known = scan.source->statistics(field->place);
-    const Kind kind = field->column.type.kind;
-    return ColumnEstimate{std::max(known.distinct.value_or(guessed(rows).distinct), 1.0), known.null_share,
-                          as_double(known.least, kind), as_double(known.greatest, kind)};
+    ColumnEstimate estimate = of_field(*scan.source, field->place);
+    for (const FieldRanges& ranges : scan.ranges) {
+      if (ranges.field != field->place || !scan.source->enforces(ranges)) continue;
+      estimate.distinct = std::max(estimate.distinct * share_in(ranges.values, estimate), 1.0);
+      estimate = within(estimate, ranges.values);
+    }
+    return estimate;
   };
 }
 
@@ -86,7 +106,7 @@ class StandardEstimates final : public MetadataProvider {
     };
     return std::visit(Overloaded{
                           [&](const op::Scan& scan) {
-                            const double rows = scan.source->estimated_rows();
+                            const double rows = rows_in_ranges(scan);
                             const Conditions conditions = conjuncts_of(all_of(scan.conditions));
                             return rows * selectivity(conditions, of_fields(scan), std::max(rows, 1.0));
                           },
@@ -128,7 +148,7 @@ class StandardEstimates final : public MetadataProvider {
     return std::visit(
         Overloaded{
             [&](const op::Scan& scan) {
-              const double all = std::max(scan.source->estimated_rows(), 1.0);
+              const double all = std::max(rows_in_ranges(scan), 1.0);
               const Conditions conditions = conjuncts_of(all_of(scan.conditions));
               return narrowed(of_fields(scan)(id), id, conditions, all, rows / all);
             },

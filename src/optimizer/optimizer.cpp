@@ -29,7 +29,7 @@ Optimized optimize(const Rel& plan, const OptimizerOptions& options, const Knowl
   logical = apply_rules(logical, knowledge.rules, metadata, on_rule);
   logical = apply_rules_once(logical, knowledge.second_rules, metadata, on_rule);
   logical = apply_rules(prune_columns(logical), knowledge.rules, metadata, on_rule);
-  logical = share_expressions(place_tests(prune_columns(logical), options.wants_origins), options.results_may_change);
+  logical = share_expressions(place_tests(prune_columns(logical), options), options.results_may_change);
   return plan_by_cost(prune_columns(logical), options, knowledge);
 }
 

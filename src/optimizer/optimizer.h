@@ -28,6 +28,8 @@ struct OptimizerOptions {
   bool wants_origins = false;
   /// Whether sources may be given ranges, limits and aggregations, and asked for an order.
   bool pushes_down = true;
+  /// The partition columns of the scans that must deal every row as they do without ranges.
+  ColumnSet pinned_dealings;
   std::size_t workers = 1;
   /// Unless it is 0, a seed by which costs are bent at random.
   std::uint64_t shaken_costs = 0;
@@ -67,8 +69,8 @@ Optimized optimize(const Rel& plan, const OptimizerOptions& options,
 Rel prune_columns(const Rel& plan);
 
 /// Hands tests to the scans that can do them, and lays the others out so that each guards those after it.
-/// A scan is also told whether anything needs the origins of its rows.
-Rel place_tests(const Rel& plan, bool wants_origins);
+/// A scan is also told its ranges, and whether anything needs the origins of its rows.
+Rel place_tests(const Rel& plan, const OptimizerOptions& options);
 
 /// Rebuilds each run of Filters and Projects so that constants are folded, an expression is computed once and only for
 /// the rows that need it, and a JSON text is parsed once, for the paths that are read.

@@ -13,12 +13,15 @@ namespace {
 constexpr double of_a_bound = 1.0 / 3;
 constexpr double of_a_function = 0.15;
 
-std::optional<double> number_in(const Value& value) { return as_double(value, kind_of(value.tag())); }
+std::optional<double> number_in(const Value& value) {
+  const std::optional<double> number = as_double(value, kind_of(value.tag()));
+  return number && !std::isnan(*number) ? number : std::nullopt;
+}
 
-/// The share of a column's values that is in the range. Nothing if the column's own bounds are not known.
-std::optional<double> share_in(const ColumnRange& range, const ColumnEstimate& column) {
-  const std::optional<double> least = number_in(range.least);
-  const std::optional<double> greatest = number_in(range.greatest);
+/// The share of a column's values that is in the interval. Nothing if the column's own bounds are not known.
+std::optional<double> share_between(const Interval& interval, const ColumnEstimate& column) {
+  const std::optional<double> least = number_in(interval.low);
+  const std::optional<double> greatest = number_in(interval.high);
   if (!column.least || !column.greatest || (!least && !greatest)) return std::nullopt;
   const double from = std::max(least.value_or(*column.least), *column.least);
   const double to = std::min(greatest.value_or(*column.greatest), *column.greatest);
@@ -28,8 +31,32 @@ std::optional<double> share_in(const ColumnRange& range, const ColumnEstimate& c
   return width == 0 ? 1 : std::min((to - from) / width + 1 / column.distinct, 1.0);
 }
 
-bool is_bound(const ExprPtr& condition) {
-  return is_comparison(condition->meaning()) && !condition->means(Meaning::equal) && !ranges_of({condition}).empty();
+/// Of the values other than NULL.
+double share_of_values(const ValueSet& values, const ColumnEstimate& column) {
+  const std::vector<Interval> gaps = (~values).intervals();
+  if (!values.intervals().empty() && std::ranges::all_of(gaps, &Interval::is_point)) {
+    return std::max(1 - static_cast<double>(gaps.size()) / column.distinct, 1 / column.distinct);
+  }
+  double share = 0;
+  for (const Interval& interval : values.intervals()) {
+    const bool is_closed = !interval.low.is_null() && !interval.high.is_null();
+    share += !interval.is_point() ? share_between(interval, column).value_or(is_closed ? of_a_function : of_a_bound)
+             : interval.low.tag() == Value::Tag::boolean ? 0.5
+                                                         : 1 / column.distinct;
+  }
+  return std::min(share, 1.0);
+}
+
+/// The ranges of a condition, if they tell more of its share than a count of different values does.
+std::optional<Ranges> bounds_in(const ExprPtr& condition) {
+  const auto is_plain = [](const ExprPtr& side) {
+    return !side->is_call() || side->means(Meaning::relabel) || side->means(Meaning::widening);
+  };
+  const bool is_equality = condition->means(Meaning::equal) || condition->means(Meaning::not_equal);
+  if (!is_comparison(condition->meaning()) || wrapping_twin(*condition)) return std::nullopt;
+  if (is_equality && std::ranges::all_of(condition->arguments, is_plain)) return std::nullopt;
+  Ranges ranges = ranges_that_pass(condition);
+  return ranges.columns.empty() ? std::nullopt : std::optional(std::move(ranges));
 }
 
 double of_condition(const ExprPtr& condition, const EstimateOf& column, double rows) {
@@ -95,20 +122,16 @@ ColumnEstimate estimate_of(const Expr& expr, const EstimateOf& column, double ro
 
 double selectivity(const Conditions& conditions, const EstimateOf& column, double rows) {
   double share = 1;
-  Conditions bounds;
+  std::vector<Ranges> bounds;
   for (const ExprPtr& condition : conditions) {
-    if (is_bound(condition)) {
-      bounds.push_back(condition);
+    if (std::optional<Ranges> ranges = bounds_in(condition)) {
+      bounds.push_back(*std::move(ranges));
     } else {
       share *= of_condition(condition, column, rows);
     }
   }
   // The two ends of a range are far from independent.
-  for (const ColumnRange& range : ranges_of(bounds)) {
-    const ColumnEstimate estimate = column(range.column);
-    const bool is_closed = !range.least.is_null() && !range.greatest.is_null();
-    share *= share_in(range, estimate).value_or(is_closed ? of_a_function : of_a_bound) * (1 - estimate.null_share);
-  }
+  for (const auto& [id, values] : Ranges::in_all(std::move(bounds)).columns) share *= share_in(values, column(id));
   return share;
 }
 
@@ -118,14 +141,24 @@ ColumnEstimate narrowed(ColumnEstimate estimate, ColumnId id, const Conditions& 
                        [&](const ExprPtr& condition) { return reads_only(*condition, {id}); });
   const double own_share = std::max(selectivity(own, [&](ColumnId) { return estimate; }, rows), 1 / rows);
   estimate.distinct = distinct_in_share(estimate.distinct * own_share, rows * own_share, share / own_share);
-  for (const ColumnRange& range : ranges_of(own)) {
-    estimate.null_share = 0;
-    if (const auto least = number_in(range.least)) estimate.least = std::max(*least, estimate.least.value_or(*least));
-    if (const auto greatest = number_in(range.greatest)) {
-      estimate.greatest = std::min(*greatest, estimate.greatest.value_or(*greatest));
-    }
-  }
+  const Ranges ranges = ranges_that_pass(all_of(own));
+  const auto values = ranges.columns.find(id);
+  return values == ranges.columns.end() ? estimate : within(estimate, values->second);
+}
+
+ColumnEstimate within(ColumnEstimate estimate, const ValueSet& values) {
+  if (!values.has_null()) estimate.null_share = 0;
+  if (values.intervals().empty()) return estimate;
+  const Interval hull = values.hull();
+  if (const auto least = number_in(hull.low)) estimate.least = std::max(*least, estimate.least.value_or(*least));
+  if (const auto greatest = number_in(hull.high))
+    estimate.greatest = std::min(*greatest, estimate.greatest.value_or(*greatest));
   return estimate;
+}
+
+double share_in(const ValueSet& values, const ColumnEstimate& column) {
+  const double of_null = values.has_null() ? std::max(column.null_share, 0.01) : 0;
+  return std::min(share_of_values(values, column) * (1 - column.null_share) + of_null, 1.0);
 }
 
 double distinct_in_share(double distinct, double rows, double share) {

@@ -15,6 +15,10 @@ double selectivity(const Conditions& conditions, const EstimateOf& column, doubl
 /// What is left of a column's values among `rows` rows, when the conditions keep that `share` of them.
 ColumnEstimate narrowed(ColumnEstimate estimate, ColumnId id, const Conditions& conditions, double rows, double share);
 
+/// The share of rows with one of these values, and the column's bounds and NULLs among those rows.
+double share_in(const ValueSet& values, const ColumnEstimate& column);
+ColumnEstimate within(ColumnEstimate estimate, const ValueSet& values);
+
 /// How many different values are expected in a `share` of the rows.
 double distinct_in_share(double distinct, double rows, double share);
 

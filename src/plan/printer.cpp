@@ -8,6 +8,7 @@
 #include "formats/sql_text.h"
 #include "plan/body_analysis.h"
 #include "plan/extension.h"
+#include "plan/range_text.h"
 
 namespace galley {
 namespace {
@@ -18,6 +19,11 @@ std::string listed(const auto& items, auto print_one) {
   std::string text;
   for (const auto& item : items) text += (text.empty() ? "" : ", ") + print_one(item);
   return text;
+}
+
+std::string direction(const auto& key) {
+  const char* const nulls = key.nulls_first != key.descending ? "" : key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+  return std::string(key.descending ? " DESC" : "") + nulls;
 }
 
 bool is_infix(const Expr& expr) {
@@ -42,12 +48,7 @@ class Describer {
   }
 
   std::string order(const Order& keys) const {
-    return listed(keys, [&](const SortKey& key) {
-      const char* const nulls = key.nulls_first != key.descending ? ""
-                                : key.nulls_first                 ? " NULLS FIRST"
-                                                                  : " NULLS LAST";
-      return names_[key.column] + (key.descending ? " DESC" : "") + nulls;
-    });
+    return listed(keys, [&](const SortKey& key) { return names_[key.column] + direction(key); });
   }
 
   Lines operator()(const op::Scan& scan) const {
@@ -201,6 +202,25 @@ class Describer {
   const ColumnNames& names_;
 };
 
+/// What the source is asked for, and what it makes of that. It may look at its input, so no title includes this.
+Lines pushed_down(const op::Scan& scan) {
+  const std::vector<Field>& fields = scan.source->metadata().fields;
+  Lines lines;
+  for (const FieldRanges& ranges : scan.ranges) {
+    lines.push_back(formatted("range {}{}", range_text(fields[ranges.field], ranges.values),
+                              scan.source->enforces(ranges) ? ", enforced by the source" : ""));
+  }
+  if (!scan.order.empty()) {
+    lines.push_back(
+        "order " + listed(scan.order, [&](const SortedField& key) { return fields[key.field].name + direction(key); }));
+  }
+  if (scan.limit) lines.push_back(formatted("limit {}", *scan.limit));
+  ScanRequest request{.ranges = scan.ranges, .boxes = scan.boxes, .order = scan.order, .limit = scan.limit};
+  for (const op::Scan::Field& field : scan.fields) request.fields.push_back(field.place);
+  lines.append_range(scan.source->describe(request));
+  return lines;
+}
+
 void name_from_sources_up(const Node& node, ColumnNames& names) {
   for (const Rel& input : node.inputs) name_from_sources_up(*input, names);
   names.add(node);
@@ -209,6 +229,7 @@ void name_from_sources_up(const Node& node, ColumnNames& names) {
 void print(const Node& node, const ColumnNames& names, const Annotate& annotate, const std::string& indent,
            std::string& text) {
   Lines lines = std::visit(Describer(names), node.op);
+  if (const auto* scan = node.as<op::Scan>()) lines.append_range(pushed_down(*scan));
   if (annotate) lines.append_range(annotate(node, names));
   lines.push_back("-> " + listed(node.columns, [&](const Column& column) {
                     return formatted("{} {}", names[column.id], type_name(column.type));
