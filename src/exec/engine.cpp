@@ -11,12 +11,18 @@
 #include "exec/lanes.h"
 #include "exec/step.h"
 #include "exec/write.h"
+#include "functions/partitions.h"
 #include "optimizer/optimizer.h"
 
 namespace galley {
 namespace {
 
 constexpr std::size_t uses_to_keep = 2;
+
+bool renumbers_partitions(const ExprPtr& expr) {
+  return expr->arguments.size() == 1 &&
+         (expr->function->name == kernels::name_of_renumbering || renumbers_partitions(expr->arguments[0]));
+}
 
 }  // namespace
 
@@ -68,6 +74,7 @@ Steadiness Engine::count_uses(const Rel& node) {
     data_set->named = node;
     if (++data_set->uses >= uses_to_keep) return data_set->steadiness;
   }
+  if (const auto* filter = node->as<op::Filter>(); filter && renumbers_partitions(filter->condition)) pin_dealing(node);
   Steadiness steadiness = Steadiness::same_order;
   for (const Rel& input : node->inputs) steadiness = std::max(steadiness, count_uses(input));
   steadiness = steadiness_of(node->op, steadiness);
@@ -75,13 +82,45 @@ Steadiness Engine::count_uses(const Rel& node) {
   // To compute it a second time, by another plan, could give other records. So it is kept at once, and whole.
   if (steadiness == Steadiness::other_rows) {
     data_set->uses = uses_to_keep;
+    data_set->is_settled = true;
     data_set->wanted = ids_of(node->columns);
     steadiness = Steadiness::same_order;
   }
   return data_set->steadiness = steadiness;
 }
 
+// What a source leaves out for its ranges shifts how the rest is dealt. No script can rely on the dealing, until it
+// takes some partitions now and the others later. From then on the scans under that choice get no ranges, and what was
+// kept of them is computed again. Returns whether there are any that deal.
+bool Engine::pin_dealing(const Rel& node) {
+  if (const auto* scan = node->as<op::Scan>()) {
+    const SourceMetadata& metadata = scan->source->metadata();
+    if (scan->partitions <= 1 || metadata.own_partitions) return false;
+    if (pinned_dealings_.insert(scan->partition.id).second && !metadata.has_definite_order) {
+      const Rel once = extend(make_node(node->op, {}, node->columns), op::Named{scan->description});
+      data_sets_[node.get()] = {.named = node, .stand_in = once};
+      data_sets_[once.get()] = {.named = once, .uses = uses_to_keep, .wanted = ids_of(once->columns)};
+    }
+    return true;
+  }
+  DataSet* const data_set = node->as<op::Named>() ? &data_sets_[node.get()] : nullptr;
+  if (data_set && (data_set->is_settled || data_set->is_dealt)) return data_set->is_dealt.value_or(false);
+  bool is_dealt = false;
+  for (const Rel& input : node->inputs) is_dealt |= pin_dealing(input);
+  if (!data_set) return is_dealt;
+  data_set->named = node;
+  data_set->is_dealt = is_dealt;
+  if (is_dealt) {
+    data_set->plan.reset();
+    data_set->rows.reset();
+  }
+  return is_dealt;
+}
+
 Rel Engine::resolve(const Rel& node) {
+  if (const auto pinned = data_sets_.find(node.get()); pinned != data_sets_.end() && pinned->second.stand_in) {
+    return resolve(pinned->second.stand_in);
+  }
   if (node->as<op::Named>()) {
     DataSet& data_set = data_sets_.at(node.get());
     if (data_set.uses >= uses_to_keep) return make_node(op::Kept{node}, {}, node->columns);
@@ -100,6 +139,7 @@ Optimized Engine::finalize(const Rel& plan, OptimizerOptions options) {
   options.workers = settings_.workers;
   options.shaken_costs = settings_.shaken_costs;
   options.pushes_down = settings_.pushes_down;
+  options.pinned_dealings = pinned_dealings_;
   return optimize(resolved, options, settings_.knowledge ? *settings_.knowledge : Knowledge::standard());
 }
 

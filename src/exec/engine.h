@@ -84,10 +84,17 @@ class Engine {
     bool is_explained = false;
     Steadiness steadiness = Steadiness::same_order;
     std::unique_ptr<KeptRows> rows;
+    /// Whether it is computed only once, as it could differ the next time.
+    bool is_settled = false;
+    /// Set once the scans under it are pinned: whether any of them deals.
+    std::optional<bool> is_dealt;
+    /// For a pinned Scan without a definite order, the data set that is read in its place.
+    Rel stand_in;
   };
 
   void forget_expired();
   Steadiness count_uses(const Rel& node);
+  bool pin_dealing(const Rel& node);
   Rel resolve(const Rel& node);
   Optimized finalize(const Rel& plan, OptimizerOptions options);
   /// The plan for what is wanted of a kept data set.
@@ -103,6 +110,7 @@ class Engine {
   const Cancellation& cancellation_;
   MemoryBudget budget_;
   std::unordered_map<const Node*, DataSet> data_sets_;
+  ColumnSet pinned_dealings_;
   std::vector<std::weak_ptr<const Source>> sources_;
   /// Set while EXPLAIN ANALYZE runs.
   std::shared_ptr<Profile> profile_;

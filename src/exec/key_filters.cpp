@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "exec/key_ranges.h"
+#include "optimizer/ranges.h"
+
 namespace galley {
 namespace {
 
@@ -118,6 +121,8 @@ struct Trail {
   bool shifts_rows = false;
   /// Whether a row that would not be there otherwise could do harm on its way up, or be kept.
   bool fears_extra_rows = false;
+  /// From the key down, the expressions that make it of the column. Each reads one column, and cannot fail.
+  std::vector<ExprPtr> conversions;
 };
 
 /// Follows a trail down to the scans that may drop those rows at once.
@@ -155,17 +160,20 @@ class Tracker {
 
   void through(const op::Scan& scan, const Trail& trail) {
     const bool is_dealt = std::ranges::contains(trail.node->columns, scan.partition.id, &Column::id);
-    if (!is_dealt && trail.column != scan.source_hash.id) scans_.push_back(trail);
+    if (!is_dealt && !scan.limit && trail.column != scan.source_hash.id) scans_.push_back(trail);
   }
 
-  void through(const op::Project& project, const Trail& trail) {
+  void through(const op::Project& project, Trail trail) {
     ColumnId column = trail.column;
     for (auto definition = project.definitions.rbegin(); definition != project.definitions.rend(); ++definition) {
       if (definition->column.id != column) continue;
-      const Expr* expr = definition->expr.get();
-      while (expr->means(Meaning::relabel)) expr = expr->arguments.front().get();
-      if (!expr->is_column()) return;
-      column = expr->column;
+      ExprPtr expr = definition->expr;
+      while (expr->means(Meaning::relabel)) expr = expr->arguments.front();
+      ColumnSet read;
+      add_columns_of(*expr, read);
+      if (read.size() != 1 || expr->may_fail) return;
+      if (!expr->is_column()) trail.conversions.push_back(expr);
+      column = *read.begin();
     }
     into(trail, 0, column);
   }
@@ -218,12 +226,18 @@ class Tracker {
   std::vector<Trail> scans_;
 };
 
-std::optional<FieldRanges> range_of(std::size_t field, const KeyRange& range, Kind kind) {
-  if (!range.has_bounds()) return std::nullopt;
-  const auto value = [&](std::int64_t bound) {
-    return kind == Kind::int32 ? Value(static_cast<std::int32_t>(bound)) : Value(bound);
-  };
-  return FieldRanges{field, ValueSet({{value(range.least), value(range.greatest)}})};
+/// Holds the values of the scan's field that lead to one of these keys.
+ValueSet field_values(ValueSet values, const Trail& trail, const Column& field) {
+  for (const ExprPtr& conversion : trail.conversions) {
+    const Ranges ranges = ranges_where(conversion, values);
+    if (ranges.is_empty) return {};
+    if (ranges.columns.empty()) return ValueSet::all();
+    // A row that loses its partner in an outer join on the way must not get a key for that.
+    if (ranges.columns.begin()->second.has_null()) return ValueSet::all();
+    values = ranges.columns.begin()->second;
+  }
+  const Ranges ranges = ranges_where(reference(field), values);
+  return ranges.columns.empty() ? ValueSet::all() : ranges.columns.begin()->second;
 }
 
 }  // namespace
@@ -238,18 +252,27 @@ KeyFilters::KeyFilters(Job& job, const JoinShape& shape, const BuildRows& build)
     const bool passes_null = range.has_null && join.keys[key].nulls == op::Join::Key::Nulls::match;
     // Whether there is a filter must not depend on what memory happens to be free.
     const std::size_t most_bytes = std::max<std::size_t>(job.budget().limit() / 64, 1 << 16);
-    if (column.type.kind == Kind::any || KeySet::bytes_for(range, build.rows()) > most_bytes) continue;
+    if (column.type.kind == Kind::any) continue;
+    const bool has_room = KeySet::bytes_for(range, build.rows()) <= most_bytes;
+    const bool has_ranges = job.settings().pushes_down && column.type.kind != Kind::number;
     std::shared_ptr<const KeySet> keys;
+    std::optional<ValueSet> values;
     for (const Trail& trail : Tracker::scans_on({&shape.probe.node, column.id, false, passes_null})) {
       const op::Scan& scan = *trail.node->as<op::Scan>();
       const auto field = std::ranges::find(scan.fields, trail.column, [](const auto& read) { return read.column.id; });
-      if (!keys) keys = std::make_shared<const KeySet>(build, key, passes_null);
-      job.key_filters(*trail.node)
-          .push_back({{{field->place},
-                       [keys, may_rest = !trail.shifts_rows && !trail.fears_extra_rows] {
-                         return std::make_unique<KeyTest>(keys, may_rest);
-                       }},
-                      passes_null ? std::nullopt : range_of(field->place, range, column.type.kind)});
+      Job::KeyFilter filter;
+      if (has_room && trail.conversions.empty()) {
+        if (!keys) keys = std::make_shared<const KeySet>(build, key, passes_null);
+        filter.filter = {{field->place}, [keys, may_rest = !trail.shifts_rows && !trail.fears_extra_rows] {
+                           return std::make_unique<KeyTest>(keys, may_rest);
+                         }};
+      }
+      if (has_ranges) {
+        if (!values) values = ranges_of_key(build, key, column.type.kind).with_null(passes_null);
+        ValueSet own = field_values(*values, trail, field->column);
+        if (!own.is_all()) filter.range = {field->place, std::move(own)};
+      }
+      job.key_filters(*trail.node).push_back(std::move(filter));
       scans_.push_back(trail.node);
     }
   }

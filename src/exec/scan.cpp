@@ -6,6 +6,7 @@
 #include "exec/dealer.h"
 #include "exec/operators.h"
 #include "exec/step.h"
+#include "plan/range_text.h"
 
 namespace galley {
 namespace {
@@ -106,6 +107,7 @@ class Scanner {
     for (const ExprPtr& condition : scan.conditions) add_filter(filter_for(condition, scan));
     for (const auto& [filter, range] : job.key_filters(node)) {
       if (range) request_.ranges.push_back(*range);
+      if (!filter.make_test) continue;
       add_filter({filter.fields, [this, make_test = filter.make_test] {
                     return std::make_unique<CountingTest>(make_test(), dropped_by_keys_);
                   }});
@@ -134,6 +136,9 @@ class Scanner {
     });
     pass->finish();
     if (std::string report = pass->report(); !report.empty()) job_.note(node_, std::move(report));
+    for (const auto& [field, values] : std::span(request_.ranges).subspan(scan_.ranges.size())) {
+      job_.note(node_, "range from a join: " + range_text(scan_.source->metadata().fields[field], values));
+    }
     if (dropped_by_keys_ > 0)
       job_.note(node_, formatted("{} rows or dictionary entries dropped by join keys", dropped_by_keys_.load()));
     return splits.size();

@@ -7,6 +7,9 @@
 namespace galley {
 
 Steadiness steadiness_of(const Operator& op, Steadiness inputs) {
+  if (const auto* scan = std::get_if<op::Scan>(&op)) {
+    return scan->source->metadata().has_definite_order ? Steadiness::same_order : Steadiness::other_order;
+  }
   const auto* join = std::get_if<op::Join>(&op);
   const auto* aggregate = std::get_if<op::Aggregate>(&op);
   const auto is_ordered = [](const op::Aggregate::Call& call) {

@@ -1,5 +1,6 @@
 #include "base/java_hash.h"
 #include "functions/operators.h"
+#include "functions/partitions.h"
 #include "spi/scalar.h"
 
 namespace galley::kernels {
@@ -40,7 +41,7 @@ const FunctionPtr& partition_of_hash() {
 }
 
 FunctionPtr renumber_partitions(std::vector<std::int32_t> numbers) {
-  return scalar({.name = "renumbered"}, [numbers = std::move(numbers)](std::int32_t partition) {
+  return scalar({.name = name_of_renumbering}, [numbers = std::move(numbers)](std::int32_t partition) {
     return numbers[partition] < 0 ? std::nullopt : std::optional(numbers[partition]);
   });
 }
