@@ -1,3 +1,4 @@
+#include "functions/bounds.h"
 #include "functions/date_pattern.h"
 #include "functions/instant.h"
 #include "functions/library.h"
@@ -18,12 +19,14 @@ const FunctionPtr& instant_reader() {
 }
 
 /// A function of a zone and an instant that gives one part of the local time.
-FunctionPtr local_part(const std::string& name, const char* doc, const char* example_result, auto part) {
+FunctionPtr local_part(const std::string& name, const char* doc, const char* example_result, ResultBounds bounds,
+                       auto part) {
   return scalar({.name = name,
                  .doc = doc,
                  .example = {name + "('Asia/Kathmandu', '2024-02-29T23:45:07Z')", example_result},
                  .effect = Effect::may_fail,
-                 .readers = {nullptr, &instant_reader()}},
+                 .readers = {nullptr, &instant_reader()},
+                 .bounds = std::move(bounds)},
                 [part](Zone& zone, std::int64_t instant) { return part(zone.local_time(instant)); });
 }
 
@@ -56,19 +59,19 @@ void add_instant_functions(Registry& registry) {
 }
 
 void add_local_parts(Registry& registry) {
-  registry.add(local_part("DT_YEAR", "The year in the zone at the instant. The year before 1 is 0.", "2024",
+  registry.add(local_part("DT_YEAR", "The year in the zone at the instant. The year before 1 is 0.", "2024", {},
                           [](LocalTime time) { return time.date().year; }));
-  registry.add(local_part("DT_MONTH", "The month in the zone at the instant, from 1.", "3",
+  registry.add(local_part("DT_MONTH", "The month in the zone at the instant, from 1.", "3", from_to(1, 12),
                           [](LocalTime time) { return time.date().month; }));
-  registry.add(local_part("DT_DAY", "The day of the month in the zone at the instant, from 1.", "1",
+  registry.add(local_part("DT_DAY", "The day of the month in the zone at the instant, from 1.", "1", from_to(1, 31),
                           [](LocalTime time) { return time.date().day; }));
   registry.add(local_part("DT_DOW", "The weekday in the zone at the instant, from 1 for Monday to 7 for Sunday.", "5",
-                          [](LocalTime time) { return weekday_of(time.days()); }));
-  registry.add(local_part("DT_HOUR", "The hour in the zone at the instant, from 0 to 23.", "5",
+                          from_to(1, 7), [](LocalTime time) { return weekday_of(time.days()); }));
+  registry.add(local_part("DT_HOUR", "The hour in the zone at the instant, from 0 to 23.", "5", from_to(0, 23),
                           [](LocalTime time) { return time.hour(); }));
-  registry.add(local_part("DT_MINUTE", "The minute in the zone at the instant.", "30",
+  registry.add(local_part("DT_MINUTE", "The minute in the zone at the instant.", "30", from_to(0, 59),
                           [](LocalTime time) { return time.minute(); }));
-  registry.add(local_part("DT_SECOND", "The second in the zone at the instant.", "7",
+  registry.add(local_part("DT_SECOND", "The second in the zone at the instant.", "7", from_to(0, 59),
                           [](LocalTime time) { return time.second(); }));
 }
 

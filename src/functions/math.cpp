@@ -4,6 +4,7 @@
 
 #include "data/value_text.h"
 #include "functions/angles.h"
+#include "functions/bounds.h"
 #include "functions/library.h"
 #include "spi/scalar.h"
 
@@ -69,20 +70,25 @@ std::span<double> doubles_of(const Value& array, std::vector<double>& room) {
 void add_rounding(Registry& registry) {
   registry.add(scalar({.name = "CEIL",
                        .doc = "The least whole number that is not below x, as a Double.",
-                       .example = {"CEIL(2.1)", "3.0"}},
+                       .example = {"CEIL(2.1)", "3.0"},
+                       .bounds = rising()},
                       [](double x) { return std::ceil(x); }));
   registry.add(scalar({.name = "FLOOR",
                        .doc = "The greatest whole number that is not above x, as a Double.",
-                       .example = {"FLOOR(-2.1)", "-3.0"}},
+                       .example = {"FLOOR(-2.1)", "-3.0"},
+                       .bounds = rising()},
                       [](double x) { return std::floor(x); }));
-  registry.add(scalar(
-      {.name = "ROUND", .doc = "The nearest Long. Halves go up, and NaN is 0.", .example = {"ROUND(-2.5)", "-2"}},
-      [](double x) { return rounded(x); }));
+  registry.add(scalar({.name = "ROUND",
+                       .doc = "The nearest Long. Halves go up, and NaN is 0.",
+                       .example = {"ROUND(-2.5)", "-2"},
+                       .bounds = rising()},
+                      [](double x) { return rounded(x); }));
   registry.add(scalar({.name = "ABS", .doc = "x without its sign, as a Double.", .example = {"ABS(-5)", "5.0"}},
                       [](double x) { return std::abs(x); }));
   registry.add(scalar({.name = "SIGN",
                        .doc = "1.0 above zero and -1.0 below it. Zeros and NaN stay as they are.",
-                       .example = {"SIGN(-5)", "-1.0"}},
+                       .example = {"SIGN(-5)", "-1.0"},
+                       .bounds = rising()},
                       [](double x) { return x > 0   ? 1.0
                                             : x < 0 ? -1.0
                                                     : x; }));
@@ -107,10 +113,12 @@ void add_logarithms(Registry& registry) {
 void add_trigonometry(Registry& registry) {
   registry.add(scalar({.name = "PI", .doc = "Half a turn, in radians.", .example = {"PI()", "3.141592653589793"}},
                       [] { return std::numbers::pi; }));
-  registry.add(scalar({.name = "RAD", .doc = "Degrees as radians.", .example = {"RAD(180)", "3.141592653589793"}},
-                      [](double x) { return to_radians(x); }));
-  registry.add(scalar({.name = "DEG", .doc = "Radians as degrees.", .example = {"DEG(PI())", "180.0"}},
-                      [](double x) { return to_degrees(x); }));
+  registry.add(scalar(
+      {.name = "RAD", .doc = "Degrees as radians.", .example = {"RAD(180)", "3.141592653589793"}, .bounds = rising()},
+      [](double x) { return to_radians(x); }));
+  registry.add(
+      scalar({.name = "DEG", .doc = "Radians as degrees.", .example = {"DEG(PI())", "180.0"}, .bounds = rising()},
+             [](double x) { return to_degrees(x); }));
   registry.add(scalar({.name = "SIN", .doc = "The sine of an angle in radians.", .example = {"SIN(0)", "0.0"}},
                       [](double x) { return std::sin(x); }));
   registry.add(scalar({.name = "COS", .doc = "The cosine of an angle in radians.", .example = {"COS(0)", "1.0"}},

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "functions/bounds.h"
 #include "functions/sql_casts.h"
 #include "functions/sql_number_casts.h"
 #include "functions/sql_number_library.h"
@@ -120,6 +121,44 @@ std::optional<Signature> resolve(const Arithmetic& call) {
   return type->is(real) ? floating_arithmetic<float>(call, real) : floating_arithmetic<double>(call, double_precision);
 }
 
+/// 0 unless it is a constant and a finite number.
+int sign_of(const SqlArgument& operand) {
+  if (!operand.constant || operand.constant->is_null() || !operand.type.is_numeric()) return 0;
+  const Value& number = *operand.constant;
+  const double size = number.is_number() ? number.as_number().to_double() : static_cast<double>(unbox_int128(number));
+  return std::isfinite(size) ? (size > 0) - (size < 0) : 0;
+}
+
+ResultBounds bounds_of_remainder(const Arithmetic& call, SqlType type) {
+  if (!type.is_integral() || !call.right.type.is_integral() || sign_of(call.right) <= 0) return {};
+  const std::int64_t greatest = call.right.constant->as_long() - 1;
+  const std::int64_t least = call.op == Operator::remainder ? -greatest : 0;
+  return type.is(bigint) ? from_to(least, greatest)
+                         : from_to(static_cast<std::int32_t>(least), static_cast<std::int32_t>(greatest));
+}
+
+/// The trend is in the left operand, unless that is the constant.
+ResultBounds bounds_of(const Arithmetic& call, const Signature& signature) {
+  const std::size_t moving = call.left.constant.has_value();
+  const SqlArgument& fixed = moving == 0 ? call.right : call.left;
+  const SqlType result = std::get<FunctionPtr>(signature.function)->result.sql;
+  if (result.is(string)) return {};
+  switch (call.op) {
+    case Operator::add:
+    case Operator::subtract:
+      // The last days of a month can all become one day, on which their times of day are in no order.
+      if (result.is_timestamp() && fixed.type.is(year_month_interval)) return {};
+      return call.op == Operator::subtract && moving == 1 ? falling(1) : rising(moving);
+    case Operator::multiply:
+    case Operator::divide:
+    case Operator::quotient:
+      if (sign_of(fixed) == 0 || (moving == 1 && call.op != Operator::multiply)) return {};
+      return sign_of(fixed) > 0 ? rising(moving) : falling(moving);
+    default:
+      return bounds_of_remainder(call, result);
+  }
+}
+
 /// Puts one of two operands through a cast first.
 class CastingKernel final : public Kernel {
  public:
@@ -182,7 +221,10 @@ std::optional<Signature> resolve_unary(const char* name, Arguments arguments) {
 
 Resolver of_two(Operator op, bool tries = false) {
   return [op, tries](Arguments arguments) {
-    auto signature = arguments.size() == 2 ? resolve({op, tries, arguments[0], arguments[1]}) : std::nullopt;
+    if (arguments.size() != 2) return std::optional<Signature>();
+    const Arithmetic call{op, tries, arguments[0], arguments[1]};
+    auto signature = resolve(call);
+    if (signature) signature = with_bounds(*signature, bounds_of(call, *signature));
     for (std::size_t place = 0; signature && tries && place < 2; ++place) {
       if (arguments[place].type.is(string)) signature = trying_text(*std::move(signature), place);
     }
@@ -192,7 +234,8 @@ Resolver of_two(Operator op, bool tries = false) {
 
 template <Sign sign>
 Resolver of_one(const char* name) {
-  return [name](Arguments arguments) { return resolve_unary<sign>(name, arguments); };
+  const Resolver resolver = [name](Arguments arguments) { return resolve_unary<sign>(name, arguments); };
+  return sign == Sign::flipped ? with_bounds(resolver, falling()) : resolver;
 }
 
 Resolver either(Resolver for_one, Resolver for_two) {

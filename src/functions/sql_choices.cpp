@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "data/ordering.h"
+#include "functions/sql_casts.h"
 #include "functions/sql_number_library.h"
 #include "functions/sql_operation.h"
 #include "spi/sql_coercion.h"
@@ -56,6 +57,16 @@ bool has_order(SqlType type) {
   return !type.is(map) && std::ranges::all_of(type.members(), has_order, &SqlType::Member::type);
 }
 
+/// One that is a constant, in the cells of the type. NULL if there is none whose cast is sure to succeed.
+Value constant_among(Arguments arguments, SqlType type) {
+  for (const SqlArgument& argument : arguments) {
+    const FunctionPtr cast = argument.constant && !type.is_nested() ? kernels::sql_cast(argument.type, type) : nullptr;
+    Random unused;
+    if (cast && cast->effect == Effect::none) return cast->make_kernel()->call({&*argument.constant, 1}, unused);
+  }
+  return {};
+}
+
 Resolver extreme(const char* name, bool wants_greatest) {
   return [=](Arguments arguments) -> std::optional<Signature> {
     std::vector<SqlType> types;
@@ -67,12 +78,15 @@ Resolver extreme(const char* name, bool wants_greatest) {
         return std::make_unique<ExtremeKernel<Cell>>(wants_greatest);
       });
     };
+    ResultBounds bounds;
+    (wants_greatest ? bounds.least : bounds.greatest) = constant_among(arguments, *type);
     return Signature{{*type},
                      std::make_shared<const Function>(Function{.name = name,
                                                                .parameters = {{type->kind(), true}},
                                                                .variadic = true,
                                                                .result = Type::of(*type),
-                                                               .make_kernel = make_kernel})};
+                                                               .make_kernel = make_kernel,
+                                                               .bounds = bounds})};
   };
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/unicode.h"
+#include "functions/bounds.h"
 #include "functions/sql_moments.h"
 #include "functions/sql_signatures.h"
 #include "functions/sql_text_library.h"
@@ -82,11 +83,12 @@ std::int64_t steps_between(std::int64_t start, std::int64_t end, Step step) {
 
 std::optional<Signature> resolve_timestampadd(SqlArguments arguments) {
   if (arguments.size() != 3) return std::nullopt;
-  const auto code = [step = step_named(arguments[0])](Text, std::int32_t count, std::int64_t micros) {
-    return steps_later(micros, step, count);
-  };
+  const Step step = step_named(arguments[0]);
+  const auto code = [step](Text, std::int32_t count, std::int64_t micros) { return steps_later(micros, step, count); };
   const SqlType type = arguments[2].type.is(timestamp_ntz) ? timestamp_ntz : timestamp;
-  return one_of({signature({string, integer, type}, type, code, Effect::may_fail)})(arguments);
+  // The last days of a month can all become one day, on which their times of day are in no order.
+  const ResultBounds bounds = step.months == 0 ? rising(2) : ResultBounds();
+  return one_of({with_bounds(signature({string, integer, type}, type, code, Effect::may_fail), bounds)})(arguments);
 }
 
 std::optional<Signature> resolve_timestampdiff(SqlArguments arguments) {
@@ -111,7 +113,15 @@ double months_between(std::int64_t end, std::int64_t start, bool rounds) {
 
 Resolver date_shift(std::int64_t sign) {
   const auto code = [sign](std::int32_t days, std::int32_t count) { return fitting_date(days + sign * count); };
-  return refusing_fractions(one_of({signature({date, integer}, date, code, Effect::may_fail)}));
+  return refusing_fractions(one_of({with_bounds(signature({date, integer}, date, code, Effect::may_fail), rising())}));
+}
+
+std::optional<Signature> resolve_datediff(SqlArguments arguments) {
+  const auto code = [](std::int32_t end, std::int32_t start) {
+    return fitting<std::int32_t>(integer, std::int64_t{end} - start, "days");
+  };
+  const ResultBounds bounds = !arguments.empty() && arguments[0].constant ? falling(1) : rising();
+  return one_of({with_bounds(signature({date, date}, integer, code, Effect::may_fail), bounds)})(arguments);
 }
 
 void add_distances(Registry& registry) {
@@ -123,13 +133,11 @@ void add_distances(Registry& registry) {
                 "date_sub(date, days): so many days earlier.",
                 {"date_sub(DATE '2024-03-01', 1)", "2024-02-29"},
                 date_shift(-1)});
-  const auto days_between = [](std::int32_t end, std::int32_t start) {
-    return fitting<std::int32_t>(integer, std::int64_t{end} - start, "days");
-  };
+
   registry.add({{"datediff", "date_diff"},
                 "datediff(end, start): the days from start to end. With three arguments it is timestampdiff.",
                 {"datediff(DATE '2024-03-01', DATE '2024-02-01')", "29"},
-                one_of({signature({date, date}, integer, days_between, Effect::may_fail)})});
+                resolve_datediff});
   registry.add({{"timestampadd"},
                 "timestampadd(unit, count, timestamp): so many units later: YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, "
                 "MINUTE, SECOND, MILLISECOND or MICROSECOND.",
@@ -145,7 +153,7 @@ void add_distances(Registry& registry) {
   registry.add({{"add_months"},
                 "add_months(date, months): so many months later, on the month's last day if it is too short.",
                 {"add_months(DATE '2024-01-31', 1)", "2024-02-29"},
-                one_of({signature({date, integer}, date, add_months, Effect::may_fail)})});
+                one_of({with_bounds(signature({date, integer}, date, add_months, Effect::may_fail), rising())})});
   const auto months = [](std::int64_t end, std::int64_t start, bool rounds) {
     return months_between(end, start, rounds);
   };
@@ -196,21 +204,21 @@ void add_boundaries(Registry& registry) {
   registry.add({{"last_day"},
                 "last_day(date): the last day of its month.",
                 {"last_day(DATE '2024-02-10')", "2024-02-29"},
-                one_of({signature({date}, date, last_day, Effect::may_fail)})});
+                one_of({with_bounds(signature({date}, date, last_day, Effect::may_fail), rising())})});
   const auto next_day = [](std::int32_t days, Weekday& wanted) {
     return fitting_date(days + floor_mod(wanted.number - weekday_of(days) - 1, 7) + 1);
   };
   registry.add({{"next_day"},
                 "next_day(date, weekday): the first later date on that day of the week: MO, MON or MONDAY, and so on.",
                 {"next_day(DATE '2024-05-01', 'WED')", "2024-05-08"},
-                one_of({signature({date, string}, date, next_day, Effect::may_fail)})});
+                one_of({with_bounds(signature({date, string}, date, next_day, Effect::may_fail), rising())})});
   const auto trunc = [](std::int32_t days, Truncation& unit) {
     return unit.spans_days() ? std::optional(fitting_date(unit.first_day(days))) : std::nullopt;
   };
   registry.add({{"trunc"},
                 "trunc(date, unit): the first day of its YEAR, QUARTER, MONTH or WEEK. NULL for any other unit.",
                 {"trunc(DATE '2024-05-17', 'QUARTER')", "2024-04-01"},
-                one_of({signature({date, string}, date, trunc, Effect::may_fail)})});
+                one_of({with_bounds(signature({date, string}, date, trunc, Effect::may_fail), rising())})});
   const auto date_trunc = [](Truncation& unit, std::int64_t micros) -> std::optional<std::int64_t> {
     if (unit.spans_days())
       return fitting_timestamp(Int128{unit.first_day(day_of_timestamp(micros))} * microseconds_per_day);
@@ -221,7 +229,7 @@ void add_boundaries(Registry& registry) {
       {{"date_trunc"},
        "date_trunc(unit, timestamp): the start of its unit, from YEAR to MICROSECOND. NULL for an unknown one.",
        {"date_trunc('HOUR', TIMESTAMP '2024-05-01 13:45:30')", "2024-05-01 13:00:00"},
-       one_of({signature({string, timestamp}, timestamp, date_trunc, Effect::may_fail)})});
+       one_of({with_bounds(signature({string, timestamp}, timestamp, date_trunc, Effect::may_fail), rising(1))})});
 }
 
 }  // namespace

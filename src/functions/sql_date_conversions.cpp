@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "formats/sql_text.h"
+#include "functions/bounds.h"
 #include "functions/sql_moments.h"
 #include "functions/sql_signatures.h"
 #include "functions/sql_text_library.h"
@@ -17,12 +18,13 @@ constexpr int microsecond_digits = 6;
 
 template <std::int64_t unit>
 Resolver units_since_1970() {
-  return one_of({signature({timestamp}, bigint, [](std::int64_t micros) { return floor_div(micros, unit); })});
+  return one_of({with_bounds(
+      signature({timestamp}, bigint, [](std::int64_t micros) { return floor_div(micros, unit); }), rising())});
 }
 
 Signature timestamp_from_units(std::int64_t unit) {
   const auto code = [unit](std::int64_t count) { return fitting_timestamp(Int128{count} * unit); };
-  return signature({bigint}, timestamp, code, unit == 1 ? Effect::none : Effect::may_fail);
+  return with_bounds(signature({bigint}, timestamp, code, unit == 1 ? Effect::none : Effect::may_fail), rising());
 }
 
 Signature timestamp_from_decimal_seconds(int scale) {
@@ -52,7 +54,7 @@ std::optional<Signature> resolve_timestamp_seconds(SqlArguments arguments) {
     if (std::abs(micros) >= 0x1p63) throw Error(Code::data, "a TIMESTAMP cannot hold {} seconds", seconds);
     return static_cast<std::int64_t>(micros);
   };
-  return signature({double_precision}, timestamp, code, Effect::may_fail);
+  return with_bounds(signature({double_precision}, timestamp, code, Effect::may_fail), rising());
 }
 
 void add_counts(Registry& registry) {
@@ -60,11 +62,11 @@ void add_counts(Registry& registry) {
   registry.add({{"unix_date"},
                 "unix_date(date): the days since 1970-01-01.",
                 {"unix_date(DATE '1970-02-01')", "31"},
-                one_of({signature({date}, integer, same)})});
+                one_of({with_bounds(signature({date}, integer, same), rising())})});
   registry.add({{"date_from_unix_date"},
                 "date_from_unix_date(days): the date so many days after 1970-01-01.",
                 {"date_from_unix_date(31)", "1970-02-01"},
-                one_of({signature({integer}, date, same)})});
+                one_of({with_bounds(signature({integer}, date, same), rising())})});
   registry.add({{"unix_seconds"},
                 "unix_seconds(timestamp): the seconds since 1970, rounded down.",
                 {"unix_seconds(TIMESTAMP '1970-01-01 00:01:00.5')", "60"},

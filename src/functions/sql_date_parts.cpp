@@ -1,3 +1,4 @@
+#include "functions/bounds.h"
 #include "functions/sql_moments.h"
 #include "functions/sql_signatures.h"
 #include "functions/sql_text_library.h"
@@ -16,13 +17,15 @@ std::int32_t day_of_year(std::int64_t days) {
 /// An ISO week belongs to the year that has its Thursday.
 std::int64_t thursday_of_week(std::int64_t days) { return days - weekday_of(days) + 4; }
 
-Resolver of_date(auto field) {
-  return one_of({signature({date}, integer, [field](std::int32_t days) -> std::int32_t { return field(days); })});
+Resolver of_date(ResultBounds bounds, auto field) {
+  const auto code = [field](std::int32_t days) -> std::int32_t { return field(days); };
+  return with_bounds(one_of({signature({date}, integer, code)}), std::move(bounds));
 }
 
-Resolver of_time(SqlType result, auto field) {
+Resolver of_time(SqlType result, ResultBounds bounds, auto field) {
   const auto code = [field](std::int64_t micros) { return field(floor_mod(micros, microseconds_per_day)); };
-  return one_of({signature({timestamp}, result, code), signature({timestamp_ntz}, result, code)});
+  return with_bounds(one_of({signature({timestamp}, result, code), signature({timestamp_ntz}, result, code)}),
+                     std::move(bounds));
 }
 
 template <std::int64_t unit, std::int64_t count>
@@ -61,23 +64,29 @@ struct Field {
 
 const std::vector<Field>& fields() {
   static const std::vector<Field> all{
-      {{"year", "y", "years", "yr", "yrs"}, of_date([](auto days) { return date_of(days).year; }), Unit::year},
-      {{"yearofweek"}, of_date([](auto days) { return date_of(thursday_of_week(days)).year; })},
-      {{"quarter", "qtr"}, of_date([](auto days) { return (date_of(days).month + 2) / 3; })},
-      {{"month", "mon", "mons", "months"}, of_date([](auto days) { return date_of(days).month; }), Unit::month},
-      {{"week", "w", "weeks"}, of_date([](auto days) { return (day_of_year(thursday_of_week(days)) + 6) / 7; })},
-      {{"day", "d", "days"}, of_date([](auto days) { return date_of(days).day; }), Unit::day},
-      {{"dayofweek", "dow"}, of_date([](auto days) { return weekday_of(days) % 7 + 1; })},
-      {{"dayofweek_iso", "dow_iso"}, of_date([](auto days) { return weekday_of(days); })},
-      {{"doy"}, of_date([](auto days) { return day_of_year(days); })},
+      {{"year", "y", "years", "yr", "yrs"},
+       of_date(rising(), [](auto days) { return date_of(days).year; }),
+       Unit::year},
+      {{"yearofweek"}, of_date(rising(), [](auto days) { return date_of(thursday_of_week(days)).year; })},
+      {{"quarter", "qtr"}, of_date(from_to(1, 4), [](auto days) { return (date_of(days).month + 2) / 3; })},
+      {{"month", "mon", "mons", "months"},
+       of_date(from_to(1, 12), [](auto days) { return date_of(days).month; }),
+       Unit::month},
+      {{"week", "w", "weeks"},
+       of_date(from_to(1, 53), [](auto days) { return (day_of_year(thursday_of_week(days)) + 6) / 7; })},
+      {{"day", "d", "days"}, of_date(from_to(1, 31), [](auto days) { return date_of(days).day; }), Unit::day},
+      {{"dayofweek", "dow"}, of_date(from_to(1, 7), [](auto days) { return weekday_of(days) % 7 + 1; })},
+      {{"dayofweek_iso", "dow_iso"}, of_date(from_to(1, 7), [](auto days) { return weekday_of(days); })},
+      {{"doy"}, of_date(from_to(1, 366), [](auto days) { return day_of_year(days); })},
       {{"hour", "h", "hours", "hr", "hrs"},
-       of_time(integer, [](auto micros) { return part_of<microseconds_per_hour, 24>(micros); }),
+       of_time(integer, from_to(0, 23), [](auto micros) { return part_of<microseconds_per_hour, 24>(micros); }),
        Unit::hour},
       {{"minute", "m", "min", "mins", "minutes"},
-       of_time(integer, [](auto micros) { return part_of<microseconds_per_minute, 60>(micros); }),
+       of_time(integer, from_to(0, 59), [](auto micros) { return part_of<microseconds_per_minute, 60>(micros); }),
        Unit::minute},
       {{"second", "s", "sec", "seconds", "secs"},
-       of_time(seconds_type(), [](auto micros) { return micros % microseconds_per_minute; }),
+       of_time(seconds_type(), from_to<std::int64_t>(0, microseconds_per_minute - 1),
+               [](auto micros) { return micros % microseconds_per_minute; }),
        Unit::second},
   };
   return all;
@@ -138,7 +147,7 @@ void add_sql_date_parts(Registry& registry) {
   registry.add({{"weekday"},
                 "weekday(date): from 0 for Monday to 6 for Sunday.",
                 {"weekday(DATE '2024-05-01')", "2"},
-                of_date([](auto days) { return weekday_of(days) - 1; })});
+                of_date(from_to(0, 6), [](auto days) { return weekday_of(days) - 1; })});
   registry.add({{"dayofyear"},
                 "dayofyear(date): the day of the year, from 1.",
                 {"dayofyear(DATE '2024-05-01')", "122"},
@@ -151,10 +160,11 @@ void add_sql_date_parts(Registry& registry) {
                 "minute(timestamp): the minute of the hour.",
                 {"minute(TIMESTAMP '2024-05-01 13:45:30')", "45"},
                 field("minute")});
-  registry.add({{"second"},
-                "second(timestamp): the whole seconds of the minute.",
-                {"second(TIMESTAMP '2024-05-01 13:45:30.5')", "30"},
-                of_time(integer, [](auto micros) { return part_of<microseconds_per_second, 60>(micros); })});
+  registry.add(
+      {{"second"},
+       "second(timestamp): the whole seconds of the minute.",
+       {"second(TIMESTAMP '2024-05-01 13:45:30.5')", "30"},
+       of_time(integer, from_to(0, 59), [](auto micros) { return part_of<microseconds_per_second, 60>(micros); })});
 }
 
 }  // namespace galley

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <expected>
 
+#include "functions/bounds.h"
 #include "functions/date_pattern.h"
 #include "functions/sql_casts.h"
 #include "functions/sql_moments.h"
@@ -131,10 +132,11 @@ Resolver unix_timestamp() {
   const auto of_text = [](Text text, TimestampReader& pattern) { return pattern.read(text) / microseconds_per_second; };
   const auto of_date = [](std::int32_t days, Text) { return days * seconds_per_day; };
   const auto of_timestamp = [](std::int64_t micros, Text) { return micros / microseconds_per_second; };
-  return one_of(with_defaults(
-      {signature({string, string}, bigint, of_text, Effect::may_fail), signature({date, string}, bigint, of_date),
-       signature({timestamp, string}, bigint, of_timestamp), signature({timestamp_ntz, string}, bigint, of_timestamp)},
-      {Value(default_pattern)}));
+  return one_of(with_defaults({signature({string, string}, bigint, of_text, Effect::may_fail),
+                               with_bounds(signature({date, string}, bigint, of_date), rising()),
+                               with_bounds(signature({timestamp, string}, bigint, of_timestamp), rising()),
+                               with_bounds(signature({timestamp_ntz, string}, bigint, of_timestamp), rising())},
+                              {Value(default_pattern)}));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "functions/angles.h"
+#include "functions/bounds.h"
 #include "functions/random_uuid.h"
 #include "functions/sql_number_library.h"
 #include "functions/sql_operation.h"
@@ -67,21 +68,25 @@ Signature sign_of(SqlType type) {
 }
 
 void add_curves(Registry& registry) {
-  const auto add = [&](const std::string& name, const char* doc, const char* argument, const char* result, Unary code) {
+  const auto add = [&](const std::string& name, const char* doc, const char* argument, const char* result, Unary code,
+                       const ResultBounds& bounds = {}) {
     registry.add({{name},
                   formatted("{}(x): {}.", name, doc),
                   {formatted("{}({})", name, argument), result},
-                  one_of({of_one(name, code)})});
+                  one_of({with_bounds(of_one(name, code), bounds)})});
   };
-  add("sqrt", "the square root, NaN below zero", "9", "3.0", [](double x) { return std::sqrt(x); });
+  // Only what is rounded correctly is sure to keep a trend to the last digit.
+  add("sqrt", "the square root, NaN below zero", "9", "3.0", [](double x) { return std::sqrt(x); }, rising());
   // The library's own root for doubles can miss a whole number.
   add("cbrt", "the cube root", "27", "3.0",
       [](double x) { return static_cast<double>(std::cbrt(static_cast<long double>(x))); });
   add("exp", "e to the power of x", "0", "1.0", [](double x) { return std::exp(x); });
   add("expm1", "exp(x) - 1, precise near zero", "0", "0.0", [](double x) { return std::expm1(x); });
-  add("rint", "the nearest whole DOUBLE, a half to the even one", "2.5", "2.0", [](double x) { return std::rint(x); });
-  add("degrees", "an angle in radians as degrees", "pi()", "180.0", to_degrees);
-  add("radians", "an angle in degrees as radians", "180", "3.141592653589793", to_radians);
+  add(
+      "rint", "the nearest whole DOUBLE, a half to the even one", "2.5", "2.0", [](double x) { return std::rint(x); },
+      rising());
+  add("degrees", "an angle in radians as degrees", "pi()", "180.0", to_degrees, rising());
+  add("radians", "an angle in degrees as radians", "180", "3.141592653589793", to_radians, rising());
   add("sin", "the sine", "0", "0.0", [](double x) { return std::sin(x); });
   add("cos", "the cosine", "0", "1.0", [](double x) { return std::cos(x); });
   add("tan", "the tangent", "0", "0.0", [](double x) { return std::tan(x); });
@@ -190,8 +195,9 @@ void add_sql_math(Registry& registry) {
   registry.add({{"signum", "sign"},
                 "signum(x): -1.0, 0.0 or 1.0, by the sign of a number or an interval.",
                 {"signum(-7)", "-1.0"},
-                one_of({sign_of<double>(double_precision), sign_of<std::int32_t>(year_month_interval),
-                        sign_of<std::int64_t>(day_time_interval)})});
+                with_bounds(one_of({sign_of<double>(double_precision), sign_of<std::int32_t>(year_month_interval),
+                                    sign_of<std::int64_t>(day_time_interval)}),
+                            rising())});
   registry.add(
       {{"factorial"},
        "factorial(n): the product of 1 to n. NULL unless n is from 0 to 20.",

@@ -3,6 +3,7 @@
 
 #include "base/number_text.h"
 #include "formats/sql_text.h"
+#include "functions/bounds.h"
 #include "functions/decimal.h"
 #include "functions/sql_number_library.h"
 #include "functions/sql_operation.h"
@@ -121,7 +122,7 @@ namespace galley {
 
 void add_sql_rounding(Registry& registry) {
   const auto rounding = [](const char* name, Rounding mode) {
-    return [=](kernels::Arguments arguments) { return kernels::resolve(name, mode, arguments); };
+    return with_bounds([=](kernels::Arguments arguments) { return kernels::resolve(name, mode, arguments); }, rising());
   };
   registry.add({{"round"},
                 "round(x[, places]): the nearest number with so many places, a half away from zero.",

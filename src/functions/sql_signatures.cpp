@@ -136,6 +136,7 @@ Signature ignoring_text(Signature signature, std::size_t place) {
   const auto offset = static_cast<std::ptrdiff_t>(place);
   Function function = *inner;
   function.meaning = Meaning::other;
+  function.bounds.argument = 1 - place;
   function.parameters.insert(function.parameters.begin() + offset, {.kind = Kind::string, .takes_null = true});
   function.make_kernel = [inner, place] { return std::make_unique<PickingKernel>(*inner, 1 - place); };
   signature.parameters.insert(signature.parameters.begin() + offset, SqlType::Id::string);

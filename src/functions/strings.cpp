@@ -111,10 +111,13 @@ void add_string_functions(Registry& registry) {
                        .doc = "The text in lower case, by Unicode's rules for no particular language.",
                        .example = {"STR_LOWER('Crème BRÛLÉE')", "crème brûlée"}},
                       case_mapper<ascii_lower, append_lower_case>()));
-  registry.add(scalar({.name = "STR_STARTS",
-                       .doc = "True when the first text begins with the second.",
-                       .example = {"STR_STARTS('galley', 'gal')", "true"}},
-                      on_units([](std::string_view text, std::string_view part) { return text.starts_with(part); })));
+  Function starts =
+      *scalar({.name = "STR_STARTS",
+               .doc = "True when the first text begins with the second.",
+               .example = {"STR_STARTS('galley', 'gal')", "true"}},
+              on_units([](std::string_view text, std::string_view part) { return text.starts_with(part); }));
+  starts.meaning = Meaning::starts_with;
+  registry.add(std::make_shared<const Function>(std::move(starts)));
   registry.add(scalar({.name = "STR_ENDS",
                        .doc = "True when the first text ends with the second.",
                        .example = {"STR_ENDS('galley', 'ley')", "true"}},
