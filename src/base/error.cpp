@@ -9,6 +9,7 @@
 #include <system_error>
 #include <vector>
 
+#include "base/secrets.h"
 #include "base/unicode.h"
 
 namespace galley {
@@ -74,9 +75,9 @@ Error& Error::on_row(std::optional<std::size_t> row) {
 }
 
 std::string Error::report() const {
-  std::string text = data_place_;
+  std::string text = without_secrets(data_place_);
   if (text.empty()) text = span_ ? span_.place() : "galley";
-  text += fmt::format(": error: {}\n", message_);
+  text += fmt::format(": error: {}\n", without_secrets(message_));
   if (span_ && !data_place_.empty()) text += fmt::format("{}: while running this\n", span_.place());
   if (span_) text += span_.excerpt() + '\n';
   std::vector<const Span*> calls;
@@ -87,8 +88,8 @@ std::string Error::report() const {
   }
   if (calls.size() > most_calls_shown)
     text += fmt::format("and through {} more calls\n", calls.size() - most_calls_shown);
-  text += notes_;
-  if (!hint_.empty()) text += fmt::format("hint: {}\n", hint_);
+  text += without_secrets(notes_);
+  if (!hint_.empty()) text += fmt::format("hint: {}\n", without_secrets(hint_));
   return text;
 }
 
@@ -99,6 +100,9 @@ Error system_error(std::string_view action, std::string_view path) {
 
 std::string shown(std::string_view value) {
   constexpr std::size_t longest = 200;
+  // A password that is cut off could no longer be told from the rest.
+  const std::string safe = value.size() > longest ? without_secrets(value.substr(0, 20 * longest)) : "";
+  if (!safe.empty()) value = safe;
   std::size_t kept = std::min(value.size(), longest);
   while (kept > 0 && kept < value.size() && is_continuation(value[kept])) --kept;
   std::string text = "'";

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/secrets.h"
 #include "base/unicode.h"
 
 namespace galley {
@@ -19,43 +20,6 @@ std::size_t character_start(std::string_view text, std::size_t offset) {
 
 std::size_t count_characters(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_continuation));
-}
-
-/// Where the string begins that `text` assigns to a secret parameter, if it starts with the name of one.
-std::size_t find_secret_string(std::string_view text) {
-  for (const std::string_view name : {"@password", "@secret_key", "@access_key"}) {
-    if (!equal_ignoring_case(text.substr(0, name.size()), name)) continue;
-    const std::size_t next = text.find_first_not_of("= \t\r\n", name.size());
-    if (next < text.size() && (text[next] == '\'' || text[next] == '"')) return next;
-  }
-  return std::string_view::npos;
-}
-
-/// A part of `text`, with a star for each character of a password or key. Those may begin on an earlier line.
-std::string with_secrets_masked(std::string_view text, std::string_view part) {
-  const std::size_t from = part.data() - text.data();
-  text = text.substr(0, from + part.size());
-  std::string masked;
-  std::size_t secret_begin = 0;
-  std::size_t secret_end = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (const std::size_t open =
-            text[at] == '@' && at >= secret_end ? find_secret_string(text.substr(at)) : std::string_view::npos;
-        open != std::string_view::npos) {
-      const char quote = text[at + open];
-      secret_begin = at + open + 1;
-      secret_end = text.find(quote, secret_begin);
-      while (secret_end < text.size() - 1 && text[secret_end + 1] == quote)
-        secret_end = text.find(quote, secret_end + 2);
-    }
-    if (at < from) continue;
-    if (at < secret_begin || at >= secret_end || text[at] == '\t') {
-      masked += text[at];
-    } else if (!is_continuation(text[at])) {
-      masked += '*';
-    }
-  }
-  return masked;
 }
 
 }  // namespace
@@ -99,7 +63,7 @@ std::string Span::excerpt() const {
   }
   const std::size_t width = count_characters(at.line_text.substr(mark, std::min<std::size_t>(end - begin, to - mark)));
   return fmt::format("{:>5} | {}\n      | {}^{}", at.line,
-                     with_secrets_masked(source->text(), at.line_text.substr(from, to - from)), indent,
+                     with_secrets_starred(source->text(), at.line_text.substr(from, to - from)), indent,
                      std::string(std::max(width, 1UZ) - 1, '~'));
 }
 

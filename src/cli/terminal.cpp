@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "base/error.h"
+#include "base/secrets.h"
 
 namespace galley {
 namespace {
@@ -22,7 +23,7 @@ void Terminal::note(std::string_view line) { write_line(stderr, line); }
 
 void Terminal::warn(std::string_view message) {
   const std::scoped_lock lock(mutex_);
-  if (warned_.emplace(message).second) note(formatted("warning: {}", message));
+  if (warned_.emplace(message).second) note(formatted("warning: {}", without_secrets(message)));
 }
 
 }  // namespace galley

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/secrets.h"
 #include "base/unicode.h"
 #include "functions/operators.h"
 #include "operations/loaded_geometries.h"
@@ -36,7 +37,7 @@ Stream load(std::string name, const InputAdapter& adapter, const SourceHandle& h
                 .attributes = std::vector<Stream::Attribute>(),
                 .partitions = metadata.own_partitions.value_or(handle.partitions)};
   op::Scan scan{.source = std::move(source),
-                .description = formatted("{} {}", adapter.name, handle.path),
+                .description = formatted("{} {}", adapter.name, without_secrets(handle.path)),
                 .partition = stream.partition,
                 .partitions = handle.partitions,
                 .source_hash = new_column("source", integer)};

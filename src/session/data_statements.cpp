@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/secrets.h"
 #include "connectors/geometry_option.h"
 #include "data/value_text.h"
 #include "operations/partitioning.h"
@@ -101,8 +102,8 @@ void DataStatements::execute(const tdl::Copy& copy) {
     for (const Column& column : plan->columns | std::views::take(plan->columns.size() - 1)) {
       handle.columns.push_back({column.name, column.type});
     }
-    const std::string title =
-        formatted("COPY {} {} INTO {}, in {} partition(s)", stream.name, adapter.name, handle.path, stream.partitions);
+    const std::string title = formatted("COPY {} {} INTO {}, in {} partition(s)", stream.name, adapter.name,
+                                        without_secrets(handle.path), stream.partitions);
     std::shared_ptr<const Sink> sink = adapter.open(handle);
     if (explain_) {
       console_.print(formatted("{}\n{}", title, engine_.explain(plan, *explain_).text));
