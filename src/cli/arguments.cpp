@@ -53,6 +53,7 @@ constexpr auto flags = std::to_array<Flag>({
     {"p", "port", "PORT"},
     {"", "jit", "auto|off|always", "when functions and transforms become native code"},
     {"", "optimizer", "on|off", "tuning: off runs the plan as it is written"},
+    {"", "push-down", "on|off", "tuning: off asks sources for all their rows"},
     {"", "batch-rows", "N", "tuning: the rows in a batch, from 1 to 65536"},
     {"", "spill", "auto|always", "testing: always spills all that can spill"},
     {"", "shake-costs", "SEED", "testing: bend the costs at random, so that other plans win"},
@@ -265,10 +266,13 @@ void read_values(const CommandLine& line, Arguments& arguments) {
     if (given->value != "off" && given->value != "always") throw bad_value(*given, "auto, off or always");
     arguments.jit = given->value == "off" ? JitPolicy::off() : JitPolicy::always();
   }
-  if (const Given* given = line.first("optimizer")) {
-    if (given->value != "on" && given->value != "off") throw bad_value(*given, "on or off");
-    arguments.optimizer = given->value == "on";
-  }
+  const auto is_on = [&](std::string_view flag) {
+    const Given* const given = line.first(flag);
+    if (given && given->value != "on" && given->value != "off") throw bad_value(*given, "on or off");
+    return !given || given->value == "on";
+  };
+  arguments.optimizer = is_on("optimizer");
+  arguments.pushes_down = is_on("push-down");
 }
 
 void read_reference_command(std::span<const std::string_view> words, Arguments& arguments) {

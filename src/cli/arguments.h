@@ -56,6 +56,7 @@ struct Arguments {
   std::optional<std::size_t> memory_limit;
   JitPolicy jit;
   bool optimizer = true;
+  bool pushes_down = true;
   std::optional<std::size_t> batch_rows;
   std::size_t workers = 1;
   bool always_spills = false;

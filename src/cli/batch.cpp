@@ -55,6 +55,7 @@ Settings settings_for(const Arguments& arguments) {
   settings.batch_rows = arguments.batch_rows.value_or(settings.batch_rows);
   settings.memory_limit = arguments.memory_limit.value_or(settings.memory_limit);
   settings.optimize = arguments.optimizer;
+  settings.pushes_down = arguments.pushes_down;
   settings.workers = arguments.workers;
   settings.always_spills = arguments.always_spills;
   settings.shaken_costs = arguments.shaken_costs;

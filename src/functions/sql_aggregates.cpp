@@ -90,9 +90,10 @@ class Extreme final : public Accumulator {
 template <bool is_max>
 AggregatePtr extreme(SqlType type) {
   return visit_sql_kind(type.kind(), [&]<class Cell>() {
-    return std::make_shared<const AggregateFunction>(is_max ? "max" : "min", Type::of(type), type.kind(),
-                                                     AggregateFunction::Meaning::extreme,
-                                                     [] { return std::make_unique<Extreme<Cell, is_max>>(); });
+    return std::make_shared<const AggregateFunction>(
+        is_max ? "max" : "min", Type::of(type), type.kind(), AggregateFunction::Meaning::extreme,
+        [] { return std::make_unique<Extreme<Cell, is_max>>(); },
+        is_max ? AggregateFunction::Standard::greatest : AggregateFunction::Standard::least);
   });
 }
 

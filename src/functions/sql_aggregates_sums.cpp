@@ -5,7 +5,9 @@
 #include "base/error.h"
 #include "functions/accumulators.h"
 #include "functions/decimal.h"
+#include "functions/sql_aggregates.h"
 #include "functions/sql_library.h"
+#include "spi/scalar.h"
 #include "spi/sql_coercion.h"
 
 namespace galley {
@@ -151,11 +153,17 @@ SqlType bounded_decimal(int precision, int scale) {
   return SqlType::decimal(std::min(precision, SqlType::max_precision), std::min(scale, SqlType::max_precision));
 }
 
+SqlType type_of_sum(SqlType type) {
+  return type.is_integral()   ? Id::bigint
+         : type.is_interval() ? type
+                              : bounded_decimal(type.precision() + 10, type.scale());
+}
+
+SqlType type_of_decimal_mean(SqlType type) { return bounded_decimal(type.precision() + 4, type.scale() + 4); }
+
 AggregatePtr sum_of(SqlType type, const std::string& name, bool gives_null) {
   if (type.is_floating()) return folding(name, Type::of(type), FloatingTotal<false>());
-  const SqlType result = type.is_integral()   ? Id::bigint
-                         : type.is_interval() ? type
-                                              : bounded_decimal(type.precision() + 10, type.scale());
+  const SqlType result = type_of_sum(type);
   const Fitting fitting(name, result, gives_null);
   return for_exact_cells(type, result, [&]<class Cell, class Result>() {
     if constexpr (std::is_same_v<Cell, Int128>) {
@@ -176,7 +184,7 @@ AggregatePtr mean_of(SqlType type, const std::string& name, bool gives_null) {
     return type.kind() == Kind::int32 ? total<std::int32_t>(name, Id::double_precision, divide)
                                       : total<std::int64_t>(name, Id::double_precision, divide);
   }
-  const SqlType result = type.is_interval() ? type.id() : bounded_decimal(type.precision() + 4, type.scale() + 4);
+  const SqlType result = type.is_interval() ? type.id() : type_of_decimal_mean(type);
   const int places = type.is_interval() ? 0 : result.scale() - type.scale();
   const Fitting fitting(name, result, gives_null);
   return for_exact_cells(type, result, [&]<class Cell, class Result>() {
@@ -194,11 +202,58 @@ Resolver resolver(AggregatePtr (*make)(SqlType, const std::string&, bool), const
       if (!converts_implicitly(type, Id::double_precision)) return std::nullopt;
       type = Id::double_precision;
     }
-    return Signature{{type}, make(type, name, name.starts_with("try_"))};
+    const bool gives_null = name.starts_with("try_");
+    AggregateFunction function = *make(type, name, gives_null);
+    using enum AggregateFunction::Standard;
+    if (!gives_null) function.standard = make == sum_of ? sum : average;
+    return Signature{{type}, std::make_shared<const AggregateFunction>(std::move(function))};
   };
 }
 
+/// A function that fits `conclude` of a total and some further cells into the type `result`.
+template <class... Cells>
+FunctionPtr fitted(const std::string& name, SqlType result, auto conclude) {
+  const auto in_cells = [&]<class Result>() {
+    return scalar({.name = name, .effect = Effect::may_fail},
+                  [conclude, fitting = Fitting(name, result, false)](Int128 total, Cells... more) {
+                    return fitting.fit<Result>(conclude(total, more...));
+                  });
+  };
+  return returning(result.kind() == Kind::int64 ? in_cells.template operator()<std::int64_t>()
+                                                : in_cells.template operator()<Int128>(),
+                   result);
+}
+
 }  // namespace
+
+AggregatePtr kernels::sql_sum(SqlType type) { return sum_of(type, "sum", false); }
+
+SqlType kernels::type_of_subtotal(SqlType type) {
+  if (type.is_floating()) return Id::double_precision;
+  return SqlType::decimal(SqlType::max_precision, type.is_integral() ? 0 : type.scale());
+}
+
+FunctionPtr kernels::sum_from_total(SqlType type) {
+  if (type.is_floating())
+    return returning(scalar({.name = "sum"}, [](double total) { return total; }), Id::double_precision);
+  return fitted("sum", type_of_sum(type), [](Int128 total) { return total; });
+}
+
+FunctionPtr kernels::mean_from_total(SqlType type) {
+  if (type.is(Id::decimal)) {
+    const SqlType result = type_of_decimal_mean(type);
+    return fitted<std::int64_t>("avg", result,
+                                [places = result.scale() - type.scale()](Int128 total, std::int64_t count) {
+                                  return scaled_quotient(total, places, count);
+                                });
+  }
+  const auto dividing = []<class Cell>(Cell) {
+    return scalar({.name = "avg"}, [](Cell total, std::int64_t count) {
+      return static_cast<double>(total) / static_cast<double>(count);
+    });
+  };
+  return returning(type.is_floating() ? dividing(0.0) : dividing(Int128()), Id::double_precision);
+}
 
 void add_sql_sums(Registry& registry) {
   constexpr auto sort = SqlFunction::Sort::aggregate;

@@ -19,7 +19,10 @@ class CostPlanner {
         knowledge_(knowledge),
         metadata_(knowledge.providers),
         memo_(metadata_),
-        planning_{memo_, metadata_, options.workers,
+        planning_{memo_,
+                  metadata_,
+                  options.workers,
+                  options.pushes_down,
                   [this](double cost, std::uint64_t salt) { return shaken(cost, salt); },
                   [this](const Rel& plan) -> Group& { return insert(plan); }} {}
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "optimizer/source_rules.h"
+
 namespace galley {
 namespace {
 
@@ -61,7 +63,9 @@ double nested_loop_cost(Volume held, Volume streamed, Volume output) {
 std::optional<double> standard_cost(const Operator& op, std::span<const Volume> inputs, Volume output) {
   return std::visit(
       Overloaded{
-          [&](const op::Scan& scan) { return 2 * scan.source->estimated_rows() + 3 * copying(output); },
+          [&](const op::Scan& scan) {
+            return 2 * scan.source->estimated_rows() + cost_of_order(scan) * output.rows + 3 * copying(output);
+          },
           [&](const op::Filter& filter) {
             return inputs[0].rows * static_cast<double>(filter.condition->size) / 2 + copying(output);
           },

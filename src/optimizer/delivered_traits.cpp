@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "optimizer/memo.h"
+#include "optimizer/source_rules.h"
 
 namespace galley {
 namespace {
@@ -48,7 +49,7 @@ class Deliverer {
 
   using Result = std::optional<Traits>;
 
-  Result operator()(const op::Scan& /*scan*/) const { return Traits{}; }
+  Result operator()(const op::Scan& scan) const { return Traits{order_of(scan)}; }
   Result operator()(const op::Values& /*values*/) const { return Traits{{}, on_one()}; }
   Result operator()(const op::Kept& /*kept*/) const { return Traits{{}, on_one()}; }
   Result operator()(const op::Sorted& sorted) const { return Traits{sorted.order, input().distribution}; }

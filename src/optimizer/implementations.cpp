@@ -4,6 +4,7 @@
 
 #include "optimizer/memo.h"
 #include "optimizer/rule.h"
+#include "optimizer/source_rules.h"
 #include "plan/spatial_condition.h"
 
 namespace galley {
@@ -268,6 +269,7 @@ std::vector<Implementation> standard_implementations() {
       {"TopN", top_n},
       {"OrderedInput", ordered_input},
       {"SortedWindow", sorted_window},
+      {"OrderedScan", ordered_scan},
       {"AsItIs", as_it_is},
       {"EnforceOrder", enforce_order},
       {"EnforceDistribution", enforce_distribution},

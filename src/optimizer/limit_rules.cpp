@@ -6,12 +6,6 @@
 namespace galley {
 namespace {
 
-/// How many of the first rows of its input a Limit looks at.
-std::optional<std::uint64_t> rows_read(const op::Limit& limit) {
-  if (!limit.count || *limit.count > std::numeric_limits<std::int64_t>::max() - limit.offset) return std::nullopt;
-  return limit.offset + *limit.count;
-}
-
 Rel decide_limit(const Match& match, const op::Limit& limit) {
   if (limit.count == 0) return no_rows(match.node->columns);
   const bool cuts_nothing = !limit.count || match.metadata.facts(match.input()).has_at_most(*limit.count);
@@ -51,6 +45,11 @@ Rel limit_into_left_join(const Match& match, const op::Limit& limit, const op::J
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> rows_read(const op::Limit& limit) {
+  if (!limit.count || *limit.count > std::numeric_limits<std::int64_t>::max() - limit.offset) return std::nullopt;
+  return limit.offset + *limit.count;
+}
 
 Rules limit_rules() {
   return {

@@ -70,6 +70,7 @@ struct Planning {
   Memo& memo;
   Metadata& metadata;
   std::size_t workers = 1;
+  bool pushes_down = true;
   std::function<double(double cost, std::uint64_t salt)> shake;
   /// Puts a logical plan into the memo, with its alternatives.
   std::function<Group&(const Rel&)> insert;

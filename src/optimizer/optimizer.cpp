@@ -1,11 +1,14 @@
 #include "optimizer/optimizer.h"
 
+#include "optimizer/source_rules.h"
+
 namespace galley {
 
 const Knowledge& Knowledge::standard() {
   static const Knowledge knowledge = [] {
     Knowledge all{.first_rules = galley::first_rules(),
                   .second_rules = implication_rules(),
+                  .source_rules = galley::source_rules(),
                   .explorations = standard_explorations(),
                   .implementations = standard_implementations(),
                   .providers = {standard_facts(), standard_estimates()},
@@ -30,7 +33,9 @@ Optimized optimize(const Rel& plan, const OptimizerOptions& options, const Knowl
   logical = apply_rules_once(logical, knowledge.second_rules, metadata, on_rule);
   logical = apply_rules(prune_columns(logical), knowledge.rules, metadata, on_rule);
   logical = share_expressions(place_tests(prune_columns(logical), options), options.results_may_change);
-  return plan_by_cost(prune_columns(logical), options, knowledge);
+  logical = prune_columns(logical);
+  if (options.pushes_down) logical = apply_rules_once(logical, knowledge.source_rules, metadata, on_rule);
+  return plan_by_cost(logical, options, knowledge);
 }
 
 }  // namespace galley

@@ -13,6 +13,8 @@ struct Knowledge {
   /// two rounds of them.
   Rules first_rules;
   Rules second_rules;
+  /// Applied once too, at the end, and only if work may be pushed down.
+  Rules source_rules;
   std::vector<Exploration> explorations;
   std::vector<Implementation> implementations;
   MetadataProviders providers;

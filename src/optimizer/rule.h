@@ -77,6 +77,9 @@ Rel rebuilt(Operator op, std::vector<Rel> inputs);
 /// and no longer sorts for it.
 Order take_order(Rel& plan);
 
+/// How many of the first rows of its input a Limit looks at.
+std::optional<std::uint64_t> rows_read(const op::Limit& limit);
+
 /// Whether `test` holds for the node or any under it.
 bool any_node(const Node& plan, const std::function<bool(const Node&)>& test);
 

@@ -12,7 +12,7 @@
 namespace galley {
 
 /// A table that is only planned over: a unique `id`, a `k` with 100 values, and `v` and `s` with 1,000.
-class ImaginedTable final : public Source {
+class ImaginedTable : public Source {
  public:
   ImaginedTable(double rows, bool is_sorted) : rows_(rows) {
     using enum SqlType::Id;
@@ -36,7 +36,19 @@ class ImaginedTable final : public Source {
   SourceMetadata metadata_;
 };
 
-/// Has the tables `big` (a million rows), `mid` (100,000), `small` (100), and `sorted` (a million, by `id`).
+/// It has an index on `id`, and takes any aggregation.
+class ImaginedDatabase final : public ImaginedTable {
+ public:
+  explicit ImaginedDatabase(double rows) : ImaginedTable(rows, false) {}
+
+  std::vector<OrderedScan> ordered_scans() const override { return {{{{0}}, 1}}; }
+  std::shared_ptr<const Source> grouped(const PartialAggregation& /*aggregation*/) const override {
+    return std::make_shared<ImaginedDatabase>(100);
+  }
+};
+
+/// Has the tables `big` (a million rows), `mid` (100,000), `small` (100), `sorted` (a million, by `id`), and
+/// `remote` (a million, in a database).
 class ImaginedTables final : public sql::Environment {
  public:
   const Registry& registry() const override {
@@ -48,12 +60,15 @@ class ImaginedTables final : public sql::Environment {
     return registry;
   }
 
-  Table table(const std::string& name) override {
+  Table table(const std::string& name, const Sought& /*sought*/) override {
     const double rows = name == "small" ? 100 : name == "mid" ? 1e5 : 1e6;
+    if (name == "remote") return scan_of(std::make_shared<ImaginedDatabase>(rows), name);
     return scan_of(std::make_shared<ImaginedTable>(rows, name == "sorted"), name);
   }
 
-  Rel table_at(const std::string& /*path*/, const std::string& /*format*/) override { return nullptr; }
+  Rel table_at(const std::string& /*path*/, const std::string& /*format*/, const Sought& /*sought*/) override {
+    return nullptr;
+  }
   std::vector<std::string> table_names() const override { return {}; }
   ExprPtr parameter(const std::string& /*name*/) override { return nullptr; }
   ExprPtr call_defined(const std::string&, std::span<const ExprPtr>, const Span&) override { return nullptr; }

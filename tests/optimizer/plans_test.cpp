@@ -16,6 +16,13 @@ TEST(Plans, MergeJoinWinsOnSortedInputs) {
               MatchesRegex(R"(Merge join, inner, [^[]*\[sorted \| sorted\])"));
 }
 
+TEST(Plans, OrderedScansSpareTheSorts) {
+  EXPECT_THAT(Planned("SELECT a.v, b.v FROM remote a JOIN remote b ON a.id = b.id").shape(),
+              MatchesRegex(R"(Merge join, inner, [^[]*\[remote \| remote\])"));
+  EXPECT_EQ(Planned("SELECT v FROM remote ORDER BY id").shape(), "remote");
+  EXPECT_THAT(Planned("SELECT a.v FROM remote a JOIN remote b ON a.k = b.k").shape(), HasSubstr("Hash join"));
+}
+
 TEST(Plans, HashJoinWinsOtherwise) {
   EXPECT_THAT(Planned("SELECT a.v, b.v FROM big a JOIN big b ON a.id = b.id").shape(),
               MatchesRegex(R"(Hash join[^[]*\[big \| big\])"));

@@ -19,6 +19,10 @@ struct RuleCase {
 const std::string near = "st_dwithin(st_point(big.v, big.k), st_point(mid.v, mid.k), 50)";
 
 const std::vector<RuleCase> cases{
+    {"LimitIntoSource", "SELECT v + 1 FROM remote LIMIT 5", "SELECT v FROM remote WHERE v % 2 = 0 LIMIT 5"},
+    {"TopRowsFromSource", "SELECT v FROM remote ORDER BY id LIMIT 5", "SELECT v FROM remote ORDER BY id DESC LIMIT 5"},
+    {"AggregateInSource", "SELECT k, avg(v), max(s) FROM remote GROUP BY k",
+     "SELECT k, try_sum(v) FROM remote GROUP BY k"},
     {"KeepOrderOverSubquery", "SELECT v FROM (SELECT v FROM big ORDER BY k) WHERE v IN (SELECT v FROM mid)",
      "SELECT v FROM big WHERE v IN (SELECT v FROM mid ORDER BY k)"},
     {"AddWrappingEqualities", "SELECT a.v FROM big a, big b WHERE a.id = b.id + 1",
@@ -123,6 +127,7 @@ TEST(Rules, EachHasItsCases) {
   expect_cases(Knowledge::standard().rules);
   expect_cases(Knowledge::standard().first_rules);
   expect_cases(Knowledge::standard().second_rules);
+  expect_cases(Knowledge::standard().source_rules);
   expect_cases(Knowledge::standard().explorations);
 }
 
@@ -141,6 +146,7 @@ TEST(Rules, EachImplementationOffersWhereItCanAndNowhereElse) {
       {"OrderedInput", "SELECT k FROM big ORDER BY k", "SELECT k FROM big LIMIT 1"},
       {"SortedWindow", "SELECT rank() OVER (ORDER BY k) FROM big",
        "SELECT k FROM (SELECT k, rank() OVER (ORDER BY k) FROM big)"},
+      {"OrderedScan", "SELECT k FROM remote ORDER BY id", "SELECT k FROM remote ORDER BY k"},
       {"EnforceOrder", "SELECT k FROM big ORDER BY k", "SELECT k FROM big"},
       {"EnforceDistribution", "SELECT k FROM big", "", 4},
       {"AsItIs", "SELECT k FROM big", ""},
