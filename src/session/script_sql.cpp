@@ -54,14 +54,14 @@ ExprPtr compiled_call(tdl::Environment& script, Engine& engine, const std::share
 ScriptSql::ScriptSql(tdl::Environment& script, const DataSets& data_sets, Engine& engine)
     : script_(script), data_sets_(data_sets), engine_(engine), start_time_(microseconds_since_1970()) {}
 
-sql::Environment::Table ScriptSql::table(const std::string& name) {
+sql::Environment::Table ScriptSql::table(const std::string& name, const Sought& /*sought*/) {
   const std::optional<std::string> meant = name_meant(name, data_sets_.names());
   return meant ? Table(table_of(data_sets_.at(*meant))) : Table();
 }
 
-Rel ScriptSql::table_at(const std::string& path, const std::string& format) {
+Rel ScriptSql::table_at(const std::string& path, const std::string& format, const Sought& sought) {
   const auto [entry, is_new] =
-      files_.try_emplace({path, format}, FileTable{format, path}, registry(), script_.console());
+      files_.try_emplace({path, format}, FileTable{format, path}, sought, registry(), script_.console());
   if (is_new) engine_.protect(entry->second.source());
   return entry->second.plan();
 }

@@ -15,8 +15,8 @@ class ScriptSql final : public sql::Environment {
   ScriptSql(tdl::Environment& script, const DataSets& data_sets, Engine& engine);
 
   const Registry& registry() const override { return script_.registry(); }
-  Table table(const std::string& name) override;
-  Rel table_at(const std::string& path, const std::string& format) override;
+  Table table(const std::string& name, const Sought& sought) override;
+  Rel table_at(const std::string& path, const std::string& format, const Sought& sought) override;
   std::vector<std::string> table_names() const override { return data_sets_.names(); }
   ExprPtr parameter(const std::string& name) override;
   ExprPtr call_defined(const std::string& name, std::span<const ExprPtr> arguments, const Span& span) override;

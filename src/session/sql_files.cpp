@@ -4,6 +4,7 @@
 #include <array>
 #include <ranges>
 
+#include "base/secrets.h"
 #include "base/unicode.h"
 #include "connectors/geometry_option.h"
 #include "connectors/paths.h"
@@ -115,11 +116,12 @@ ExprPtr cast_to_schema(const ExprPtr& value, const std::string& name, SqlType sc
 
 }  // namespace
 
-OpenTable::OpenTable(FileTable table, const Registry& registry, Console& console) {
+OpenTable::OpenTable(FileTable table, std::vector<SourceHandle::Comparison> sought, const Registry& registry,
+                     Console& console) {
   const Format* format = table.adapter.empty() ? &format_of_files(table.path, console) : nullptr;
   const InputAdapter& adapter = adapter_named(registry.inputs, "input", format ? format->adapter : table.adapter);
   if (format) add_default(table.options, adapter, "delimiter", format->delimiter);
-  SourceHandle handle{.path = table.path};
+  SourceHandle handle{.path = table.path, .sought = std::move(sought)};
   add_default(table.options, adapter, "schema", table.schema);
   add_default(table.options, adapter, "geometry", geometry_as_column);
   if (!table.schema.empty() && !has_option(adapter, "schema")) {
@@ -131,7 +133,7 @@ OpenTable::OpenTable(FileTable table, const Registry& registry, Console& console
   if (takes_geometry_lists(adapter) && handle.options.text("geometry") != geometry_as_column) {
     throw Error(Code::script, "the option geometry is for TDL: SQL has all geometries in one column");
   }
-  description_ = formatted("{} {}", adapter.name, handle.path);
+  description_ = handle.path.empty() ? adapter.name : formatted("{} {}", adapter.name, without_secrets(handle.path));
 }
 
 Rel OpenTable::plan() const {
@@ -147,6 +149,10 @@ Rel OpenTable::plan() const {
   return conversions.definitions.empty() ? scan : make_node(std::move(conversions), {scan}, std::move(columns));
 }
 
+bool needs_no_path(const Registry& registry, std::string_view adapter) {
+  return !adapter_named(registry.inputs, "input", adapter).needs_path;
+}
+
 Output output_for(const Rel& query, const std::string& path, std::vector<Argument> options, const Registry& registry,
                   Console& console) {
   if (path.empty()) throw Error(Code::script, "the path is empty");
@@ -156,6 +162,7 @@ Output output_for(const Rel& query, const std::string& path, std::vector<Argumen
                                                named    ? std::string_view(*named)
                                                : format ? format->adapter
                                                         : "parquet");
+  if (adapter.writes_table) format = nullptr;
   if (format) {
     add_default(options, adapter, "delimiter", format->delimiter);
     const std::string_view suffix = suffix_of(codec_of_file(path));
@@ -164,7 +171,7 @@ Output output_for(const Rel& query, const std::string& path, std::vector<Argumen
   SinkHandle handle{.path = path,
                     .options = checked(adapter, std::move(options), console),
                     .type = RecordType::columnar,
-                    .is_one_file = format && !adapter.writes_table};
+                    .is_one_file = format != nullptr};
   std::vector<op::Definition> columns;
   for (const Column& column : query->columns) {
     const auto is_same = [&](const Field& earlier) { return equal_ignoring_case(earlier.name, column.name); };

@@ -20,7 +20,7 @@ struct FileTable {
 /// A file table whose files have been found.
 class OpenTable {
  public:
-  OpenTable(FileTable table, const Registry& registry, Console& console);
+  OpenTable(FileTable table, std::vector<SourceHandle::Comparison> sought, const Registry& registry, Console& console);
 
   const std::shared_ptr<const Source>& source() const { return source_; }
 
@@ -33,6 +33,9 @@ class OpenTable {
   /// The schema, if the adapter takes none, so that its columns have to be cast.
   SqlType casts_;
 };
+
+/// Whether the options of the input adapter say where the rows are, as those of a database do.
+bool needs_no_path(const Registry& registry, std::string_view adapter);
 
 /// Where `COPY query TO path` writes: one file if the path has the extension of a format, else a folder of parts. The
 /// option `format` names the adapter. The plan is not prepared yet.

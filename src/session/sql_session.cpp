@@ -54,20 +54,24 @@ void SqlSession::run(const std::vector<sql::Statement>& statements) {
   }
 }
 
-sql::Environment::Table SqlSession::table(const std::string& name) {
+sql::Environment::Table SqlSession::table(const std::string& name, const Sought& sought) {
   const auto found = views_.find(lower_case(name));
   if (found == views_.end()) return {};
   if (found->first == replaced_) throw Error(Code::script, "the view {} would read itself", name);
-  if (auto* files = std::get_if<Files>(&found->second)) return plan_of(*files);
+  if (auto* files = std::get_if<Files>(&found->second)) return plan_of(*files, sought);
   return std::get<sql::View>(found->second);
 }
 
-Rel SqlSession::table_at(const std::string& path, const std::string& format) {
-  return plan_of(paths_.try_emplace({path, format}, Files{{format, path}}).first->second);
+Rel SqlSession::table_at(const std::string& path, const std::string& format, const Sought& sought) {
+  std::vector key{path, format};
+  for (const auto& [column, text, is] : sought) {
+    if (is == SourceHandle::Comparison::Is::equal) key.insert(key.end(), {column, text});
+  }
+  return plan_of(paths_.try_emplace(key, Files{{format, path}}).first->second, sought);
 }
 
-Rel SqlSession::plan_of(Files& files) {
-  if (!files.open) files.open.emplace(files.table, registry_, console_);
+Rel SqlSession::plan_of(Files& files, const Sought& sought) {
+  if (!files.open) files.open.emplace(files.table, sought, registry_, console_);
   return files.open->plan();
 }
 
@@ -152,10 +156,12 @@ SqlSession::View SqlSession::view_of_query(const sql::CreateView& create) {
 SqlSession::View SqlSession::view_of_files(const sql::CreateView& create) {
   std::vector<Argument> options = arguments_of(create.options);
   const std::optional<std::string> path = take_option(options, "path");
-  if (!path)
+  const bool is_database = needs_no_path(registry_, create.adapter.text);
+  if (!path && !is_database)
     throw Error(Code::script, "the view needs a path").at(create.adapter.span).hint("add OPTIONS (path '...')");
-  Files files{{create.adapter.text, *path, std::move(options), sql::print_schema(create.schema)}};
-  plan_of(files);
+  Files files{{create.adapter.text, path.value_or(""), std::move(options), sql::print_schema(create.schema)}};
+  // Only a query can tell which of the servers need be asked.
+  if (!is_database) plan_of(files, {});
   return files;
 }
 

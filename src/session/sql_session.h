@@ -36,8 +36,8 @@ class SqlSession final : private sql::Environment {
   using View = std::variant<sql::View, Files>;
 
   const Registry& registry() const override { return registry_; }
-  Table table(const std::string& name) override;
-  Rel table_at(const std::string& path, const std::string& format) override;
+  Table table(const std::string& name, const Sought& sought) override;
+  Rel table_at(const std::string& path, const std::string& format, const Sought& sought) override;
   std::vector<std::string> table_names() const override;
   ExprPtr parameter(const std::string& name) override;
   ExprPtr call_defined(const std::string& /*name*/, std::span<const ExprPtr> /*arguments*/,
@@ -53,7 +53,7 @@ class SqlSession final : private sql::Environment {
   void execute(const sql::Copy& copy);
   void execute(const sql::Explain& explain);
 
-  Rel plan_of(Files& files);
+  Rel plan_of(Files& files, const Sought& sought);
   View view_of_query(const sql::CreateView& create);
   View view_of_files(const sql::CreateView& create);
   Value value_of(const sql::Expr& constant) const;
@@ -69,8 +69,8 @@ class SqlSession final : private sql::Environment {
   std::map<std::string, Value> parameters_;
   /// By their names in lower case.
   std::map<std::string, View> views_;
-  /// What `FROM 'path'` has named, by path and format.
-  std::map<std::pair<std::string, std::string>, Files> paths_;
+  /// What `FROM 'path'` has named, by path, format and the partition that was sought.
+  std::map<std::vector<std::string>, Files> paths_;
   /// The name of a view that is being replaced, while its new query is checked.
   std::optional<std::string> replaced_;
   std::int64_t start_time_ = 0;

@@ -90,8 +90,13 @@ Table bind_view(const View& view, const Name& name, Context& context) {
 
 Table bind_body(const Query& query, Context& context, Scope* outer) {
   if (const auto* select = std::get_if<Select>(&query.body)) {
+    std::vector<SoughtValue> around = context.sought;
+    if (select->where) context.sought.append_range(sought_by(*select->where, *context.environment));
     const Table input = select->from ? bind_relation(*select->from, context, outer) : Table{single_row()};
-    return bind_select(*select, query, input, context, outer);
+    context.sought.clear();
+    Table table = bind_select(*select, query, input, context, outer);
+    context.sought = std::move(around);
+    return table;
   }
   Table table;
   if (const auto* values = std::get_if<Values>(&query.body)) {
@@ -168,7 +173,7 @@ Table bind_table_name(const TableName& name, Context& context) {
   for (CommonTableEntry* entry = context.common_tables; entry; entry = entry->previous) {
     if (equal_ignoring_case(entry->syntax.name.text, text)) return use(*entry, context);
   }
-  const Environment::Table found = context.environment->table(text);
+  const Environment::Table found = context.environment->table(text, comparisons_of(context.sought));
   if (const auto* view = std::get_if<View>(&found)) return bind_view(*view, name.parts.back(), context);
   if (const auto* plan = std::get_if<Rel>(&found)) {
     Table table = table_of(*plan);

@@ -30,14 +30,17 @@ class Environment {
   /// Nothing, a view, or a plan whose columns have SQL types and numbers that no other plan has.
   using Table = std::variant<std::monostate, View, Rel>;
 
+  /// What the query seems to want of a table.
+  using Sought = std::vector<SourceHandle::Comparison>;
+
   virtual ~Environment() = default;
 
   virtual const Registry& registry() const = 0;
 
   /// The name is as it was written, with a point between its parts. Its letter case must not matter.
-  virtual Table table(const std::string& name) = 0;
+  virtual Table table(const std::string& name, const Sought& sought) = 0;
   /// For `FROM 'data/*.csv'`, where `format` is empty, and for ``FROM csv.`data` ``.
-  virtual Rel table_at(const std::string& path, const std::string& format) = 0;
+  virtual Rel table_at(const std::string& path, const std::string& format, const Sought& sought) = 0;
   /// For suggestions.
   virtual std::vector<std::string> table_names() const = 0;
 

@@ -4,6 +4,7 @@
 
 #include "sql/binder.h"
 #include "sql/calls.h"
+#include "sql/sought.h"
 #include "sql/stage.h"
 
 // What the parts of the binder ask of each other. An error ends the whole binding, so none of them cleans up after one.
@@ -23,6 +24,8 @@ struct Context {
   /// How many queries have been bound, counting each use of a view.
   std::size_t queries = 0;
   int depth = 0;
+  /// By the WHEREs around the FROM that is being bound.
+  std::vector<SoughtValue> sought;
 };
 
 /// Counts a level of recursion while it lives. The parser limits one text, but views lie within each other.

@@ -198,10 +198,13 @@ void rename(Table& table, const std::string& name, std::span<const Name> columns
 
 Table bind_relation(const Relation& relation, Context& context, Scope* outer) try {
   const Descent descent(context, relation.span);
+  std::vector<SoughtValue> around = std::exchange(context.sought, sought_in(relation, context.sought));
   Table table = std::visit(
       Overloaded{
           [&](const TableName& name) { return bind_table_name(name, context); },
-          [&](const Files& files) { return table_of(context.environment->table_at(files.path, files.format)); },
+          [&](const Files& files) {
+            return table_of(context.environment->table_at(files.path, files.format, comparisons_of(context.sought)));
+          },
           [&](const Derived& derived) { return bind_query(*derived.query, context, outer); },
           [&](const TableCall& table_call) {
             if (is_identifier(table_call)) return bind_identifier(table_call.call, context);
@@ -216,6 +219,7 @@ Table bind_relation(const Relation& relation, Context& context, Scope* outer) tr
           [&](const Unpivot& unpivot) { return bind_unpivot(unpivot, context, outer); },
       },
       relation.form);
+  context.sought = std::move(around);
   if (relation.alias || !relation.column_aliases.empty()) {
     rename(table, relation.alias.text, relation.column_aliases, relation.alias.span);
   }
