@@ -46,7 +46,7 @@ target_link_libraries(galley_functions PRIVATE PCRE2::8BIT OpenSSL::Crypto ICU::
                                                GEOS::geos_c GeographicLib::GeographicLib)
 target_compile_definitions(galley_functions PRIVATE PCRE2_CODE_UNIT_WIDTH=8)
 target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::arrow_shared ZLIB::ZLIB
-                                                PostgreSQL::PostgreSQL ${SQLITE} ${ODBC})
+                                                PostgreSQL::PostgreSQL ${SQLITE} ${ODBC} ${AWS_S3} ${AWS_CORE})
 # LLVM is loaded only when a body gets hot, so the build takes no more than its C headers and its library's name.
 target_include_directories(galley_eval SYSTEM PRIVATE ${LLVM_C_HEADERS})
 target_link_libraries(galley_eval PRIVATE ${CMAKE_DL_LIBS})

@@ -29,7 +29,9 @@ void append_files(SourceText& text, const std::string& paths, Console& console) 
     if (item.empty()) throw Error(Code::usage, "the path {} has an empty item", shown(paths));
     for (const auto& file : list_files(item, console)) {
       const std::string& path = file->path();
-      text.append(path.substr(path.starts_with(here) ? here.size() : 0), File::open(path).read_all());
+      std::string content = file->is_remote() ? std::string(file->size(), 0) : File::open(path).read_all();
+      if (file->is_remote()) file->open()->read_at(0, content);
+      text.append(path.substr(path.starts_with(here) ? here.size() : 0), content);
     }
   }
 }

@@ -12,6 +12,7 @@
 #include "cli/batch.h"
 #include "cli/documents.h"
 #include "cli/terminal.h"
+#include "connectors/remote_calls.h"
 #include "session/reference.h"
 
 namespace galley {
@@ -22,6 +23,7 @@ volatile std::sig_atomic_t last_signal = 0;
 
 /// The first signal lets the run clear away what it has staged. A second one ends it at once.
 void stop_on_signals() {
+  interrupt_remote_calls_by(interruption);
   struct sigaction action{};
   action.sa_handler = [](int signal) {
     last_signal = signal;

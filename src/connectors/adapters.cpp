@@ -14,6 +14,7 @@ void add_builtin_adapters(Registry& registry) {
   add_flat_outputs(registry);
   add_geojson_input(registry);
   add_geojson_output(registry);
+  add_s3direct_adapters(registry);
 }
 
 }  // namespace galley

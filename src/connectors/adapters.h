@@ -16,6 +16,8 @@ void add_json_input(Registry& registry);
 void add_flat_outputs(Registry& registry);
 void add_geojson_input(Registry& registry);
 void add_geojson_output(Registry& registry);
+/// After the outputs for text and Parquet.
+void add_s3direct_adapters(Registry& registry);
 
 void add_builtin_adapters(Registry& registry);
 

@@ -5,9 +5,9 @@
 #include "base/unicode.h"
 #include "connectors/adapters.h"
 #include "connectors/csv_file.h"
+#include "connectors/file_input.h"
 #include "connectors/flat_options.h"
 #include "connectors/flat_source.h"
-#include "connectors/paths.h"
 #include "formats/type_evidence.h"
 
 namespace galley {
@@ -50,8 +50,8 @@ CsvFormat format_of(const Options& options) {
 
 class CsvSource final : public FlatSource {
  public:
-  CsvSource(const SourceHandle& handle, Console& console)
-      : FlatSource(handle, console), format_(format_of(handle.options)) {
+  CsvSource(const SourceHandle& handle, InputFiles files, Console& console)
+      : FlatSource(handle, std::move(files), console), format_(format_of(handle.options)) {
     if (const auto mark = text_option(handle.options, "decimal_mark")) spelling_.decimal_mark = mark->front();
     if (!format_.expected.has_header) {
       format_.names = schema_names().size() > 0 ? schema_names().list() : handle.columns.value_or(format_.names);
@@ -180,7 +180,7 @@ class CsvSource final : public FlatSource {
 
 void add_csv_input(Registry& registry) {
   using enum OptionSpec::Takes;
-  registry.add(InputAdapter{
+  InputAdapter adapter{
       .name = "csv",
       .doc = "Reads delimited text files as columns with SQL's types.",
       .type = RecordType::columnar,
@@ -211,9 +211,8 @@ void add_csv_input(Registry& registry) {
           {.name = "ignoreLeadingWhiteSpace", .takes = boolean, .doc = "As trim, for the start of a text."},
           {.name = "ignoreTrailingWhiteSpace", .takes = boolean, .doc = "As trim, for the end of a text."},
       }),
-      .open = [](const SourceHandle& handle, Console& console) { return std::make_shared<CsvSource>(handle, console); },
-      .list_data_sets = list_data_sets,
-  });
+  };
+  registry.add(reading_files(std::move(adapter), open_as<CsvSource>));
 }
 
 }  // namespace galley

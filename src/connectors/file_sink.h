@@ -11,12 +11,17 @@ namespace galley {
 class FileSink : public Sink {
  public:
   Destination destination() const final { return destination_; }
+  std::shared_ptr<Transaction> begin(const WriteContext& context) const final;
 
  protected:
   FileSink(const SinkHandle& handle, std::function<bool(std::string_view)> is_part);
 
  private:
   Destination destination_;
+  Options options_;
 };
+
+/// `options`, and after them those for S3. Every adapter that writes files declares them.
+std::vector<OptionSpec> with_upload_options(std::vector<OptionSpec> options);
 
 }  // namespace galley

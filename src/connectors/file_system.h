@@ -17,9 +17,8 @@ struct FileEntry {
   std::string name;
   /// Or a link to one.
   bool is_folder = false;
-  // A remote listing gives these. For a local file, ask its `InputFile`.
+  /// A remote listing gives it. For a local file, ask its `InputFile`.
   std::uint64_t size = 0;
-  std::int64_t modified_seconds = 0;
 
   /// Whether it is skipped unless a path spells its name out.
   bool is_hidden() const;
@@ -50,6 +49,9 @@ struct Location {
 /// What a path without patterns stands for. Its scheme chooses the file system, and the options of an adapter say how
 /// to reach it.
 Location locate(std::string_view path, const Options& options);
+
+/// The files on S3 whose paths begin with `start`, in byte order, without hidden ones that it does not spell out.
+InputFiles list_starting(const std::string& start, const Options& options);
 
 /// Whether the path has the scheme of S3 or HDFS.
 bool is_remote_path(std::string_view path);

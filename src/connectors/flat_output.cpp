@@ -5,6 +5,7 @@
 
 #include "base/unicode.h"
 #include "connectors/adapters.h"
+#include "connectors/file_sink.h"
 #include "connectors/flat_options.h"
 #include "connectors/text_sink.h"
 #include "formats/column_names.h"
@@ -108,7 +109,7 @@ std::vector<OptionSpec> with_output_options(std::vector<OptionSpec> options) {
        .takes = boolean,
        .doc = "Whether parts of this format that are already there are replaced. If not, they are an error.",
        .fallback = Value(true)});
-  return options;
+  return with_upload_options(std::move(options));
 }
 
 void make_well_formed(std::string& text, std::size_t start) {

@@ -9,7 +9,7 @@
 // What the writers of typed text have in common.
 namespace galley {
 
-/// `codec`, `compression` and `overwrite`, after the format's own.
+/// `codec`, `compression`, `overwrite` and those for S3, after the format's own.
 std::vector<OptionSpec> with_output_options(std::vector<OptionSpec> options);
 
 Codec codec_of(const Options& options);

@@ -37,7 +37,8 @@ std::vector<OptionSpec> FlatSource::with_common_options(std::vector<OptionSpec> 
   return options;
 }
 
-FlatSource::FlatSource(const SourceHandle& handle, Console& console) : FileSource(handle, console), console_(console) {
+FlatSource::FlatSource(const SourceHandle& handle, InputFiles files, Console& console)
+    : FileSource(std::move(files)), console_(console) {
   const Options& options = handle.options;
   std::optional<std::string> encoding = text_option(options, "encoding", "charset");
   if (encoding && is_utf8_encoding(*encoding)) encoding.reset();

@@ -21,7 +21,7 @@ class FlatSource : public FileSource {
   FieldStatistics statistics(std::size_t field) const final;
 
  protected:
-  FlatSource(const SourceHandle& handle, Console& console);
+  FlatSource(const SourceHandle& handle, InputFiles files, Console& console);
 
   /// For batches of these fields. The result does not depend on the life of the source.
   virtual StartReading reading(const std::vector<std::size_t>& fields) const = 0;

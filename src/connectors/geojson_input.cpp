@@ -2,10 +2,10 @@
 
 #include "base/unicode.h"
 #include "connectors/adapters.h"
+#include "connectors/file_input.h"
 #include "connectors/flat_source.h"
 #include "connectors/geojson_framing.h"
 #include "connectors/geometry_option.h"
-#include "connectors/paths.h"
 #include "formats/geojson_reader.h"
 #include "formats/json_evidence.h"
 
@@ -120,7 +120,8 @@ void add_families(std::set<RecordType>& families, const Geometry& geometry) {
 
 class GeoJsonSource final : public FlatSource {
  public:
-  GeoJsonSource(const SourceHandle& handle, Console& console) : FlatSource(handle, console) {
+  GeoJsonSource(const SourceHandle& handle, InputFiles files, Console& console)
+      : FlatSource(handle, std::move(files), console) {
     sampling_.notices_wrong_starts = false;
     std::array evidence{JsonEvidence(spelling_), JsonEvidence(spelling_)};
     std::set<RecordType> families;
@@ -228,16 +229,15 @@ std::vector<OptionSpec> input_options() {
 }  // namespace
 
 void add_geojson_input(Registry& registry) {
-  registry.add(InputAdapter{
+  InputAdapter adapter{
       .name = "geojson",
-      .doc = "Reads a GeoJSON FeatureCollection, or a sequence of Features, as Points, Polygons or Tracks whose "
-             "attributes are the properties, with SQL's types.",
+      .doc =
+          "Reads a GeoJSON FeatureCollection, or a sequence of Features, as Points, Polygons or Tracks whose "
+          "attributes are the properties, with SQL's types.",
       .type = RecordType::columnar,
       .options = input_options(),
-      .open = [](const SourceHandle& handle,
-                 Console& console) { return std::make_shared<GeoJsonSource>(handle, console); },
-      .list_data_sets = list_data_sets,
-  });
+  };
+  registry.add(reading_files(std::move(adapter), open_as<GeoJsonSource>));
 }
 
 }  // namespace galley

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "connectors/adapters.h"
+#include "connectors/file_input.h"
 #include "connectors/flat_source.h"
-#include "connectors/paths.h"
 #include "connectors/text_header.h"
 #include "formats/json_block.h"
 #include "formats/json_evidence.h"
@@ -69,7 +69,8 @@ class JsonParser final : public RecordParser {
 
 class JsonSource final : public FlatSource {
  public:
-  JsonSource(const SourceHandle& handle, Console& console) : FlatSource(handle, console) {
+  JsonSource(const SourceHandle& handle, InputFiles files, Console& console)
+      : FlatSource(handle, std::move(files), console) {
     sampling_.notices_wrong_starts = false;
     JsonEvidence evidence(spelling_);
     sample(reading({}), [&](const Batch& texts) {
@@ -114,15 +115,13 @@ class JsonSource final : public FlatSource {
 }  // namespace
 
 void add_json_input(Registry& registry) {
-  registry.add(InputAdapter{
+  InputAdapter adapter{
       .name = "json",
       .doc = "Reads JSON objects, one on each line or in one array, as columns with SQL's types.",
       .type = RecordType::columnar,
       .options = FlatSource::with_common_options({}),
-      .open = [](const SourceHandle& handle,
-                 Console& console) { return std::make_shared<JsonSource>(handle, console); },
-      .list_data_sets = list_data_sets,
-  });
+  };
+  registry.add(reading_files(std::move(adapter), open_as<JsonSource>));
 }
 
 }  // namespace galley

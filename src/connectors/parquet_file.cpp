@@ -3,6 +3,8 @@
 #include <arrow/io/interfaces.h>
 #include <parquet/file_reader.h>
 
+#include <unordered_set>
+
 namespace galley {
 namespace {
 
@@ -40,7 +42,7 @@ class ArrowFile final : public arrow::io::RandomAccessFile {
 };
 
 /// Reads the footer, unless it is given.
-std::unique_ptr<parquet::ParquetFileReader> open_file(const InputFile& file,
+std::unique_ptr<parquet::ParquetFileReader> open_file(std::shared_ptr<const File> file,
                                                       std::shared_ptr<parquet::FileMetaData> footer = nullptr) {
   // Without a buffer Arrow would hold all of a column chunk, which can be gigabytes.
   constexpr std::int64_t buffer_bytes = 64 << 10;
@@ -48,13 +50,14 @@ std::unique_ptr<parquet::ParquetFileReader> open_file(const InputFile& file,
   properties.enable_buffered_stream();
   properties.set_buffer_size(buffer_bytes);
   properties.set_page_checksum_verification(true);
-  return parquet::ParquetFileReader::Open(std::make_shared<ArrowFile>(file.open()), properties, std::move(footer));
+  return parquet::ParquetFileReader::Open(std::make_shared<ArrowFile>(std::move(file)), properties, std::move(footer));
 }
 
 }  // namespace
 
 ParquetFile::ParquetFile(std::shared_ptr<const InputFile> input)
-    : file(std::move(input)), footer(reading_parquet(file->path(), [&] { return open_file(*file)->metadata(); })) {}
+    : file(std::move(input)),
+      footer(reading_parquet(file->path(), [&] { return open_file(file->open())->metadata(); })) {}
 
 std::vector<std::string> ParquetFile::column_names() const {
   std::vector<std::string> names(root().field_count());
@@ -62,6 +65,30 @@ std::vector<std::string> ParquetFile::column_names() const {
   return names;
 }
 
-std::unique_ptr<parquet::ParquetFileReader> ParquetFile::open_for_arrow() const { return open_file(*file, footer); }
+std::unique_ptr<parquet::ParquetFileReader> ParquetFile::open_for_arrow(std::shared_ptr<const File> opened) const {
+  return open_file(opened ? std::move(opened) : file->open(), footer);
+}
+
+WantedBytes ParquetFile::bytes_of(int group, const std::vector<int>& fields) const {
+  // The reader of pages looks a little beyond the last.
+  constexpr std::uint64_t overshoot = 8 << 10;
+  if (!file->is_remote()) return {};
+  std::unordered_set<const parquet::schema::Node*> roots;
+  for (const int field : fields) {
+    if (field != absent_field) roots.insert(root().field(field).get());
+  }
+  WantedBytes wanted{roots.empty() ? nullptr : file.get()};
+  const auto chunks = footer->RowGroup(group);
+  for (int leaf = 0; leaf < footer->num_columns(); ++leaf) {
+    if (!roots.contains(footer->schema()->GetColumnRoot(leaf))) continue;
+    const auto chunk = chunks->ColumnChunk(leaf);
+    std::uint64_t offset = chunk->data_page_offset();
+    if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0) {
+      offset = std::min<std::uint64_t>(offset, chunk->dictionary_page_offset());
+    }
+    wanted.ranges.push_back({offset, chunk->total_compressed_size() + overshoot});
+  }
+  return wanted;
+}
 
 }  // namespace galley

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
-#include "connectors/input_file.h"
+#include "connectors/files_ahead.h"
 
 namespace parquet {
 class ParquetFileReader;
@@ -35,7 +35,10 @@ struct ParquetFile : Locator {
 
   const parquet::schema::GroupNode& root() const { return *footer->schema()->group_node(); }
   std::vector<std::string> column_names() const;
-  std::unique_ptr<parquet::ParquetFileReader> open_for_arrow() const;
+  /// It opens the file itself unless it is given.
+  std::unique_ptr<parquet::ParquetFileReader> open_for_arrow(std::shared_ptr<const File> opened = nullptr) const;
+  /// Where a row group has these top-level fields, if the file is remote.
+  WantedBytes bytes_of(int group, const std::vector<int>& fields) const;
 
   std::shared_ptr<const InputFile> file;
   std::shared_ptr<parquet::FileMetaData> footer;

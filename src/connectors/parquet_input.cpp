@@ -1,3 +1,5 @@
+#include "connectors/parquet_input.h"
+
 #include <parquet/file_reader.h>
 #include <parquet/schema.h>
 
@@ -7,9 +9,9 @@
 
 #include "base/error.h"
 #include "connectors/adapters.h"
+#include "connectors/file_input.h"
 #include "connectors/parquet_columns.h"
 #include "connectors/parquet_file.h"
-#include "connectors/paths.h"
 
 namespace galley {
 namespace {
@@ -29,9 +31,9 @@ struct RowGroup {
 
 class RowGroupReader final : public BatchReader {
  public:
-  RowGroupReader(const RowGroup& group, RecordType type)
+  RowGroupReader(const RowGroup& group, std::shared_ptr<const File> opened, RecordType type)
       : file_(group.file),
-        reader_(file_->open_for_arrow()),
+        reader_(file_->open_for_arrow(std::move(opened))),
         group_(reader_->RowGroup(group.index)),
         row_(group.first_row),
         end_row_(row_ + group_->metadata()->num_rows()) {
@@ -92,13 +94,18 @@ class ParquetScan final : public Scan {
 
   std::unique_ptr<BatchReader> open(std::size_t split) override {
     const RowGroup& group = groups_[split];
-    return reading_parquet(group.file->file->path(), [&] { return std::make_unique<RowGroupReader>(group, type_); });
+    return reading_parquet(group.file->file->path(),
+                           [&] { return std::make_unique<RowGroupReader>(group, ahead_.take(split), type_); });
   }
 
  private:
   RecordType type_;
   std::vector<RowGroup> groups_;
   std::vector<Split> splits_;
+  FilesAhead ahead_{[this](std::size_t split) {
+    if (split >= groups_.size()) return WantedBytes();
+    return groups_[split].file->bytes_of(groups_[split].index, groups_[split].file->fields);
+  }};
 };
 
 bool holds_integer_decimal(const parquet::ColumnDescriptor& column) {
@@ -108,8 +115,8 @@ bool holds_integer_decimal(const parquet::ColumnDescriptor& column) {
 
 class ParquetSource final : public FileSource {
  public:
-  ParquetSource(const SourceHandle& handle, Console& console, RecordType type)
-      : FileSource(handle, console), path_(handle.path), console_(console), type_(type) {
+  ParquetSource(const SourceHandle& handle, InputFiles files, Console& console, RecordType type)
+      : FileSource(std::move(files)), path_(handle.path), console_(console), type_(type) {
     metadata_.declared = handle.columns ? *handle.columns : first_column_names();
     std::set<std::string_view> seen;
     for (const std::string& name : metadata_.declared) {
@@ -180,17 +187,17 @@ class ParquetSource final : public FileSource {
 };
 
 InputAdapter parquet_input(std::string name, std::string doc, RecordType type) {
-  return {
-      .name = std::move(name),
-      .doc = std::move(doc),
-      .type = type,
-      .open = [type](const SourceHandle& handle,
-                     Console& console) { return std::make_shared<ParquetSource>(handle, console, type); },
-      .list_data_sets = list_data_sets,
-  };
+  return reading_files({.name = std::move(name), .doc = std::move(doc), .type = type},
+                       [type](const SourceHandle& handle, InputFiles files, Console& console) {
+                         return std::make_shared<ParquetSource>(handle, std::move(files), console, type);
+                       });
 }
 
 }  // namespace
+
+std::shared_ptr<const Source> open_parquet_columns(const SourceHandle& handle, InputFiles files, Console& console) {
+  return std::make_shared<ParquetSource>(handle, std::move(files), console, RecordType::columnar);
+}
 
 void add_parquet_inputs(Registry& registry) {
   registry.add(parquet_input("parquetColumnar", "Reads the columns of Parquet files as Strings, nested ones as JSON.",

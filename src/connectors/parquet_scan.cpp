@@ -132,10 +132,10 @@ class Sieve {
 
 class GroupReader final : public BatchReader {
  public:
-  GroupReader(std::shared_ptr<ScanState> scan, const ParquetTable::RowGroup& group)
+  /// It opens the file itself unless it is given.
+  GroupReader(std::shared_ptr<ScanState> scan, const ParquetTable::RowGroup& group, std::shared_ptr<const File> file)
       : scan_(std::move(scan)), group_(group) {
     const ScanRequest& request = scan_->request;
-    std::shared_ptr<const File> file;
     std::vector<ParquetFieldReader*> readers(scan_->table->fields.size());
     const auto readers_of = [&](const std::vector<std::size_t>& fields) {
       std::vector<ParquetFieldReader*> found;
@@ -241,19 +241,13 @@ class TableScan final : public Scan {
   const std::vector<Split>& splits() const override { return splits_; }
 
   std::unique_ptr<BatchReader> open(std::size_t split) override {
-    const ParquetTable& table = *state_->table;
-    const ParquetTable::RowGroup& group = table.groups[split];
+    const ParquetTable::RowGroup& group = state_->table->groups[split];
     return reading_parquet(group.part->file->path(), [&] -> std::unique_ptr<BatchReader> {
-      const auto has_values = [&](const FieldRanges& range) {
-        return table.faults[range.field] || may_have_rows_in(range, group, table.fields[range.field].type.sql);
-      };
-      const auto has_places = [&](const FieldBox& box) { return table.faults[box.field] || may_touch(box, group); };
-      if (!std::ranges::all_of(state_->request.ranges, has_values) ||
-          !std::ranges::all_of(state_->request.boxes, has_places)) {
+      if (!may_have_rows(group)) {
         ++skipped_;
         return std::make_unique<NoRows>();
       }
-      return std::make_unique<GroupReader>(state_, group);
+      return std::make_unique<GroupReader>(state_, group, ahead_.take(split));
     });
   }
 
@@ -262,9 +256,31 @@ class TableScan final : public Scan {
   }
 
  private:
+  bool may_have_rows(const ParquetTable::RowGroup& group) const {
+    const ParquetTable& table = *state_->table;
+    const auto has_values = [&](const FieldRanges& range) {
+      return table.faults[range.field] || may_have_rows_in(range, group, table.fields[range.field].type.sql);
+    };
+    const auto has_places = [&](const FieldBox& box) { return table.faults[box.field] || may_touch(box, group); };
+    return std::ranges::all_of(state_->request.ranges, has_values) &&
+           std::ranges::all_of(state_->request.boxes, has_places);
+  }
+
+  WantedBytes bytes_of(std::size_t split) const {
+    if (split >= splits_.size()) return {};
+    const ParquetTable::RowGroup& group = state_->table->groups[split];
+    if (!group.part->file->is_remote() || !may_have_rows(group)) return {};
+    std::vector<int> fields;
+    const auto add = [&](std::size_t field) { fields.push_back(group.part->columns[field].field); };
+    std::ranges::for_each(state_->request.fields, add);
+    for (const ScanFilter& filter : state_->request.filters) std::ranges::for_each(filter.fields, add);
+    return group.part->bytes_of(group.index, fields);
+  }
+
   std::shared_ptr<ScanState> state_;
   std::vector<Split> splits_;
   std::atomic<std::size_t> skipped_ = 0;
+  FilesAhead ahead_{[this](std::size_t split) { return bytes_of(split); }};
 };
 
 }  // namespace

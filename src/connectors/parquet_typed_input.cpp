@@ -4,10 +4,10 @@
 
 #include "connectors/adapters.h"
 #include "connectors/box_option.h"
+#include "connectors/file_input.h"
 #include "connectors/geometry_option.h"
 #include "connectors/parquet_scan.h"
 #include "connectors/parquet_statistics.h"
-#include "connectors/paths.h"
 #include "connectors/sorted_by.h"
 
 namespace galley {
@@ -31,8 +31,8 @@ std::set<RecordType> families_in(const ParquetTable& table) {
 
 class TypedParquetSource final : public FileSource {
  public:
-  TypedParquetSource(const SourceHandle& handle, Console& console, bool is_geoparquet)
-      : FileSource(handle, console),
+  TypedParquetSource(const SourceHandle& handle, InputFiles files, Console& console, bool is_geoparquet)
+      : FileSource(std::move(files)),
         box_(wanted_box(handle.options)),
         table_(std::make_shared<ParquetTable>(
             files_,
@@ -73,16 +73,11 @@ class TypedParquetSource final : public FileSource {
 InputAdapter typed_input(std::string name, std::string doc, bool is_geoparquet) {
   std::vector options{sorted_by_option(), box_option()};
   if (is_geoparquet) options.push_back(geometry_option());
-  return {
-      .name = std::move(name),
-      .doc = std::move(doc),
-      .type = RecordType::columnar,
-      .options = std::move(options),
-      .open = [is_geoparquet](
-                  const SourceHandle& handle,
-                  Console& console) { return std::make_shared<TypedParquetSource>(handle, console, is_geoparquet); },
-      .list_data_sets = list_data_sets,
-  };
+  return reading_files(
+      {.name = std::move(name), .doc = std::move(doc), .type = RecordType::columnar, .options = std::move(options)},
+      [is_geoparquet](const SourceHandle& handle, InputFiles files, Console& console) {
+        return std::make_shared<TypedParquetSource>(handle, std::move(files), console, is_geoparquet);
+      });
 }
 
 }  // namespace

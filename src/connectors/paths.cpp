@@ -1,15 +1,14 @@
 #include "connectors/paths.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <set>
 
 #include "base/error.h"
 #include "base/unicode.h"
-#include "connectors/glob.h"
-#include "formats/codec.h"
+#include "connectors/file_search.h"
+#include "connectors/remote_path.h"
 
 namespace galley {
 namespace {
@@ -19,19 +18,11 @@ namespace fs = std::filesystem;
 constexpr std::string_view hidden_files_hint =
     "files whose names begin with _ or . or end in .crc are skipped, unless the path spells the name out";
 
-/// The scheme of a URI, or an empty text for a plain path.
-std::string_view scheme_of(std::string_view path) {
-  const auto is_letter = [](char c) { return ascii_lower(c) != ascii_upper(c); };
-  const auto end = std::ranges::find_if_not(
-      path, [&](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '-' || c == '.'; });
-  return end != path.end() && *end == ':' && is_letter(path[0]) ? std::string_view(path.begin(), end) : "";
-}
-
 std::string_view without_scheme(std::string_view path) {
   const std::string_view scheme = scheme_of(path);
   if (!scheme.empty() && !equal_ignoring_case(scheme, "file")) {
     throw Error(Code::script, "the scheme {}: of the path {} is not supported", scheme, shown(path))
-        .hint("a path is plain or begins with file:");
+        .hint("a path is plain, or begins with file:, s3:, s3a:, s3n:, s3d: or hdfs:");
   }
   std::string_view rest = scheme.empty() ? path : path.substr(scheme.size() + 1);
   if (!scheme.empty() && rest.starts_with("//")) {
@@ -56,94 +47,6 @@ std::string absolute_path(std::string_view path) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
-std::string child_of(const std::string& folder, std::string_view name) {
-  return (folder + (folder.ends_with('/') ? "" : "/")).append(name);
-}
-
-struct stat status_of(const std::string& path) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) throw system_error("read", path);
-  return status;
-}
-
-struct Entry {
-  std::string name;
-  /// Or a link to one.
-  bool is_folder;
-
-  bool is_hidden() const {
-    return name.starts_with('.') ||
-           (is_folder ? name == "_temporary" : name.starts_with('_') || name.ends_with(".crc"));
-  }
-};
-
-std::vector<Entry> entries_of(const std::string& folder) {
-  std::vector<Entry> entries;
-  std::error_code error;
-  for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator(); at.increment(error)) {
-    // A broken link passes for a file, so it is an error only if it is wanted.
-    std::error_code broken;
-    entries.push_back({at->path().filename(), at->is_directory(broken)});
-  }
-  if (error) throw Error(Code::io, "cannot read {}: {}", folder, error.message());
-  return entries;
-}
-
-/// Without a final codec suffix or `.parquet`. Nothing if it has neither.
-std::optional<std::string_view> without_format_suffix(std::string_view name) {
-  const std::size_t dot = name.rfind('.');
-  if (dot == 0 || dot == std::string_view::npos) return std::nullopt;
-  if (codec_of_file(name) == Codec::none && !equal_ignoring_case(name.substr(dot), ".parquet")) return std::nullopt;
-  return name.substr(0, dot);
-}
-
-/// The files below a folder that a pattern matches, or all of them if the pattern is empty.
-class Search {
- public:
-  Search(const std::string& folder, std::string_view pattern) : glob_(pattern) {
-    visit(folder, glob_.start(), pattern.empty());
-    std::ranges::sort(files, {}, &InputFile::path);
-    std::ranges::sort(near_misses);
-  }
-
-  InputFiles files;
-  /// Files and folders of whose names the pattern matches only the start.
-  std::vector<std::string> near_misses;
-
- private:
-  /// The recursion is bounded by the system's limit on the length of a path.
-  void visit(const std::string& folder, const Glob::Places& places, bool take_all) {
-    const struct stat status = status_of(folder);
-    const std::pair identity(status.st_dev, status.st_ino);
-    if (!open_folders_.insert(identity).second) return;
-    for (const Entry& entry : entries_of(folder)) {
-      const std::string path = child_of(folder, entry.name);
-      const auto wildcards = entry.is_hidden() ? Glob::Wildcards::off : Glob::Wildcards::on;
-      const bool taken = (take_all && !entry.is_hidden()) || matches(places, entry.name, wildcards);
-      const Glob::Places inside = entry.is_folder ? glob_.after(places, entry.name + '/', wildcards) : Glob::Places();
-      if (entry.is_folder && (taken || !inside.empty())) {
-        visit(path, inside, taken || glob_.is_match(inside));
-      } else if (taken) {
-        files.push_back(std::make_shared<const InputFile>(path, status_of(path).st_size));
-      } else if (!entry.is_hidden() && glob_.matches_start_of(places, entry.name)) {
-        near_misses.push_back(path);
-      }
-    }
-    open_folders_.erase(identity);
-  }
-
-  bool matches(const Glob::Places& places, std::string_view name, Glob::Wildcards wildcards) const {
-    for (std::optional stem = name; stem; stem = without_format_suffix(*stem)) {
-      if (glob_.is_match(glob_.after(places, *stem, wildcards))) return true;
-    }
-    return false;
-  }
-
-  Glob glob_;
-  /// Those on the way down. A link back to one of them would loop.
-  std::set<std::pair<dev_t, ino_t>> open_folders_;
-};
-
 void warn_of_near_misses(std::string_view item, const std::vector<std::string>& paths, Console& console) {
   constexpr std::size_t most_named = 5;
   if (paths.empty()) return;
@@ -153,29 +56,72 @@ void warn_of_near_misses(std::string_view item, const std::vector<std::string>& 
   console.warn(formatted("skipped {}: the pattern {} matches only the start of the name", list, shown(item)));
 }
 
-InputFiles files_of_item(std::string_view item, Console& console) {
-  const PatternParts parts = cut_at_wildcard(without_scheme(item));
-  const std::string fixed = absolute_path(parts.fixed);
-  if (parts.rest.empty()) {
-    const struct stat status = status_of(fixed);
-    if (!S_ISDIR(status.st_mode)) return {std::make_shared<const InputFile>(fixed, status.st_size)};
-  } else if (std::error_code error; !fs::is_directory(fixed, error)) {
+bool is_direct_path(std::string_view path) { return is_remote_path(path) && RemotePath(path).is_direct(); }
+
+/// What the paths of the objects that an `s3d:` path names begin with.
+std::string start_of_direct(std::string_view path) {
+  const RemotePath remote(path);
+  return formatted("{}://{}/{}", remote.scheme, remote.host, remote.key);
+}
+
+InputFiles files_of_item(std::string_view item, Console& console, const Options& options) {
+  if (is_direct_path(item)) return list_starting(start_of_direct(item), options);
+  const bool is_remote = is_remote_path(item);
+  const PatternParts parts = cut_at_wildcard(is_remote ? item : without_scheme(item));
+  const auto [system, fixed] = locate(is_remote ? parts.fixed : absolute_path(parts.fixed), options);
+  const std::optional<FileEntry> found = system->status(fixed);
+  if (!found && parts.rest.empty()) throw Error(Code::io, "cannot read {}: {}", fixed, std::strerror(ENOENT));
+  if (parts.rest.empty() && !found->is_folder) return {system->file(fixed, *found)};
+  // On S3, an object and a folder can have the same name.
+  if (!found || !(found->is_folder || is_remote)) {
     throw Error(Code::io, "no file matches {}: cannot read {}: {}", shown(item), fixed,
-                error ? error.message() : "it is not a directory");
+                found ? "it is not a directory" : std::strerror(ENOENT));
   }
-  Search search(fixed, parts.rest);
+  FileSearch search(*system, fixed, parts.rest);
   warn_of_near_misses(item, search.near_misses, console);
   return std::move(search.files);
 }
 
+/// Groups the files by what stands between `start` and the next slash.
+std::vector<InputAdapter::Part> groups_after(const std::string& start, const InputFiles& files) {
+  std::set<std::string> names;
+  for (const auto& file : files) {
+    const std::size_t end = file->path().find('/', start.size());
+    if (end != std::string::npos) names.insert(file->path().substr(start.size(), end - start.size()));
+  }
+  // It is a folder without its final slash.
+  if (names.contains("")) {
+    InputFiles inner = files;
+    std::erase_if(inner, [&](const auto& file) { return !file->path().starts_with(start + '/'); });
+    return groups_after(start + '/', inner);
+  }
+  std::vector<InputAdapter::Part> parts;
+  parts.reserve(names.size());
+  for (const std::string& name : names) parts.push_back({name, start + name + '/'});
+  return parts;
+}
+
+std::vector<InputAdapter::Part> folders_with_files(const std::string& path, const Options& options) {
+  if (is_direct_path(path)) return groups_after(start_of_direct(path), list_starting(start_of_direct(path), options));
+  const auto [system, folder] = locate(path, options);
+  if (system->is_remote()) return groups_after(child_of(folder, ""), system->list_below(folder));
+  std::vector<InputAdapter::Part> parts;
+  for (const FileEntry& entry : system->list(folder)) {
+    if (!entry.is_folder || entry.is_hidden()) continue;
+    std::string child = child_of(folder, entry.name);
+    if (!system->list_below(child).empty()) parts.push_back({entry.name, std::move(child)});
+  }
+  return parts;
+}
+
 }  // namespace
 
-InputFiles list_files(std::string_view path, Console& console) {
+InputFiles list_files(std::string_view path, Console& console, const Options& options) {
   InputFiles files;
   std::vector<std::string_view> fruitless;
-  for (const std::string_view item : split_patterns(path)) {
+  for (const std::string_view item : is_direct_path(path) ? std::vector{path} : split_patterns(path)) {
     if (item.empty() && !path.empty()) throw Error(Code::script, "the path {} has an empty item", shown(path));
-    const InputFiles found = files_of_item(item, console);
+    const InputFiles found = files_of_item(item, console, options);
     if (found.empty()) fruitless.push_back(item);
     files.append_range(found);
   }
@@ -184,27 +130,21 @@ InputFiles list_files(std::string_view path, Console& console) {
   return files;
 }
 
-InputFiles list_folder(std::string_view folder) {
-  Search search(local_path(folder), "");
-  if (search.files.empty()) {
+InputFiles list_folder(std::string_view folder, const Options& options) {
+  const auto [system, path] = locate(folder, options);
+  InputFiles files = system->list_below(path);
+  if (files.empty())
     throw Error(Code::io, "there is no file in {}", shown(folder)).hint(std::string(hidden_files_hint));
-  }
-  return std::move(search.files);
+  return files;
 }
 
-std::vector<InputAdapter::Part> list_data_sets(const std::string& path, const Options& /*options*/) {
-  const std::string folder = local_path(path);
-  std::vector<InputAdapter::Part> parts;
-  for (const Entry& entry : entries_of(folder)) {
-    if (!entry.is_folder || entry.is_hidden()) continue;
-    std::string child = child_of(folder, entry.name);
-    if (!Search(child, "").files.empty()) parts.push_back({entry.name, std::move(child)});
-  }
+std::vector<InputAdapter::Part> list_data_sets(const std::string& path, const Options& options) {
+  std::vector<InputAdapter::Part> parts = folders_with_files(path, options);
   if (parts.empty()) {
     throw Error(Code::io, "no directory in {} holds a file", shown(path))
         .hint("with *, each directory in the path becomes a data set, and files at the top are ignored");
   }
-  std::ranges::sort(parts, {}, &InputAdapter::Part::name);
+
   return parts;
 }
 
@@ -215,7 +155,10 @@ std::string data_set_folder(std::string_view path, std::string_view data_set) {
     throw Error(Code::script, "the data set name {} cannot be a directory under {}", shown(data_set), shown(path))
         .hint("a name that is written out may not hold .. between its slashes, or a zero byte");
   }
-  return absolute_path(child_of(local_path(path), data_set));
+  if (!is_remote_path(path)) return absolute_path(child_of(local_path(path), data_set));
+  RemotePath remote(path);
+  remote.key = child_of(remote.key, data_set);
+  return remote.normal();
 }
 
 std::string part_name(std::int32_t partition) { return formatted("part-{:05}", partition); }

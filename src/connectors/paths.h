@@ -12,10 +12,11 @@
 namespace galley {
 
 /// The files of an input path: items separated by commas, each a file, a folder or a pattern. Finding none is an error.
-InputFiles list_files(std::string_view path, Console& console);
+/// The options say how to reach S3.
+InputFiles list_files(std::string_view path, Console& console, const Options& options = {});
 
 /// The files at any depth below a folder whose name is no pattern.
-InputFiles list_folder(std::string_view folder);
+InputFiles list_folder(std::string_view folder, const Options& options = {});
 
 /// For `CREATE name *`: the folders directly in `path` that hold a file, by name. Finding none is an error.
 std::vector<InputAdapter::Part> list_data_sets(const std::string& path, const Options& options = {});

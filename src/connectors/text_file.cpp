@@ -48,8 +48,8 @@ std::uint64_t count_line_ends(ByteStream& stream, std::uint64_t size) {
 TextFile::TextFile(std::shared_ptr<const InputFile> input, std::optional<std::string> encoding)
     : input_(std::move(input)), codec_(codec_of_file(input_->path())), encoding_(std::move(encoding)) {}
 
-std::unique_ptr<ByteStream> TextFile::open() const {
-  const std::shared_ptr<const File> file = input_->open();
+std::unique_ptr<ByteStream> TextFile::open(std::shared_ptr<const File> file) const {
+  if (!file) file = input_->open();
   // A file without bytes is empty whatever its suffix.
   if (file->size() == 0) return file_range(file, 0, 0);
   std::unique_ptr<ByteStream> stream = decompressed(file, codec_);

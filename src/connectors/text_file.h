@@ -21,8 +21,8 @@ class TextFile final : public Locator {
   /// Whether the file's bytes are the text's, so that reading can start anywhere.
   bool is_plain() const { return codec_ == Codec::none && !encoding_; }
 
-  /// All of the text.
-  std::unique_ptr<ByteStream> open() const;
+  /// All of the text. It opens the file itself unless it is given.
+  std::unique_ptr<ByteStream> open(std::shared_ptr<const File> file = nullptr) const;
 
   std::string locate(std::uint64_t position) const override;
 

@@ -124,8 +124,9 @@ void start_reading(TextWindow& window) {
   if (window.text().bytes.starts_with(byte_order_mark)) window.move_to(byte_order_mark.size());
 }
 
-std::vector<std::string> attribute_names(const std::vector<std::string>& columns) {
-  std::unordered_set<std::string_view> seen{"_"};
+std::vector<std::string> attribute_names(const std::vector<std::string>& columns, bool skips_underscore) {
+  std::unordered_set<std::string_view> seen;
+  if (skips_underscore) seen.insert("_");
   std::vector<std::string> names;
   for (const std::string& column : columns) {
     if (seen.insert(column).second) names.push_back(column);
@@ -151,7 +152,7 @@ CsvLayout read_layout(TextWindow& window, const TextFormat& format, const std::v
   // Every attribute must be there, so that whether a file is accepted does not depend on what a plan reads of it.
   ColumnFinder finder(header.names);
   std::vector<std::size_t> places;
-  for (const std::string& name : attribute_names(format.columns)) {
+  for (const std::string& name : attribute_names(format.columns, format.skips_underscore)) {
     const std::vector<std::size_t> matches = finder.find(name);
     if (matches.size() != 1) {
       throw unknown_column_error(name, matches.size(), header, format.dialect.delimiter)

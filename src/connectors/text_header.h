@@ -20,13 +20,15 @@ struct TextFormat {
   std::vector<std::string> columns;
   /// Whether the list was taken from a header, as the script gave none.
   bool takes_all_columns = false;
+  /// If false, `_` is a name like any other.
+  bool skips_underscore = true;
 };
 
 /// Reads the start of a file, and passes over a byte order mark. A known binary format is an error.
 void start_reading(TextWindow& window);
 
 /// The attributes that a column list gives: each name once, and no `_`.
-std::vector<std::string> attribute_names(const std::vector<std::string>& columns);
+std::vector<std::string> attribute_names(const std::vector<std::string>& columns, bool skips_underscore = true);
 
 /// The names in the header of a file. One that has only blank lines has none.
 std::vector<std::string> read_header_names(const std::shared_ptr<const TextFile>& file, const CsvDialect& dialect);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "connectors/adapters.h"
-#include "connectors/paths.h"
+#include "connectors/file_input.h"
 #include "connectors/text_header.h"
 #include "connectors/text_scan.h"
 
@@ -43,11 +43,11 @@ class TextParser final : public RecordParser {
 
 class TextSource final : public FileSource {
  public:
-  TextSource(const SourceHandle& handle, TextFormat format, std::size_t split_bytes, Console& console)
-      : FileSource(handle, console), format_(std::move(format)), split_bytes_(split_bytes), console_(console) {
+  TextSource(const SourceHandle& handle, InputFiles files, TextFormat format, std::size_t split_bytes, Console& console)
+      : FileSource(std::move(files)), format_(std::move(format)), split_bytes_(split_bytes), console_(console) {
     for (const auto& file : files_) ranges_.push_back({.file = std::make_shared<TextFile>(file, format_.encoding)});
     if (format_.columns.empty()) take_columns_from_header();
-    for (std::string& name : attribute_names(format_.columns)) {
+    for (std::string& name : attribute_names(format_.columns, format_.skips_underscore)) {
       metadata_.fields.push_back({std::move(name), {.kind = Kind::string, .nullable = false}});
     }
     metadata_.declared = format_.columns;
@@ -66,7 +66,7 @@ class TextSource final : public FileSource {
     format_.takes_all_columns = true;
     for (const TextRanges& ranges : ranges_) {
       format_.columns = read_header_names(ranges.file, format_.dialect);
-      std::erase(format_.columns, "_");
+      if (format_.skips_underscore) std::erase(format_.columns, "_");
       if (!format_.columns.empty()) return;
     }
   }
@@ -132,21 +132,20 @@ TextFormat columnar_format(const SourceHandle& handle) {
 }  // namespace
 
 InputAdapter text_lines_input(std::size_t split_bytes) {
-  return {
+  InputAdapter adapter{
       .name = "hadoopText",
       .doc = "Reads each line of text files as a PlainText record.",
       .type = RecordType::plain_text,
       .options = {encoding_option()},
-      .open =
-          [split_bytes](const SourceHandle& handle, Console& console) {
-            return std::make_shared<TextSource>(handle, lines_format(handle), split_bytes, console);
-          },
-      .list_data_sets = list_data_sets,
   };
+  return reading_files(
+      std::move(adapter), [split_bytes](const SourceHandle& handle, InputFiles files, Console& console) {
+        return std::make_shared<TextSource>(handle, std::move(files), lines_format(handle), split_bytes, console);
+      });
 }
 
 InputAdapter text_columnar_input(std::size_t split_bytes) {
-  return {
+  InputAdapter adapter{
       .name = "textColumnar",
       .doc = "Reads delimited text files, such as CSV, as Columnar records of Strings.",
       .type = RecordType::columnar,
@@ -162,12 +161,17 @@ InputAdapter text_columnar_input(std::size_t split_bytes) {
                    .doc = "Whether a backslash always escapes a quote, a backslash or the delimiter, as in OpenCSV.",
                    .fallback = Value(false)},
                   encoding_option()},
-      .open =
-          [split_bytes](const SourceHandle& handle, Console& console) {
-            return std::make_shared<TextSource>(handle, columnar_format(handle), split_bytes, console);
-          },
-      .list_data_sets = list_data_sets,
   };
+  return reading_files(
+      std::move(adapter), [split_bytes](const SourceHandle& handle, InputFiles files, Console& console) {
+        return std::make_shared<TextSource>(handle, std::move(files), columnar_format(handle), split_bytes, console);
+      });
+}
+
+std::shared_ptr<const Source> open_plain_text_columns(const SourceHandle& handle, InputFiles files, Console& console) {
+  TextFormat format = columnar_format(handle);
+  format.skips_underscore = false;
+  return std::make_shared<TextSource>(handle, std::move(files), std::move(format), text_split_bytes, console);
 }
 
 void add_text_inputs(Registry& registry) {

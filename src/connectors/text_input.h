@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "spi/source.h"
+#include "connectors/input_file.h"
 
 // The adapters that read text. The size of a split never changes what they read.
 namespace galley {
@@ -15,5 +15,8 @@ InputAdapter text_lines_input(std::size_t split_bytes = text_split_bytes);
 
 /// `textColumnar`.
 InputAdapter text_columnar_input(std::size_t split_bytes = text_split_bytes);
+
+/// Reads the files as `textColumnar` does, except that `_` is a name like any other.
+std::shared_ptr<const Source> open_plain_text_columns(const SourceHandle& handle, InputFiles files, Console& console);
 
 }  // namespace galley

@@ -1,4 +1,5 @@
 #include "connectors/adapters.h"
+#include "connectors/file_sink.h"
 #include "connectors/text_sink.h"
 #include "formats/delimited_writer.h"
 
@@ -37,21 +38,20 @@ void add_text_output(Registry& registry) {
       .name = "hadoopText",
       .doc = "Writes a text file for each partition: PlainText as it is, and Columnar as delimited fields.",
       .takes = {RecordType::plain_text, RecordType::columnar},
-      .options =
-          {
-              {.name = "delimiter",
-               .doc = "The character between fields. Only its first character counts.",
-               .fallback = Value("\t")},
-              {.name = "codec",
-               .takes = choice,
-               .doc = "How the files are compressed.",
-               .fallback = Value("NONE"),
-               .choices = {"NONE", "GZ", "BZ2", "SNAPPY", "LZ4", "ZST"}},
-              {.name = "overwrite",
-               .takes = boolean,
-               .doc = "Whether text parts that are already there are replaced. If not, they are an error.",
-               .fallback = Value(true)},
-          },
+      .options = with_upload_options({
+          {.name = "delimiter",
+           .doc = "The character between fields. Only its first character counts.",
+           .fallback = Value("\t")},
+          {.name = "codec",
+           .takes = choice,
+           .doc = "How the files are compressed.",
+           .fallback = Value("NONE"),
+           .choices = {"NONE", "GZ", "BZ2", "SNAPPY", "LZ4", "ZST"}},
+          {.name = "overwrite",
+           .takes = boolean,
+           .doc = "Whether text parts that are already there are replaced. If not, they are an error.",
+           .fallback = Value(true)},
+      }),
       .open = open_text,
   });
 }

@@ -37,7 +37,10 @@ class FileSampler {
       const std::uint64_t pieces = std::max<std::uint64_t>(share / 2 / piece_bytes, 1);
       const std::uint64_t step = (size - reached) / pieces;
       // The last piece ends with the file, where totals and the greatest keys are.
-      for (std::uint64_t piece = pieces; piece-- > 0;) read_piece(size - piece * step, std::min(step, piece_bytes));
+      const std::uint64_t bytes = std::min(step, piece_bytes);
+      const std::shared_ptr<const File> file = file_->input().open();
+      for (std::uint64_t piece = 0; piece < pieces; ++piece) file->will_read(size - piece * step - bytes, bytes + 1);
+      for (std::uint64_t piece = pieces; piece-- > 0;) read_piece(file, size - piece * step, bytes);
     }
     const bool is_packed = codec_of_file(file_->input().path()) != Codec::none;
     const double text_bytes =
@@ -59,8 +62,7 @@ class FileSampler {
   }
 
   /// The records in the `bytes` before `end`. They begin at a guess, so a fault means nothing.
-  void read_piece(std::uint64_t end, std::uint64_t bytes) {
-    const std::shared_ptr<const File> file = file_->input().open();
+  void read_piece(const std::shared_ptr<const File>& file, std::uint64_t end, std::uint64_t bytes) {
     if (file->size() < end) return;
     TextWindow window(file_, file_range(file, end - bytes, file->size()), end - bytes);
     window.read_more(bytes + 1);

@@ -7,6 +7,8 @@
 #include <mutex>
 #include <utility>
 
+#include "connectors/files_ahead.h"
+
 // A split has the records that begin after its first byte and no later than its end; a file's first split also has
 // the first record. Since a line break may stand inside quotes, only the split before knows for sure where a split's
 // first record begins. So each guesses that it is after the first line break, parses, and then checks the guess.
@@ -132,6 +134,7 @@ struct OpenText {
 
 struct ScannedFile {
   std::shared_ptr<const TextFile> text;
+  std::size_t number = 0;
   std::uint64_t size = 0;
   std::shared_ptr<OddRecords> odd = std::make_shared<OddRecords>();
 
@@ -175,6 +178,7 @@ class TextScan final : public Scan {
   void add_splits(const TextRanges& ranges) {
     ScannedFile& file = files_.emplace_back();
     file.text = ranges.file;
+    file.number = files_.size() - 1;
     file.size = file.text->input().open()->size();
     const std::string uri = file.text->input().uri();
     const std::uint64_t step = file.text->is_plain() ? split_bytes_ : file.size;
@@ -188,17 +192,18 @@ class TextScan final : public Scan {
     }
   }
 
-  std::unique_ptr<BatchReader> open_stream(const ScannedFile& file) const {
-    TextWindow window(file.text, file.text->open(), 0);
+  std::unique_ptr<BatchReader> open_stream(const ScannedFile& file) {
+    TextWindow window(file.text, file.text->open(ahead_.take(file.number)), 0);
     std::shared_ptr<const RecordParser> parser = start_(window);
     return std::make_unique<RecordReader>(std::move(window), std::move(parser),
                                           std::numeric_limits<std::uint64_t>::max(), split_bytes_, file.odd);
   }
 
-  std::shared_ptr<const OpenText> share(ScannedFile& file) const {
+  std::shared_ptr<const OpenText> share(ScannedFile& file) {
     const std::scoped_lock lock(file.mutex);
     if (!file.open) {
-      std::shared_ptr<const File> opened = file.text->input().open();
+      std::shared_ptr<const File> opened = ahead_.take(file.number);
+      if (!opened) opened = file.text->input().open();
       TextWindow window(file.text, file_range(opened, 0, file.size), 0);
       std::shared_ptr<const RecordParser> parser = start_(window);
       file.open = std::make_shared<OpenText>(std::move(opened), std::move(parser), window.offset());
@@ -237,6 +242,11 @@ class TextScan final : public Scan {
   std::vector<Split> splits_;
   std::vector<ScannedFile*> file_of_split_;
   std::vector<std::promise<SplitEnd>> ends_;
+  FilesAhead ahead_{[this](std::size_t number) {
+    if (number >= files_.size() || files_[number].size == 0 || !files_[number].text->input().is_remote())
+      return WantedBytes();
+    return WantedBytes{&files_[number].text->input(), {{0, files_[number].size}}};
+  }};
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/secrets.h"
 #include "base/unicode.h"
+#include "connectors/s3direct.h"
 #include "functions/operators.h"
 #include "operations/loaded_geometries.h"
 #include "operations/sql_values.h"
@@ -21,6 +22,16 @@ std::string name_of_geometry(const NameList& attributes) {
   const auto is_it = [&](const std::string& other) { return equal_ignoring_case(name, other); };
   for (int number = 1; std::ranges::any_of(attributes, is_it); ++number) name = formatted("geometry_{}", number);
   return name;
+}
+
+ExprPtr hash_key(const Stream& stream, const InputAdapter& adapter) {
+  if (!hashes_lines_unpadded(adapter)) return stream.record_hash();
+  const auto hash = [](std::string_view line) {
+    std::uint32_t sum = 1;
+    for (const char byte : line) sum = 31 * sum + static_cast<std::int8_t>(byte);
+    return static_cast<std::int32_t>(sum);
+  };
+  return call(scalar({.name = "unpadded_line_hash"}, hash), {stream.line()});
 }
 
 }  // namespace
@@ -54,7 +65,7 @@ Stream load(std::string name, const InputAdapter& adapter, const SourceHandle& h
   if (metadata.spatial) make_geometries(stream, *metadata.spatial);
   stream.key = stream.define("key", keying == Keying::source   ? reference(scan.source_hash)
                                     : keying == Keying::random ? call(kernels::random_integer(), {})
-                                                               : stream.record_hash());
+                                                               : hash_key(stream, adapter));
   stream.has_new_work = false;
   return stream;
 }

@@ -29,7 +29,7 @@ std::string error_of(auto action) {
 
 class ListedSource final : public FileSource {
  public:
-  ListedSource(const std::string& path, Console& console) : FileSource({.path = path}, console) {}
+  ListedSource(const std::string& path, Console& console) : FileSource(list_files(path, console)) {}
   std::unique_ptr<Scan> scan(const ScanRequest&) const override { return nullptr; }
 };
 
@@ -161,7 +161,7 @@ TEST(LocalPath, IsAbsoluteAndPlain) {
   }
   EXPECT_EQ(local_path("12:30"), fs::current_path() / "12:30");
   EXPECT_EQ(local_path("file:/"), "/");
-  EXPECT_TRUE(error_of([] { local_path("hdfs://node/a"); }).contains("scheme hdfs"));
+  EXPECT_TRUE(error_of([] { local_path("ftp://node/a"); }).contains("scheme ftp"));
   for (const char* path : {"", "file:", "file://node/a"}) EXPECT_THROW(local_path(path), Error) << path;
 }
 

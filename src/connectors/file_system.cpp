@@ -1,0 +1,134 @@
+#include "connectors/file_system.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <ranges>
+
+#include "connectors/file_search.h"
+#include "connectors/paths.h"
+#include "connectors/remote_calls.h"
+#include "connectors/remote_object.h"
+#include "connectors/remote_path.h"
+#include "connectors/remote_store.h"
+
+namespace galley {
+namespace {
+
+namespace fs = std::filesystem;
+
+class LocalFiles final : public FileSystem {
+ public:
+  bool is_remote() const override { return false; }
+
+  std::optional<FileEntry> status(const std::string& path) const override {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) == 0) return FileEntry{fs::path(path).filename(), S_ISDIR(status.st_mode)};
+    if (errno != ENOENT) throw system_error("read", path);
+    return std::nullopt;
+  }
+
+  std::vector<FileEntry> list(const std::string& folder) const override {
+    std::vector<FileEntry> entries;
+    std::error_code error;
+    for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator(); at.increment(error)) {
+      // A broken link passes for a file, so it is an error only if it is wanted.
+      std::error_code broken;
+      entries.push_back({at->path().filename(), at->is_directory(broken)});
+    }
+    if (error) throw Error(Code::io, "cannot read {}: {}", folder, error.message());
+    std::ranges::sort(entries, {}, &FileEntry::name);
+    return entries;
+  }
+
+  InputFiles list_below(const std::string& folder) const override { return FileSearch(*this, folder, "").files; }
+
+  std::shared_ptr<const InputFile> file(const std::string& path, const FileEntry& /*entry*/) const override {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) throw system_error("read", path);
+    return std::make_shared<const InputFile>(path, status.st_size);
+  }
+};
+
+/// Whether the file's name, or that of a folder on the way to it, is hidden.
+bool is_hidden_path(std::string_view path) {
+  for (const auto& name : path | std::views::split('/')) {
+    if (FileEntry{std::string(name.begin(), name.end()), name.end() != path.end()}.is_hidden()) return true;
+  }
+  return false;
+}
+
+class RemoteFiles final : public FileSystem {
+ public:
+  explicit RemoteFiles(const RemoteStore& store) : store_(store) {}
+
+  bool is_remote() const override { return true; }
+
+  std::optional<FileEntry> status(const std::string& path) const override {
+    return awaited(in_background([&store = store_, path] { return store.status(path); }));
+  }
+
+  std::vector<FileEntry> list(const std::string& folder) const override {
+    return listed([&store = store_, folder] { return store.list(folder, false); });
+  }
+
+  InputFiles list_below(const std::string& folder) const override {
+    return visible_files(child_of(folder, ""), listed([&store = store_, folder] { return store.list(folder, true); }));
+  }
+
+  InputFiles list_starting(const std::string& start) const {
+    return visible_files(start, listed([&store = store_, start] { return store.list_starting(start); }));
+  }
+
+  std::shared_ptr<const InputFile> file(const std::string& path, const FileEntry& entry) const override {
+    return std::make_shared<const InputFile>(std::make_shared<RemoteObject>(store_, path, entry.size));
+  }
+
+ private:
+  static std::vector<FileEntry> listed(const std::function<std::vector<FileEntry>()>& list) {
+    std::vector<FileEntry> entries = awaited(in_background(list));
+    // Hadoop's older clients mark a folder with such an object.
+    std::erase_if(entries, [](const FileEntry& entry) { return entry.size == 0 && entry.name.ends_with("_$folder$"); });
+    std::ranges::sort(entries, {}, &FileEntry::name);
+    return entries;
+  }
+
+  /// The entries are named by what follows `start`.
+  InputFiles visible_files(const std::string& start, const std::vector<FileEntry>& entries) const {
+    InputFiles files;
+    const std::size_t last_name = start.rfind('/') + 1;
+    for (const FileEntry& entry : entries) {
+      const std::string path = start + entry.name;
+      const bool is_spelt_out = entry.name.empty() || entry.name.starts_with('/');
+      if (entry.is_folder || is_hidden_path(is_spelt_out ? entry.name : path.substr(last_name))) continue;
+      files.push_back(file(path, entry));
+    }
+    return files;
+  }
+
+  const RemoteStore& store_;
+};
+
+}  // namespace
+
+bool FileEntry::is_hidden() const {
+  return name.starts_with('.') || (is_folder ? name == "_temporary" : name.starts_with('_') || name.ends_with(".crc"));
+}
+
+Location locate(std::string_view path, const Options& options) {
+  if (!is_remote_path(path)) return {std::make_shared<LocalFiles>(), local_path(path)};
+  std::string normal = RemotePath(path).normal();
+  return {std::make_shared<RemoteFiles>(store_of(normal, options)), std::move(normal)};
+}
+
+InputFiles list_starting(const std::string& start, const Options& options) {
+  return RemoteFiles(store_of(start, options)).list_starting(start);
+}
+
+std::string child_of(const std::string& folder, std::string_view name) {
+  return (folder + (folder.ends_with('/') ? "" : "/")).append(name);
+}
+
+}  // namespace galley

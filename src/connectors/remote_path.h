@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace galley {
+
+/// The scheme of a URI, or an empty text for a plain path.
+std::string_view scheme_of(std::string_view path);
+
+/// `SCHEME://HOST/KEY`, on S3 or HDFS.
+struct RemotePath {
+  /// A path that names no proper bucket or host is an error.
+  explicit RemotePath(std::string_view path);
+
+  bool is_on_hdfs() const { return scheme == "hdfs"; }
+  /// Whether it is Data Cooker's `s3d:`, whose key is the start of many.
+  bool is_direct() const { return scheme == "s3d"; }
+  /// Without `.`, `..`, and doubled or final slashes.
+  std::string normal() const;
+  /// Whether it is `folder` or below it, by whichever of S3's schemes.
+  bool is_in(const RemotePath& folder) const;
+
+  /// In lower case.
+  std::string scheme;
+  /// The bucket, or the name node, which may be left out.
+  std::string host;
+  std::string key;
+};
+
+}  // namespace galley
