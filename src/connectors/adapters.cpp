@@ -15,6 +15,8 @@ void add_builtin_adapters(Registry& registry) {
   add_geojson_input(registry);
   add_geojson_output(registry);
   add_s3direct_adapters(registry);
+  add_postgres_input(registry);
+  add_postgres_output(registry);
 }
 
 }  // namespace galley

@@ -18,6 +18,8 @@ void add_geojson_input(Registry& registry);
 void add_geojson_output(Registry& registry);
 /// After the outputs for text and Parquet.
 void add_s3direct_adapters(Registry& registry);
+void add_postgres_input(Registry& registry);
+void add_postgres_output(Registry& registry);
 
 void add_builtin_adapters(Registry& registry);
 
