@@ -21,8 +21,8 @@ class HdfsUpload final : public Upload {
  public:
   HdfsUpload(const ArrowStore& store, const std::string& path) : store_(store), path_(path) {
     const std::string inner = store.inner(path);
-    folder_ = inner.substr(0, inner.rfind('/') + 1);
-    staged_ = formatted("{}.{}.galley-{:08x}", folder_, inner.substr(folder_.size()), std::random_device()());
+    const std::size_t name = inner.rfind('/') + 1;
+    staged_ = formatted("{}.{}.galley-{:08x}", inner.substr(0, name), inner.substr(name), std::random_device()());
   }
 
   void send(int part, std::string_view bytes) override {
@@ -53,7 +53,7 @@ class HdfsUpload final : public Upload {
 
  private:
   const ArrowStore& store_;
-  std::string path_, folder_, staged_;
+  std::string path_, staged_;
   std::mutex mutex_;
   std::condition_variable turn_;
   int next_part_ = 0;

@@ -60,7 +60,7 @@ bool is_direct_path(std::string_view path) { return is_remote_path(path) && Remo
 
 /// What the paths of the objects that an `s3d:` path names begin with.
 std::string start_of_direct(std::string_view path) {
-  const RemotePath remote(path);
+  const RemotePath remote = RemotePath::of_script(path);
   return formatted("{}://{}/{}", remote.scheme, remote.host, remote.key);
 }
 
@@ -156,7 +156,7 @@ std::string data_set_folder(std::string_view path, std::string_view data_set) {
         .hint("a name that is written out may not hold .. between its slashes, or a zero byte");
   }
   if (!is_remote_path(path)) return absolute_path(child_of(local_path(path), data_set));
-  RemotePath remote(path);
+  RemotePath remote = RemotePath::of_script(path);
   remote.key = child_of(remote.key, data_set);
   return remote.normal();
 }

@@ -21,6 +21,16 @@ bool is_partition_folder(std::string_view folder) {
   });
 }
 
+/// What the outputs of one statement share.
+struct Statement {
+  explicit Statement(const WriteContext& context) : room(context.memory_limit, context.check) {}
+
+  UploadRoom room;
+  std::vector<std::string> published_folders;
+  /// Why an abort failed. The others would only wait as long, to fail alike.
+  std::string failure_of_abort;
+};
+
 class RemoteOutput final : public Transaction {
  public:
   RemoteOutput(Destination destination, const Options& options, const WriteContext& context)
@@ -32,7 +42,7 @@ class RemoteOutput final : public Transaction {
       throw Error(Code::script, "the content_type {} holds a control character", shown(content_type_));
     }
     const auto* const earlier = dynamic_cast<const RemoteOutput*>(context.earlier.get());
-    room_ = earlier ? earlier->room_ : std::make_shared<UploadRoom>(context.memory_limit, context.check);
+    statement_ = earlier ? earlier->statement_ : std::make_shared<Statement>(context);
     check_destination();
     if (!destination_.overwrite) find_old_parts();
   }
@@ -40,18 +50,24 @@ class RemoteOutput final : public Transaction {
   RemoteOutput(const RemoteOutput&) = delete;
 
   ~RemoteOutput() override {
+    if (is_published_ || files_.empty()) return;
+    std::string& cause = statement_->failure_of_abort;
     try {
-      if (!is_published_) abort();
+      if (cause.empty()) abort();
     } catch (const std::exception& failure) {
-      console_.warn(formatted("unfinished uploads may be left under {}: {}", destination_.folder, failure.what()));
+      cause = failure.what();
     }
+    if (!cause.empty())
+      console_.warn(formatted("unfinished uploads may be left under {}: {}", destination_.folder, cause));
   }
 
   File append_to(const std::string& name) override {
     const std::string path = destination_.is_one_file ? destination_.folder : child_of(destination_.folder, name);
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<UploadedFile>& file = files_[name];
-    if (!file) file = std::make_shared<UploadedFile>(store_.upload(path, content_type_), room_);
+    if (!file)
+      file = std::make_shared<UploadedFile>(store_.upload(path, content_type_),
+                                            std::shared_ptr<UploadRoom>(statement_, &statement_->room));
     return {path, file};
   }
 
@@ -60,7 +76,7 @@ class RemoteOutput final : public Transaction {
       throw Error(Code::io, "cannot write the file {}: the adapter made {} parts", destination_.folder, files_.size());
     }
     for (const auto& file : files_ | std::views::values) file->sync();
-    room_->wait_for_all();
+    statement_->room.wait_for_all();
     if (destination_.is_one_file) check_destination();
     stale_ = find_old_parts();
     std::erase_if(stale_, [&](const std::string& name) { return files_.contains(name); });
@@ -80,8 +96,10 @@ class RemoteOutput final : public Transaction {
     } catch (Error& error) {
       error.note(formatted("{} of the {} new files of {} are known to be published, and old ones may be left",
                            published.load(), uploads.size(), destination_.folder));
+      for (const std::string& folder : statement_->published_folders) error.note(formatted("{} is published", folder));
       throw;
     }
+    statement_->published_folders.push_back(destination_.folder);
   }
 
  private:
@@ -146,7 +164,7 @@ class RemoteOutput final : public Transaction {
   std::string content_type_;
   const RemoteStore& store_;
   Console& console_;
-  std::shared_ptr<UploadRoom> room_;
+  std::shared_ptr<Statement> statement_;
 
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<UploadedFile>> files_;

@@ -47,9 +47,14 @@ RemotePath::RemotePath(std::string_view path)
         .hint(is_on_hdfs() ? "" : "a bucket's name is no pattern, and keys go into access_key and secret_key");
   }
   if (key.contains('\0')) throw Error(Code::script, "the path {} holds a zero byte", shown(path));
-  if (!is_direct()) return;
-  if (key.ends_with('*')) key.pop_back();
-  if (key.empty()) throw Error(Code::script, "the path {} has no prefix after its bucket", shown(path));
+}
+
+RemotePath RemotePath::of_script(std::string_view path) {
+  RemotePath remote(path);
+  if (!remote.is_direct()) return remote;
+  if (remote.key.ends_with('*')) remote.key.pop_back();
+  if (remote.key.empty()) throw Error(Code::script, "the path {} has no prefix after its bucket", shown(path));
+  return remote;
 }
 
 std::string RemotePath::normal() const {

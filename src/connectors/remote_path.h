@@ -12,6 +12,8 @@ std::string_view scheme_of(std::string_view path);
 struct RemotePath {
   /// A path that names no proper bucket or host is an error.
   explicit RemotePath(std::string_view path);
+  /// As a script gives it: the prefix of `s3d:` must be there, and loses a final `*`.
+  static RemotePath of_script(std::string_view path);
 
   bool is_on_hdfs() const { return scheme == "hdfs"; }
   /// Whether it is Data Cooker's `s3d:`, whose key is the start of many.

@@ -30,7 +30,7 @@ using AwsError = Aws::Client::AWSError<Aws::Client::CoreErrors>;
 
 constexpr int connect_seconds = 4;
 /// For which a server may neither send nor take a byte.
-constexpr int silent_seconds = 15;
+constexpr int silent_seconds = 10;
 
 /// The same for both clients: about three seconds of ever longer pauses.
 class Retries final : public arrow::fs::S3RetryStrategy, public Aws::Client::RetryStrategy {
