@@ -4,8 +4,8 @@ import re
 
 from command import PROJECT, CommandTest
 
-# These need a database or S3.
-NOT_YET = {"jdbcColumnar", "s3directText", "s3directColumnar", "s3directParquet"}
+# It needs a database.
+NOT_YET = {"jdbcColumnar"}
 
 
 def table_rows(page):
@@ -67,7 +67,7 @@ class ReferenceTest(CommandTest):
             for way in row["way"].split(", ")
         }
         known = {(name, way) for way in ("in", "out") for name in self.entries(f"{way.title()}put adapters")}
-        self.assertEqual(len(wanted), 6)
+        self.assertEqual(len(wanted), 10)
         self.assertLessEqual(wanted, known)
 
     def test_manual_is_current(self):
