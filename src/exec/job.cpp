@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "exec/extension.h"
 #include "exec/first_failure.h"
 #include "exec/kept_rows.h"
 #include "exec/operators.h"
@@ -101,24 +102,23 @@ std::size_t Job::run(const Node& node, const Outlet& out) {
 
 std::size_t Job::dispatch(const Node& node, const Outlet& out) {
   if (worker_ != 0 && runs_on_first_worker_only(node)) return 0;
-  return std::visit(
-      Overloaded{
-          [&](const op::Named&) { return run(*node.input(), out); },
-          [&](const op::Kept& kept) { return find_kept_(kept).replay(*this, node.columns, out); },
-          [&](const op::Join& join) {
-            if (join.is_lateral) return run_lateral_join(*this, node, join, out);
-            if (join.method == op::Join::Method::merge) return run_merge_join(*this, node, join, out);
-            return run_operator(*this, node, join, out);
-          },
-          [&](const op::Aggregate& aggregate) {
-            return aggregate.method == op::Aggregate::Method::streaming
-                       ? run_streaming_aggregate(*this, node, aggregate, out)
-                       : run_operator(*this, node, aggregate, out);
-          },
-          [&](const op::Extension&) -> std::size_t { throw Error(Code::internal, "no operator runs this node"); },
-          [&](const auto& op) { return run_operator(*this, node, op, out); },
-      },
-      node.op);
+  return std::visit(Overloaded{
+                        [&](const op::Named&) { return run(*node.input(), out); },
+                        [&](const op::Kept& kept) { return find_kept_(kept).replay(*this, node.columns, out); },
+                        [&](const op::Join& join) {
+                          if (join.is_lateral) return run_lateral_join(*this, node, join, out);
+                          if (join.method == op::Join::Method::merge) return run_merge_join(*this, node, join, out);
+                          return run_operator(*this, node, join, out);
+                        },
+                        [&](const op::Aggregate& aggregate) {
+                          return aggregate.method == op::Aggregate::Method::streaming
+                                     ? run_streaming_aggregate(*this, node, aggregate, out)
+                                     : run_operator(*this, node, aggregate, out);
+                        },
+                        [&](const op::Extension& extension) { return run_extension(*this, node, extension, out); },
+                        [&](const auto& op) { return run_operator(*this, node, op, out); },
+                    },
+                    node.op);
 }
 
 void Job::parallel_for(std::size_t count, const std::function<void(std::size_t)>& work) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "optimizer/rule.h"
+#include "plan/extension.h"
 
 namespace galley {
 
@@ -18,7 +19,8 @@ Steadiness steadiness_of(const Operator& op, Steadiness inputs) {
   const auto* deal = std::get_if<op::Deal>(&op);
   const bool goes_by_order = is_random(op) || (aggregate && std::ranges::any_of(aggregate->calls, is_ordered)) ||
                              (deal && deal->partitions > 1) || std::holds_alternative<op::Limit>(op) ||
-                             std::holds_alternative<op::Window>(op) || std::holds_alternative<op::Transform>(op);
+                             std::holds_alternative<op::Window>(op) || std::holds_alternative<op::Transform>(op) ||
+                             is_whole_extension(op);
   if (goes_by_order && inputs != Steadiness::same_order) return Steadiness::other_rows;
   const bool frees_order =
       (join && !join->keeps_order) || (aggregate && !aggregate->keeps_order) || std::holds_alternative<op::Window>(op);

@@ -46,6 +46,7 @@ class Unnester {
       Unnested values = fresh_domain();
       return Unnested{join({}, node, values.plan), std::move(values.values)};
     }
+    if (node->as<op::Extension>()) return std::nullopt;
     if (const auto* pairs = node->as<op::Join>()) return of_join(node, *pairs);
     if (const auto* both = node->as<op::Union>()) return of_union(node, *both);
     if (const auto* limit = node->as<op::Limit>()) return of_limit(node->input(), *limit);

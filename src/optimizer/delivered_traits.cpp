@@ -3,6 +3,7 @@
 
 #include "optimizer/memo.h"
 #include "optimizer/source_rules.h"
+#include "plan/extension.h"
 
 namespace galley {
 namespace {
@@ -64,10 +65,13 @@ class Deliverer {
     });
   }
 
-  Result operator()(const op::Union& /*both*/) const {
-    const bool is_single =
-        std::ranges::all_of(inputs_, [](const Traits& traits) { return traits.distribution.form == single; });
-    return Traits{{}, is_single ? on_one() : Distribution()};
+  Result operator()(const op::Union& /*both*/) const { return Traits{{}, are_single() ? on_one() : Distribution()}; }
+
+  Result operator()(const op::Extension& extension) const {
+    if (is_local_ || are_single()) return Traits{{}, on_one()};
+    const bool repeats_rows =
+        std::ranges::any_of(inputs_, [](const Traits& traits) { return traits.distribution.form == broadcast; });
+    return repeats_rows || extension.node->needs_all_rows() ? std::nullopt : Result(Traits{});
   }
 
   Result operator()(const op::Join& join) const {
@@ -112,6 +116,9 @@ class Deliverer {
  private:
   const Traits& input() const { return inputs_.front(); }
   Distribution on_one() const { return {is_local_ ? any : single}; }
+  bool are_single() const {
+    return std::ranges::all_of(inputs_, [](const Traits& traits) { return traits.distribution.form == single; });
+  }
   bool has_together(const std::vector<ColumnId>& columns) const {
     return is_local_ || keeps_together(input().distribution, columns);
   }

@@ -5,6 +5,7 @@
 #include "optimizer/memo.h"
 #include "optimizer/rule.h"
 #include "optimizer/source_rules.h"
+#include "plan/extension.h"
 #include "plan/spatial_condition.h"
 
 namespace galley {
@@ -229,7 +230,7 @@ void as_it_is(const Demand& demand, Candidates& candidates) {
   const Node& node = *demand.node;
   if (node.as<op::Join>() || node.as<op::Aggregate>() || node.as<op::Sort>() || node.as<op::Window>()) return;
   const bool needs_all = node.as<op::Sample>() || node.as<op::Cluster>() || node.as<op::Transform>() ||
-                         (node.as<op::Limit>() && !demand.group.is_partial);
+                         is_whole_extension(node.op) || (node.as<op::Limit>() && !demand.group.is_partial);
   Candidate plain{node.op};
   for (std::size_t index = 0; index < node.inputs.size(); ++index) {
     plain.inputs.push_back({demand.input(index), {{}, needs_all ? on_one(demand) : Distribution()}});

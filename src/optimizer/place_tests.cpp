@@ -30,7 +30,8 @@ bool needs_origins(const Node& node) {
   // TDL's table functions read records, while SQL's only take values apart.
   const auto* generate = node.as<op::Generate>();
   reads_input |= generate && generate->span && !generate->outputs.empty() && !generate->outputs.front().type.sql;
-  return reads_input || node.as<op::Sorted>() || node.as<op::Unpack>() || node.as<op::Transform>();
+  return reads_input || node.as<op::Sorted>() || node.as<op::Unpack>() || node.as<op::Transform>() ||
+         node.as<op::Extension>();
 }
 
 /// Takes the tests that the scan can do. Those of the same fields become one, for a reader to put to a dictionary.

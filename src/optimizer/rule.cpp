@@ -7,7 +7,8 @@ namespace galley {
 Rel rebuilt(Operator op, std::vector<Rel> inputs) {
   if (auto* pairs = std::get_if<op::Join>(&op)) return join(std::move(*pairs), inputs[0], inputs[1]);
   if (auto* groups = std::get_if<op::Aggregate>(&op)) return aggregate(std::move(*groups), inputs[0]);
-  if (!std::holds_alternative<op::Union>(op)) return extend(inputs[0], std::move(op));
+  if (!std::holds_alternative<op::Union>(op) && !std::holds_alternative<op::Extension>(op))
+    return extend(inputs[0], std::move(op));
   std::vector<Column> columns = defined_columns(op);
   return make_node(std::move(op), std::move(inputs), std::move(columns));
 }

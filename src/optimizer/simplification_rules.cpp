@@ -37,7 +37,7 @@ Rel decide_constant_filter(const Match& match, const op::Filter& filter) {
   return std::ranges::any_of(tests, is_false) ? no_rows(match.node->columns) : nullptr;
 }
 
-// Unsound for an aggregation without keys and for a transform, which make rows of none.
+// Unsound for an aggregation without keys, a transform and a plug-in's node, which make rows of none.
 Rel propagate_emptiness(const Match& match) {
   const Node& node = *match.node;
   if (std::ranges::none_of(node.inputs, is_empty)) return nullptr;
@@ -49,6 +49,7 @@ Rel propagate_emptiness(const Match& match) {
                                          [&](const op::Union&) { return std::ranges::all_of(node.inputs, is_empty); },
                                          [](const op::Aggregate& aggregate) { return !aggregate.keys.empty(); },
                                          [](const op::Transform&) { return false; },
+                                         [](const op::Extension&) { return false; },
                                          [](const auto&) { return true; },
                                      },
                                      node.op);

@@ -97,7 +97,8 @@ Rel source_of(const Rel& plan, const std::vector<Column>& columns, bool may_have
 bool is_lateral(const Node& node) { return node.as<op::Join>() && node.as<op::Join>()->is_lateral; }
 
 bool can_fail(const Node& node) {
-  bool fails = node.as<op::Generate>() || (node.as<op::Join>() && node.as<op::Join>()->kind == left_single);
+  bool fails = node.as<op::Generate>() || node.as<op::Extension>() ||
+               (node.as<op::Join>() && node.as<op::Join>()->kind == left_single);
   with_expressions(node.op, [&](const ExprPtr& expr) {
     fails |= expr->may_fail;
     return expr;
@@ -116,7 +117,8 @@ bool may_vary(const Node& plan) {
              (function.meaning == AggregateFunction::Meaning::other && function.result.kind == Kind::float64);
     };
     return is_random(node.op) || node.as<op::Limit>() || node.as<op::Window>() || node.as<op::Transform>() ||
-           (sort && sort->limit) || (groups && std::ranges::any_of(groups->calls, is_loose));
+           node.as<op::Extension>() || (sort && sort->limit) ||
+           (groups && std::ranges::any_of(groups->calls, is_loose));
   });
 }
 
