@@ -59,6 +59,8 @@ class Intrinsics {
         {"ARR_ITEM", [](Intrinsics& i) { return i.plain_value_at(i.element()); }},
         {"ARR_PUT", [](Intrinsics& i) { return i.put(); }},
     };
+    // These names are TDL's. A plug-in's function, which has an SQL type, may have one of them too.
+    if (function.result.sql) return nullptr;
     if (function.name == "is_null")
       return [](Intrinsics& i) { return i.from_truth(i.ir_.has_tag(i.arguments_[0], Tag::null)); };
     if (function.parameters.empty()) return nullptr;

@@ -135,13 +135,13 @@ void warn_of_unknown_attributes(Environment& environment, const Stream& stream, 
 
 std::string expand(Environment& environment, const Text& text) {
   return interpolate(text.text, [&](std::string_view content) {
-    return text_of(loose_value(environment, parse_interpolated(content, text.span)));
+    return text_of(loose_value(environment, parse_interpolated(environment, content, text.span)));
   });
 }
 
-Expression parse_interpolated(std::string_view content, const Span& place) {
+Expression parse_interpolated(const Environment& environment, std::string_view content, const Span& place) {
   try {
-    return parse_expression(content, place);
+    return parse_expression(content, place, word_operators_of(environment.registry()));
   } catch (Error& error) {
     error.hint("braces in a string hold an expression; write \\{ and \\} for braces themselves");
     throw;

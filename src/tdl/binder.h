@@ -13,7 +13,7 @@ namespace galley::tdl {
 std::string expand(Environment& environment, const Text& text);
 
 /// What stands between the braces of a `{…}`.
-Expression parse_interpolated(std::string_view content, const Span& place);
+Expression parse_interpolated(const Environment& environment, std::string_view content, const Span& place);
 
 /// The value of an expression in which a bare name is an error, as in IF, a path or PARTITION.
 Value loose_value(Environment& environment, const Expression& expression);

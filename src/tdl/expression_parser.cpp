@@ -84,12 +84,19 @@ bool at_literal(const TokenReader& in, std::size_t ahead = 0) {
   return in.at(Kind::number, ahead) || in.at(Kind::string, ahead) || in.at_any({"TRUE", "FALSE", "NULL"}, ahead);
 }
 
+/// The resolver finds its function by the word.
+OperatorRule rule_of(const WordOperator& added) {
+  return {added.word, Operator::unknown, added.priority, added.is_prefix ? Grouping::right : Grouping::left,
+          added.is_prefix ? 1 : 2};
+}
+
 bool at_operand(const TokenReader& in, std::size_t ahead = 0) {
+  if (in.word_operator(ahead)) return false;
   return in.at(Kind::name, ahead) || at_literal(in, ahead) || in.at_any({"$", "(", "[", "ARRAY", "RANGE"}, ahead);
 }
 
 bool at_piece(const TokenReader& in, std::size_t ahead = 0) {
-  return at_operand(in, ahead) || in.at(Kind::symbol, ahead) || in.at("IS", ahead) ||
+  return at_operand(in, ahead) || in.at(Kind::symbol, ahead) || in.at("IS", ahead) || in.word_operator(ahead) ||
          rule_of(in.peek(ahead).word).op != Operator::unknown;
 }
 
@@ -100,7 +107,7 @@ bool at_verb_with_arguments(const TokenReader& in, std::size_t ahead) {
 
 /// The number of tokens in a `name` or `name()`, which may be an operand or a verb. 0 for all else.
 std::size_t plain_verb_length(const TokenReader& in, std::size_t ahead) {
-  if (!in.at(Kind::name, ahead)) return 0;
+  if (!in.at(Kind::name, ahead) || in.word_operator(ahead)) return 0;
   if (!in.at("(", ahead + 1)) return 1;
   return in.at(")", ahead + 2) ? 3 : 0;
 }
@@ -142,8 +149,9 @@ class ExpressionReader {
         continue;
       }
       const std::size_t first = in_.position();
+      const WordOperator* const added = in_.word_operator();
       Piece::Operation operation{.op = Operator::unknown, .spelling = read_operator_spelling(follower)};
-      const OperatorRule& rule = rule_of(operation.spelling);
+      const OperatorRule rule = added ? rule_of(*added) : rule_of(operation.spelling);
       operation.op = rule.op;
       if (rule.op == Operator::between || rule.op == Operator::not_between) read_bounds(operation);
       const int released_from = rule.priority + (rule.grouping == Grouping::right);
@@ -173,8 +181,9 @@ class ExpressionReader {
   }
 
   std::string read_operator_spelling(Follower follower) {
+    const WordOperator* const added = in_.word_operator();
     const Token& first = in_.take();
-    std::string spelling(first.word);
+    std::string spelling(added ? added->word : first.word);
     if (first.kind == Kind::symbol) {
       while (in_.at(Kind::symbol) && !at_follower(follower)) spelling += in_.take().word;
     } else if (spelling == "IS") {

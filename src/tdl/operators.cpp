@@ -7,6 +7,7 @@
 #include "functions/records.h"
 #include "functions/text_operators.h"
 #include "operations/coercions.h"
+#include "operations/typed_calls.h"
 #include "tdl/spatial_calls.h"
 
 namespace galley::tdl {
@@ -190,6 +191,8 @@ std::size_t operand_count(Operator op) {
 
 ExprPtr apply_term(const Term& term, std::vector<ExprPtr> operands, const Span& span) {
   if (term.form == Term::Form::operation) return apply_operator(term.operation, operands, span);
+  if (term.form == Term::Form::builtin && term.builtin->result.sql)
+    return call_typed(term.builtin, std::move(operands), span);
   if (term.form == Term::Form::builtin)
     return reading_columns(call_converting(term.builtin, std::move(operands), span));
   ExprPtr text = as_word(operands.front());

@@ -20,7 +20,8 @@ enum class Body { script, function, transform };
 /// Reads blocks, control statements and definitions.
 class ScriptReader {
  public:
-  explicit ScriptReader(const std::shared_ptr<const SourceText>& source) : in_(source) {}
+  ScriptReader(const std::shared_ptr<const SourceText>& source, const WordOperators& operators)
+      : in_(source, operators) {}
 
   Block read() && {
     Block script;
@@ -301,7 +302,7 @@ class ScriptReader {
 
 }  // namespace
 
-Block parse_script(std::shared_ptr<const SourceText> source) {
+Block parse_script(std::shared_ptr<const SourceText> source, const WordOperators& operators) {
   const std::string& text = source->text();
   if (text.size() > max_script_bytes) {
     throw Error(Code::limit, "the script has {} bytes, and the most is {}", text.size(), max_script_bytes);
@@ -312,11 +313,11 @@ Block parse_script(std::shared_ptr<const SourceText> source) {
         .at({std::move(source), begin, begin + 1})
         .hint("save the script as UTF-8");
   }
-  return ScriptReader(source).read();
+  return ScriptReader(source, operators).read();
 }
 
-Expression parse_expression(std::string_view text, const Span& place) {
-  TokenReader in(text, place);
+Expression parse_expression(std::string_view text, const Span& place, const WordOperators& operators) {
+  TokenReader in(text, place, operators);
   try {
     Expression expression = read_expression(in);
     if (!in.at(Kind::end)) in.fail("the end of the expression");

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "tdl/syntax.h"
+#include "tdl/word_operators.h"
 
 namespace galley::tdl {
 
@@ -13,9 +14,9 @@ inline constexpr int max_nesting = 200;
 inline constexpr std::size_t max_script_bytes = std::size_t{64} << 20;
 
 /// If there are syntax errors, the first is thrown, and says how many there are.
-Block parse_script(std::shared_ptr<const SourceText> source);
+Block parse_script(std::shared_ptr<const SourceText> source, const WordOperators& operators = {});
 
 /// The expression inside a `{…}`. It has no place of its own, so all spans, an error's too, are `place`.
-Expression parse_expression(std::string_view text, const Span& place);
+Expression parse_expression(std::string_view text, const Span& place, const WordOperators& operators = {});
 
 }  // namespace galley::tdl

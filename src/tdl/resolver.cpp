@@ -79,7 +79,7 @@ class TermResolver {
     constexpr char placeholder = '\xFF';
     std::vector<Term> late;
     const std::string text = interpolate(string.text, [&](std::string_view content) {
-      const Expression inner = parse_interpolated(content, span);
+      const Expression inner = parse_interpolated(environment_, content, span);
       if (!reads_late_name(inner)) return text_of(loose_value(environment_, inner));
       late.push_back(TermResolver(environment_, Context::loose, late_names_).resolve(inner));
       return std::string(1, placeholder);
@@ -134,17 +134,19 @@ class TermResolver {
   }
 
   Term resolve(const Piece::Operation& operation, const Span&) {
-    if (operation.op == Operator::unknown) {
+    const auto* added = environment_.registry().operators.find(operation.spelling);
+    if (operation.op == Operator::unknown && !added) {
       throw Error(Code::script, "there is no operator {}", operation.spelling)
           .hint(operation.spelling.size() > 1
                     ? "symbols in a row make one operator, even across blanks: use parentheses"
                     : "");
     }
-    const std::size_t count = operand_count(operation.op);
+    const std::size_t count = added ? added->function->parameters.size() : operand_count(operation.op);
     if (stack_.size() < count) {
       throw Error(Code::script, "the operator {} lacks an operand", operation.spelling)
           .hint(operation.op == Operator::subtract ? "there is no unary minus: write 0 - x" : "");
     }
+    if (added) return with_arguments({.form = Form::builtin, .builtin = added->function}, pop(count));
     return with_arguments({.form = Form::operation, .operation = operation}, pop(count));
   }
 

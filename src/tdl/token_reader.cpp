@@ -38,11 +38,18 @@ std::string reserved_word_hint(const Token& token) {
 
 }  // namespace
 
-TokenReader::TokenReader(const std::shared_ptr<const SourceText>& source)
-    : text_(source->text()), place_{source}, in_script_(true), tokens_(tokenize(text_)) {}
+TokenReader::TokenReader(const std::shared_ptr<const SourceText>& source, const WordOperators& operators)
+    : text_(source->text()), place_{source}, in_script_(true), operators_(operators), tokens_(tokenize(text_)) {}
 
-TokenReader::TokenReader(std::string_view text, Span place)
-    : text_(text), place_(std::move(place)), in_script_(false), tokens_(tokenize(text_)) {}
+TokenReader::TokenReader(std::string_view text, Span place, const WordOperators& operators)
+    : text_(text), place_(std::move(place)), in_script_(false), operators_(operators), tokens_(tokenize(text_)) {}
+
+const WordOperator* TokenReader::word_operator(std::size_t ahead) const {
+  const auto found = std::ranges::find_if(operators_, [&](const WordOperator& known) {
+    return at(Kind::name, ahead) && equal_ignoring_case(known.word, peek(ahead).text);
+  });
+  return found == operators_.end() ? nullptr : &*found;
+}
 
 const Token& TokenReader::take() {
   tried_.clear();

@@ -10,6 +10,7 @@
 
 #include "tdl/lexer.h"
 #include "tdl/syntax.h"
+#include "tdl/word_operators.h"
 
 namespace galley::tdl {
 
@@ -17,9 +18,9 @@ namespace galley::tdl {
 class TokenReader {
  public:
   /// Reads a whole script.
-  explicit TokenReader(const std::shared_ptr<const SourceText>& source);
+  TokenReader(const std::shared_ptr<const SourceText>& source, const WordOperators& operators);
   /// Reads a text that is not in a script as it stands. Every span is `place`.
-  TokenReader(std::string_view text, Span place);
+  TokenReader(std::string_view text, Span place, const WordOperators& operators);
 
   /// Past the end it is the `end` token.
   const Token& token(std::size_t position) const { return tokens_[std::min(position, tokens_.size() - 1)]; }
@@ -29,6 +30,8 @@ class TokenReader {
   bool at_any(std::initializer_list<std::string_view> words, std::size_t ahead = 0) const {
     return std::ranges::find(words, peek(ahead).word) != words.end();
   }
+  /// Null unless the token is a plug-in's operator. It is a name all the same, wherever no expression stands.
+  const WordOperator* word_operator(std::size_t ahead = 0) const;
   std::size_t position() const { return position_; }
 
   const Token& take();
@@ -90,6 +93,7 @@ class TokenReader {
   std::string_view text_;
   Span place_;
   bool in_script_;
+  const WordOperators& operators_;
   std::vector<Token> tokens_;
   std::size_t position_ = 0;
   std::optional<std::size_t> statement_start_;
