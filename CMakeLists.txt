@@ -31,6 +31,7 @@ galley_layers(
   "sql operations"
   tdl
   session
+  plugins
   cli)
 
 # These work once for each statement, never for each row, and compile in half the time like this.
@@ -55,6 +56,9 @@ target_compile_definitions(galley_cli PUBLIC GALLEY_VERSION="${PROJECT_VERSION}"
 
 add_executable(galley src/cli/main.cpp src/cli/allocator.cpp)
 target_link_libraries(galley PRIVATE galley_cli mimalloc)
+
+include(cmake/Plugins.cmake)
+include(cmake/Install.cmake)
 
 # What a program made for one job achieves, for the benchmarks.
 add_executable(bespoke EXCLUDE_FROM_ALL bench/bespoke.cpp)

@@ -36,6 +36,7 @@ constexpr auto flags = std::to_array<Flag>({
     {"", "memo", "", "explain shows the alternatives that lost"},
     {"", "workers", "N", "plan for a cluster of N workers"},
     {"", "map", "DATASET=FILE", "draw a sample of geometries on a page of HTML; may be repeated"},
+    {"", "plugin", "FILE.so", "load a plug-in; may be repeated"},
     {"H", "highlight"},
     {"v", "variablesFile", "PATHS", "variables files, which hold lines of name=value"},
     {"V", "variables", "BASE64", "the text of a variables file; it wins over -v"},
@@ -254,6 +255,9 @@ void read_values(const CommandLine& line, Arguments& arguments) {
   arguments.local = line.uses.contains("local");
   arguments.spark_ui = line.uses.contains("sparkUI");
   if (line.uses.contains("define")) arguments.definitions = definitions_of(line.uses.at("define"));
+  if (line.uses.contains("plugin")) {
+    for (const Given& given : line.uses.at("plugin")) arguments.plugins.emplace_back(given.value);
+  }
   if (line.uses.contains("map")) arguments.maps = maps_of(line.uses.at("map"));
   if (const Given* given = line.first("variables")) arguments.variables_text = decoded_base64(*given);
   if (const Given* given = line.first("driverMemory")) arguments.memory_limit = size_in_bytes(*given);

@@ -49,6 +49,9 @@ struct Arguments {
   /// The names and untyped texts of `-D`. Each name comes once, with its last text.
   std::vector<std::pair<std::string, std::string>> definitions;
 
+  /// The libraries of `--plugin`, in their order.
+  std::vector<std::string> plugins;
+
   bool local = false;
   bool spark_ui = false;
   std::optional<std::size_t> threads;

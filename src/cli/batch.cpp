@@ -10,6 +10,7 @@
 #include "cli/documents.h"
 #include "connectors/glob.h"
 #include "connectors/paths.h"
+#include "session/additions.h"
 #include "session/session.h"
 #include "session/sql_session.h"
 #include "session/variables_file.h"
@@ -62,6 +63,7 @@ Settings settings_for(const Arguments& arguments) {
   settings.always_spills = arguments.always_spills;
   settings.shaken_costs = arguments.shaken_costs;
   settings.jit = arguments.jit;
+  if (additions().knowledge) settings.knowledge = &*additions().knowledge;
   return settings;
 }
 
@@ -104,7 +106,8 @@ int run_batch(const Arguments& arguments, Console& console, const Cancellation& 
           [](const auto& text) { return sql::parse_statements(text); });
     } else {
       Session session(settings, console, cancellation, explains ? std::optional(shown) : std::nullopt);
-      run(session, [](const auto& text) { return tdl::parse_script(text); });
+      run(session,
+          [](const auto& text) { return tdl::parse_script(text, tdl::word_operators_of(additions().registry)); });
       if (arguments.dry) return success;
       for (const auto& [path, data_sets] : arguments.maps) save_document(path, session.map_of(data_sets));
     }

@@ -13,6 +13,7 @@
 #include "cli/documents.h"
 #include "cli/terminal.h"
 #include "connectors/remote_calls.h"
+#include "plugins/loader.h"
 #include "session/reference.h"
 
 namespace galley {
@@ -61,6 +62,7 @@ void free_pages_at_once_if_short(const Arguments& arguments) {
 
 int run(std::span<const std::string_view> words, Console& console) {
   const Arguments arguments = parse_arguments(words);
+  load_plugins(arguments.plugins);
   switch (arguments.mode) {
     case Arguments::Mode::help:
       console.print(trimmed(arguments.subject ? reference_of(*arguments.subject) : help_text()));
@@ -97,6 +99,8 @@ int exit_code(std::span<char*> words) {
     terminal.note("galley: error: out of memory");
   } catch (const std::exception& error) {
     terminal.note(formatted("galley: error: {}", error.what()));
+  } catch (...) {
+    terminal.note("galley: error: a plug-in threw something that is no std::exception");
   }
   return 1;
 }

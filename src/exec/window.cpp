@@ -1,6 +1,7 @@
 // Sorted rows are cut into segments of whole partitions. The morsel in which a partition ends computes it, so a morsel
 // needs its turn only to take over the open partition of the one before.
 #include <deque>
+#include <map>
 #include <numeric>
 
 #include "exec/operators.h"
@@ -19,8 +20,8 @@ constexpr std::size_t last_morsel_blocks = 4;
 /// The arguments of one window function in a segment. Threads may use it at once.
 class Arguments {
  public:
-  Arguments(const HeldRows& rows, std::vector<std::size_t> places)
-      : rows_(rows), places_(std::move(places)), counts_(places_.size()) {}
+  Arguments(const Job& job, const HeldRows& rows, std::vector<std::size_t> places)
+      : rows_(rows), places_(std::move(places)), counts_(places_.size()), memory_(job.budget()) {}
 
   const HeldRows& rows() const { return rows_; }
   HeldRows::Reader reader(std::size_t argument) const { return {rows_, {places_[argument]}}; }
@@ -40,11 +41,22 @@ class Arguments {
     return counts = std::move(counted);
   }
 
+  Vector once(std::uint32_t begin, const std::function<Vector()>& compute) {
+    const std::scoped_lock lock(partitions_mutex_);
+    if (const auto found = partitions_.find(begin); found != partitions_.end()) return found->second;
+    const Vector results = compute();
+    memory_.grow(bytes_of(results), "a window function over a whole partition");
+    return partitions_[begin] = results;
+  }
+
  private:
   const HeldRows& rows_;
   std::vector<std::size_t> places_;
   std::mutex mutex_;
   std::vector<std::vector<std::uint32_t>> counts_;
+  std::mutex partitions_mutex_;
+  std::map<std::uint32_t, Vector> partitions_;
+  Reservation memory_;
 };
 
 class BlockRows final : public WindowRows {
@@ -62,6 +74,10 @@ class BlockRows final : public WindowRows {
   }
 
   Vector values(std::size_t argument, Rows rows) override { return arguments_.reader(argument).take(rows).columns[0]; }
+
+  Vector once(std::uint32_t begin, const std::function<Vector()>& compute) override {
+    return arguments_.once(begin, compute);
+  }
 
   std::vector<std::uint32_t> count_values(std::size_t argument, Rows rows) override {
     const std::vector<std::uint32_t>& before = arguments_.values_before_blocks(argument);
@@ -167,7 +183,7 @@ class Window {
         if (std::holds_alternative<AggregatePtr>(call.function)) {
           calls_.emplace_back(std::in_place_type<WindowAggregate>, owner.job_, segment_->rows(), call, columns);
         } else {
-          calls_.emplace_back(std::in_place_type<Arguments>, segment_->rows(),
+          calls_.emplace_back(std::in_place_type<Arguments>, owner.job_, segment_->rows(),
                               RowOrder::ascending(call.arguments, columns).places());
         }
       }

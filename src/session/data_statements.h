@@ -2,6 +2,7 @@
 
 #include "exec/engine.h"
 #include "operations/operation.h"
+#include "session/builtins.h"
 #include "session/data_sets.h"
 #include "session/definitions.h"
 #include "session/metrics.h"
@@ -54,7 +55,7 @@ class DataStatements {
   Console& console_;
   std::optional<ExplainOptions> explain_;
   bool has_skipped_a_copy_ = false;
-  Operations operations_ = builtin_operations();
+  Operations operations_ = all_operations();
   DataSets data_sets_;
   Metrics metrics_;
 };

@@ -8,7 +8,9 @@
 #include "base/unicode.h"
 #include "data/value_text.h"
 #include "operations/operation.h"
+#include "session/additions.h"
 #include "session/builtins.h"
+#include "sql/lexer.h"
 #include "tdl/record_functions.h"
 
 namespace galley {
@@ -81,7 +83,7 @@ Entry entry(const std::string& name, const std::string& doc, const std::string& 
 Section operations_section() {
   static constexpr std::array uses{"ALTER or CALL", "ALTER", "CALL"};
   Section section{"Transforms and operations"};
-  const Operations operations = builtin_operations();
+  const Operations operations = all_operations();
   for (const std::string& name : operations.names()) {
     const Operation& operation = *operations.find(name);
     const std::string use = formatted("\nIn {}{}{}.{}\n", uses[std::to_underlying(operation.use)],
@@ -118,8 +120,25 @@ Section record_functions_section() {
   return section;
 }
 
+Section added_functions_section() {
+  static constexpr std::array sorts{"scalar", "aggregate, in SQL", "window function, in SQL", "table function, in SQL"};
+  Section section{"Functions and operators of plug-ins",
+                  "\n| name | sort | meaning | example |\n| --- | --- | --- | --- |\n"};
+  const Registry& added = additions().registry;
+  for (const std::string& name : added.sql_functions.names()) {
+    const SqlFunction& function = **added.sql_functions.find(name);
+    const bool is_operator = added.operators.find(sql::upper_case(name)) != nullptr;
+    const std::string& example = function.example.expression;
+    section.entries.push_back(
+        {name, table_row({code(name),
+                          is_operator ? "operator, and a function in SQL" : sorts[std::to_underlying(function.sort)],
+                          function.doc, example.empty() ? "" : code(example)})});
+  }
+  return section;
+}
+
 std::vector<Section> sections() {
-  const Registry registry = builtin_registry();
+  const Registry registry = whole_registry();
   Section inputs{"Input adapters"};
   for (const std::string& name : registry.inputs.names()) {
     const InputAdapter& adapter = *registry.inputs.find(name);
@@ -131,7 +150,10 @@ std::vector<Section> sections() {
     outputs.entries.push_back(entry(
         name, adapter.doc, formatted("\nIt takes {}.\n{}", types_text(adapter.takes), options_table(adapter.options))));
   }
-  return {functions_section(registry), record_functions_section(), operations_section(), inputs, outputs};
+  std::vector all{functions_section(builtin_registry()), record_functions_section(), operations_section(), inputs,
+                  outputs};
+  if (Section added = added_functions_section(); !added.entries.empty()) all.push_back(std::move(added));
+  return all;
 }
 
 }  // namespace

@@ -261,7 +261,7 @@ class Session::Interpreter final : public tdl::Environment {
   const Cancellation& cancellation_;
   bool explains_;
   Random random_;
-  Registry registry_ = builtin_registry();
+  Registry registry_ = whole_registry();
   std::unordered_map<std::string, Value> options_;
   std::shared_ptr<Variables> scope_ = std::make_shared<Variables>();
   Definitions definitions_;

@@ -37,7 +37,7 @@ SqlSession::SqlSession(const Settings& settings, Console& console, const Cancell
     : console_(console),
       cancellation_(cancellation),
       mode_(mode),
-      registry_(builtin_registry()),
+      registry_(whole_registry()),
       engine_(settings, console, cancellation) {}
 
 void SqlSession::run(const std::vector<sql::Statement>& statements) {

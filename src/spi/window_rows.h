@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "data/vector.h"
@@ -18,6 +19,10 @@ class WindowRows {
   virtual std::vector<std::uint32_t> count_values(std::size_t argument, Rows rows) = 0;
   /// The reverse: for each count the row whose value has so many before it. `no_row` stays.
   virtual std::vector<std::uint32_t> find_values(std::size_t argument, Rows counts) = 0;
+
+  /// For a function that needs a partition whole: the results for the one that begins at this row. Only the first call
+  /// computes them.
+  virtual Vector once(std::uint32_t begin, const std::function<Vector()>& compute) = 0;
 
   /// The first of the rows to compute, and their number. Each of the lists below has that many entries.
   std::uint32_t first = 0;

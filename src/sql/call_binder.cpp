@@ -4,6 +4,7 @@
 #include "base/unicode.h"
 #include "sql/binding.h"
 #include "sql/output_names.h"
+#include "sql/special_names.h"
 #include "sql/types.h"
 
 namespace galley::sql {
@@ -248,6 +249,18 @@ void check_no_clauses(const Expr& call) {
 }
 
 }  // namespace
+
+std::vector<std::string> special_function_names() {
+  std::vector<std::string> names{
+      "all",          "case",          "cast",         "exists",   "explode_outer", "extract",          "grouping",
+      "grouping_id",  "identifier",    "inline_outer", "interval", "make_interval", "posexplode_outer", "some",
+      "timestampadd", "timestampdiff", "try_cast"};
+  names.append_range(higher_order_names());
+  for (const Shorthand& shorthand : shorthands) names.emplace_back(shorthand.name);
+  for (const std::string_view name : cast_names) names.emplace_back(name);
+  for (const std::string_view name : clock_names) names.emplace_back(name);
+  return names;
+}
 
 ExprPtr bind_clock(std::string_view name, const Context& context) {
   if (!std::ranges::contains(clock_names, name)) return nullptr;

@@ -1,0 +1,20 @@
+# Installs the program, the headers for plug-ins, and the files for find_package(Galley).
+include(CMakePackageConfigHelpers)
+
+# The libraries stay where the build found them.
+set_target_properties(galley PROPERTIES INSTALL_RPATH "${CMAKE_BUILD_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS galley DESTINATION bin)
+
+install(DIRECTORY include/galley ${stamp_folder}/galley DESTINATION include)
+
+# What galley/unstable/ includes. With the same version of fmt as the program has, a plug-in needs no other package.
+foreach(layer IN LISTS internal_layers)
+  install(DIRECTORY src/${layer} DESTINATION include/galley/private FILES_MATCHING PATTERN *.h)
+endforeach()
+find_path(FMT_HEADERS fmt/base.h REQUIRED)
+install(DIRECTORY ${FMT_HEADERS}/fmt DESTINATION include/galley/private)
+
+configure_file(cmake/GalleyConfig.cmake.in GalleyConfig.cmake @ONLY)
+write_basic_package_version_file(GalleyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/GalleyConfig.cmake ${PROJECT_BINARY_DIR}/GalleyConfigVersion.cmake
+        DESTINATION lib/cmake/Galley)
