@@ -28,6 +28,13 @@ ExprPtr boxed_record(RecordType type, auto&& attributes) {
   return never_null(call(kernels::make_record(tag, std::move(names)), std::move(values)));
 }
 
+/// Whether it reads a source that a condition can spare work. To keep all its rows for a second use would not pay.
+bool can_skip_input(const Node& plan) {
+  if (plan.as<op::Project>() || plan.as<op::Sorted>()) return can_skip_input(*plan.input());
+  const auto* scan = plan.as<op::Scan>();
+  return scan && (scan->source->metadata().applies_filters || !scan->source->metadata().has_definite_order);
+}
+
 /// Forgets how the attributes were held, and what the type does not have.
 void change_type(Stream& stream, RecordType type) {
   stream.type = type;
@@ -124,7 +131,10 @@ std::vector<Column> Stream::define(const std::vector<NamedExpr>& values) {
     columns.push_back(new_column(column_name, expr->type));
     project.definitions.push_back({columns.back(), expr});
   }
+  const auto is_column = [](const NamedExpr& value) { return value.expr->is_column(); };
+  const bool only_reads = !has_new_work && std::ranges::all_of(values, is_column) && can_skip_input(*plan);
   apply(std::move(project));
+  has_new_work = !only_reads;
   return columns;
 }
 
