@@ -258,11 +258,8 @@ class TableScan final : public Scan {
  private:
   bool may_have_rows(const ParquetTable::RowGroup& group) const {
     const ParquetTable& table = *state_->table;
-    const auto has_values = [&](const FieldRanges& range) {
-      return table.faults[range.field] || may_have_rows_in(range, group, table.fields[range.field].type.sql);
-    };
     const auto has_places = [&](const FieldBox& box) { return table.faults[box.field] || may_touch(box, group); };
-    return std::ranges::all_of(state_->request.ranges, has_values) &&
+    return may_have_rows_in(state_->request.ranges, group, table) &&
            std::ranges::all_of(state_->request.boxes, has_places);
   }
 

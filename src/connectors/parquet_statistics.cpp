@@ -197,6 +197,12 @@ bool may_have_rows_in(const FieldRanges& range, const RowGroup& group, SqlType t
   return range.values.overlaps({facts.least, facts.greatest});
 }
 
+bool may_have_rows_in(std::span<const FieldRanges> ranges, const RowGroup& group, const ParquetTable& table) {
+  return std::ranges::all_of(ranges, [&](const FieldRanges& range) {
+    return table.faults[range.field] || may_have_rows_in(range, group, table.fields[range.field].type.sql);
+  });
+}
+
 FieldStatistics estimate_statistics(const ParquetTable& table, std::size_t field) {
   const SqlType type = table.fields[field].type.sql;
   if (table.faults[field] || type.is_nested() || table.groups.empty()) return {};

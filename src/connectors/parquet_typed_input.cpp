@@ -54,6 +54,13 @@ class TypedParquetSource final : public FileSource {
     return scan_parquet(table_, std::move(whole));
   }
 
+  std::vector<std::string> describe(const ScanRequest& request) const override {
+    if (request.ranges.empty()) return {};
+    const auto is_ruled_out = [&](const auto& group) { return !may_have_rows_in(request.ranges, group, *table_); };
+    return {formatted("{} of {} row groups ruled out", std::ranges::count_if(table_->groups, is_ruled_out),
+                      table_->groups.size())};
+  }
+
   double estimated_rows() const override { return static_cast<double>(table_->rows); }
 
   FieldStatistics statistics(std::size_t field) const override {

@@ -228,13 +228,14 @@ class Tracker {
 
 /// Holds the values of the scan's field that lead to one of these keys.
 ValueSet field_values(ValueSet values, const Trail& trail, const Column& field) {
+  const bool passes_null = values.has_null();
   for (const ExprPtr& conversion : trail.conversions) {
     const Ranges ranges = ranges_where(conversion, values);
     if (ranges.is_empty) return {};
     if (ranges.columns.empty()) return ValueSet::all();
-    // A row that loses its partner in an outer join on the way must not get a key for that.
-    if (ranges.columns.begin()->second.has_null()) return ValueSet::all();
     values = ranges.columns.begin()->second;
+    // A row that loses its partner in an outer join on the way must not get a key for that.
+    if (values.has_null() && !passes_null) return ValueSet::all();
   }
   const Ranges ranges = ranges_where(reference(field), values);
   return ranges.columns.empty() ? ValueSet::all() : ranges.columns.begin()->second;
