@@ -42,7 +42,8 @@ void FilesAhead::open_after(std::size_t step) {
       const WantedBytes wanted = wanted_(next_);
       std::uint64_t bytes = 0;
       for (const WantedBytes::Range& range : wanted.ranges) bytes += range.bytes;
-      if ((held += bytes) > max_bytes_ahead) return;
+      held += bytes;
+      if (held > max_bytes_ahead) return;
       if (wanted.file) open_[next_] = {started(wanted), bytes};
     }
   } catch (const std::exception&) {
