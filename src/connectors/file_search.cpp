@@ -23,8 +23,8 @@ std::optional<std::string_view> without_format_suffix(std::string_view name) {
 }  // namespace
 
 FileSearch::FileSearch(const FileSystem& system, const std::string& folder, std::string_view pattern)
-    : system_(system), glob_(pattern) {
-  const Folder top{folder, pattern.empty() ? Glob::Places() : glob_.start(), pattern.empty()};
+    : system_(system), matcher_(system, pattern) {
+  const Folder top = matcher_.top(folder);
   system.is_remote() ? visit_remote({top}) : visit_local(top);
   std::ranges::sort(files, {}, &InputFile::path);
   std::ranges::sort(near_misses);
@@ -36,7 +36,7 @@ void FileSearch::visit_local(const Folder& folder) {
   if (::stat(folder.path.c_str(), &status) != 0) throw system_error("read", folder.path);
   const std::pair identity(status.st_dev, status.st_ino);
   if (!open_folders_.insert(identity).second) return;
-  const Findings found = look_into(folder);
+  const Findings found = matcher_.look_into(folder);
   files.append_range(found.files);
   near_misses.append_range(found.near_misses);
   for (const Folder& inner : found.folders) visit_local(inner);
@@ -49,7 +49,7 @@ void FileSearch::visit_remote(std::vector<Folder> level) {
     call_side_by_side(level.size(), [&](std::size_t i) {
       const Folder& folder = level[i];
       findings[i] =
-          folder.take_all && folder.places.empty() ? Findings{system_.list_below(folder.path)} : look_into(folder);
+          folder.take_all && folder.places.empty() ? Findings{system_.list_below(folder.path)} : matcher_.look_into(folder);
     });
     level.clear();
     for (const Findings& found : findings) {
@@ -60,7 +60,7 @@ void FileSearch::visit_remote(std::vector<Folder> level) {
   }
 }
 
-FileSearch::Findings FileSearch::look_into(const Folder& folder) const {
+FileMatcher::Findings FileMatcher::look_into(const Folder& folder) const {
   const Glob::Places& places = folder.places;
   Findings found;
   for (const FileEntry& entry : system_.list(folder.path)) {
@@ -79,7 +79,7 @@ FileSearch::Findings FileSearch::look_into(const Folder& folder) const {
   return found;
 }
 
-bool FileSearch::matches(const Glob::Places& places, std::string_view name, Glob::Wildcards wildcards) const {
+bool FileMatcher::matches(const Glob::Places& places, std::string_view name, Glob::Wildcards wildcards) const {
   for (std::optional stem = name; stem; stem = without_format_suffix(*stem)) {
     if (glob_.is_match(glob_.after(places, *stem, wildcards))) return true;
   }

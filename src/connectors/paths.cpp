@@ -47,15 +47,6 @@ std::string absolute_path(std::string_view path) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
-void warn_of_near_misses(std::string_view item, const std::vector<std::string>& paths, Console& console) {
-  constexpr std::size_t most_named = 5;
-  if (paths.empty()) return;
-  std::string list = paths.front();
-  for (std::size_t i = 1; i < std::min(paths.size(), most_named); ++i) list += ", " + paths[i];
-  if (paths.size() > most_named) list += formatted(" and {} more", paths.size() - most_named);
-  console.warn(formatted("skipped {}: the pattern {} matches only the start of the name", list, shown(item)));
-}
-
 bool is_direct_path(std::string_view path) { return is_remote_path(path) && RemotePath(path).is_direct(); }
 
 /// What the paths of the objects that an `s3d:` path names begin with.
@@ -115,6 +106,15 @@ std::vector<InputAdapter::Part> folders_with_files(const std::string& path, cons
 }
 
 }  // namespace
+
+void warn_of_near_misses(std::string_view item, const std::vector<std::string>& paths, Console& console) {
+  constexpr std::size_t most_named = 5;
+  if (paths.empty()) return;
+  std::string list = paths.front();
+  for (std::size_t i = 1; i < std::min(paths.size(), most_named); ++i) list += ", " + paths[i];
+  if (paths.size() > most_named) list += formatted(" and {} more", paths.size() - most_named);
+  console.warn(formatted("skipped {}: the pattern {} matches only the start of the name", list, shown(item)));
+}
 
 InputFiles list_files(std::string_view path, Console& console, const Options& options) {
   InputFiles files;

@@ -15,6 +15,9 @@ namespace galley {
 /// The options say how to reach S3.
 InputFiles list_files(std::string_view path, Console& console, const Options& options = {});
 
+/// Of files of whose names the pattern `item` matches only the start.
+void warn_of_near_misses(std::string_view item, const std::vector<std::string>& paths, Console& console);
+
 /// The files at any depth below a folder whose name is no pattern.
 InputFiles list_folder(std::string_view folder, const Options& options = {});
 
