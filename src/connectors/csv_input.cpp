@@ -5,9 +5,9 @@
 #include "base/unicode.h"
 #include "connectors/adapters.h"
 #include "connectors/csv_file.h"
-#include "connectors/file_input.h"
 #include "connectors/flat_options.h"
 #include "connectors/flat_source.h"
+#include "connectors/partition_input.h"
 #include "formats/type_evidence.h"
 
 namespace galley {
@@ -50,18 +50,24 @@ CsvFormat format_of(const Options& options) {
 
 class CsvSource final : public FlatSource {
  public:
-  CsvSource(const SourceHandle& handle, InputFiles files, Console& console)
+  CsvSource(const SourceHandle& handle, InputFiles files, const FileModel* model, Console& console)
       : FlatSource(handle, std::move(files), console), format_(format_of(handle.options)) {
     if (const auto mark = text_option(handle.options, "decimal_mark")) spelling_.decimal_mark = mark->front();
     if (!format_.expected.has_header) {
       format_.names = schema_names().size() > 0 ? schema_names().list() : handle.columns.value_or(format_.names);
       format_.expected.columns = format_.names.size();
     }
-    std::vector<SqlType::Member> columns = find_columns(handle.options.value("header").is_null());
+    std::vector<SqlType::Member> columns = find_columns(handle.options.value("header").is_null(), model);
     if (!flag_option(handle.options, "infer_schema", "inferSchema").value_or(true)) {
       for (SqlType::Member& column : columns) column.type = column.type ? column.type : Id::string;
     }
-    settle_types(columns);
+    // A model of a schema has seen no file, and so no spelling.
+    if (model && !handle.options.has("schema")) {
+      const auto& settled = static_cast<const CsvSource&>(model->source);
+      std::tie(columns_, evidence_, setting_) = std::tie(settled.columns_, settled.evidence_, settled.setting_);
+    } else {
+      settle_types(columns);
+    }
     std::vector<Field> fields;
     fields.reserve(columns_.size());
     for (const JsonType& column : columns_) fields.push_back({column.path, Type::of(column.text.sql)});
@@ -84,7 +90,7 @@ class CsvSource final : public FlatSource {
   }
 
   /// Those that are asked for, or else those of all files.
-  std::vector<SqlType::Member> find_columns(bool header_is_assumed) {
+  std::vector<SqlType::Member> find_columns(bool header_is_assumed, const FileModel* model) {
     ColumnNames all;
     std::vector<std::vector<bool>> has_column;
     std::string first_header;
@@ -104,15 +110,23 @@ class CsvSource final : public FlatSource {
         throw Error(Code::data, "expected {} fields as in {}, found {}", known, first_header, all.size())
             .in(ranges.file->locate(0));
       }
+      for (const std::string& name : all.list() | std::views::drop(known)) {
+        if (model) model->note_column(name, ranges.file->input().path());
+      }
       sampling_.needed_files.push_back(all.size() > known);
       setting_.allows_decimal_commas |= shape.layout.dialect.delimiter != ",";
     }
 
     std::vector<SqlType::Member> columns = asked();
-    for (std::size_t place = 0; asked().empty() && place < all.size(); ++place) columns.push_back({all.list()[place]});
+    if (columns.empty()) {
+      for (const std::string& name : model ? model->source.metadata().declared : all.list()) columns.push_back({name});
+    }
+    // The files that were not chosen may have the others.
+    const bool may_lack_some =
+        model && std::ranges::any_of(columns, [&](const auto& own) { return all.find(own.name).has_value(); });
     for (const SqlType::Member& column : columns) {
       const std::optional<std::size_t> place = all.find(column.name);
-      if (!place && all.size() > 0) {
+      if (!place && all.size() > 0 && !may_lack_some) {
         const auto list = all.list() | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
         throw Error(Code::data, "there is no column {} in the header {}", shown(column.name), shown(list))
             .in(first_header)
@@ -120,7 +134,7 @@ class CsvSource final : public FlatSource {
             .hint(suggestion(column.name, all.list()));
       }
       const auto lacking = std::ranges::find_if(has_column, [&](const std::vector<bool>& has) {
-        return !has.empty() && (*place >= has.size() || !has[*place]);
+        return !has.empty() && (place.value_or(has.size()) >= has.size() || !has[*place]);
       });
       if (lacking == has_column.end()) continue;
       console_.warn(formatted("{} has no column {}, which is NULL in every file that lacks it",
@@ -212,7 +226,7 @@ void add_csv_input(Registry& registry) {
           {.name = "ignoreTrailingWhiteSpace", .takes = boolean, .doc = "As trim, for the end of a text."},
       }),
   };
-  registry.add(reading_files(std::move(adapter), open_as<CsvSource>));
+  registry.add(reading_partitions(std::move(adapter), {open_after<CsvSource>, true}));
 }
 
 }  // namespace galley

@@ -48,8 +48,8 @@ void FileSearch::visit_remote(std::vector<Folder> level) {
     std::vector<Findings> findings(level.size());
     call_side_by_side(level.size(), [&](std::size_t i) {
       const Folder& folder = level[i];
-      findings[i] =
-          folder.take_all && folder.places.empty() ? Findings{system_.list_below(folder.path)} : matcher_.look_into(folder);
+      findings[i] = folder.take_all && folder.places.empty() ? Findings{system_.list_below(folder.path)}
+                                                             : matcher_.look_into(folder);
     });
     level.clear();
     for (const Findings& found : findings) {

@@ -1,7 +1,9 @@
 #include "connectors/flat_options.h"
 
 #include "base/error.h"
+#include "formats/column_names.h"
 #include "formats/spellings.h"
+#include "formats/sql_text.h"
 
 namespace galley {
 
@@ -26,6 +28,21 @@ std::optional<bool> flag_option(const Options& options, std::string_view name, s
     if (!flag) throw Error(Code::script, "the option {} is true or false, not {}", name, shown(text));
     return *flag;
   });
+}
+
+std::vector<SqlType::Member> columns_option(const Options& options, std::string_view name) {
+  if (!options.has(name)) return {};
+  const SqlType schema = parse_sql_schema(options.text(name));
+  if (!schema.is(SqlType::Id::structure) || schema.members().empty()) {
+    throw Error(Code::script, "the {} {} names no columns", name, shown(options.text(name)))
+        .hint("it reads like 'id INT, name STRING'");
+  }
+  ColumnNames names;
+  for (const SqlType::Member& column : schema.members()) {
+    if (names.find(column.name)) throw Error(Code::script, "the {} has two columns named {}", name, column.name);
+    names.add(column.name);
+  }
+  return {std::from_range, schema.members()};
 }
 
 std::optional<std::string> delimiter_option(const Options& options, char quote) {

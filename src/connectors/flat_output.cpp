@@ -7,6 +7,7 @@
 #include "connectors/adapters.h"
 #include "connectors/file_sink.h"
 #include "connectors/flat_options.h"
+#include "connectors/partition_output.h"
 #include "connectors/text_sink.h"
 #include "formats/column_names.h"
 #include "formats/csv_index.h"
@@ -125,7 +126,7 @@ void make_well_formed(std::string& text, std::size_t start) {
 }
 
 void add_flat_outputs(Registry& registry) {
-  registry.add(OutputAdapter{
+  registry.add(writing_partitions({
       .name = "csv",
       .doc = "Writes a CSV file for each partition, in which NULL is nothing and the empty text is \"\".",
       .takes = {RecordType::columnar},
@@ -141,15 +142,15 @@ void add_flat_outputs(Registry& registry) {
       }),
       .open = open_csv,
       .values = OutputAdapter::Values::of_sql,
-  });
-  registry.add(OutputAdapter{
+  }));
+  registry.add(writing_partitions({
       .name = "json",
       .doc = "Writes a file for each partition, with a JSON object on each line.",
       .takes = {RecordType::columnar},
       .options = with_output_options({}),
       .open = [](const SinkHandle& handle) { return sink_of(handle, JsonLines(columns_of(handle)), ".json", ""); },
       .values = OutputAdapter::Values::of_sql,
-  });
+  }));
 }
 
 }  // namespace galley

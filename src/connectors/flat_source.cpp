@@ -6,7 +6,6 @@
 #include "connectors/sorted_by.h"
 #include "connectors/text_header.h"
 #include "connectors/text_input.h"
-#include "formats/sql_text.h"
 
 namespace galley {
 
@@ -51,19 +50,8 @@ FlatSource::FlatSource(const SourceHandle& handle, InputFiles files, Console& co
 }
 
 void FlatSource::read_asked(const SourceHandle& handle) {
-  if (const std::optional<std::string> text = text_option(handle.options, "schema")) {
-    const SqlType schema = parse_sql_schema(*text);
-    if (!schema.is(SqlType::Id::structure) || schema.members().empty()) {
-      throw Error(Code::script, "the schema {} names no columns", shown(*text))
-          .hint("it reads like 'id INT, name STRING'");
-    }
-    asked_.assign_range(schema.members());
-    for (const SqlType::Member& column : asked_) {
-      if (schema_names_.find(column.name))
-        throw Error(Code::script, "the schema has two columns named {}", column.name);
-      schema_names_.add(column.name);
-    }
-  }
+  asked_ = columns_option(handle.options, "schema");
+  for (const SqlType::Member& column : asked_) schema_names_.add(column.name);
   if (!handle.columns) return;
   std::vector<SqlType::Member> listed;
   ColumnNames names;

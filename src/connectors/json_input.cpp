@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "connectors/adapters.h"
-#include "connectors/file_input.h"
 #include "connectors/flat_source.h"
+#include "connectors/partition_input.h"
 #include "connectors/text_header.h"
 #include "formats/json_block.h"
 #include "formats/json_evidence.h"
@@ -69,7 +69,7 @@ class JsonParser final : public RecordParser {
 
 class JsonSource final : public FlatSource {
  public:
-  JsonSource(const SourceHandle& handle, InputFiles files, Console& console)
+  JsonSource(const SourceHandle& handle, InputFiles files, const FileModel* model, Console& console)
       : FlatSource(handle, std::move(files), console) {
     sampling_.notices_wrong_starts = false;
     JsonEvidence evidence(spelling_);
@@ -77,6 +77,16 @@ class JsonSource final : public FlatSource {
       TextArena arena;
       for_each_json_object(texts, arena, [&](JsonCursor& cursor) { evidence.add(cursor); });
     });
+
+    if (model && !asked().empty()) {
+      for (const std::string& key : evidence.keys().list()) model->note_column(key, handle.path);
+    }
+    // A model of a schema has seen no file, and so no spelling.
+    if (model && !handle.options.has("schema")) {
+      declare(handle, model->source.metadata().fields);
+      record_ = static_cast<const JsonSource&>(model->source).record_;
+      return;
+    }
 
     std::vector<SqlType::Member> columns = asked();
     if (columns.empty()) {
@@ -121,7 +131,7 @@ void add_json_input(Registry& registry) {
       .type = RecordType::columnar,
       .options = FlatSource::with_common_options({}),
   };
-  registry.add(reading_files(std::move(adapter), open_as<JsonSource>));
+  registry.add(reading_partitions(std::move(adapter), {open_after<JsonSource>, true}));
 }
 
 }  // namespace galley

@@ -66,9 +66,17 @@ class SchemaMerger {
     std::size_t required_in = 0;
     /// Whether it holds the boxes of geometries, and is given only if it is asked for by name.
     bool is_hidden = false;
+    bool is_settled = false;
+    const Part* first_part = nullptr;
   };
 
   SchemaMerger(bool is_geoparquet, Console& console) : geometries_(is_geoparquet, console) {}
+
+  void settle(const Field& field) {
+    places_.emplace(field.name, merged_.size());
+    folded_places_.emplace(folded(field.name), merged_.size());
+    merged_.push_back({.field = field, .is_settled = true});
+  }
 
   void add(Part& part) {
     const std::vector<std::string> names = part.column_names();
@@ -87,6 +95,7 @@ class SchemaMerger {
       const parquet::schema::Node& node = *part.root().field(place);
       column = {.field = place, .leaf = leaf};
       leaf += leaves_of(node);
+      if (!merged.first_part) merged.first_part = &part;
       merged.required_in += !node.is_optional();
       try {
         column.type = sql_type_of(shape_of(node, true), noted_type(noted, place));
@@ -136,6 +145,10 @@ class SchemaMerger {
   static void add_type(Merged& merged, SqlType type, const Part& part) {
     if (std::ranges::contains(merged.types | std::views::keys, type)) return;
     SqlType& so_far = merged.field.type.sql;
+    if (merged.is_settled && widest(so_far, type) != so_far) {
+      return fail(merged, Error(Code::data, "the column {} is {} in {}, which does not fit its type {}",
+                                shown(merged.field.name), type.name(), part.file->path(), so_far.name()));
+    }
     if (const SqlType wide = so_far ? widest(so_far, type) : type) {
       so_far = wide;
       merged.types.emplace_back(type, &part);
@@ -205,6 +218,7 @@ void add_groups(ParquetTable& table, const std::shared_ptr<const Part>& part) {
 
 ParquetTable::ParquetTable(const InputFiles& files, const Wanted& wanted, Console& console) {
   SchemaMerger merger(wanted.is_geoparquet, console);
+  for (const Field& field : wanted.settled) merger.settle(field);
   std::vector<std::shared_ptr<Part>> parts;
   for (const auto& file : files) {
     const auto& part = parts.emplace_back(std::make_shared<Part>(file));
@@ -212,6 +226,9 @@ ParquetTable::ParquetTable(const InputFiles& files, const Wanted& wanted, Consol
     merger.add(*part);
   }
 
+  for (const auto& merged : merger.merged()) {
+    if (merged.first_part && !merged.is_hidden) stored.emplace_back(merged.field.name, merged.first_part->file->path());
+  }
   const std::size_t all = merger.merged().size();
   std::vector<std::size_t> places = wanted.names ? places_of(*wanted.names, merger) : visible_places(merger);
   if (wanted.needs_geometry) {
@@ -225,7 +242,7 @@ ParquetTable::ParquetTable(const InputFiles& files, const Wanted& wanted, Consol
     const bool has_void = std::ranges::contains(merged.types | std::views::keys, SqlType(SqlType::Id::null));
     const bool is_listed = wanted.names && fields.size() < wanted.names->size();
     fields.push_back({is_listed ? (*wanted.names)[fields.size()] : merged.field.name,
-                      Type::of(type, has_void || merged.required_in != parts.size())});
+                      Type::of(type, has_void || merged.is_settled || merged.required_in != parts.size())});
     faults.push_back(merged.fault);
   }
   for (const auto& part : parts) {

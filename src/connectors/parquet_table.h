@@ -51,11 +51,15 @@ struct ParquetTable {
     bool is_geoparquet = false;
     /// Whether the primary geometry must be there. It is the last field if `names` lacks it.
     bool needs_geometry = false;
+    /// If there are any, `names` are among them. A file need not have them, but its types must widen to theirs.
+    std::vector<Field> settled;
   };
 
   ParquetTable(const InputFiles& files, const Wanted& wanted, Console& console);
 
   std::vector<Field> fields;
+  /// The columns that the files have and do not hide, each with the path of the first file that has it.
+  std::vector<std::pair<std::string, std::string>> stored;
   /// For each field, why it cannot be read, if it cannot.
   std::vector<std::optional<Error>> faults;
   /// Those that have rows.

@@ -2,12 +2,15 @@
 #include <ranges>
 #include <set>
 
+#include "base/unicode.h"
 #include "connectors/adapters.h"
 #include "connectors/box_option.h"
 #include "connectors/file_input.h"
+#include "connectors/flat_options.h"
 #include "connectors/geometry_option.h"
 #include "connectors/parquet_scan.h"
 #include "connectors/parquet_statistics.h"
+#include "connectors/partition_input.h"
 #include "connectors/sorted_by.h"
 
 namespace galley {
@@ -29,21 +32,39 @@ std::set<RecordType> families_in(const ParquetTable& table) {
   return types;
 }
 
+ParquetTable::Wanted wanted_of(const SourceHandle& handle, const FileModel* model) {
+  ParquetTable::Wanted wanted{handle.columns.transform(without_repeats)};
+  if (model) {
+    wanted.settled = model->source.metadata().fields;
+  } else {
+    for (const auto& [name, type] : columns_option(handle.options, "schema"))
+      wanted.settled.push_back({name, Type::of(type)});
+  }
+  if (!wanted.names && !wanted.settled.empty()) {
+    wanted.names.emplace(std::from_range, wanted.settled | std::views::transform(&Field::name));
+  }
+  return wanted;
+}
+
 class TypedParquetSource final : public FileSource {
  public:
-  TypedParquetSource(const SourceHandle& handle, InputFiles files, Console& console, bool is_geoparquet)
-      : FileSource(std::move(files)),
-        box_(wanted_box(handle.options)),
-        table_(std::make_shared<ParquetTable>(
-            files_,
-            ParquetTable::Wanted{handle.columns.transform(without_repeats), is_geoparquet, is_geoparquet || box_},
-            console)),
-        statistics_(table_->fields.size()) {
+  TypedParquetSource(const SourceHandle& handle, InputFiles files, const FileModel* model, Console& console,
+                     bool is_geoparquet = false)
+      : FileSource(std::move(files)), box_(wanted_box(handle.options)) {
+    ParquetTable::Wanted wanted = wanted_of(handle, model);
+    wanted.is_geoparquet = is_geoparquet;
+    wanted.needs_geometry = is_geoparquet || (box_ && !files_.empty());
+    table_ = std::make_shared<ParquetTable>(files_, wanted, console);
+    statistics_.resize(table_->fields.size());
     metadata_.fields = table_->fields;
     if (is_geoparquet) metadata_.spatial = settle_geometry(handle, *table_->geometry, families_in(*table_));
-    if (handle.columns && !is_geoparquet) metadata_.fields.resize(without_repeats(*handle.columns).size());
-    metadata_.declared =
-        handle.columns.value_or(table_->fields | std::views::transform(&Field::name) | std::ranges::to<std::vector>());
+    if (wanted.names && !is_geoparquet) metadata_.fields.resize(wanted.names->size());
+    if (model) {
+      for (const auto& [column, path] : table_->stored) model->note_column(column, path);
+    }
+    if (handle.options.has("schema") && !files_.empty()) warn_of_absent_fields(handle.path, console);
+    metadata_.declared = handle.columns.value_or(metadata_.fields | std::views::transform(&Field::name) |
+                                                 std::ranges::to<std::vector>());
     metadata_.order = declared_order(handle.options, metadata_.fields);
     metadata_.applies_filters = true;
   }
@@ -71,29 +92,40 @@ class TypedParquetSource final : public FileSource {
   }
 
  private:
+  void warn_of_absent_fields(const std::string& path, Console& console) const {
+    for (const Field& field : metadata_.fields) {
+      const auto is_it = [&](const auto& stored) { return equal_ignoring_case(stored.first, field.name); };
+      if (std::ranges::any_of(table_->stored, is_it)) continue;
+      console.warn(formatted("{}: no file that is read has the column {}, which is NULL", path, shown(field.name)));
+    }
+  }
+
   std::optional<BoundingBox> box_;
   std::shared_ptr<const ParquetTable> table_;
   mutable std::mutex mutex_;
   mutable std::vector<std::optional<FieldStatistics>> statistics_;
 };
 
-InputAdapter typed_input(std::string name, std::string doc, bool is_geoparquet) {
-  std::vector options{sorted_by_option(), box_option()};
-  if (is_geoparquet) options.push_back(geometry_option());
-  return reading_files(
-      {.name = std::move(name), .doc = std::move(doc), .type = RecordType::columnar, .options = std::move(options)},
-      [is_geoparquet](const SourceHandle& handle, InputFiles files, Console& console) {
-        return std::make_shared<TypedParquetSource>(handle, std::move(files), console, is_geoparquet);
-      });
-}
-
 }  // namespace
 
 void add_typed_parquet_input(Registry& registry) {
-  registry.add(typed_input("parquet", "Reads Parquet files with their types.", false));
-  registry.add(typed_input(
-      "geoparquet",
-      "Reads GeoParquet files as Points, Polygons or Tracks, as the list of attributes or else the files say.", true));
+  const OptionSpec schema{.name = "schema",
+                          .doc =
+                              "The columns and their types, as in 'id BIGINT, name STRING'. Those of the files must "
+                              "widen to them without loss."};
+  registry.add(reading_partitions({.name = "parquet",
+                                   .doc = "Reads Parquet files with their types.",
+                                   .type = RecordType::columnar,
+                                   .options = {sorted_by_option(), box_option(), schema}},
+                                  {open_after<TypedParquetSource>}));
+  registry.add(reading_files(
+      {.name = "geoparquet",
+       .doc = "Reads GeoParquet files as Points, Polygons or Tracks, as the list of attributes or else the files say.",
+       .type = RecordType::columnar,
+       .options = {sorted_by_option(), box_option(), geometry_option()}},
+      [](const SourceHandle& handle, InputFiles files, Console& console) {
+        return std::make_shared<TypedParquetSource>(handle, std::move(files), nullptr, console, true);
+      }));
 }
 
 }  // namespace galley

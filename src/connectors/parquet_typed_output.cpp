@@ -5,6 +5,7 @@
 #include "connectors/file_sink.h"
 #include "connectors/parquet_encoding.h"
 #include "connectors/parquet_part.h"
+#include "connectors/partition_output.h"
 #include "data/value_text.h"
 #include "spi/large_chunks.h"
 
@@ -232,10 +233,11 @@ OutputAdapter typed_output(std::string name, std::string doc, bool needs_geometr
 }  // namespace
 
 void add_typed_parquet_output(Registry& registry) {
-  registry.add(typed_output("parquet",
-                            "Writes a Parquet file for each partition that has records, with the types of the columns. "
-                            "With geometries it is GeoParquet.",
-                            false));
+  registry.add(writing_partitions(
+      typed_output("parquet",
+                   "Writes a Parquet file for each partition that has records, with the types of the columns. "
+                   "With geometries it is GeoParquet.",
+                   false)));
   registry.add(typed_output(
       "geoparquet",
       "Writes a GeoParquet file for each partition that has records, with a bounding box for each geometry.", true));

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <mutex>
 #include <random>
+#include <ranges>
 #include <set>
 
 #include "base/error.h"
@@ -144,7 +145,7 @@ StagedFolder::StagedFolder(Destination destination) : destination_(std::move(des
     if (destination_.is_one_file) {
       check_file();
     } else {
-      checked_entries();
+      checked_parts();
     }
     for (const std::string& home : {parent_of(folder()), folder()}) {
       for (const std::string& workspace : workspaces_for(folder(), home)) {
@@ -169,22 +170,36 @@ StagedFolder::~StagedFolder() {
   if (!published_) abort();
 }
 
-File StagedFolder::append_to(const std::string& name) { return File::append_to(staging_ + '/' + name); }
+File StagedFolder::append_to(const std::string& name) {
+  const std::string path = '/' + name;
+  for (std::size_t end = 0; (end = path.find('/', end + 1)) != std::string::npos;) {
+    const std::string subfolder = path.substr(0, end);
+    const std::scoped_lock lock(mutex_);
+    if (subfolders_.insert(subfolder).second && ::mkdir((staging_ + subfolder).c_str(), ACCESSPERMS) != 0) {
+      throw system_error("create", folder() + subfolder);
+    }
+  }
+  return File::append_to(staging_ + path);
+}
+
+void StagedFolder::prepare() {
+  if (subfolders_.empty()) return;
+  for (const std::string& subfolder : subfolders_) sync_folder(staging_ + subfolder);
+  // Only now is it known which folders get parts.
+  const PathLock lock(folder());
+  check_names_are_free(staged_parts(), checked_parts());
+}
 
 void StagedFolder::commit() {
   require(!published_, "a folder is published twice");
   const PathLock lock(folder());
-  const std::vector<FolderEntry> parts = list_entries(staging_);
+  const std::vector<std::string> parts = staged_parts();
   if (destination_.is_one_file) {
     move_file_in(parts);
   } else if (folder_exists(folder())) {
-    const std::vector<FolderEntry> old_entries = checked_entries();
-    for (const FolderEntry& entry : old_entries) {
-      if (!is_part(entry) && std::ranges::binary_search(parts, entry.name, {}, &FolderEntry::name)) {
-        throw Error(Code::io, "cannot write {}/{}: something that is no part has that name", folder(), entry.name);
-      }
-    }
-    if (!swap_in(old_entries)) move_in(parts, old_entries);
+    const ReplacedParts old = checked_parts();
+    check_names_are_free(parts, old);
+    if (!swap_in(old)) move_in(parts, old);
   } else {
     sync_folder(staging_);
     move_entry(staging_, folder());
@@ -194,22 +209,48 @@ void StagedFolder::commit() {
   close_workspace();
 }
 
-bool StagedFolder::is_part(const FolderEntry& entry) const {
-  return !entry.is_folder && destination_.is_part(entry.name);
+/// Each as `/day=1/part-00000`, in order.
+std::vector<std::string> StagedFolder::staged_parts() const {
+  std::vector<std::string> parts;
+  const auto add = [&](const std::string& subfolder) {
+    for (const FolderEntry& entry : list_entries(staging_ + subfolder)) {
+      if (!entry.is_folder) parts.push_back(subfolder + '/' + entry.name);
+    }
+  };
+  add("");
+  std::ranges::for_each(subfolders_, add);
+  std::ranges::sort(parts);
+  return parts;
 }
 
-/// The entries of the destination. It is an error if we may not replace its parts.
-std::vector<FolderEntry> StagedFolder::checked_entries() const {
+/// What goes from the destination. It is an error if we may not replace it.
+ReplacedParts StagedFolder::checked_parts() const {
   if (!folder_exists(folder())) return {};
-  std::vector<FolderEntry> entries = list_entries(folder());
-  const auto part = std::ranges::find_if(entries, [&](const FolderEntry& entry) { return is_part(entry); });
-  if (!destination_.overwrite && part != entries.end()) {
-    throw Error(Code::io, "the output {}/{} already exists", folder(), part->name)
+  ReplacedParts old = find_replaced_parts(folder(), destination_, subfolders_);
+  if (!destination_.overwrite && !old.parts.empty()) {
+    throw Error(Code::io, "the output {} already exists", *old.parts.begin())
         .hint("@overwrite=TRUE replaces the old parts");
   }
   // A swap needs only the parent's permission, but a read-only folder is meant to stay as it is.
-  if (::access(folder().c_str(), W_OK) != 0) throw system_error("write", folder());
-  return entries;
+  Paths changed{folder()};
+  for (const std::string& part : old.parts) changed.insert(parent_of(part));
+  for (const std::string& subfolder : subfolders_) {
+    const std::string path = folder() + subfolder;
+    changed.insert(folder_exists(path) ? path : folder());
+  }
+  for (const std::string& path : changed) {
+    if (::access(path.c_str(), W_OK) != 0) throw system_error("write", path);
+  }
+  return old;
+}
+
+void StagedFolder::check_names_are_free(const std::vector<std::string>& parts, const ReplacedParts& old) const {
+  for (const std::string& part : parts) {
+    const std::string path = folder() + part;
+    if (!old.parts.contains(path) && inode_of(path) != 0) {
+      throw Error(Code::io, "cannot write {}: something that is no part has that name", path);
+    }
+  }
 }
 
 /// It is an error if the destination is something that one file may not replace.
@@ -227,11 +268,11 @@ void StagedFolder::check_file() const {
   if (::access(folder().c_str(), W_OK) != 0) throw system_error("write", folder());
 }
 
-void StagedFolder::move_file_in(const std::vector<FolderEntry>& parts) const {
+void StagedFolder::move_file_in(const std::vector<std::string>& parts) const {
   if (parts.size() != 1)
     throw Error(Code::io, "cannot write the file {}: the adapter made {} parts", folder(), parts.size());
   check_file();
-  const std::string part = staging_ + '/' + parts[0].name;
+  const std::string part = staging_ + parts[0];
   // Those who could not read the old file must not come to read the new.
   if (struct stat old{}; ::stat(folder().c_str(), &old) == 0) {
     const bool has_group = ::chown(part.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
@@ -275,24 +316,24 @@ void StagedFolder::discard(const std::string& workspace) const {
   for (const FolderEntry& held : list_entries(workspace)) {
     const std::string path = workspace + '/' + held.name;
     if (held.name != std::to_string(inode_of(path)) || !folder_exists(folder())) continue;
-    std::vector<FolderEntry> entries = list_entries(path);
-    // A killed run may have been replacing parts of another kind than ours.
-    const bool is_ours = workspace == workspace_;
-    std::erase_if(entries, [&](const FolderEntry& entry) {
-      return is_part(entry) || (!is_ours && !entry.is_folder && entry.name.starts_with("part-"));
-    });
-    move_newer_entries(path, folder(), entries);
+    Destination replaced = destination_;
+    if (workspace != workspace_) {
+      // A killed run may have been replacing parts of another kind than ours, and in other folders.
+      replaced.is_part = [&](std::string_view name) { return destination_.is_part(name) || name.starts_with("part-"); };
+      replaced.replaces = Destination::Replaces::all_partitions;
+    }
+    move_newer_entries(path, folder(), find_replaced_parts(path, replaced, subfolders_).all());
     move_entry(path, workspace + "/old");
   }
   remove_tree(workspace);
 }
 
 /// False, with the destination untouched, if it cannot be swapped.
-bool StagedFolder::swap_in(std::vector<FolderEntry> old_entries) {
+bool StagedFolder::swap_in(const ReplacedParts& old) {
   if (parent_of(workspace_) == folder()) return false;
-  std::erase_if(old_entries, [&](const FolderEntry& entry) { return is_part(entry); });
+
   // A run that is writing in the old folder would lose the files that it has yet to create.
-  if (!copy_attributes(folder(), staging_) || !link_entries(folder(), staging_, old_entries, is_live_workspace)) {
+  if (!copy_attributes(folder(), staging_) || !link_entries(folder(), staging_, old.all(), is_live_workspace)) {
     return false;
   }
   // Named after the old folder's inode, the entry itself tells `discard` whether the swap took place.
@@ -307,15 +348,23 @@ bool StagedFolder::swap_in(std::vector<FolderEntry> old_entries) {
   return true;
 }
 
-void StagedFolder::move_in(const std::vector<FolderEntry>& parts, const std::vector<FolderEntry>& old_entries) const {
-  for (const FolderEntry& part : parts) move_entry(staging_ + '/' + part.name, folder() + '/' + part.name);
-  sync_folder(folder());
-  for (const FolderEntry& entry : old_entries) {
-    if (!is_part(entry) || std::ranges::binary_search(parts, entry.name, {}, &FolderEntry::name)) continue;
-    const std::string stale = folder() + '/' + entry.name;
-    if (::unlink(stale.c_str()) != 0 && errno != ENOENT) throw system_error("remove", stale);
+void StagedFolder::move_in(const std::vector<std::string>& parts, const ReplacedParts& old) const {
+  for (const std::string& subfolder : subfolders_) {
+    const std::string path = folder() + subfolder;
+    if (::mkdir(path.c_str(), ACCESSPERMS) != 0 && errno != EEXIST) throw system_error("create", path);
   }
+  for (const std::string& part : parts) move_entry(staging_ + part, folder() + part);
+  for (const std::string& subfolder : subfolders_) sync_folder(folder() + subfolder);
   sync_folder(folder());
+  Paths changed{folder()};
+  for (const std::string& stale : old.parts) {
+    if (std::ranges::binary_search(parts, stale.substr(folder().size()))) continue;
+    if (::unlink(stale.c_str()) != 0 && errno != ENOENT) throw system_error("remove", stale);
+    changed.insert(parent_of(stale));
+  }
+  std::ranges::for_each(changed, sync_folder);
+  // One that another program has put something into stays.
+  for (const std::string& emptied : old.emptied | std::views::reverse) ::rmdir(emptied.c_str());
 }
 
 void StagedFolder::abort() noexcept {

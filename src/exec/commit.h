@@ -1,9 +1,11 @@
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "exec/folder_tree.h"
+#include "exec/replaced_parts.h"
 #include "spi/sink.h"
 
 namespace galley {
@@ -28,19 +30,21 @@ class StagedFolder final : public Transaction {
   const std::string& staging() const { return staging_; }
 
   File append_to(const std::string& name) override;
+  void prepare() override;
   /// Of two data sets of which one is inside the other, commit the inner first.
   void commit() override;
 
  private:
-  bool is_part(const FolderEntry& entry) const;
-  std::vector<FolderEntry> checked_entries() const;
+  ReplacedParts checked_parts() const;
+  void check_names_are_free(const std::vector<std::string>& parts, const ReplacedParts& old) const;
   void check_file() const;
-  void move_file_in(const std::vector<FolderEntry>& parts) const;
+  std::vector<std::string> staged_parts() const;
+  void move_file_in(const std::vector<std::string>& parts) const;
   bool open_workspace(const std::string& home);
   void close_workspace();
   void discard(const std::string& workspace) const;
-  bool swap_in(std::vector<FolderEntry> old_entries);
-  void move_in(const std::vector<FolderEntry>& parts, const std::vector<FolderEntry>& old_entries) const;
+  bool swap_in(const ReplacedParts& old);
+  void move_in(const std::vector<std::string>& parts, const ReplacedParts& old) const;
   void abort() noexcept;
 
   Destination destination_;
@@ -50,6 +54,9 @@ class StagedFolder final : public Transaction {
   /// Its `flock` tells other runs that this one is alive.
   FolderHandle workspace_handle_;
   std::string staging_;
+  std::mutex mutex_;
+  /// Those that were made in `staging_`, each as `/day=1` and so before those below it.
+  Paths subfolders_;
   bool published_ = false;
 };
 

@@ -75,17 +75,20 @@ bool copy_times(const std::string& from, const std::string& to) {
 }
 
 // This and the other recursions are bounded by the system's limit on the length of a path.
-bool link_without_sync(const std::string& from, const std::string& to, const std::vector<FolderEntry>& entries,
+bool link_without_sync(const std::string& from, const std::string& to, const Paths& left_out,
                        const std::function<bool(const std::string&)>& is_in_use, std::vector<std::string>& changed) {
   changed.push_back(to);
-  return std::ranges::all_of(entries, [&](const FolderEntry& entry) {
+  return std::ranges::all_of(list_entries(from), [&](const FolderEntry& entry) {
     const std::string source = from + '/' + entry.name;
     const std::string target = to + '/' + entry.name;
-    if (!entry.is_folder) return ::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), 0) == 0;
-    return ::access(source.c_str(), R_OK | X_OK) == 0 && !is_mount_point(source) && !is_in_use(source) &&
-           ::mkdir(target.c_str(), S_IRWXU) == 0 &&
-           link_without_sync(source, target, list_entries(source), is_in_use, changed) &&
-           copy_attributes(source, target) && copy_times(source, target);
+    if (!entry.is_folder) {
+      return left_out.contains(source) || ::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), 0) == 0;
+    }
+    if (::access(source.c_str(), R_OK | X_OK) != 0 || is_mount_point(source) || is_in_use(source)) return false;
+    if (left_out.contains(source)) return true;
+    const bool is_made = ::mkdir(target.c_str(), S_IRWXU) == 0;
+    return (is_made || errno == EEXIST) && link_without_sync(source, target, left_out, is_in_use, changed) &&
+           copy_attributes(source, target) && (!is_made || copy_times(source, target));
   });
 }
 
@@ -160,26 +163,34 @@ bool copy_attributes(const std::string& from, const std::string& to) {
          copy_extended_attributes(from, to) && ::chmod(to.c_str(), status.st_mode & ALLPERMS) == 0;
 }
 
-bool link_entries(const std::string& from, const std::string& to, const std::vector<FolderEntry>& entries,
+bool has_any_below(const Paths& paths, const std::string& folder) {
+  const auto next = paths.lower_bound(folder + '/');
+  return next != paths.end() && next->starts_with(folder + '/');
+}
+
+bool link_entries(const std::string& from, const std::string& to, const Paths& left_out,
                   const std::function<bool(const std::string&)>& is_in_use) {
   std::vector<std::string> changed;
-  if (!link_without_sync(from, to, entries, is_in_use, changed)) return false;
+  if (!link_without_sync(from, to, left_out, is_in_use, changed)) return false;
   // Only now, so that a journal is written once and not for each folder.
   for (const std::string& folder : changed) sync_folder(folder);
   return true;
 }
 
-void move_newer_entries(const std::string& from, const std::string& to, const std::vector<FolderEntry>& entries) {
+void move_newer_entries(const std::string& from, const std::string& to, const Paths& left_out) {
   bool moved = false;
-  for (const FolderEntry& entry : entries) {
+  for (const FolderEntry& entry : list_entries(from)) {
     const std::string source = from + '/' + entry.name;
+    if (left_out.contains(source)) continue;
     const std::string target = to + '/' + entry.name;
     struct stat ours{};
     struct stat theirs{};
     if (::lstat(source.c_str(), &ours) != 0) throw system_error("read", source);
+    // It must not take them along.
+    if (entry.is_folder && has_any_below(left_out, source)) moved |= ::mkdir(target.c_str(), ours.st_mode) == 0;
     const bool is_there = ::lstat(target.c_str(), &theirs) == 0;
     if (is_there && entry.is_folder && S_ISDIR(theirs.st_mode)) {
-      move_newer_entries(source, target, list_entries(source));
+      move_newer_entries(source, target, left_out);
     } else if (!is_there || (ours.st_ino != theirs.st_ino && is_newer(ours, theirs))) {
       if (::rename(source.c_str(), target.c_str()) != 0) throw system_error("put back", source);
       moved = true;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -68,13 +69,19 @@ void sync_folder(const std::string& folder);
 /// Gives a folder the owner, mode and extended attributes (access lists among them) of another. False if it may not.
 bool copy_attributes(const std::string& from, const std::string& to);
 
-/// Gives `to` the entries of `from`, durably: folders are made again, and all else is hard-linked.
-/// False, and only partly done, if that cannot be done faithfully or `is_in_use` says so of a folder.
-bool link_entries(const std::string& from, const std::string& to, const std::vector<FolderEntry>& entries,
+using Paths = std::set<std::string>;
+
+bool has_any_below(const Paths& paths, const std::string& folder);
+
+/// Gives `to` the entries of `from` that are not left out, durably: folders are made again unless `to` has them, and
+/// all else is hard-linked. False, and only partly done, if that cannot be done faithfully or `is_in_use` says so of a
+/// folder.
+bool link_entries(const std::string& from, const std::string& to, const Paths& left_out,
                   const std::function<bool(const std::string&)>& is_in_use);
 
-/// Moves to `to` those of the entries of `from`, at any depth, that it lacks or has only in an older version.
-void move_newer_entries(const std::string& from, const std::string& to, const std::vector<FolderEntry>& entries);
+/// Moves to `to` those of the entries of `from`, at any depth, that it lacks or has only in an older version, and that
+/// are not left out.
+void move_newer_entries(const std::string& from, const std::string& to, const Paths& left_out);
 
 /// Read-only folders too.
 void remove_tree(const std::string& folder);

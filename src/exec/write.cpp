@@ -5,6 +5,7 @@
 #include "exec/lanes.h"
 #include "exec/step.h"
 #include "spi/large_chunks.h"
+#include "spi/late_writing.h"
 
 namespace galley {
 namespace {
@@ -55,6 +56,9 @@ class Parts {
       writer(static_cast<std::int32_t>(partition)).finish(is_empty);
       writers_[partition].reset();
     });
+    if (const auto* late = dynamic_cast<const WritesLate*>(&sink_)) {
+      late->write_files(transaction_, std::bind_front(&Job::parallel_for, &job_));
+    }
   }
 
  private:

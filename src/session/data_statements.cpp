@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/secrets.h"
 #include "connectors/geometry_option.h"
+#include "connectors/partition_input.h"
 #include "data/value_text.h"
 #include "operations/partitioning.h"
 #include "operations/storage.h"
@@ -50,6 +51,7 @@ void DataStatements::execute(const tdl::Create& create) {
                       .listed_type = listed_type,
                       .partitions = create.partitions ? partition_count(*create.partitions) : 1,
                       .by_source = create.keying == tdl::Create::Keying::source};
+  seek_words_of(create.stream.name.span, adapter, handle);
   const std::string path = text_of(tdl::loose_value(environment_, create.path));
   for (const auto& part : create.stream.wildcard ? adapter.list_data_sets(path, handle.options)
                                                  : std::vector{InputAdapter::Part{"", path}}) {
@@ -71,7 +73,7 @@ void DataStatements::execute(const tdl::Create& create) {
 void DataStatements::execute(const tdl::CreateAs& create) {
   const std::string name = tdl::expand(environment_, create.name);
   data_sets_.check_is_new(name, create.name.span);
-  ScriptSql names(environment_, data_sets_, engine_);
+  ScriptSql names(environment_, data_sets_, engine_, create.name.span);
   data_sets_.put(name, stream_of_query(sql::bind(*create.query, names)));
 }
 

@@ -51,8 +51,12 @@ ExprPtr compiled_call(tdl::Environment& script, Engine& engine, const std::share
 
 }  // namespace
 
-ScriptSql::ScriptSql(tdl::Environment& script, const DataSets& data_sets, Engine& engine)
-    : script_(script), data_sets_(data_sets), engine_(engine), start_time_(microseconds_since_1970()) {}
+ScriptSql::ScriptSql(tdl::Environment& script, const DataSets& data_sets, Engine& engine, Span statement)
+    : script_(script),
+      data_sets_(data_sets),
+      engine_(engine),
+      statement_(std::move(statement)),
+      start_time_(microseconds_since_1970()) {}
 
 sql::Environment::Table ScriptSql::table(const std::string& name, const Sought& /*sought*/) {
   const std::optional<std::string> meant = name_meant(name, data_sets_.names());
@@ -61,7 +65,8 @@ sql::Environment::Table ScriptSql::table(const std::string& name, const Sought& 
 
 Rel ScriptSql::table_at(const std::string& path, const std::string& format, const Sought& sought) {
   const auto [entry, is_new] =
-      files_.try_emplace({path, format}, FileTable{format, path}, sought, registry(), script_.console());
+      files_.try_emplace({path, format}, FileTable{.adapter = format, .path = path, .script = statement_}, sought,
+                         registry(), script_.console());
   if (is_new) engine_.protect(entry->second.source());
   return entry->second.plan();
 }

@@ -12,7 +12,7 @@ namespace galley {
 /// script's functions.
 class ScriptSql final : public sql::Environment {
  public:
-  ScriptSql(tdl::Environment& script, const DataSets& data_sets, Engine& engine);
+  ScriptSql(tdl::Environment& script, const DataSets& data_sets, Engine& engine, Span statement);
 
   const Registry& registry() const override { return script_.registry(); }
   Table table(const std::string& name, const Sought& sought) override;
@@ -29,6 +29,7 @@ class ScriptSql final : public sql::Environment {
   tdl::Environment& script_;
   const DataSets& data_sets_;
   Engine& engine_;
+  Span statement_;
   std::int64_t start_time_;
   /// By path and format.
   std::map<std::pair<std::string, std::string>, OpenTable> files_;

@@ -7,7 +7,7 @@
 #include "base/secrets.h"
 #include "base/unicode.h"
 #include "connectors/geometry_option.h"
-#include "connectors/paths.h"
+#include "connectors/partition_input.h"
 #include "data/value_text.h"
 #include "formats/codec.h"
 #include "formats/sql_text.h"
@@ -45,11 +45,11 @@ const Format* format_of(std::string_view path) {
   return found == formats.end() ? nullptr : found;
 }
 
-const Format& format_of_files(const std::string& path, Console& console) {
+const Format& format_of_files(const SourceHandle& handle, Console& console) {
   const Format* common = nullptr;
-  for (const auto& file : list_files(path, console)) {
+  for (const auto& file : telling_files(handle, console)) {
     const Format* own = format_of(file->path());
-    if (!own) own = format_of(path);
+    if (!own) own = format_of(handle.path);
     if (own && (!common || (own->adapter == common->adapter && own->delimiter == common->delimiter))) {
       common = own;
       continue;
@@ -118,13 +118,17 @@ ExprPtr cast_to_schema(const ExprPtr& value, const std::string& name, SqlType sc
 
 OpenTable::OpenTable(FileTable table, std::vector<SourceHandle::Comparison> sought, const Registry& registry,
                      Console& console) {
-  const Format* format = table.adapter.empty() ? &format_of_files(table.path, console) : nullptr;
+  SourceHandle handle{.path = table.path, .sought = std::move(sought)};
+  const Format* format = table.adapter.empty() ? &format_of_files(handle, console) : nullptr;
   const InputAdapter& adapter = adapter_named(registry.inputs, "input", format ? format->adapter : table.adapter);
   if (format) add_default(table.options, adapter, "delimiter", format->delimiter);
-  SourceHandle handle{.path = table.path, .sought = std::move(sought)};
-  add_default(table.options, adapter, "schema", table.schema);
+
+  seek_words_of(table.script, adapter, handle);
+  // The option of `parquet` only widens, while a list of columns may convert.
+  const bool takes_schema = has_option(adapter, "schema") && adapter.name != "parquet";
+  if (takes_schema) add_default(table.options, adapter, "schema", table.schema);
   add_default(table.options, adapter, "geometry", geometry_as_column);
-  if (!table.schema.empty() && !has_option(adapter, "schema")) {
+  if (!table.schema.empty() && !takes_schema) {
     casts_ = parse_sql_schema(table.schema);
     handle.columns = casts_.members() | std::views::transform(&SqlType::Member::name) | std::ranges::to<std::vector>();
   }

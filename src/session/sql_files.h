@@ -15,6 +15,8 @@ struct FileTable {
   std::vector<Argument> options;
   /// `a INT, b STRING`, or empty.
   std::string schema;
+  /// Anywhere in the script that reads it.
+  Span script;
 };
 
 /// A file table whose files have been found.

@@ -44,6 +44,7 @@ void SqlSession::run(const std::vector<sql::Statement>& statements) {
   for (const sql::Statement& statement : statements) {
     cancellation_.check();
     start_time_ = microseconds_since_1970();
+    statement_ = statement.span;
     replaced_.reset();
     try {
       std::visit([&](const auto& form) { execute(form); }, statement.form);
@@ -67,7 +68,8 @@ Rel SqlSession::table_at(const std::string& path, const std::string& format, con
   for (const auto& [column, text, is] : sought) {
     if (is == SourceHandle::Comparison::Is::equal) key.insert(key.end(), {column, text});
   }
-  return plan_of(paths_.try_emplace(key, Files{{format, path}}).first->second, sought);
+  return plan_of(paths_.try_emplace(key, Files{{.adapter = format, .path = path, .script = statement_}}).first->second,
+                 sought);
 }
 
 Rel SqlSession::plan_of(Files& files, const Sought& sought) {
@@ -159,7 +161,8 @@ SqlSession::View SqlSession::view_of_files(const sql::CreateView& create) {
   const bool is_database = needs_no_path(registry_, create.adapter.text);
   if (!path && !is_database)
     throw Error(Code::script, "the view needs a path").at(create.adapter.span).hint("add OPTIONS (path '...')");
-  Files files{{create.adapter.text, path.value_or(""), std::move(options), sql::print_schema(create.schema)}};
+  Files files{
+      {create.adapter.text, path.value_or(""), std::move(options), sql::print_schema(create.schema), statement_}};
   // Only a query can tell which of the servers need be asked.
   if (!is_database) plan_of(files, {});
   return files;

@@ -74,6 +74,7 @@ class SqlSession final : private sql::Environment {
   /// The name of a view that is being replaced, while its new query is checked.
   std::optional<std::string> replaced_;
   std::int64_t start_time_ = 0;
+  Span statement_;
 };
 
 }  // namespace galley

@@ -21,6 +21,21 @@ Expr read_constant(TokenReader& reader, std::string_view what) {
   return std::move(*value);
 }
 
+Name read_listed_name(TokenReader& reader) {
+  return reader.at(Kind::string) ? Name{reader.take().text} : reader.expect_name("a column's name");
+}
+
+/// `(a, b)` is the text `a,b`.
+Expr read_list(TokenReader& reader) {
+  const std::size_t first = reader.position();
+  Expr list{.form = Expr::Form::string};
+  for (const Name& name : reader.list_in_parentheses(read_listed_name)) {
+    list.text += (list.text.empty() ? "" : ",") + name.text;
+  }
+  list.span = reader.span_from(first);
+  return list;
+}
+
 Option read_option(TokenReader& reader) {
   const std::size_t first = reader.position();
   Option option;
@@ -28,7 +43,7 @@ Option read_option(TokenReader& reader) {
   while (reader.accept(".")) option.name.text += "." + reader.expect_name("an option's name").text;
   option.name.span = reader.span_from(first);
   if (reader.accept("=") || !reader.at_any({",", ")"})) {
-    option.value = read_constant(reader, "the option's value");
+    option.value = reader.at("(") ? read_list(reader) : read_constant(reader, "the option's value");
   } else {
     option.value = {Expr::Form::boolean, option.name.span, "true"};
   }

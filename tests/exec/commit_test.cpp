@@ -214,6 +214,52 @@ TEST_F(Commit, AKillAtAnyMomentLeavesTheOldPartsOrTheNew) {
   }
 }
 
+TEST_F(Commit, AKillAtAnyMomentLeavesTheOldPartitionsOrTheNew) {
+  using enum Destination::Replaces;
+  const Tree old_parts{{"k=1/part-0", "old"}, {"k=1/part-1", "old"}, {"k=1/notes", "kept"}, {"k=2/part-0", "old"}};
+  for (const auto replaces : {all_partitions, written_partitions}) {
+    Tree new_parts{{"k=1/part-0", "new"}, {"k=1/notes", "kept"}, {"k=3/part-0", "new"}};
+    if (replaces == written_partitions) new_parts["k=2/part-0"] = "old";
+    const auto write = [&] {
+      Destination destination = to("t");
+      destination.replaces = replaces;
+      StagedFolder staged(destination);
+      for (const char* name : {"k=1/part-0", "k=3/part-0"}) staged.append_to(name).write("new");
+      staged.prepare();
+      staged.commit();
+    };
+    bool finished = false;
+    for (int last_step = 0; !finished; last_step += 6) {
+      fs::remove_all(scratch.path("t"));
+      for (const auto& [name, content] : old_parts) scratch.write("t/" + name, content);
+      int step = 0;
+      finished = run_in_steps(write, [&] { return step++ < last_step; });
+      const Tree parts = tree("t");
+      ASSERT_TRUE(parts == new_parts || (parts == old_parts && !finished)) << last_step;
+      {
+        const StagedFolder next(to("t"));
+      }
+      ASSERT_EQ(tree("t"), parts) << last_step;
+      ASSERT_EQ(list_entries(scratch.path()).size(), 1) << last_step;
+    }
+  }
+}
+
+TEST_F(Commit, ReplacesPartitionsOneByOneIfItCannotSwap) {
+  create({{"t/k=1/part-1", "old"}, {"t/k=2/j=1/part-0", "old"}});
+  // A run that is writing inside the folder rules out a swap.
+  const StagedFolder inside(to("t/inner"));
+  Destination destination = to("t");
+  destination.replaces = Destination::Replaces::all_partitions;
+  StagedFolder staged(destination);
+  for (const char* name : {"k=1/part-0", "k=3/part-0"}) staged.append_to(name).write("new");
+  staged.prepare();
+  staged.commit();
+  Tree parts = tree("t");
+  std::erase_if(parts, [](const auto& entry) { return entry.first.starts_with('.'); });
+  EXPECT_EQ(parts, (Tree{{"k=1/part-0", "new"}, {"k=3/part-0", "new"}}));
+}
+
 TEST_F(Commit, KeepsWhatOthersAddMeanwhileEvenIfKilledAfterTheSwap) {
   for (const bool killed : {false, true}) {
     fs::remove_all(scratch.path("t"));
