@@ -114,7 +114,8 @@ void InputFile::hold_if_in(const std::string& folder) const {
 FileSource::FileSource(InputFiles files) : files_(std::move(files)) {
   for (const auto& [file, next] : files_ | std::views::pairwise) file->precede(*next);
   for (const auto& file : files_) {
-    if (std::error_code ignored; !file->is_remote() && !fs::is_regular_file(file->path(), ignored)) {
+    // One that has gone may be held.
+    if (std::error_code ignored; !file->is_remote() && fs::is_other(file->path(), ignored)) {
       throw Error(Code::io, "cannot read {}: it is not a regular file", file->path())
           .hint("an input is read in pieces and maybe more than once, so save it to a file first");
     }
