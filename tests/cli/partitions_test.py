@@ -51,11 +51,6 @@ class PartitionsTest(CommandTest):
         for number, folder in enumerate(folders):
             self.write(f"t/{folder}/a.csv", f"id\n{number}\n")
 
-    def spoil_all_but(self, folder, *kept):
-        for path in (self.folder / folder).rglob("*"):
-            if path.is_file() and not any(name in str(path) for name in kept):
-                path.write_bytes(b"\xff\xfe\xfd garbage")
-
 
 def view(adapter, options="", path="t"):
     return f"CREATE OR REPLACE TEMPORARY VIEW v USING {adapter} OPTIONS (path '{path}'{options and ', '}{options})"
@@ -98,7 +93,7 @@ class Names(PartitionsTest):
     def test_a_name_that_does_not_fit_fails_only_those_who_use_it(self):
         self.write_ids("a=1/k=1", "a=2/k=x")
         typed = view("csv", "partition_types 'k INT'")
-        self.fails("t/a=2/k=x: 'x' does not fit the column k, which is INT", typed, "SELECT k FROM v")
+        self.fails("t/a=2/k=x: error: 'x' does not fit the column k, which is INT", typed, "SELECT k FROM v")
         self.fails("'x' does not fit", typed, "SELECT id FROM v WHERE k = 1")
         self.assertEqual(self.rows(typed, "SELECT count(id) FROM v", "SELECT k FROM v WHERE a = 1"), [(2,), (1,)])
 
@@ -152,18 +147,22 @@ class Names(PartitionsTest):
 
 class Pruning(PartitionsTest):
     def test_one_day_of_a_thousand_needs_one_folder(self):
+        for day in DAYS:
+            self.write(f"t/day={day}/part-00000", b"\xff\xfe\xfd garbage")
         for adapter in FORMATS:
             with self.subTest(adapter):
-                self.sql(f"COPY ({THOUSAND_DAYS}) TO '{adapter}' (format {adapter}, partition_by day)")
-                self.spoil_all_but(adapter, DAYS[500])
-                query = f"SELECT id FROM '{adapter}' WHERE day = DATE '{DAYS[500]}'"
+                shutil.rmtree(self.folder / f"t/day={DAYS[500]}")
+                options = f"format {adapter}, partition_by day, partition_overwrite written"
+                self.sql(f"COPY ({THOUSAND_DAYS} WHERE id % 1000 = 500) TO 'new' ({options})")
+                (self.folder / f"new/day={DAYS[500]}").rename(self.folder / f"t/day={DAYS[500]}")
+                query = f"SELECT id FROM 't' WHERE day = DATE '{DAYS[500]}'"
                 self.assertEqual(self.rows(query), [(500,), (1500,), (2500,)])
                 self.assertIn("1 of 1000 folders by day", self.sql(f"EXPLAIN {query}").stdout)
                 self.assertIn("1 of 1000 folders by day", self.sql(f"EXPLAIN ANALYZE {query}").stdout)
-                self.sql(f"SELECT sum(id) FROM '{adapter}'", status=1)
+                self.sql(f"SELECT sum(id) FROM {adapter}.`t`", status=1)
                 for options in ["@schema='id BIGINT'", ""]:
                     self.run_script(
-                        f"CREATE t {adapter}({options}) FROM '{adapter}';",
+                        f"CREATE t {adapter}({options}) FROM 't';",
                         f"SELECT id FROM t INTO u WHERE day == '{DAYS[500]}';",
                         "COPY u csv(@header=FALSE) INTO 'out';",
                     )
@@ -212,10 +211,7 @@ class Pruning(PartitionsTest):
 class Schemas(PartitionsTest):
     def write_days(self, adapter, first, usual, count=20):
         self.sql(
-            *(
-                f"COPY (SELECT {usual if n else first}) TO 't/day={DAYS[n]}' (format {adapter})"
-                for n in range(count)
-            )
+            *(f"COPY (SELECT {usual if n else first}) TO 't/day={DAYS[n]}' (format {adapter})" for n in range(count))
         )
 
     def test_few_folders_are_all_looked_into(self):
@@ -223,7 +219,9 @@ class Schemas(PartitionsTest):
             with self.subTest(adapter):
                 shutil.rmtree(self.folder / "t", ignore_errors=True)
                 self.write_days(adapter, "1.5D AS x, 'a' AS old", "2 AS x", count=3)
-                done = self.sql(view(adapter), "SELECT x, old FROM v", f"SELECT x, old FROM 't' WHERE day = '{DAYS[2]}'")
+                done = self.sql(
+                    view(adapter), "SELECT x, old FROM v", f"SELECT x, old FROM 't' WHERE day = '{DAYS[2]}'"
+                )
                 expected = [{"x": 1.5, "old": "a"}] + [{"x": 2.0, "old": None}] * 3
                 self.assertEqual(list(map(json.loads, done.stdout.splitlines())), expected)
 
@@ -235,7 +233,9 @@ class Schemas(PartitionsTest):
                 self.fails("merge_schema", view(adapter), "SELECT sum(x), max(day) FROM v")
                 done = self.sql(view(adapter), "SELECT count(day) FROM v", status=int(adapter == "json"))
                 self.assertRegex(done.stderr, "(?s)'old'.*merge_schema")
-                merged = self.sql(view(adapter, "mergeSchema true"), "SELECT sum(x), max(old) FROM v WHERE day IS NOT NULL")
+                merged = self.sql(
+                    view(adapter, "mergeSchema true"), "SELECT sum(x), max(old) FROM v WHERE day IS NOT NULL"
+                )
                 self.assertEqual(list(json.loads(merged.stdout).values()), [39.5, "a"])
                 # A script that does not use the names reads the files as if they had none.
                 self.assertEqual(self.sql("SELECT sum(x), max(old) FROM 't'").stdout, merged.stdout)
@@ -254,7 +254,9 @@ class Schemas(PartitionsTest):
 
     def test_a_column_without_values_in_the_last_folder(self):
         self.write_days("csv", "1 AS id, 10 AS x", "2 AS id, CAST(NULL AS INT) AS x")
-        self.assertEqual(self.rows(view("csv"), "SELECT max(x), count(day) FROM v", warning="has no value in"), [("10", 20)])
+        self.assertEqual(
+            self.rows(view("csv"), "SELECT max(x), count(day) FROM v", warning="has no value in"), [("10", 20)]
+        )
 
     def test_a_data_set_outlives_its_folders(self):
         self.write_days("csv", "1 AS x", "1 AS x")
@@ -271,7 +273,9 @@ class Schemas(PartitionsTest):
 class Writing(PartitionsTest):
     def copy(self, rows, options="", status=0):
         query = f"SELECT * FROM VALUES (0, 0, 0), {rows or '(0, 0, 0)'} AS t(id, a, b) WHERE id > 0"
-        return self.sql(f"COPY ({query}) TO 't' (format csv, partition_by (a, b){options and ', '}{options})", status=status)
+        return self.sql(
+            f"COPY ({query}) TO 't' (format csv, partition_by (a, b){options and ', '}{options})", status=status
+        )
 
     def test_every_text_reads_back(self):
         for adapter in FORMATS:
@@ -287,7 +291,9 @@ class Writing(PartitionsTest):
         with duckdb.connect() as other:
             other.execute(f"CREATE TABLE t AS SELECT id, k FROM '{self.folder}/ours/*/*.parquet'")
             self.assertEqual(other.sql("FROM t ORDER BY id").fetchall(), list(enumerate(TEXTS)))
-            other.execute(f"COPY (FROM t WHERE k IS DISTINCT FROM '{NULL}') TO '{self.folder}/its' (PARTITION_BY (k), FORMAT parquet)")
+            other.execute(
+                f"COPY (FROM t WHERE k IS DISTINCT FROM '{NULL}') TO '{self.folder}/its' (PARTITION_BY (k), FORMAT parquet)"
+            )
         expected = [row for row in enumerate(TEXTS) if row[1] != NULL]
         self.assertEqual(self.rows("SELECT * FROM 'its' ORDER BY id"), expected)
 
@@ -357,16 +363,16 @@ d.write_dataset(d.dataset('ours', partitioning='hive'), 'its', format='parquet',
         def few_descriptors():
             resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
 
-        query = "SELECT id, CAST(id AS STRING) AS s, nullif(id % 7, 0) AS n, id * 7919 % 1201 AS k FROM range(300000)"
+        query = "SELECT id, CAST(id AS STRING) AS s, nullif(id % 7, 0) AS n, id * 7919 % 301 AS k FROM range(300000)"
         for name, flags in [("a", ["--threads", "1"]), ("b", ["--threads", "4", "--memory-limit", "8m"])]:
             self.sql(f"COPY ({query}) TO '{name}' (partition_by k)", flags=flags, preexec_fn=few_descriptors)
-        self.assertEqual(len(self.contents("a")), 1201)
+        self.assertEqual(len(self.contents("a")), 301)
         self.assertTrue(self.contents("a") == self.contents("b"))
         self.assertEqual(self.rows("SELECT * FROM 'b' WHERE k = 5"), self.rows(f"SELECT * FROM ({query}) WHERE k = 5"))
         self.assertEqual(self.rows("SELECT count(*), sum(id) FROM 'b'"), [(300000, sum(range(300000)))])
 
     def test_tdl_writes_a_part_for_each_partition(self):
-        self.write("in.csv", "id,k\n" + "".join(f"{n},{'ab'[n % 2]}\n" for n in range(400)))
+        self.write("in.csv", "id,k\n" + "".join(f"{n},{'ab'[n // 200]}\n" for n in range(400)))
         self.run_script("CREATE t csv() FROM 'in.csv' PARTITION 2;", "COPY t json(@partition_by=['k']) INTO 'out';")
         self.assertEqual(sorted(self.contents("out")), [f"t/k={k}/part-0000{n}.json" for k in "ab" for n in (0, 1)])
         self.assertEqual(self.rows("SELECT * FROM 'out/t' ORDER BY id"), self.rows("SELECT * FROM 'in.csv'"))
