@@ -195,8 +195,8 @@ Error PostgresConnection::failure(const PostgresResult& result) const {
                     : state.starts_with("42")                          ? Code::script
                                                                        : Code::io;
   Error error(code, "{}: {}", name_, field(PG_DIAG_MESSAGE_PRIMARY));
-  for (const int more : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {
-    if (const std::string line = field(more); !line.empty()) error.note(line);
+  for (const std::string& line : {field(PG_DIAG_MESSAGE_DETAIL), field(PG_DIAG_CONTEXT)}) {
+    if (!line.empty()) error.note(line);
   }
   return error.hint(field(PG_DIAG_MESSAGE_HINT));
 }

@@ -69,6 +69,16 @@ void settle_free_numerics(PostgresConnection& connection, const PostgresTable& t
   }
 }
 
+/// A query with a range would never meet such rows, and find nothing. The statistics may be old, so it is no error.
+void warn_of_strays(const PostgresTable& shard, const Field& key, const ValueSet& allowed, Console& console) {
+  const PostgresColumn& column = shard.column(key.name);
+  if (column.type.sql() != key.type.sql) return;
+  const auto stray = std::ranges::find_if_not(column.quantiles, [&](const Value& value) { return allowed.contains(value); });
+  if (stray == column.quantiles.end()) return;
+  console.warn(formatted("at its last ANALYZE, {} had a row whose {} is {}, which shard_bounds put on another shard",
+                         shard.title, key.name, sql_text(*stray, key.type.sql)));
+}
+
 }  // namespace
 
 PostgresRelation::PostgresRelation(const SourceHandle& handle, Console& console)
@@ -76,7 +86,9 @@ PostgresRelation::PostgresRelation(const SourceHandle& handle, Console& console)
       most_connections(positive(handle.options, "connections")),
       split_rows(positive(handle.options, "split_rows")) {
   handle.options.has("schema") ? take_schema(handle) : describe(handle, console);
-  if (!shards.bounds.empty()) bounds.emplace(shards.bounds, fields[key_field].type.sql);
+  if (shards.bounds.empty()) return;
+  bounds.emplace(shards.bounds, fields[key_field].type.sql);
+  if (described) warn_of_strays(*described, fields[key_field], bounds->values_of(shards.likely_shard(handle.sought)), console);
 }
 
 std::vector<OptionSpec> PostgresRelation::options() {

@@ -78,16 +78,15 @@ class ShardScan {
    public:
     Reader(ShardScan& shard, Line line, std::size_t query, std::size_t end)
         : shard_(shard), line_(std::move(line)), query_(query), end_(end) {}
-    ~Reader() override {
-      if (query_ < end_) shard_.close(std::move(line_));
-    }
+    // Only now has the engine passed the rows on, so the count of connections bounds the memory too.
+    ~Reader() override { shard_.close(std::move(line_)); }
 
     std::optional<Batch> next() override {
       while (query_ < end_) {
         if (!line_.rows) shard_.start(line_, query_);
         if (std::optional<Batch> batch = line_.rows->next()) return shard_.checked(std::move(*batch));
         line_.rows.reset();
-        if (++query_ == end_) shard_.close(std::move(line_));
+        ++query_;
       }
       return std::nullopt;
     }
@@ -201,7 +200,8 @@ class PostgresScan final : public Scan {
         if (round >= shard->splits()) continue;
         const PostgresAddress& address = shard->address();
         splits_.push_back(
-            {.uri = address.name(), .begin = round, .end = round + 1, .hosts = {address.parameter("host")}});
+            {.uri = address.name(), .begin = round, .end = round + 1});
+        if (std::string host = address.parameter("host"); !host.empty()) splits_.back().hosts = {std::move(host)};
         owners_.push_back(shard.get());
       }
     }

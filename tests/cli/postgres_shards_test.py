@@ -105,6 +105,11 @@ class ReadingTest(ShardTest):
         for query in ("COPY (SELECT g FROM t) TO 'a.csv'", "SELECT count(*) FROM t"):
             self.assertIn(f"{name_of(self.shards[1])} has a row whose k is '5'", self.error(self.sharded, query))
 
+    def test_urls_in_the_wrong_order_get_a_warning_even_if_no_row_is_read(self):
+        self.fill()
+        said = self.run_sql(self.view(on=self.shards[::-1], **BOUNDS), "SELECT * FROM t WHERE k = 5").stderr
+        self.assertIn(f"{name_of(self.shards[2])} had a row whose k is 2000", said)
+
     def test_shards_must_be_alike_and_distinct(self):
         self.fill()
         twice = [self.server, self.server.url() + "?application_name=other"]
