@@ -73,7 +73,8 @@ void settle_free_numerics(PostgresConnection& connection, const PostgresTable& t
 void warn_of_strays(const PostgresTable& shard, const Field& key, const ValueSet& allowed, Console& console) {
   const PostgresColumn& column = shard.column(key.name);
   if (column.type.sql() != key.type.sql) return;
-  const auto stray = std::ranges::find_if_not(column.quantiles, [&](const Value& value) { return allowed.contains(value); });
+  const auto stray =
+      std::ranges::find_if_not(column.quantiles, [&](const Value& value) { return allowed.contains(value); });
   if (stray == column.quantiles.end()) return;
   console.warn(formatted("at its last ANALYZE, {} had a row whose {} is {}, which shard_bounds put on another shard",
                          shard.title, key.name, sql_text(*stray, key.type.sql)));
@@ -88,7 +89,8 @@ PostgresRelation::PostgresRelation(const SourceHandle& handle, Console& console)
   handle.options.has("schema") ? take_schema(handle) : describe(handle, console);
   if (shards.bounds.empty()) return;
   bounds.emplace(shards.bounds, fields[key_field].type.sql);
-  if (described) warn_of_strays(*described, fields[key_field], bounds->values_of(shards.likely_shard(handle.sought)), console);
+  if (described)
+    warn_of_strays(*described, fields[key_field], bounds->values_of(shards.likely_shard(handle.sought)), console);
 }
 
 std::vector<OptionSpec> PostgresRelation::options() {
@@ -107,7 +109,7 @@ std::vector<OptionSpec> PostgresRelation::options() {
       {.name = "split_rows",
        .takes = OptionSpec::Takes::integer,
        .doc = "About how many rows one query fetches of a large table.",
-       .fallback = Value(131'072)}});
+       .fallback = Value(80'000)}});
   return specs;
 }
 

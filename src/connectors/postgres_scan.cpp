@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <ranges>
+#include <set>
 
 #include "connectors/postgres_decoding.h"
 #include "connectors/postgres_merge.h"
@@ -57,10 +58,11 @@ class ShardScan {
   const PostgresAddress& address() const { return address_; }
   std::size_t splits() const { return pieces_.are_splits ? pieces_.queries.size() : 1; }
 
-  /// Waits until the split may have a connection. Splits get theirs in order, since later ones wait for earlier ones.
+  /// Waits until the split may have a connection. Splits get theirs in order, since later ones wait for earlier ones,
+  /// and none runs far ahead, since its rows would have to be held.
   std::unique_ptr<BatchReader> open(std::size_t split) {
     std::unique_lock lock(mutex_);
-    const auto is_due = [&] { return opened_ == split && opened_ - closed_ < relation_.most_connections; };
+    const auto is_due = [&] { return opened_ == split && split - first_unclosed_ < relation_.most_connections; };
     while (!changed_.wait_for(lock, std::chrono::milliseconds(50), is_due)) request_.check();
     Line line;
     if (!idle_.empty()) {
@@ -76,10 +78,10 @@ class ShardScan {
  private:
   class Reader final : public BatchReader {
    public:
-    Reader(ShardScan& shard, Line line, std::size_t query, std::size_t end)
-        : shard_(shard), line_(std::move(line)), query_(query), end_(end) {}
+    Reader(ShardScan& shard, Line line, std::size_t split, std::size_t end)
+        : shard_(shard), line_(std::move(line)), split_(split), query_(split), end_(end) {}
     // Only now has the engine passed the rows on, so the count of connections bounds the memory too.
-    ~Reader() override { shard_.close(std::move(line_)); }
+    ~Reader() override { shard_.close(split_, std::move(line_)); }
 
     std::optional<Batch> next() override {
       while (query_ < end_) {
@@ -94,7 +96,7 @@ class ShardScan {
    private:
     ShardScan& shard_;
     Line line_;
-    std::size_t query_, end_;
+    std::size_t split_, query_, end_;
   };
 
   /// NULL, unless a row has a key that belongs to another shard.
@@ -136,10 +138,12 @@ class ShardScan {
     return batch;
   }
 
-  void close(Line line) {
+  void close(std::size_t split, Line line) {
     const std::scoped_lock lock(mutex_);
     if (line.connection) (line.rows ? broken_off_ : idle_).push_back(std::move(line));
-    if (++closed_ == splits()) idle_.clear();
+    closed_early_.insert(split);
+    while (closed_early_.erase(first_unclosed_) > 0) ++first_unclosed_;
+    if (first_unclosed_ == splits()) idle_.clear();
     changed_.notify_all();
   }
 
@@ -153,7 +157,8 @@ class ShardScan {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::size_t opened_ = 0, closed_ = 0;
+  std::size_t opened_ = 0, first_unclosed_ = 0;
+  std::set<std::size_t> closed_early_;
   std::vector<Line> idle_;
   /// They stay open, as the snapshot lasts only as long as the connection that took it.
   std::vector<Line> broken_off_;
@@ -199,8 +204,7 @@ class PostgresScan final : public Scan {
       for (const auto& shard : shards_) {
         if (round >= shard->splits()) continue;
         const PostgresAddress& address = shard->address();
-        splits_.push_back(
-            {.uri = address.name(), .begin = round, .end = round + 1});
+        splits_.push_back({.uri = address.name(), .begin = round, .end = round + 1});
         if (std::string host = address.parameter("host"); !host.empty()) splits_.back().hosts = {std::move(host)};
         owners_.push_back(shard.get());
       }
