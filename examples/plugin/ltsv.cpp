@@ -28,6 +28,7 @@ Table open_input(const Input& input) {
   table.read = [labels](const Split& split) -> Reader {
     return [&labels, &file = split.file(), line = std::string()](Rows& rows) mutable {
       if (!std::getline(file, line)) return false;
+      if (line.ends_with('\r')) line.pop_back();
       add_line(rows, line, labels);
       return true;
     };
@@ -41,7 +42,7 @@ Writer open_part(const Output& output, std::ostream& file) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (is_null(row[i])) continue;
       const std::string field = columns[i].name + ':' + to_text(row[i]);
-      if (field.find_first_of("\t\n") != std::string::npos || field.find(':') != columns[i].name.size())
+      if (field.find_first_of("\t\r\n") != std::string::npos || field.find(':') != columns[i].name.size())
         throw std::runtime_error(columns[i].name + " has a tab or a line break, or a colon in its name");
       file << separator << field;
       separator = "\t";

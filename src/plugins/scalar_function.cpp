@@ -36,7 +36,8 @@ class PluginKernel final : public Kernel {
     try {
       guarded(scalar_->owner, [&] { loop_(cells_of(arguments).data(), called.get(), rows, results, row); });
       Vector vector = results.finish(rows);
-      if (has_bounds_ && (row = first_out_of_bounds(vector)) < rows) throw broken_promise(vector.borrow(row));
+      row = has_bounds_ ? first_out_of_bounds(vector) : rows;
+      if (row < rows) throw broken_promise(vector.borrow(row));
       return vector;
     } catch (Error& error) {
       error.on_row(row);

@@ -14,6 +14,7 @@ from unittest import mock
 
 import duckdb
 import servers
+from buckets import Bucket
 from command import CSV, PROJECT, CommandTest
 
 WAYS = [
@@ -197,11 +198,11 @@ class ExampleTest(PluginTest):
 
     def test_the_connector_works_on_s3(self):
         store = servers.s3()
-        (store.folder / "data/plugins").mkdir()
+        path = f"s3://{Bucket(store).name}/t"
         keys = f"endpoint '{store.endpoint}', region '{store.REGION}', "
         keys += f"access_key '{store.ACCESS_KEY}', secret_key '{store.SECRET_KEY}'"
-        self.sql(f"COPY (SELECT id FROM range(100000)) TO 's3://plugins/t' (FORMAT ltsv, {keys})")
-        view = f"CREATE TEMPORARY VIEW t USING ltsv OPTIONS (path 's3://plugins/t', labels 'id', {keys})"
+        self.sql(f"COPY (SELECT id FROM range(100000)) TO '{path}' (FORMAT ltsv, {keys})")
+        view = f"CREATE TEMPORARY VIEW t USING ltsv OPTIONS (path '{path}', labels 'id', {keys})"
         self.assertEqual(self.sql(f"{view}; SELECT sum(bigint(id)) FROM t"), [str(sum(range(100000)))])
 
     def test_sql_writes_one_file_and_a_failure_keeps_it(self):

@@ -5,7 +5,7 @@ using namespace galley;
 
 namespace {
 
-/// Gives each row twice, with its last column once more.
+/// Gives each row twice.
 class TwiceRun final : public ExtensionNode::Run {
  public:
   void add(std::size_t /*input*/, const Batch& rows, const ExtensionNode::Emit& emit) override {

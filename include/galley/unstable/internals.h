@@ -1,5 +1,11 @@
 #pragma once
 
+#include <version>
+
+#ifndef __cpp_lib_ranges_contains
+#error "galley/unstable/ needs C++23 and a recent libstdc++: use the compiler that built Galley"
+#endif
+
 #include "galley/detail/internals_version.h"
 #include "galley/plugin.h"
 #include "operations/coercions.h"
@@ -14,7 +20,7 @@
 // that includes this is loaded only by a Galley that was built from the same headers. It needs C++23.
 namespace galley::unstable {
 
-GALLEY_STAMP(internals_stamp, "internals " GALLEY_INTERNALS_DIGEST);
+GALLEY_STAMP internals_stamp[] = "internals " GALLEY_INTERNALS_DIGEST;
 
 /// The planners ask a plug-in's rules, costs and metadata before their own.
 class Internals {
