@@ -215,11 +215,12 @@ class Tracker {
   }
 
   template <class Op>
-  void through(const Op& /*op*/, Trail trail) {
+  void through(const Op& /*op*/, const Trail& trail) {
     if constexpr (std::is_same_v<Op, op::Filter> || std::is_same_v<Op, op::Named> || std::is_same_v<Op, op::Sorted> ||
                   std::is_same_v<Op, op::Expand> || std::is_same_v<Op, op::Generate>) {
-      trail.fears_extra_rows |= std::is_same_v<Op, op::Generate>;
-      into(trail, 0, trail.column);
+      Trail below = trail;
+      below.fears_extra_rows |= std::is_same_v<Op, op::Generate>;
+      into(std::move(below), 0, trail.column);
     }
   }
 

@@ -69,7 +69,7 @@ Interval bounds_of(const Expr& expr) {
     return values.is_empty() ? Interval() : values.hull();
   }
   const ResultBounds& declared = expr.function->bounds;
-  const Interval bounds{as_cell(declared.least, expr.type.kind), as_cell(declared.greatest, expr.type.kind)};
+  Interval bounds{as_cell(declared.least, expr.type.kind), as_cell(declared.greatest, expr.type.kind)};
   const bool has_trend = declared.trend != ResultBounds::Trend::none || meaning == Meaning::widening;
   if (!has_trend || declared.argument >= expr.arguments.size()) return bounds;
   const Interval arguments = bounds_of(*expr.arguments[declared.argument]);

@@ -89,7 +89,7 @@ ExprPtr rising_chain(const ExprPtr& chain, const ExprPtr& start, bool fails_for_
 
 /// A number of any numeric kind as an Integer, a Long or a Double.
 ExprPtr converted(const ExprPtr& given, Kind kind) {
-  const ExprPtr number = narrowest(given);
+  ExprPtr number = narrowest(given);
   if (number->is_constant() && number->value.is_null()) return constant(Value(), kind);
   if (number->type.kind == kind) return number;
   ExprPtr cast = call(kernels::cast(number->type.kind, kind), {number});
@@ -157,7 +157,7 @@ ExprPtr like(const ExprPtr& text, const ExprPtr& pattern) {
   evaluate(call(like_operator(), {constant(Value("")), pattern}));
   Function test = *like_operator();
   test.effect = Effect::none;
-  const ExprPtr matches = call(std::make_shared<const Function>(test), {text, pattern});
+  ExprPtr matches = call(std::make_shared<const Function>(test), {text, pattern});
   const std::string prefix = prefix_of_regex(pattern->value.as_string());
   if (prefix.empty()) return matches;
   test.meaning = Meaning::starts_with;

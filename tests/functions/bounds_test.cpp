@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <random>
 #include <set>
 
 #include "data/ordering.h"
@@ -45,20 +44,21 @@ class Trials {
   /// Of any size, with small ones as likely as large ones.
   Value value_of(SqlType type) {
     if (type.is(string))
-      return Value(std::array{"year", "month", "week", "day", "hour", "MO", "UTC", "doy", "second"}[random_() % 9]);
-    if (type.is(boolean)) return Value(random_() % 2 == 0);
-    const auto small = static_cast<std::int64_t>(random_()) >> (random_() % 64);
+      return Value(
+          std::array{"year", "month", "week", "day", "hour", "MO", "UTC", "doy", "second"}[random_.next() % 9]);
+    if (type.is(boolean)) return Value(random_.next() % 2 == 0);
+    const auto small = static_cast<std::int64_t>(random_.next()) >> (random_.next() % 64);
     if (type.is_floating()) {
-      const double number = random_() % 8 == 0    ? std::bit_cast<double>(random_())
-                            : random_() % 40 == 0 ? std::copysign(HUGE_VAL, static_cast<double>(small))
-                                                  : static_cast<double>(small) / 200;
+      const double number = random_.next() % 8 == 0    ? std::bit_cast<double>(random_.next())
+                            : random_.next() % 40 == 0 ? std::copysign(HUGE_VAL, static_cast<double>(small))
+                                                       : static_cast<double>(small) / 200;
       return Value(type.is(real) ? static_cast<float>(number) : number);
     }
     const kernels::Bounds allowed(type);
-    const int shift = type.kind() == Kind::int128 ? static_cast<int>(random_() % 64) : 0;
+    const int shift = type.kind() == Kind::int128 ? static_cast<int>(random_.next() % 64) : 0;
     // Times are drawn around the end of a month too.
-    const Int128 drawn = type.is_timestamp() && random_() % 2 == 0 ? small % 400'000'000'000 + 2'600'000'000'000
-                                                                   : small * (Int128{1} << shift);
+    const Int128 drawn = type.is_timestamp() && random_.next() % 2 == 0 ? small % 400'000'000'000 + 2'600'000'000'000
+                                                                        : small * (Int128{1} << shift);
     const Int128 cell = std::clamp(drawn, allowed.least, allowed.greatest);
     return kernels::visit_whole(type, [&]<class Cell>() { return boxed(static_cast<Cell>(cell)); });
   }
@@ -116,8 +116,9 @@ class Trials {
     for (std::size_t i = 0; i < given.size(); ++i) {
       const FunctionPtr cast = kernels::sql_cast(given[i], parameters[i]);
       if (!cast || !cast->result.sql || parameters[i].is_nested()) return;
-      if (i != place && (constants[i] = result_of(*cast->make_kernel(), {&*arguments[i].constant, 1})).is_null())
-        return;
+      if (i == place) continue;
+      constants[i] = result_of(*cast->make_kernel(), {&*arguments[i].constant, 1});
+      if (constants[i].is_null()) return;
     }
     check(family.names.front(), *std::get<FunctionPtr>(signature->function), parameters, constants);
   }
@@ -134,7 +135,7 @@ class Trials {
     }
   }
 
-  std::mt19937_64 random_{1};
+  Random random_{1};
 };
 
 Registry builtins() {

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <format>
-#include <random>
 #include <ranges>
 
 #include "data/value_text.h"
@@ -163,7 +162,7 @@ class RandomConditions {
  public:
   std::string condition(int depth) {
     if (depth == 0) return test();
-    const std::string a = condition(static_cast<int>(random_() % depth));
+    const std::string a = condition(static_cast<int>(random_.next() % depth));
     const std::string b = condition(depth - 1);
     const char* const form =
         pick({"({0}) AND ({1})", "({0}) OR ({1})", "({0}) AND ({1})", "({0}) OR ({1})", "NOT ({1})", "({1}) IS NULL",
@@ -175,33 +174,33 @@ class RandomConditions {
   std::vector<Value> row(const std::vector<std::vector<Value>>& choices) {
     std::vector<Value> values;
     values.reserve(choices.size());
-    for (const std::vector<Value>& column : choices) values.push_back(column[random_() % column.size()]);
+    for (const std::vector<Value>& column : choices) values.push_back(column[random_.next() % column.size()]);
     return values;
   }
 
  private:
-  const char* pick(const std::vector<const char*>& items) { return items[random_() % items.size()]; }
+  const char* pick(const std::vector<const char*>& items) { return items[random_.next() % items.size()]; }
 
   std::string value(const Family& family) {
     std::string text = pick(family.columns);
-    while (random_() % 2 == 0) text = "(" + std::vformat(pick(family.steps), std::make_format_args(text)) + ")";
+    while (random_.next() % 2 == 0) text = "(" + std::vformat(pick(family.steps), std::make_format_args(text)) + ")";
     return text;
   }
 
   std::string test() {
-    const Family& family = families[random_() % 5 % 3];
+    const Family& family = families[random_.next() % 5 % 3];
     const std::string a = value(family);
-    const std::string b = random_() % 6 == 0 ? value(family) : pick(family.constants);
+    const std::string b = random_.next() % 6 == 0 ? value(family) : pick(family.constants);
     const std::string c = pick(family.constants);
     const char* const form =
-        &family == &families.back() && random_() % 2 == 0
+        &family == &families.back() && random_.next() % 2 == 0
             ? pick({"{0} LIKE 'a%'", "{0} LIKE 'a_'", "{0} LIKE '2024-0%'", "startswith({0}, {1})"})
             : pick({"{0} < {1}", "{1} <= {0}", "{0} > {1}", "{0} = {1}", "{0} <> {1}", "{0} <=> {1}",
                     "{0} IN ({1}, {2})", "{0} BETWEEN {1} AND {2}", "{0} IS NULL", "ok"});
     return std::vformat(form, std::make_format_args(a, b, c));
   }
 
-  std::mt19937 random_{1};
+  Random random_{1};
 };
 
 std::vector<std::vector<Value>> telling_values() {

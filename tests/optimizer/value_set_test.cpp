@@ -4,7 +4,8 @@
 
 #include <bitset>
 #include <cmath>
-#include <random>
+
+#include "base/random.h"
 
 namespace galley {
 namespace {
@@ -24,9 +25,9 @@ struct Drawn {
   Members members;
 };
 
-Drawn draw_interval(std::mt19937& random) {
-  const auto bound = [&] { return random() % 8 == 0 ? Value() : Value(static_cast<int>(random() % 12) * 2); };
-  Drawn drawn{{bound(), bound(), random() % 2 == 0, random() % 2 == 0}};
+Drawn draw_interval(Random& random) {
+  const auto bound = [&] { return random.next() % 8 == 0 ? Value() : Value(static_cast<int>(random.next() % 12) * 2); };
+  Drawn drawn{{bound(), bound(), random.next() % 2 == 0, random.next() % 2 == 0}};
   const auto& [low, high, has_low, has_high] = drawn.interval;
   for (int number = -1; number < numbers - 1; ++number) {
     drawn.members[number + 1] =
@@ -35,15 +36,15 @@ Drawn draw_interval(std::mt19937& random) {
   return drawn;
 }
 
-std::pair<ValueSet, Members> draw_set(std::mt19937& random) {
+std::pair<ValueSet, Members> draw_set(Random& random) {
   std::vector<Interval> intervals;
   Members members;
-  for (unsigned count = random() % 5; count > 0; --count) {
+  for (unsigned count = random.below(5); count > 0; --count) {
     const Drawn drawn = draw_interval(random);
     intervals.push_back(drawn.interval);
     members |= drawn.members;
   }
-  members[numbers] = random() % 2 == 0;
+  members[numbers] = random.next() % 2 == 0;
   return {ValueSet(intervals, members[numbers]), members};
 }
 
@@ -56,7 +57,7 @@ void expect_is(const ValueSet& set, Members members) {
 }
 
 TEST(ValueSet, AgreesWithASetOfBits) {
-  std::mt19937 random(1);
+  Random random(1);
   for (int round = 0; round < 3000 && !HasFailure(); ++round) {
     const auto [a, in_a] = draw_set(random);
     const auto [b, in_b] = draw_set(random);
