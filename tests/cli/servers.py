@@ -135,9 +135,13 @@ class S3(Server):
             return False
 
 
-@functools.cache
 def postgres(number=0):
     """A server that tests share. One that is to be killed is made with `Postgres()`."""
+    return numbered_postgres(number)
+
+
+@functools.cache
+def numbered_postgres(_number):
     return Postgres()
 
 
