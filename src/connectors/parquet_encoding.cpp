@@ -1,6 +1,7 @@
 #include "connectors/parquet_encoding.h"
 
 #include <arrow/io/memory.h>
+#include <arrow/memory_pool.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
@@ -324,7 +325,11 @@ EncodedRowGroup::EncodedRowGroup(const ParquetLayout& layout, std::span<const Ba
       settings.disable_dictionary(formatted("{}.{}", geometry.box_column, field));
   }
 
-  PARQUET_ASSIGN_OR_THROW(const auto out, arrow::io::BufferOutputStream::Create());
+  // Arrow's own allocator keeps tens of megabytes of freed buffers for each thread that has been here.
+  arrow::MemoryPool* const pool = arrow::system_memory_pool();
+  settings.memory_pool(pool);
+  constexpr std::int64_t first_capacity = 4096;
+  PARQUET_ASSIGN_OR_THROW(const auto out, arrow::io::BufferOutputStream::Create(first_capacity, pool));
   const auto writer = parquet::ParquetFileWriter::Open(out, layout.root, settings.build());
   parquet::RowGroupWriter& group = *writer->AppendRowGroup();
   std::vector<std::size_t> path;
