@@ -214,6 +214,26 @@ void PostgresConnection::send(const std::string& sql, const Parameters& paramete
   flush();
 }
 
+void PostgresConnection::prepare(const std::string& sql, std::span<const std::uint32_t> types) {
+  refuse_nul(sql);
+  if (PQsendPrepare(get(), "", sql.c_str(), static_cast<int>(types.size()), types.data()) == 0) throw failure();
+  flush();
+  last_result();
+}
+
+PostgresResult PostgresConnection::describe_prepared() {
+  if (PQsendDescribePrepared(get(), "") == 0) throw failure();
+  flush();
+  return last_result();
+}
+
+void PostgresConnection::send_prepared(std::span<const char* const> values, int rows_at_once) {
+  const int count = static_cast<int>(values.size());
+  if (PQsendQueryPrepared(get(), "", count, values.data(), nullptr, nullptr, 0) == 0) throw failure();
+  if (rows_at_once > 0) PQsetChunkedRowsMode(get(), rows_at_once);
+  flush();
+}
+
 PostgresResult PostgresConnection::next_result() {
   while (PQisBusy(get()) != 0) receive();
   PostgresResult result(PQgetResult(get()));

@@ -84,6 +84,12 @@ class PostgresConnection {
 
   /// Starts one statement. If `rows_at_once` is not 0, its rows come in several results of at most so many.
   void send(const std::string& sql, const Parameters& parameters = {}, int rows_at_once = 0);
+  /// Makes the unnamed prepared statement. `types` are the OIDs of its first parameters, with 0 for any type.
+  void prepare(const std::string& sql, std::span<const std::uint32_t> types);
+  /// Its columns, without rows.
+  PostgresResult describe_prepared();
+  /// Starts it, as `send` does. A null pointer is NULL.
+  void send_prepared(std::span<const char* const> values, int rows_at_once = 0);
   /// The next result of what was sent, and a false one after the last.
   PostgresResult next_result();
 
