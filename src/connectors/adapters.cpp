@@ -17,6 +17,8 @@ void add_builtin_adapters(Registry& registry) {
   add_s3direct_adapters(registry);
   add_postgres_input(registry);
   add_postgres_output(registry);
+  add_jdbc_input(registry);
+  add_jdbc_output(registry);
 }
 
 }  // namespace galley

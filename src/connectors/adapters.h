@@ -20,6 +20,8 @@ void add_geojson_output(Registry& registry);
 void add_s3direct_adapters(Registry& registry);
 void add_postgres_input(Registry& registry);
 void add_postgres_output(Registry& registry);
+void add_jdbc_input(Registry& registry);
+void add_jdbc_output(Registry& registry);
 
 void add_builtin_adapters(Registry& registry);
 

@@ -12,6 +12,7 @@
 #include "operations/loaded_geometries.h"
 #include "operations/sql_values.h"
 #include "spi/scalar.h"
+#include "spi/without_uris.h"
 
 namespace galley {
 namespace {
@@ -38,6 +39,7 @@ ExprPtr hash_key(const Stream& stream, const InputAdapter& adapter) {
 
 Stream load(std::string name, const InputAdapter& adapter, const SourceHandle& handle,
             std::shared_ptr<const Source> source, Keying keying, Console& console) {
+  if (keying == Keying::source && dynamic_cast<const HasNoUris*>(source.get())) keying = Keying::hashcode;
   if (source->metadata().spatial) source = warning_of_skipped_geometries(std::move(source), handle.path, console);
   const SourceMetadata& metadata = source->metadata();
   const Type integer{Kind::int32, false};

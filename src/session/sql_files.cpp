@@ -128,6 +128,7 @@ OpenTable::OpenTable(FileTable table, std::vector<SourceHandle::Comparison> soug
   const bool takes_schema = has_option(adapter, "schema") && adapter.name != "parquet";
   if (takes_schema) add_default(table.options, adapter, "schema", table.schema);
   add_default(table.options, adapter, "geometry", geometry_as_column);
+  add_default(table.options, adapter, "declared_types", "true");
   if (!table.schema.empty() && !takes_schema) {
     casts_ = parse_sql_schema(table.schema);
     handle.columns = casts_.members() | std::views::transform(&SqlType::Member::name) | std::ranges::to<std::vector>();

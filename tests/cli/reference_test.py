@@ -4,9 +4,6 @@ import re
 
 from command import PROJECT, CommandTest
 
-# It needs a database.
-NOT_YET = {"jdbcColumnar"}
-
 
 def table_rows(page):
     """Each row of each table, as a dictionary by the table's headings."""
@@ -63,11 +60,11 @@ class ReferenceTest(CommandTest):
         wanted = {
             (name, way)
             for row in table_rows("STORAGE.md")
-            for name in names_in(row.get("adapter", "")) - NOT_YET
+            for name in names_in(row.get("adapter", ""))
             for way in row["way"].split(", ")
         }
         known = {(name, way) for way in ("in", "out") for name in self.entries(f"{way.title()}put adapters")}
-        self.assertEqual(len(wanted), 10)
+        self.assertEqual(len(wanted), 12)
         self.assertLessEqual(wanted, known)
 
     def test_manual_is_current(self):
