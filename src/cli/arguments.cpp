@@ -61,6 +61,17 @@ constexpr auto flags = std::to_array<Flag>({
     {"", "version", "", "print the version"},
 });
 
+/// Three letters have another meaning here.
+std::vector<Flag> flags_of_dist() {
+  std::vector<Flag> own{{"c", "config", "FILE", "the JSON file with the directions and their tasks"},
+                        {"d", "direction", "NAME", "the direction to run, if the file has several"},
+                        {"t", "tmpDir", "FOLDER", "where temporary files go"}};
+  for (const std::string_view name : {"help", "local", "driverMemory", "sparkUI", "localCores", "plugin"}) {
+    std::ranges::copy_if(flags, std::back_inserter(own), [&](const Flag& flag) { return flag.name == name; });
+  }
+  return own;
+}
+
 constexpr std::string_view see_help = "galley --help lists the commands and flags";
 
 /// One use of a flag.
@@ -71,6 +82,8 @@ struct Given {
 
 /// The words sorted into flags and others, with no value looked at yet.
 struct CommandLine {
+  bool is_dist = false;
+  std::vector<Flag> known_flags;
   std::map<std::string_view, std::vector<Given>> uses;  ///< By the flag's name.
   std::vector<std::string_view> loose_words;
   /// Held back, since a request for help outranks it.
@@ -87,25 +100,38 @@ struct CommandLine {
   }
 };
 
-const Flag* find_flag(std::string_view name) {
-  const auto* found = std::ranges::find_if(
-      flags, [&](const Flag& flag) { return name == flag.letter || name == flag.name || name == flag.alias; });
-  return name.empty() || found == flags.end() ? nullptr : found;
+const Flag* find_flag(std::span<const Flag> known, std::string_view name) {
+  const auto found = std::ranges::find_if(
+      known, [&](const Flag& flag) { return name == flag.letter || name == flag.name || name == flag.alias; });
+  return name.empty() || found == known.end() ? nullptr : &*found;
 }
 
-std::string unknown_flag_hint(std::string_view name) {
+std::string help_lines(std::span<const Flag> known) {
+  std::string text;
+  for (const Flag& flag : known) {
+    if (flag.help.empty()) continue;
+    std::string names = flag.letter.empty() ? "    " : formatted("-{}, ", flag.letter);
+    names += formatted("--{} {}", flag.alias.empty() ? flag.name : flag.alias, flag.value);
+    text +=
+        formatted("  {:<30}{}{}\n", names, flag.help, flag.alias.empty() ? "" : formatted("; also --{}", flag.name));
+  }
+  return text;
+}
+
+std::string unknown_flag_hint(const CommandLine& line, std::string_view name) {
   std::vector<std::string> known;
   std::string_view prefix;
-  for (const Flag& flag : flags) {
+  for (const Flag& flag : line.known_flags) {
     for (const std::string_view candidate : {flag.name, flag.alias}) {
       if (candidate.empty()) continue;
       known.push_back(formatted("--{}", candidate));
       if (name.starts_with(candidate) || (name.size() > 2 && candidate.starts_with(name))) prefix = candidate;
     }
   }
-  if (name.size() > 1 && name.starts_with('D')) return "a blank follows -D, as in -D name=value";
+  if (!line.is_dist && name.size() > 1 && name.starts_with('D')) return "a blank follows -D, as in -D name=value";
   if (std::string hint = suggestion(formatted("--{}", name), known); name.size() > 2 && !hint.empty()) return hint;
-  return prefix.empty() ? std::string(see_help) : formatted("did you mean --{}?", prefix);
+  if (!prefix.empty()) return formatted("did you mean --{}?", prefix);
+  return std::string(line.is_dist ? "galley dist --help lists its flags" : see_help);
 }
 
 /// Reads the flag that `words` begins with, and removes it and its value.
@@ -115,8 +141,8 @@ void read_flag(std::span<const std::string_view>& words, CommandLine& line) {
   const std::size_t equals = word.find('=');
   Given given{.spelling = word.substr(0, equals)};
   const std::string_view name = given.spelling.substr(word.starts_with("--") ? 2 : 1);
-  const Flag* flag = find_flag(name);
-  if (!flag) throw Error(Code::usage, "unknown flag {}", shown(given.spelling)).hint(unknown_flag_hint(name));
+  const Flag* flag = find_flag(line.known_flags, name);
+  if (!flag) throw Error(Code::usage, "unknown flag {}", shown(given.spelling)).hint(unknown_flag_hint(line, name));
   if (equals != std::string_view::npos) {
     if (flag->value.empty())
       throw Error(Code::usage, "{} takes no value, but is given as {}", given.spelling, shown(word));
@@ -124,7 +150,7 @@ void read_flag(std::span<const std::string_view>& words, CommandLine& line) {
   } else if (!flag->value.empty()) {
     if (words.empty()) {
       throw Error(Code::usage, "{0} needs a value: {0} {1}", word, flag->value)
-          .hint("these are the commands and flags\n\n" + help_text());
+          .hint("these are the commands and flags\n\n" + (line.is_dist ? dist_help_text() : help_text()));
     }
     given.value = words.front();
     words = words.subspan(1);
@@ -133,7 +159,8 @@ void read_flag(std::span<const std::string_view>& words, CommandLine& line) {
 }
 
 CommandLine sort_words(std::span<const std::string_view> words) {
-  CommandLine line;
+  CommandLine line{.is_dist = !words.empty() && words.front() == "dist"};
+  line.known_flags = line.is_dist ? flags_of_dist() : std::vector(std::from_range, flags);
   while (!words.empty() && words.front() != "--") {
     if (words.front().size() < 2 || !words.front().starts_with('-')) {
       line.loose_words.push_back(words.front());
@@ -289,7 +316,8 @@ void read_reference_command(std::span<const std::string_view> words, Arguments& 
 
 /// Reads a command and what it works on, which are all that loose words may be.
 void read_command(std::span<const std::string_view> words, Arguments& arguments) {
-  const std::vector<std::string> commands{"run", "sql", "explain", "help", "docs"};
+  const std::vector<std::string> commands{"run", "sql", "explain", "dist", "help", "docs"};
+  if (words[0] == "dist") throw Error(Code::usage, "dist comes before its flags: galley dist -c FILE");
   if (!std::ranges::contains(commands, words[0])) {
     std::string hint = suggestion(words[0], commands);
     if (hint.empty()) hint = arguments.scripts ? see_help : "to run a script, write galley run SCRIPT";
@@ -343,23 +371,30 @@ void check_combination(const CommandLine& line, const Arguments& arguments) {
   }
 }
 
-std::string help_line(const Flag& flag) {
-  std::string names = flag.letter.empty() ? "    " : formatted("-{}, ", flag.letter);
-  names += formatted("--{} {}", flag.alias.empty() ? flag.name : flag.alias, flag.value);
-  return formatted("  {:<30}{}{}\n", names, flag.help, flag.alias.empty() ? "" : formatted("; also --{}", flag.name));
+void read_dist(const CommandLine& line, Arguments& arguments) {
+  if (line.loose_words.size() > 1) {
+    throw Error(Code::usage, "unexpected argument {}", shown(line.loose_words[1])).hint("write galley dist -c FILE");
+  }
+  arguments.mode = Mode::dist;
+  arguments.dist = {line.text("config").value_or(""), line.text("direction"), line.text("tmpDir")};
+  if (arguments.dist.config.empty()) {
+    throw Error(Code::usage, "no configuration file is given").hint("write galley dist -c FILE, or --config FILE");
+  }
 }
 
 }  // namespace
 
 Arguments parse_arguments(std::span<const std::string_view> words) {
   const CommandLine line = sort_words(words);
-  if (line.uses.contains("help")) return {.mode = Mode::help};
+  if (line.uses.contains("help")) {
+    return {.mode = Mode::help, .subject = line.is_dist ? std::optional<std::string>("dist") : std::nullopt};
+  }
   if (line.first_error) throw Error(*line.first_error);
   if (line.uses.contains("version")) return {.mode = Mode::version};
   Arguments arguments;
   read_values(line, arguments);
   read_planning_values(line, arguments);
-  read_mode(line, arguments);
+  line.is_dist ? read_dist(line, arguments) : read_mode(line, arguments);
   check_combination(line, arguments);
   const bool needs_script =
       std::ranges::contains(std::array{Mode::run, Mode::explain, Mode::highlight}, arguments.mode);
@@ -371,19 +406,30 @@ Arguments parse_arguments(std::span<const std::string_view> words) {
 }
 
 std::string help_text() {
-  std::string text = "usage: galley (ver. " GALLEY_VERSION
-                     ")\n\n"
-                     "  galley run SCRIPT [FLAGS]      run a TDL script; the same as galley -s SCRIPT\n"
-                     "  galley sql [FILE] [FLAGS]      run SQL from a file, from -c or from standard input\n"
-                     "  galley explain SCRIPT [FLAGS]  print the plans of a script, a .sql file or -c\n"
-                     "  galley help NAME               explain a function, an operation or an adapter of TDL\n"
-                     "  galley docs FOLDER             write the reference of them all, as FOLDER/library.md\n\n";
-  for (const Flag& flag : flags) {
-    if (!flag.help.empty()) text += help_line(flag);
-  }
-  return text +
+  const std::string text =
+      "usage: galley (ver. " GALLEY_VERSION
+      ")\n\n"
+      "  galley run SCRIPT [FLAGS]      run a TDL script; the same as galley -s SCRIPT\n"
+      "  galley sql [FILE] [FLAGS]      run SQL from a file, from -c or from standard input\n"
+      "  galley explain SCRIPT [FLAGS]  print the plans of a script, a .sql file or -c\n"
+      "  galley dist -c FILE [FLAGS]    copy data as a JSON file directs; galley dist --help has its flags\n"
+      "  galley help NAME               explain a function, an operation or an adapter of TDL\n"
+      "  galley docs FOLDER             write the reference of them all, as FOLDER/library.md\n\n";
+  return text + help_lines(flags) +
          "\nNot available yet: Data Cooker's highlighter, REPL and server (-H, -R, -r, -t, -e, -i, -p).\n\n"
          "example: galley run lib.tdl,job.tdl -v job.properties -D day=2024-05-01 --threads 4\n";
+}
+
+std::string dist_help_text() {
+  return "usage: galley dist (ver. " GALLEY_VERSION
+         ")\n\n"
+         "  galley dist -c FILE [FLAGS]  copy data as a JSON file directs\n\n" +
+         help_lines(flags_of_dist()) + R"(
+example of a file:
+  {"nightly": [{"name": "visits",
+    "source": {"adapter": "csv", "path": "in/*.csv"},
+    "dest": {"adapter": "parquet", "path": "out", "params": {"codec": "zstd"}}}]}
+)";
 }
 
 }  // namespace galley

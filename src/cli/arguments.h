@@ -20,7 +20,7 @@ inline constexpr std::size_t max_batch_rows = 65536;
 
 /// What the command line asks for. What it leaves open is empty, and gets its default where it is used.
 struct Arguments {
-  enum class Mode { help, version, docs, run, sql, explain, highlight, repl, remote_repl, serve };
+  enum class Mode { help, version, docs, run, sql, explain, dist, highlight, repl, remote_repl, serve };
 
   Mode mode = Mode::run;
   /// Paths or globs, with commas between. Always there for `run` and `highlight`.
@@ -34,6 +34,13 @@ struct Arguments {
   bool dry = false;
   /// The name that `help` is to explain, or the folder of `docs`.
   std::optional<std::string> subject;
+
+  struct Dist {
+    std::string config;
+    std::optional<std::string> direction;
+    std::optional<std::string> temporary_folder;
+  };
+  Dist dist;
 
   struct Map {
     std::string path;
@@ -80,5 +87,7 @@ Arguments parse_arguments(std::span<const std::string_view> words);
 
 /// It ends in a line break.
 std::string help_text();
+/// The same for `galley dist`.
+std::string dist_help_text();
 
 }  // namespace galley

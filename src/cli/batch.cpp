@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/unicode.h"
+#include "cli/dist.h"
 #include "cli/documents.h"
 #include "connectors/glob.h"
 #include "connectors/paths.h"
@@ -101,7 +102,9 @@ int run_batch(const Arguments& arguments, Console& console, const Cancellation& 
     const Settings settings = settings_for(arguments);
     const bool explains = arguments.mode == Arguments::Mode::explain;
     const ExplainOptions shown{arguments.analyze, arguments.memo};
-    if (arguments.is_sql()) {
+    if (arguments.mode == Arguments::Mode::dist) {
+      run_dist(arguments.dist, [&] { return std::make_unique<Session>(settings, console, cancellation); });
+    } else if (arguments.is_sql()) {
       run(SqlSession(settings, console, cancellation, {arguments.format, explains, shown}),
           [](const auto& text) { return sql::parse_statements(text); });
     } else {

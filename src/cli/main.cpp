@@ -65,7 +65,9 @@ int run(std::span<const std::string_view> words, Console& console) {
   load_plugins(arguments.plugins);
   switch (arguments.mode) {
     case Arguments::Mode::help:
-      console.print(trimmed(arguments.subject ? reference_of(*arguments.subject) : help_text()));
+      console.print(trimmed(!arguments.subject            ? help_text()
+                            : arguments.subject == "dist" ? dist_help_text()
+                                                          : reference_of(*arguments.subject)));
       return 0;
     case Arguments::Mode::docs:
       save_document(*arguments.subject + "/library.md", reference_page());
@@ -76,6 +78,7 @@ int run(std::span<const std::string_view> words, Console& console) {
     case Arguments::Mode::run:
     case Arguments::Mode::sql:
     case Arguments::Mode::explain:
+    case Arguments::Mode::dist:
       raise_process_limits();
       free_pages_at_once_if_short(arguments);
       stop_on_signals();

@@ -36,21 +36,29 @@ DataStatements::DataStatements(tdl::Environment& environment, const Definitions&
   data_sets_.put("_metrics", metrics_.summary());
 }
 
-void DataStatements::execute(const tdl::Create& create) {
-  const std::string name = tdl::expand(environment_, create.stream.name);
-  const InputAdapter& adapter =
-      look_up(environment_, environment_.registry().inputs, "input adapter", create.adapter.name);
+SourceHandle DataStatements::handle_for(const InputAdapter& adapter, const tdl::Create& create) {
+  if (create.stream.wildcard && !adapter.list_data_sets) {
+    throw Error(Code::script, "{} cannot make several data sets with a wildcard", adapter.name)
+        .at(create.adapter.name.span);
+  }
   const Lists lists = lists_of(create.attributes);
   const std::optional<RecordType> listed_type = lists.point     ? std::optional(RecordType::point)
                                                 : lists.polygon ? std::optional(RecordType::polygon)
                                                 : lists.track   ? std::optional(RecordType::track)
                                                                 : std::nullopt;
-  SourceHandle handle{.literal_path = create.stream.wildcard,
-                      .options = options_for(adapter.name, adapter.options, create.adapter),
-                      .columns = listed_type && takes_geometry_lists(adapter) ? lists.top(*listed_type) : lists.value,
-                      .listed_type = listed_type,
-                      .partitions = create.partitions ? partition_count(*create.partitions) : 1,
-                      .by_source = create.keying == tdl::Create::Keying::source};
+  return {.literal_path = create.stream.wildcard,
+          .options = options_for(adapter.name, adapter.options, create.adapter),
+          .columns = listed_type && takes_geometry_lists(adapter) ? lists.top(*listed_type) : lists.value,
+          .listed_type = listed_type,
+          .partitions = create.partitions ? partition_count(*create.partitions) : 1,
+          .by_source = create.keying == tdl::Create::Keying::source};
+}
+
+void DataStatements::execute(const tdl::Create& create) {
+  const std::string name = tdl::expand(environment_, create.stream.name);
+  const InputAdapter& adapter =
+      look_up(environment_, environment_.registry().inputs, "input adapter", create.adapter.name);
+  SourceHandle handle = handle_for(adapter, create);
   seek_words_of(create.stream.name.span, adapter, handle);
   const std::string path = text_of(tdl::loose_value(environment_, create.path));
   for (const auto& part : create.stream.wildcard ? adapter.list_data_sets(path, handle.options)

@@ -24,6 +24,10 @@ class DataStatements {
   void execute(const tdl::Call& call);
   void execute(const tdl::Analyze& analyze);
 
+  /// Checks the names, parameters and record types of a CREATE, and of the transforms and the COPY of what it makes.
+  /// It touches no data.
+  void rehearse(const tdl::Create& create, const tdl::Alter& alter, const tdl::Copy& copy);
+
   /// The array that a subquery gives.
   Value values_of(const tdl::Query& query);
 
@@ -36,6 +40,7 @@ class DataStatements {
 
  private:
   Options options_for(const std::string& owner, const std::vector<OptionSpec>& specs, const tdl::Verb& verb);
+  SourceHandle handle_for(const InputAdapter& adapter, const tdl::Create& create);
   std::int32_t partition_count(const tdl::Expression& count);
 
   void change(Stream& stream, const std::vector<tdl::Change>& changes);

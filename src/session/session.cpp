@@ -74,6 +74,8 @@ class Session::Interpreter final : public tdl::Environment {
     execute_all(script);
   }
 
+  DataStatements& data() { return data_; }
+
   std::string map_of(std::span<const std::string> names) {
     const DataSets& data_sets = data_.data_sets();
     std::vector<Stream> streams;
@@ -278,6 +280,10 @@ Session::~Session() = default;
 void Session::define(const std::string& name, Value value) { interpreter_->define(name, std::move(value)); }
 
 void Session::run(const tdl::Block& script) { interpreter_->run(script); }
+
+void Session::rehearse(const tdl::Create& create, const tdl::Alter& alter, const tdl::Copy& copy) {
+  interpreter_->data().rehearse(create, alter, copy);
+}
 
 std::string Session::map_of(std::span<const std::string> data_sets) { return interpreter_->map_of(data_sets); }
 

@@ -25,6 +25,9 @@ class Session {
 
   void run(const tdl::Block& script);
 
+  /// Checks the names, parameters and record types of a task of `galley dist`, and touches no data.
+  void rehearse(const tdl::Create& create, const tdl::Alter& alter, const tdl::Copy& copy);
+
   /// A page of HTML with a layer for each of these data sets.
   std::string map_of(std::span<const std::string> data_sets);
 

@@ -1,0 +1,55 @@
+#include "connectors/geometry_option.h"
+#include "connectors/text_header.h"
+#include "session/data_statements.h"
+#include "session/statement_support.h"
+
+// Checks the statements of a copy job against a stand-in for its input, which need not exist yet.
+namespace galley {
+namespace {
+
+Stream stand_in(const std::string& name, RecordType type, const SourceHandle& handle) {
+  std::vector<Field> fields;
+  if (type == RecordType::plain_text) {
+    fields.push_back({"_value", {Kind::string, false}});
+  } else if (handle.columns) {
+    for (std::string& column : attribute_names(*handle.columns)) fields.push_back({std::move(column), {}});
+  }
+  Stream stream = stream_of_rows(name, fields, {});
+  stream.type = type;
+  return stream;
+}
+
+}  // namespace
+
+void DataStatements::rehearse(const tdl::Create& create, const tdl::Alter& alter, const tdl::Copy& copy) {
+  const Registry& registry = environment_.registry();
+  const std::string name = tdl::expand(environment_, create.stream.name);
+  data_sets_.check_is_new(name, create.stream.name.span);
+  const InputAdapter& input = look_up(environment_, registry.inputs, "input adapter", create.adapter.name);
+  const SourceHandle handle = handle_for(input, create);
+  if (input.name == "textColumnar" && !handle.columns && !handle.options.flag("schema_from_file")) {
+    throw Error(Code::script, "textColumnar needs a list of columns, or a header and schema_from_file")
+        .at(create.adapter.name.span)
+        .hint(R"(add "columns": {"Value": ["a", "b"]})");
+  }
+  // Otherwise the data may decide.
+  const bool knows_type = !takes_geometry_lists(input) || handle.options.text("geometry") == geometry_as_column;
+
+  Stream stream = stand_in(name, input.type, handle);
+  for (const tdl::Change& change : alter.changes) {
+    const auto& [verb, attributes] = std::get<tdl::Change::Transform>(change.node);
+    try {
+      call_of(look_up(environment_, operations_, "transform", verb->name), *verb);
+      if (knows_type) transform(stream, *verb, lists_of(attributes));
+    } catch (Error& error) {
+      error.at(change.span);
+      throw;
+    }
+  }
+
+  const OutputAdapter& output = look_up(environment_, registry.outputs, "output adapter", copy.adapter.name);
+  options_for(output.name, output.options, copy.adapter);
+  if (knows_type) check_writable(stream, output, registry.outputs, copy.adapter.name.span);
+}
+
+}  // namespace galley
