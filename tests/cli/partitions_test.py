@@ -292,7 +292,8 @@ class Writing(PartitionsTest):
             other.execute(f"CREATE TABLE t AS SELECT id, k FROM '{self.folder}/ours/*/*.parquet'")
             self.assertEqual(other.sql("FROM t ORDER BY id").fetchall(), list(enumerate(TEXTS)))
             other.execute(
-                f"COPY (FROM t WHERE k IS DISTINCT FROM '{NULL}') TO '{self.folder}/its' (PARTITION_BY (k), FORMAT parquet)"
+                f"COPY (FROM t WHERE k IS DISTINCT FROM '{NULL}') "
+                f"TO '{self.folder}/its' (PARTITION_BY (k), FORMAT parquet)"
             )
         expected = [row for row in enumerate(TEXTS) if row[1] != NULL]
         self.assertEqual(self.rows("SELECT * FROM 'its' ORDER BY id"), expected)
@@ -303,7 +304,8 @@ class Writing(PartitionsTest):
         texts = [text for text in TEXTS if text != NULL]
         self.sql(f"COPY ({table_of_texts(texts)}) TO 'ours' (partition_by k)")
         program = """import pyarrow.dataset as d
-d.write_dataset(d.dataset('ours', partitioning='hive'), 'its', format='parquet', partitioning=['k'], partitioning_flavor='hive')"""
+ours = d.dataset('ours', partitioning='hive')
+d.write_dataset(ours, 'its', format='parquet', partitioning=['k'], partitioning_flavor='hive')"""
         subprocess.run([python, "-c", program], cwd=self.folder, check=True, timeout=TIMEOUT)
         self.assertEqual(self.rows("SELECT * FROM 'its' ORDER BY id"), list(enumerate(texts)))
 
