@@ -44,20 +44,33 @@ std::string_view value_after_name(std::string_view rest, bool is_name_quoted) {
 /// `rest` follows `://`. A password that is not escaped as it should be is hidden too.
 std::string_view password_of_url(std::string_view rest) {
   rest = rest.substr(0, rest.find("://"));
-  rest = rest.substr(0, rest.find_first_of(blanks));
-  const std::size_t colon = rest.find_first_of(":/@'\"");
-  const std::size_t sign = rest.substr(0, rest.find("',")).rfind('@');
-  if (colon == npos || rest[colon] != ':' || sign == npos || sign < colon) return {};
-  return rest.substr(colon + 1, sign - colon - 1);
+  rest = rest.substr(0, std::min(rest.find_first_of("\r\n"), rest.find("',")));
+  const std::string_view word = rest.substr(0, rest.find_first_of(blanks));
+  const std::size_t colon = word.find_first_of(":/'\"");
+  if (colon == npos || word[colon] != ':') return {};
+  // Unless a port follows the colon, a blank may be part of the password.
+  const bool has_port = colon + 1 < word.size() && is_digit(word[colon + 1]);
+  const std::size_t sign = word.contains('@') || has_port ? word.rfind('@') : rest.find('@');
+  return sign == npos || sign < colon ? "" : rest.substr(colon + 1, sign - colon - 1);
+}
+
+/// `rest` follows `jdbc:oracle:thin:`, as in `user/password@host`.
+std::string_view password_of_oracle_url(std::string_view rest) {
+  rest = rest.substr(0, rest.find_first_of("@' \t\r\n"));
+  return rest.contains('/') ? rest.substr(rest.find('/') + 1) : "";
 }
 
 std::string_view secret_from(std::string_view text, std::size_t at) {
   const std::string_view rest = text.substr(at);
   if (rest.starts_with("://")) return password_of_url(rest.substr(3));
+  if (constexpr std::string_view oracle = "jdbc:oracle:thin:"; rest.starts_with(oracle)) {
+    return password_of_oracle_url(rest.substr(oracle.size()));
+  }
   for (const std::string_view name : secret_names) {
     if (!equal_ignoring_case(rest.substr(0, name.size()), name)) continue;
     const std::string_view after = rest.substr(name.size());
-    return value_after_name(after, at > 0 && is_quote(text[at - 1]) && after.starts_with(text[at - 1]));
+    const char before = at > 0 ? text[at - 1] : ' ';
+    return value_after_name(after, (is_quote(before) || before == '`') && after.starts_with(before));
   }
   return {};
 }

@@ -90,7 +90,9 @@ class RemoteFiles final : public FileSystem {
   static std::vector<FileEntry> listed(const std::function<std::vector<FileEntry>()>& list) {
     std::vector<FileEntry> entries = awaited(in_background(list));
     // Hadoop's older clients mark a folder with such an object.
-    std::erase_if(entries, [](const FileEntry& entry) { return entry.size == 0 && entry.name.ends_with("_$folder$"); });
+    std::erase_if(entries, [](const FileEntry& entry) {
+      return !entry.is_folder && entry.size == 0 && entry.name.ends_with("_$folder$");
+    });
     std::ranges::sort(entries, {}, &FileEntry::name);
     return entries;
   }

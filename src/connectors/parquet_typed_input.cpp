@@ -1,3 +1,5 @@
+#include <arrow/util/key_value_metadata.h>
+
 #include <mutex>
 #include <ranges>
 #include <set>
@@ -11,6 +13,7 @@
 #include "connectors/parquet_scan.h"
 #include "connectors/parquet_statistics.h"
 #include "connectors/partition_input.h"
+#include "connectors/partition_types.h"
 #include "connectors/sorted_by.h"
 
 namespace galley {
@@ -46,7 +49,7 @@ ParquetTable::Wanted wanted_of(const SourceHandle& handle, const FileModel* mode
   return wanted;
 }
 
-class TypedParquetSource final : public FileSource {
+class TypedParquetSource final : public FileSource, public KeepsPartitionTypes {
  public:
   TypedParquetSource(const SourceHandle& handle, InputFiles files, const FileModel* model, Console& console,
                      bool is_geoparquet = false)
@@ -89,6 +92,15 @@ class TypedParquetSource final : public FileSource {
     std::optional<FieldStatistics>& known = statistics_[field];
     if (!known) known = estimate_statistics(*table_, field);
     return *known;
+  }
+
+  std::string partition_types() const override {
+    std::set<std::string> texts;
+    for (const ParquetTable::RowGroup& group : table_->groups) {
+      const auto& notes = group.part->footer->key_value_metadata();
+      if (notes && notes->Contains(partition_types_key)) texts.insert(*notes->Get(partition_types_key));
+    }
+    return texts.size() == 1 ? *texts.begin() : "";
   }
 
  private:

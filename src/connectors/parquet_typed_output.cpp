@@ -1,3 +1,4 @@
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/file_writer.h>
 
 #include "base/unicode.h"
@@ -6,6 +7,7 @@
 #include "connectors/parquet_encoding.h"
 #include "connectors/parquet_part.h"
 #include "connectors/partition_output.h"
+#include "connectors/partition_types.h"
 #include "data/value_text.h"
 #include "spi/large_chunks.h"
 
@@ -21,6 +23,7 @@ struct Shared {
   WaitingRows::Total waiting;
   /// For each geometry column, what is known before any row.
   std::vector<GeometrySummary> summaries;
+  std::string partition_types;
 };
 
 /// No one type holds Longs and Doubles exactly, but their texts do.
@@ -116,7 +119,9 @@ class TypedPart final : public PartWriter {
     if (!metadata_ && batches_.empty() && !carries_schema) return;
     stream_.writing([&] {
       write_waiting();
-      parquet::WriteFileMetaData(*metadata().Finish(shared_->layout.notes(summaries_)), &stream_);
+      const auto notes = shared_->layout.notes(summaries_)->Copy();
+      if (!shared_->partition_types.empty()) notes->Append(std::string(partition_types_key), shared_->partition_types);
+      parquet::WriteFileMetaData(*metadata().Finish(notes), &stream_);
     });
     stream_.sync();
   }
@@ -200,6 +205,8 @@ class TypedSink final : public FileSink, public PrefersLargeChunks {
           .hint("columnarToPoint, or st_point in SQL, makes points of coordinates");
     }
     shared_->waiting.partitions = handle.partitions;
+    if (handle.options.has(partition_types_option))
+      shared_->partition_types = handle.options.text(partition_types_option);
   }
 
   std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<TypedChunk>(shared_); }

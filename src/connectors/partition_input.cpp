@@ -1,16 +1,19 @@
 #include "connectors/partition_input.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
-#include <unordered_set>
+#include <set>
 
 #include "base/unicode.h"
 #include "connectors/file_input.h"
 #include "connectors/flat_options.h"
 #include "connectors/partition_survey.h"
 #include "connectors/partition_table.h"
+#include "connectors/partition_types.h"
 #include "connectors/paths.h"
 #include "connectors/remote_path.h"
+#include "connectors/schema_text.h"
 #include "connectors/sorted_by.h"
 #include "data/ordering.h"
 
@@ -31,23 +34,11 @@ bool has_named(const auto& list, std::string_view name, auto name_of) {
   return place_named(list, name, name_of) != list.end();
 }
 
-std::string schema_text(SqlType type);
-
-std::string schema_text(std::span<const SqlType::Member> members) {
-  std::string text;
-  for (const auto& [name, type] : members) {
-    text += text.empty() ? "`" : ", `";
-    for (const char c : name) text.append(c == '`' ? 2 : 1, c);
-    text += "` " + schema_text(type);
-  }
-  return text;
-}
-
-/// Unlike the type's name, it parses whatever the names of the fields are.
-std::string schema_text(SqlType type) {
-  if (type.is(Id::array)) return formatted("ARRAY<{}>", schema_text(type.element()));
-  if (type.is(Id::map)) return formatted("MAP<{}, {}>", schema_text(type.key()), schema_text(type.value()));
-  return type.is(Id::structure) ? formatted("STRUCT<{}>", schema_text(type.members())) : type.name();
+Members members_if_well_formed(const std::string& schema) try {
+  const SqlType type = schema.empty() ? SqlType(Id::string) : parse_sql_schema(schema);
+  return type.is(Id::structure) ? Members(std::from_range, type.members()) : Members();
+} catch (const Error&) {
+  return {};
 }
 
 FieldStatistics statistics_of(const PartitionColumn& key, std::span<const PartitionName* const> names) {
@@ -111,6 +102,7 @@ class TableMaker {
     }
     narrow_handle();
     open_model();
+    take_kept_types();
     settle_stored_keys();
     declare_fields();
     estimate();
@@ -197,6 +189,17 @@ class TableMaker {
     if (!handle_.columns || survey_->all()) std::rethrow_exception(first_failure);
     // It may be that no one folder has all that is listed.
     open_model_of(*folders_with_files(*table_.top, FolderSurvey::is_any));
+  }
+
+  /// They speak for the folders that were not listed, too.
+  void take_kept_types() {
+    const auto* const keeper = dynamic_cast<const KeepsPartitionTypes*>(table_.model.get());
+    if (!keeper || !handle_.options.flag("infer_partition_types")) return;
+    for (const auto& [name, type] : members_if_well_formed(keeper->partition_types())) {
+      const auto key = place_named(table_.keys, name, &PartitionColumn::name);
+      if (key == table_.keys.end() || !key->is_inferred || !can_name_folders(type)) continue;
+      if (PartitionColumn{.type = type}.holds(names_of(*key))) key->type = type;
+    }
   }
 
   /// A column that is in the files too keeps their type. If the names are no values of that, they mean something else.
@@ -326,13 +329,19 @@ void seek_words_of(const Span& script, const InputAdapter& adapter, SourceHandle
   const auto is_in_word = [](char c) {
     return c == '_' || is_digit(c) || ascii_lower(c) != ascii_upper(c) || (c & 0x80) != 0;
   };
-  std::unordered_set<std::string_view> words;
+  std::set<std::string_view> words;
   for (const auto& run :
        script.source->text() | std::views::chunk_by([&](char a, char b) { return is_in_word(a) == is_in_word(b); })) {
-    const std::string_view word(run);
-    if (is_in_word(word[0]) && words.insert(word).second) {
-      handle.sought.push_back({std::string(word), "", SourceHandle::Comparison::Is::at_least});
-    }
+    if (is_in_word(run.front())) words.emplace(run);
+  }
+  const auto begins_test = [](std::string_view word) {
+    return std::ranges::any_of(std::array{"WHERE", "HAVING", "JOIN"},
+                               [&](std::string_view keyword) { return equal_ignoring_case(word, keyword); });
+  };
+  // No column has the empty name.
+  if (std::ranges::none_of(words, begins_test)) words = {""};
+  for (const std::string_view word : words) {
+    handle.sought.push_back({std::string(word), "", SourceHandle::Comparison::Is::at_least});
   }
 }
 

@@ -21,7 +21,8 @@ std::shared_ptr<const Source> open_after(const SourceHandle& handle, InputFiles 
 InputAdapter reading_partitions(InputAdapter adapter, PartitionFormat format);
 
 /// Adds to what is sought that the script may test any of its words, as `word >= ''`. If none is the name of a
-/// partition column, all folders are going to be read, and so all can give the columns.
+/// partition column, or the script has no conditions, all folders are going to be read, and so all can give the
+/// columns.
 void seek_words_of(const Span& script, const InputAdapter& adapter, SourceHandle& handle);
 
 /// Files that show the format of an input: all, unless it has many partitions. Finding none is an error.

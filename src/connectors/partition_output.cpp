@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 #include <unordered_map>
 
 #include "base/unicode.h"
 #include "connectors/file_system.h"
 #include "connectors/flat_options.h"
+#include "connectors/partition_leftovers.h"
 #include "connectors/partition_names.h"
 #include "connectors/partition_rows.h"
+#include "connectors/partition_types.h"
 #include "connectors/remote_output.h"
+#include "connectors/schema_text.h"
 #include "formats/column_names.h"
 #include "spi/late_writing.h"
 
@@ -22,6 +26,19 @@ using OpenSink = decltype(OutputAdapter::open);
 using Replaces = Destination::Replaces;
 
 constexpr std::size_t most_gathered_bytes = 128 << 20;
+
+/// Whether the paths have values at that level, which no other type holds.
+bool needs_string(const std::set<std::string>& paths, std::ptrdiff_t level) {
+  std::vector<PartitionName> names;
+  for (const std::string& path : paths) {
+    auto levels = std::views::split(path, '/');
+    const std::string_view spelt(*std::next(levels.begin(), level));
+    if (std::optional<PartitionName> name = parse_partition_name(spelt); name && name->text) names.push_back(*name);
+  }
+  const std::vector places(std::from_range,
+                           std::as_const(names) | std::views::transform([](const auto& name) { return &name; }));
+  return !names.empty() && inferred_type(places).is(SqlType::Id::string);
+}
 
 /// Which columns of the batches name the folders, and which go into the files.
 struct Layout {
@@ -59,6 +76,18 @@ struct Layout {
       path += partition_name(columns[key].name, value_of(key), columns[key].type.sql) + '/';
     }
     return path;
+  }
+
+  /// The keys' types, for readers of these folders. A STRING whose values all spell another type is left to be read as
+  /// that, so that comparing it with numbers or dates prunes.
+  std::string types_for(const std::set<std::string>& folders) const {
+    std::vector<SqlType::Member> types;
+    for (const auto [level, key] : keys | std::views::enumerate) {
+      const SqlType type = columns[key].type.sql;
+      if (!type.is(SqlType::Id::string) || needs_string(folders, level))
+        types.push_back({well_formed(columns[key].name), type});
+    }
+    return schema_text(types);
   }
 
   std::vector<Field> columns;
@@ -168,6 +197,7 @@ class PartitionSink final : public Sink, public WritesLate {
   std::shared_ptr<Transaction> begin(const WriteContext& context) const override {
     rows_.emplace(std::min(most_gathered_bytes, context.memory_limit / 4));
     check_ = context.check;
+    console_ = &context.console;
     return begin_remote(destination_, handle_.options, context);
   }
 
@@ -179,17 +209,21 @@ class PartitionSink final : public Sink, public WritesLate {
 
   void write_files(Transaction& transaction, const ParallelFor& parallel_for) const override {
     const std::vector<GatheredRows::Target> targets = rows_->finish();
+    const std::set folders(std::from_range, targets | std::views::transform(&GatheredRows::Target::folder));
+    warn_of_leftovers(destination_, folders, handle_.options, *console_);
     if (targets.empty()) write_columns(transaction);
-    parallel_for(targets.size(), [&](std::size_t place) { write_file(transaction, targets[place]); });
+    SinkHandle handle = handle_;
+    handle.options.set(std::string(partition_types_option), Value(std::string_view(layout_.types_for(folders))));
+    parallel_for(targets.size(), [&](std::size_t place) { write_file(transaction, handle, targets[place]); });
     rows_.reset();
   }
 
  private:
-  void write_file(Transaction& transaction, const GatheredRows::Target& target) const {
+  void write_file(Transaction& transaction, const SinkHandle& handle, const GatheredRows::Target& target) const {
     constexpr std::size_t chunk_rows = 128 << 10;
     constexpr std::size_t chunk_bytes = 16 << 20;
     // With a sink of its own, how a file is cut up does not depend on the files of other threads.
-    const std::unique_ptr<const Sink> sink = open_(handle_);
+    const std::unique_ptr<const Sink> sink = open_(handle);
     Subfolder folder(transaction, target.folder);
     const std::unique_ptr<PartWriter> part = sink->open_part(folder, target.partition);
     std::unique_ptr<Chunk> chunk;
@@ -241,6 +275,7 @@ class PartitionSink final : public Sink, public WritesLate {
   // These live from `begin` to the last file.
   mutable std::optional<GatheredRows> rows_;
   mutable std::function<void()> check_;
+  mutable Console* console_ = nullptr;
 };
 
 }  // namespace

@@ -38,12 +38,31 @@ FolderSurvey::FolderSurvey(const InputFolder& top, const std::vector<SourceHandl
   all_ = takes == Takes::all ? folders_with_files(top, is_any) : at_most(few_folders, is_any);
   if (!all_) sought_ = at_most(few_folders, is_sought_);
   find_keys();
-  const auto is_of_key = [&](const SourceHandle::Comparison& comparison) {
-    return std::ranges::any_of(keys_,
-                               [&](const Key& key) { return equal_ignoring_case(key.column, comparison.column); });
+  if (all_ || keys_.empty() || takes == Takes::few) return;
+  const auto is_tested = [&](std::string_view column) {
+    return sought.empty() || std::ranges::any_of(sought, [&](const SourceHandle::Comparison& comparison) {
+             return equal_ignoring_case(column, comparison.column);
+           });
   };
-  if (all_ || keys_.empty() || takes == Takes::few || sought.empty() || std::ranges::any_of(sought, is_of_key)) return;
-  all_ = at_most(SIZE_MAX, is_any);
+  if (std::ranges::none_of(keys_, is_tested, &Key::column)) {
+    all_ = at_most(SIZE_MAX, is_any);
+  } else {
+    // Every scan lists the levels above the first that is tested.
+    at_most(SIZE_MAX, [&](const InputFolder& folder) {
+      return std::ranges::none_of(folder.names(), is_tested, &PartitionName::column);
+    });
+  }
+  find_keys();
+  if (!all_) find_values();
+}
+
+/// NULLs say nothing of a type, so more folders are listed for a key that has shown only those.
+void FolderSurvey::find_values() {
+  const auto has_value = [](const PartitionName* name) { return name && name->text && !name->may_be_null; };
+  for (const Key& key : keys_) {
+    if (std::ranges::any_of(key.names, has_value)) continue;
+    last_folder(top_, is_any, [&](const InputFolder& folder) { return has_value(folder.name_for(key.column)); });
+  }
   find_keys();
 }
 

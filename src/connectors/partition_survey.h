@@ -43,6 +43,7 @@ class FolderSurvey {
   double estimate(const FolderTest& wanted) const;
   std::optional<InputFolders> at_most(std::size_t most, const FolderTest& wanted) const;
   void find_keys();
+  void find_values();
   void add_keys_of(const InputFolder& folder);
 
   const InputFolder& top_;

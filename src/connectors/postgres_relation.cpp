@@ -80,17 +80,32 @@ void warn_of_strays(const PostgresTable& shard, const Field& key, const ValueSet
                          shard.title, key.name, sql_text(*stray, key.type.sql)));
 }
 
+/// With bounds, a query may not need a shard that is down, so `shard` moves on to the next that answers.
+std::unique_ptr<PostgresConnection> connect_to_one(const PostgresShards& shards, std::size_t& shard) {
+  std::exception_ptr first_failure;
+  for (std::size_t tries = 0; tries <= shards.bounds.size(); ++tries) {
+    try {
+      return std::make_unique<PostgresConnection>(shards.addresses[shard]);
+    } catch (const Error& error) {
+      if (error.code() != Code::io) throw;
+      if (!first_failure) first_failure = std::current_exception();
+      shard = (shard + 1) % shards.addresses.size();
+    }
+  }
+  std::rethrow_exception(first_failure);
+}
+
 }  // namespace
 
 PostgresRelation::PostgresRelation(const SourceHandle& handle, Console& console)
     : shards(handle.options, handle.path),
       most_connections(positive(handle.options, "connections")),
       split_rows(positive(handle.options, "split_rows")) {
-  handle.options.has("schema") ? take_schema(handle) : describe(handle, console);
+  std::size_t shard = shards.likely_shard(handle.sought);
+  handle.options.has("schema") ? take_schema(handle) : describe(*connect_to_one(shards, shard), handle, console);
   if (shards.bounds.empty()) return;
   bounds.emplace(shards.bounds, fields[key_field].type.sql);
-  if (described)
-    warn_of_strays(*described, fields[key_field], bounds->values_of(shards.likely_shard(handle.sought)), console);
+  if (described) warn_of_strays(*described, fields[key_field], bounds->values_of(shard), console);
 }
 
 std::vector<OptionSpec> PostgresRelation::options() {
@@ -113,8 +128,7 @@ std::vector<OptionSpec> PostgresRelation::options() {
   return specs;
 }
 
-void PostgresRelation::describe(const SourceHandle& handle, Console& console) {
-  PostgresConnection connection(shards.addresses[shards.likely_shard(handle.sought)]);
+void PostgresRelation::describe(PostgresConnection& connection, const SourceHandle& handle, Console& console) {
   PostgresTable& table = described.emplace(open_for_reading(connection, shards.table));
   table.read_indexes(connection);
   std::vector<const PostgresColumn*> texts;

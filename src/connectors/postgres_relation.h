@@ -40,7 +40,7 @@ struct PostgresRelation {
   std::size_t split_rows = 0;
 
  private:
-  void describe(const SourceHandle& handle, Console& console);
+  void describe(PostgresConnection& connection, const SourceHandle& handle, Console& console);
   void take_schema(const SourceHandle& handle);
   void check_columns(const PostgresTable& shard) const;
 };

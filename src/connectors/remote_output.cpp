@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "connectors/partition_leftovers.h"
 #include "connectors/remote_calls.h"
 #include "connectors/uploads.h"
 
@@ -13,13 +14,6 @@ namespace {
 
 /// With its final slash. Empty for a name without a folder.
 std::string_view folder_of(std::string_view name) { return name.substr(0, name.rfind('/') + 1); }
-
-bool is_partition_folder(std::string_view folder) {
-  return std::ranges::all_of(folder | std::views::split('/'), [](const auto& range) {
-    const std::string_view name(range);
-    return name.empty() || (name.contains('=') && !FileEntry{std::string(name), true}.is_hidden());
-  });
-}
 
 /// What the outputs of one statement share.
 struct Statement {
@@ -133,7 +127,7 @@ class RemoteOutput final : public Transaction {
     for (const FileEntry& entry : awaited(in_background(list))) {
       const std::string_view folder = folder_of(entry.name);
       if (entry.is_folder || !destination_.is_part(std::string_view(entry.name).substr(folder.size()))) continue;
-      if (destination_.replaces == written_partitions ? !written.contains(folder) : !is_partition_folder(folder))
+      if (destination_.replaces == written_partitions ? !written.contains(folder) : !is_partition_path(folder))
         continue;
       if (!destination_.overwrite) {
         throw Error(Code::io, "the output {} already exists", child_of(destination_.folder, entry.name))

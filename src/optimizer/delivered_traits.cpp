@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "optimizer/memo.h"
+#include "optimizer/same_order.h"
 #include "optimizer/source_rules.h"
 #include "plan/extension.h"
 
@@ -58,11 +59,15 @@ class Deliverer {
   Result operator()(const op::Exchange& exchange) const { return Traits{exchange.order, exchange.distribution}; }
 
   Result operator()(const op::Project& project) const {
-    return renamed_for(wanted_, input(), [&](ColumnId source, ColumnId id) {
-      return std::ranges::any_of(project.definitions, [&](const op::Definition& made) {
-        return made.column.id == id && made.expr->is_column() && made.expr->column == source;
+    const auto renamed = [&](bool is_for_order) {
+      return renamed_for(wanted_, input(), [&](ColumnId source, ColumnId id) {
+        return std::ranges::any_of(project.definitions, [&](const op::Definition& made) {
+          const Expr& value = is_for_order ? with_same_order(*made.expr) : *made.expr;
+          return made.column.id == id && value.is_column() && value.column == source;
+        });
       });
-    });
+    };
+    return Traits{renamed(true).order, renamed(false).distribution};
   }
 
   Result operator()(const op::Union& /*both*/) const { return Traits{{}, are_single() ? on_one() : Distribution()}; }

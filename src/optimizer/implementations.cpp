@@ -4,6 +4,7 @@
 
 #include "optimizer/memo.h"
 #include "optimizer/rule.h"
+#include "optimizer/same_order.h"
 #include "optimizer/source_rules.h"
 #include "plan/extension.h"
 #include "plan/spatial_condition.h"
@@ -22,10 +23,11 @@ std::optional<Traits> passed_down(const Demand& demand, std::size_t index = 0) {
   const auto* join = demand.node->as<op::Join>();
   const Node& input = *demand.node->inputs[index];
   bool is_there = demand.wanted.distribution.form != broadcast;
-  const auto lower = [&](ColumnId& id) {
+  const auto lower = [&](ColumnId& id, bool is_for_order) {
     for (std::size_t i = project ? project->definitions.size() : 0; i-- > 0;) {
       const auto& [column, expr] = project->definitions[i];
-      if (column.id == id && expr->is_column()) id = expr->column;
+      const Expr& source = is_for_order ? with_same_order(*expr) : *expr;
+      if (column.id == id && source.is_column()) id = source.column;
     }
     for (std::size_t i = 0; join && join->kind == op::Join::Kind::inner && i < join->keys.size(); ++i) {
       const op::Join::Key& key = join->keys[i];
@@ -34,8 +36,8 @@ std::optional<Traits> passed_down(const Demand& demand, std::size_t index = 0) {
     is_there &= has_column(input, id);
   };
   Traits traits = demand.wanted;
-  for (SortKey& key : traits.order) lower(key.column);
-  std::ranges::for_each(traits.distribution.columns, lower);
+  for (SortKey& key : traits.order) lower(key.column, true);
+  for (ColumnId& id : traits.distribution.columns) lower(id, false);
   return is_there ? std::optional(std::move(traits)) : std::nullopt;
 }
 

@@ -119,7 +119,7 @@ class Completion {
 
  private:
   ExprPtr result_of(const AggregatePtr& function, std::optional<std::size_t> field) {
-    if (function == kernels::sql_count()) return count(field);
+    if (function->meaning == AggregateFunction::Meaning::count && function->result.sql) return count(field);
     if (function->standard == Standard::none) return nullptr;
     const SqlType type = scan_.source->metadata().fields[*field].type.sql;
     if (!type) return nullptr;

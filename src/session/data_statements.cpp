@@ -11,6 +11,7 @@
 #include "operations/partitioning.h"
 #include "operations/storage.h"
 #include "session/script_sql.h"
+#include "session/sought_shard.h"
 #include "session/statement_support.h"
 #include "tdl/resolver.h"
 
@@ -60,6 +61,8 @@ void DataStatements::execute(const tdl::Create& create) {
       look_up(environment_, environment_.registry().inputs, "input adapter", create.adapter.name);
   SourceHandle handle = handle_for(adapter, create);
   seek_words_of(create.stream.name.span, adapter, handle);
+  seek_shard_after(create.stream.name.span, handle,
+                   [&](const std::string& variable) { return environment_.variable(*environment_.scope(), variable); });
   const std::string path = text_of(tdl::loose_value(environment_, create.path));
   for (const auto& part : create.stream.wildcard ? adapter.list_data_sets(path, handle.options)
                                                  : std::vector{InputAdapter::Part{"", path}}) {

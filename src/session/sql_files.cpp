@@ -14,6 +14,7 @@
 #include "functions/sql_casts.h"
 #include "operations/sql_values.h"
 #include "plan/builder.h"
+#include "session/sought_shard.h"
 
 namespace galley {
 namespace {
@@ -134,6 +135,7 @@ OpenTable::OpenTable(FileTable table, std::vector<SourceHandle::Comparison> soug
     handle.columns = casts_.members() | std::views::transform(&SqlType::Member::name) | std::ranges::to<std::vector>();
   }
   handle.options = checked(adapter, std::move(table.options), console);
+  seek_shard_after(table.script, handle);
   source_ = adapter.open(handle, console);
   if (takes_geometry_lists(adapter) && handle.options.text("geometry") != geometry_as_column) {
     throw Error(Code::script, "the option geometry is for TDL: SQL has all geometries in one column");

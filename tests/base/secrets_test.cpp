@@ -19,6 +19,10 @@ TEST(Secrets, AreHiddenWhereverTheyAreSpelt) {
       {"jdbc:postgresql://h:1/x?password=a&ssl=true", "jdbc:postgresql://h:1/x?password=***&ssl=true"},
       {"'jdbc:odbc:UID=u;PWD={a;}}b};X=1'", "'jdbc:odbc:UID=u;PWD={***};X=1'"},
       {"'host=h password=''a b'' user=u'", "'host=h password=''***'' user=u'"},
+      {"postgresql://u@domain:a@h/x", "postgresql://u@domain:***@h/x"},
+      {"'postgresql://u:a b@h/x', @user='u'", "'postgresql://u:***@h/x', @user='u'"},
+      {"jdbc:oracle:thin:u/a@h:1:x", "jdbc:oracle:thin:u/***@h:1:x"},
+      {"(`password` = 'a')", "(`password` = '***')"},
       {"password 'never closed", "password '***"},
   };
   for (const auto& [text, safe] : texts) EXPECT_EQ(without_secrets(text), safe);
@@ -27,8 +31,8 @@ TEST(Secrets, AreHiddenWhereverTheyAreSpelt) {
 TEST(Secrets, OtherTextStays) {
   for (const std::string text :
        {"x(@endpoint='http://h:9000',@region='r')", "s3://b/t=12:00/a@b", "postgresql://u@h:1/x",
-        "password authentication failed for user \"u\"", "@password=$secret", "password",
-        "SELECT password FROM 'a.csv'", "x(@password='', @user='u')"}) {
+        "postgresql://h:1/x has no a@b", "jdbc:oracle:thin:@//h:1/x", "password authentication failed for user \"u\"",
+        "@password=$secret", "password", "SELECT password FROM 'a.csv'", "x(@password='', @user='u')"}) {
     EXPECT_EQ(without_secrets(text), text);
   }
 }

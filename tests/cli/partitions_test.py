@@ -16,7 +16,7 @@ from command import TIMEOUT, CommandTest
 FORMATS = ["parquet", "csv", "json"]
 NULL = "__HIVE_DEFAULT_PARTITION__"
 TEXTS = ["AC/DC", "ac/dc", "", None, "..", ".", "%41", "A", NULL, "NULL", "null", " a ", "a+b", "x=y", "é😀", "a\nb"]
-TEXTS += ["*?[a]{b,c}\\", "007", "2024-03-01", "_x", "it's", "x.crc"]
+TEXTS += ["*?[a]{b,c}\\", "007", "2024-03-01", "_x", "it's", "x.crc", "x_$folder$"]
 DAYS = [str(datetime.date(2022, 1, 1) + datetime.timedelta(n)) for n in range(1000)]
 THOUSAND_DAYS = "SELECT id, date_add(DATE '2022-01-01', CAST(id % 1000 AS INT)) AS day FROM range(3000)"
 
@@ -230,15 +230,17 @@ class Schemas(PartitionsTest):
             with self.subTest(adapter):
                 shutil.rmtree(self.folder / "t", ignore_errors=True)
                 self.write_days(adapter, "1.5D AS x, 'a' AS old", "2 AS x")
-                self.fails("merge_schema", view(adapter), "SELECT sum(x), max(day) FROM v")
-                done = self.sql(view(adapter), "SELECT count(day) FROM v", status=int(adapter == "json"))
+                self.fails("merge_schema", view(adapter), "SELECT sum(x) FROM v WHERE day IS NOT NULL")
+                query = "SELECT count(*) FROM v WHERE day IS NOT NULL"
+                done = self.sql(view(adapter), query, status=int(adapter == "json"))
                 self.assertRegex(done.stderr, "(?s)'old'.*merge_schema")
                 merged = self.sql(
                     view(adapter, "mergeSchema true"), "SELECT sum(x), max(old) FROM v WHERE day IS NOT NULL"
                 )
                 self.assertEqual(list(json.loads(merged.stdout).values()), [39.5, "a"])
                 # A script that does not use the names reads the files as if they had none.
-                self.assertEqual(self.sql("SELECT sum(x), max(old) FROM 't'").stdout, merged.stdout)
+                self.assertEqual(self.sql("SELECT sum(x), max(old) FROM 't' WHERE x > 0").stdout, merged.stdout)
+                self.assertEqual(self.rows("SELECT sum(x), count(day) FROM 't'"), [(39.5, 20)])
                 self.run_script(f"CREATE t {adapter}() FROM 't';", "COPY t csv() VALUE (x, old) INTO 'out';")
                 self.assertEqual(self.contents("out"), {"t/part-00000.csv": "x,old\n1.5,a\n" + "2.0,\n" * 19})
 
@@ -250,13 +252,37 @@ class Schemas(PartitionsTest):
 
     def test_narrower_and_missing_columns(self):
         self.write_days("parquet", "1 AS x", "2L AS x, 'b' AS new")
-        self.assertEqual(self.rows(view("parquet"), "SELECT sum(x), count(new), count(day) FROM v"), [(39, 19, 20)])
+        query = "SELECT sum(x), count(new), count(day) FROM v WHERE day IS NOT NULL"
+        self.assertEqual(self.rows(view("parquet"), query), [(39, 19, 20)])
 
     def test_a_column_without_values_in_the_last_folder(self):
         self.write_days("csv", "1 AS id, 10 AS x", "2 AS id, CAST(NULL AS INT) AS x")
+        query = "SELECT max(x), count(day) FROM v WHERE day IS NOT NULL"
+        self.assertEqual(self.rows(view("csv"), query, warning="has no value in"), [("10", 20)])
+
+    def test_names_that_are_null_in_the_last_folder(self):
+        self.write_ids(*(f"day={day}/n={n if n < 19 else NULL}" for n, day in enumerate(DAYS[:20])))
+        self.assertEqual(self.rows(view("csv"), "SELECT max(n) FROM v WHERE day IS NOT NULL"), [(18,)])
+
+    def test_names_that_are_numbers_in_the_last_folder(self):
+        rows = "SELECT id, date_add(DATE '2022-01-01', int(id)) AS day, if(id = 0, '01', '12') AS zip FROM range(20)"
+        for adapter in FORMATS:
+            with self.subTest(adapter):
+                self.sql(f"COPY ({rows}) TO '{adapter}' (format {adapter}, partition_by (day, zip))")
+                table = view(adapter, path=adapter)
+                self.assertEqual(self.rows(table, "SELECT min(zip), count(day) FROM v"), [("01", 20)])
+                self.assertEqual(self.rows(table, "SELECT min(zip) FROM v WHERE id < 5"), [("01",)])
         self.assertEqual(
-            self.rows(view("csv"), "SELECT max(x), count(day) FROM v", warning="has no value in"), [("10", 20)]
+            self.rows(view("parquet", path="parquet"), f"SELECT zip FROM v WHERE day = '{DAYS[0]}'"), [("01",)]
         )
+
+    def test_parquet_keeps_the_types_of_the_names(self):
+        row = "SELECT 1 AS id, 2L AS a, 1.5 AS `b c`, 2.5F AS d, TIMESTAMP_NTZ '2024-03-01 10:00' AS e, int(NULL) AS f"
+        self.sql(f"COPY ({row}) TO 't' (partition_by (a, `b c`, d, e, f))")
+        self.assertEqual(self.rows("DESCRIBE 't'"), self.rows(f"DESCRIBE {row}"))
+        self.assertEqual(self.rows("SELECT * FROM 't'"), self.rows(row))
+        (self.folder / "t/a=2").rename(self.folder / "t/a=x")
+        self.assertEqual(self.rows("SELECT a FROM 't'"), [("x",)])
 
     def test_a_data_set_outlives_its_folders(self):
         self.write_days("csv", "1 AS x", "1 AS x")
@@ -349,6 +375,18 @@ d.write_dataset(ours, 'its', format='parquet', partitioning=['k'], partitioning_
         self.copy("(9, 4, 2)")
         holds({(4, 2): 9})
 
+    def test_files_of_other_writers_stay_with_a_warning(self):
+        self.assertEqual(self.copy("(1, 1, 1), (2, 2, 1)").stderr, "")
+        self.write("t/_SUCCESS", "")
+        self.assertEqual(self.copy("(1, 1, 1), (2, 2, 1)").stderr, "")
+        self.write("t/a=1/b=1/data_0.csv", "id\n7\n")
+        self.assertEqual(self.copy("(3, 2, 1)", "partition_overwrite written").stderr, "")
+        self.assertIn("t/a=1/b=1/data_0.csv will stay", self.copy("(4, 1, 1)", "partition_overwrite written").stderr)
+        self.write("t/a=2/part-00000.csv", "id\n8\n")
+        self.assertIn("t/a=2/part-00000.csv will stay", self.copy("(5, 2, 1)", "partition_overwrite written").stderr)
+        self.assertIn("t/a=1/b=1/data_0.csv will stay", self.copy("(6, 3, 1)").stderr)
+        self.assertEqual(self.rows("SELECT id FROM 't'"), [(7,), (6,)])
+
     def test_an_empty_result_reads_back(self):
         self.copy("(1, 1, 1)")
         self.copy("")
@@ -385,11 +423,11 @@ class ObjectStore(PartitionsTest):
         store = servers.s3()
         keys = f"access_key '{store.ACCESS_KEY}', secret_key '{store.SECRET_KEY}'"
         reach = f"endpoint '{store.endpoint}', region '{store.REGION}', {keys}"
-        bucket = Bucket(store).name
+        bucket = Bucket(store)
         texts = [text for text in TEXTS if text != "a\nb"]
         for adapter in FORMATS:
             with self.subTest(adapter):
-                path = f"s3://{bucket}/{adapter}"
+                path = f"s3://{bucket.name}/{adapter}"
                 target = f"TO '{path}' (format {adapter}, partition_by k, {reach}"
                 table = view(adapter, reach, path), "SELECT * FROM v ORDER BY id"
                 self.assertEqual(self.rows(f"COPY ({table_of_texts(texts)}) {target})", *table), list(enumerate(texts)))
@@ -398,3 +436,5 @@ class ObjectStore(PartitionsTest):
                 expected = [*enumerate(texts), (99, "AC/DC")][1:]
                 self.assertEqual(self.rows(f"{one}, partition_overwrite written)", *table), expected)
                 self.assertEqual(self.rows(f"{one})", *table), [(99, "AC/DC")])
+                bucket.put(f"{adapter}/k=1/data_0.{adapter}", "")
+                self.assertIn(f"{path}/k=1/data_0.{adapter} will stay", self.sql(f"{one})").stderr)

@@ -51,6 +51,42 @@ class ReadingTest(ShardTest):
         for line in ('"k" < 7', "1 of 3 shards", "2 of 3 shards skipped"):
             self.assertIn(line, plan)
 
+    def test_the_columns_are_looked_up_on_a_shard_that_a_later_condition_allows(self):
+        self.fill()
+        for statements in [
+            ["WITH u AS (SELECT * FROM t) SELECT count(*) FROM u WHERE k >= 2500"],
+            ["CREATE TEMPORARY VIEW u AS SELECT * FROM t", "SELECT count(*) FROM u WHERE 2500 <= u.k AND k < 9000"],
+            ["SELECT count(*) FROM t WHERE NOT (k < 2500)"],
+            ["SELECT count(*) FROM t JOIN range(1) ON k BETWEEN 2500 AND 9000"],
+        ]:
+            with self.subTest(statements):
+                logs = Logs(*self.shards)
+                self.assertEqual(self.rows(self.sharded, *statements), [(500,)])
+                self.assertEqual(logs.connections()[:2], [0, 0])
+        urls = ",".join(shard.url() for shard in self.shards)
+        for number, reading in enumerate(
+            [
+                "SELECT k FROM t INTO u WHERE 2997 < k AND k < 86400",
+                "SELECT k FROM t INTO u WHERE k >= $least",
+                "SELECT k FROM t INTO u WHERE k BETWEEN 2998 AND 5000",
+                "CREATE u AS SELECT k FROM t WHERE k IN (2998, 2999)",
+            ]
+        ):
+            with self.subTest(reading):
+                logs = Logs(*self.shards)
+                self.run_script(
+                    f"LET $least = 2998; CREATE t postgres(@urls='{urls}', @shard_key='k', @shard_bounds=[1000, 2000])",
+                    f"FROM '{self.table}'; {reading}; COPY u hadoopText() INTO 'out{number}';",
+                )
+                self.assertEqual(sorted(self.contents(f"out{number}")["u/part-00000"].split()), ["2998", "2999"])
+                self.assertEqual(logs.connections()[:2], [0, 0])
+
+    def test_a_shard_that_is_down_fails_only_the_queries_that_need_it(self):
+        self.fill()
+        view = self.view(on=[self.server.url("gone"), *self.shards[1:]], **BOUNDS)
+        self.assertEqual(self.rows(view, "SELECT count(*) FROM t WHERE k div 10 = 250"), [(10,)])
+        self.assertIn(f"cannot connect to {name_of(self.server, 'gone')}", self.error(view, "SELECT count(*) FROM t"))
+
     def test_with_a_schema_a_script_asks_no_other_shard(self):
         self.fill()
         logs, urls = Logs(*self.shards), ",".join(shard.url() for shard in self.shards)
@@ -86,6 +122,8 @@ class ReadingTest(ShardTest):
         for query, sent in [
             ("SELECT s FROM t WHERE g = 1 LIMIT 5", '"g" = 1 LIMIT 5'),
             ("SELECT g, sum(price) FROM t WHERE k > 5 GROUP BY g", 'sum\\("price"\\).*"k" > 5 GROUP BY "g"'),
+            ("SELECT count(*) FROM t", r"SELECT count\(\*\)"),
+            ("SELECT g, count(s), max(k) FROM t GROUP BY g", r'count\("s"\), max\("k"\).* GROUP BY "g"'),
             ("SELECT * FROM t ORDER BY k", 'ORDER BY "k"'),
         ]:
             logs = Logs(*self.shards)
@@ -98,6 +136,20 @@ class ReadingTest(ShardTest):
         plan = self.run_sql(self.sharded, "EXPLAIN SELECT a.s, b.g FROM t a JOIN t b ON a.k = b.k ORDER BY a.k").stdout
         self.assertRegex(plan, "(?i)merge")
         self.assertNotRegex(plan, r"\bSort\b")
+
+    def test_an_int_joins_a_bigint_without_a_sort(self):
+        self.fill()
+        wide = f"{self.table}_wide"
+        self.server.sql(
+            f"""CREATE TABLE {wide} (id bigint PRIMARY KEY); INSERT INTO {wide} SELECT generate_series(-900, 4000, 2);
+            ANALYZE {wide}"""
+        )
+        views, query = (self.sharded, self.view("w", table=wide)), "SELECT id FROM w JOIN t ON id = k ORDER BY id"
+        plan = self.run_sql(*views, f"EXPLAIN {query}").stdout
+        self.assertIn("Merge join", plan)
+        self.assertNotRegex(plan, r"\bSort\b")
+        for flags in ((), ("--workers", "3")):
+            self.assertEqual(self.rows(*views, query, flags=flags), [(k,) for k in range(0, 3000, 2)])
 
     def test_a_row_outside_its_bounds_is_an_error(self):
         self.fill()
