@@ -11,7 +11,9 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
 # GCC 16 gives this for temporaries in one branch of `?:`, which are destroyed correctly.
 add_compile_options(-Wno-dangling-pointer)
-add_link_options(LINKER:--as-needed)
+# The same objects make the program and the library that Spark loads. Its build id tells executors from the driver's build.
+add_compile_options(-fPIC -fno-semantic-interposition)
+add_link_options(LINKER:--as-needed LINKER:--build-id)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
@@ -28,7 +30,7 @@ galley_layers(
   eval
   optimizer
   exec
-  "sql operations"
+  "sql operations cluster"
   tdl
   session
   plugins
@@ -37,6 +39,9 @@ galley_layers(
 # These work once for each statement, never for each row, and compile in half the time like this.
 foreach(layer optimizer sql tdl session cli)
   target_compile_options(galley_${layer} PRIVATE -O1)
+endforeach()
+foreach(name driver local_cluster messages stages task)
+  set_source_files_properties(src/cluster/${name}.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endforeach()
 set_source_files_properties(src/sql/lambda_kernels.cpp src/session/results.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
@@ -51,6 +56,7 @@ target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::a
 # LLVM is loaded only when a body gets hot, so the build takes no more than its C headers and its library's name.
 target_include_directories(galley_eval SYSTEM PRIVATE ${LLVM_C_HEADERS})
 target_link_libraries(galley_eval PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(galley_cluster PRIVATE Arrow::arrow_shared)
 target_link_libraries(galley_cli PRIVATE OpenSSL::Crypto)
 target_compile_definitions(galley_cli PUBLIC GALLEY_VERSION="${PROJECT_VERSION}")
 

@@ -63,6 +63,10 @@ class Error : public std::exception {
   /// All that the user is told: place, cause, the marked line of the script and the hint.
   std::string report() const;
 
+  auto wired(this auto& self) {
+    return std::tie(self.code_, self.message_, self.data_place_, self.notes_, self.calls_, self.hint_, self.span_);
+  }
+
  private:
   Code code_;
   std::string message_;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 namespace galley {
@@ -24,6 +25,8 @@ class SourceText {
 
   const std::string& text() const { return text_; }
   Position position(std::size_t offset) const;
+
+  auto wired(this auto& self) { return std::tie(self.text_, self.files_); }
 
  private:
   struct File {

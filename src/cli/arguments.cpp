@@ -34,7 +34,7 @@ constexpr auto flags = std::to_array<Flag>({
     {"", "format", "table|csv|jsonl", "how the results of SQL are printed"},
     {"", "analyze", "", "explain runs the queries, and shows rows and times"},
     {"", "memo", "", "explain shows the alternatives that lost"},
-    {"", "workers", "N", "plan for a cluster of N workers"},
+    {"", "workers", "N", "plan for a cluster of N workers, and play them in this process"},
     {"", "map", "DATASET=FILE", "draw a sample of geometries on a page of HTML; may be repeated"},
     {"", "plugin", "FILE.so", "load a plug-in; may be repeated"},
     {"H", "highlight"},
@@ -56,6 +56,7 @@ constexpr auto flags = std::to_array<Flag>({
     {"", "optimizer", "on|off", "tuning: off runs the plan as it is written"},
     {"", "push-down", "on|off", "tuning: off asks sources for all their rows"},
     {"", "batch-rows", "N", "tuning: the rows in a batch, from 1 to 65536"},
+    {"", "seed", "N", "draw the same random numbers in every run"},
     {"", "spill", "auto|always", "testing: always spills all that can spill"},
     {"", "shake-costs", "SEED", "testing: bend the costs at random, so that other plans win"},
     {"", "version", "", "print the version"},
@@ -265,6 +266,8 @@ void read_planning_values(const CommandLine& line, Arguments& arguments) {
   if (const Given* given = line.first("shake-costs")) {
     arguments.shaken_costs = count_up_to(std::numeric_limits<std::int64_t>::max(), *given);
   }
+  if (const Given* given = line.first("seed"))
+    arguments.seed = count_up_to(std::numeric_limits<std::int64_t>::max(), *given);
   if (const Given* given = line.first("spill")) {
     if (given->value != "auto" && given->value != "always") throw bad_value(*given, "auto or always");
     arguments.always_spills = given->value == "always";

@@ -71,6 +71,7 @@ struct Arguments {
   std::size_t workers = 1;
   bool always_spills = false;
   std::uint64_t shaken_costs = 0;
+  std::optional<std::uint64_t> seed;
 
   std::optional<std::string> history_file;
   std::optional<std::string> host;

@@ -9,9 +9,11 @@
 #include "base/unicode.h"
 #include "cli/dist.h"
 #include "cli/documents.h"
+#include "cluster/local_cluster.h"
 #include "connectors/glob.h"
 #include "connectors/paths.h"
 #include "session/additions.h"
+#include "session/builtins.h"
 #include "session/session.h"
 #include "session/sql_session.h"
 #include "session/variables_file.h"
@@ -60,7 +62,7 @@ Settings settings_for(const Arguments& arguments) {
   settings.memory_limit = arguments.memory_limit.value_or(settings.memory_limit);
   settings.optimize = arguments.optimizer;
   settings.pushes_down = arguments.pushes_down;
-  settings.workers = arguments.workers;
+  settings.seed = arguments.seed.value_or(settings.seed);
   settings.always_spills = arguments.always_spills;
   settings.shaken_costs = arguments.shaken_costs;
   settings.jit = arguments.jit;
@@ -90,7 +92,7 @@ std::shared_ptr<const SourceText> text_of_script(const Arguments& arguments, Con
 
 }  // namespace
 
-int run_batch(const Arguments& arguments, Console& console, const Cancellation& cancellation) {
+int run_batch(const Arguments& arguments, Console& console, const Cancellation& cancellation, Cluster* cluster) {
   bool has_started = false;
   const auto run = [&](auto&& session, auto parse) {
     define_variables(session, arguments, console);
@@ -99,7 +101,11 @@ int run_batch(const Arguments& arguments, Console& console, const Cancellation& 
     if (!arguments.dry) session.run(script);
   };
   try {
-    const Settings settings = settings_for(arguments);
+    Settings settings = settings_for(arguments);
+    std::optional<LocalCluster> played;
+    if (!cluster && arguments.workers > 1)
+      cluster = played.emplace(arguments.workers, settings, whole_registry(), cancellation).get();
+    settings.cluster = cluster;
     const bool explains = arguments.mode == Arguments::Mode::explain;
     const ExplainOptions shown{arguments.analyze, arguments.memo};
     if (arguments.mode == Arguments::Mode::dist) {

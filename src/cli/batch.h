@@ -6,7 +6,10 @@
 
 namespace galley {
 
+class Cluster;
+
 /// Loads the variables and the scripts, parses them all, and then runs or explains them. Gives the exit code.
-int run_batch(const Arguments& arguments, Console& console, const Cancellation& cancellation);
+int run_batch(const Arguments& arguments, Console& console, const Cancellation& cancellation,
+              Cluster* cluster = nullptr);
 
 }  // namespace galley

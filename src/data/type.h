@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/number.h"
+#include "base/portable.h"
 #include "data/sql_type.h"
 #include "data/value.h"
 
@@ -16,6 +17,8 @@ class Locator {
   virtual ~Locator() = default;
   /// `PATH:LINE`. It is called only for an error or a warning, so it may read the input again.
   virtual std::string locate(std::uint64_t position) const = 0;
+  /// The same for another process, for rows that have been sent there. If it is empty, they have no place.
+  virtual Portable<std::string(std::uint64_t)> locate_elsewhere() const { return {}; }
 };
 
 /// Where a row came from.

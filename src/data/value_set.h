@@ -51,6 +51,8 @@ class ValueSet {
   /// A set that holds this one, in at most so many intervals.
   ValueSet coarsened(std::size_t most_intervals) const;
 
+  auto wired(this auto& self) { return std::tie(self.intervals_, self.has_null_); }
+
  private:
   std::vector<Interval> intervals_;
   bool has_null_ = false;

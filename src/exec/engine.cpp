@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/secrets.h"
+#include "base/unicode.h"
 #include "eval/body_function.h"
 #include "eval/machine.h"
+#include "exec/cluster.h"
 #include "exec/commit.h"
 #include "exec/explain.h"
 #include "exec/kept_rows.h"
@@ -17,7 +20,11 @@
 namespace galley {
 namespace {
 
-constexpr std::size_t uses_to_keep = 2;
+Distribution placement_of(const Output& output) {
+  // The driver takes the rows of a table from wherever they are.
+  if (output.writes_table || output.has_free_parts) return {};
+  return Distribution::by_partition(output.plan->columns.back().id, output.handle.partitions);
+}
 
 bool renumbers_partitions(const ExprPtr& expr) {
   return expr->arguments.size() == 1 &&
@@ -40,10 +47,25 @@ Rel Engine::prepare(const Rel& plan, bool results_may_change) {
   return finalize(plan, {.results_may_change = results_may_change}).plan;
 }
 
+void Engine::prepare(Output& output) {
+  forget_expired();
+  count_uses(output.plan);
+  output.plan = finalize(output.plan, {.placement = placement_of(output)}).plan;
+}
+
 Engine::Explained Engine::explain(const Rel& plan, ExplainOptions options, bool results_may_change) {
+  return explain_with(plan, options, {.results_may_change = results_may_change});
+}
+
+std::string Engine::explain(const Output& output, ExplainOptions options) {
+  return explain_with(output.plan, options, {.placement = placement_of(output)}).text;
+}
+
+Engine::Explained Engine::explain_with(const Rel& plan, ExplainOptions options, OptimizerOptions planning) {
   forget_expired();
   count_uses(plan);
-  const Optimized optimized = finalize(plan, {.results_may_change = results_may_change, .prints_memo = options.memo});
+  planning.prints_memo = options.memo;
+  const Optimized optimized = finalize(plan, std::move(planning));
   profile_ = options.analyze ? std::make_shared<Profile>() : nullptr;
   if (options.analyze) run_in_chunks(*start(*optimized.plan), *optimized.plan, [](std::size_t, const Batch&, bool) {});
   std::string text = explained(optimized, profile_.get());
@@ -63,6 +85,21 @@ void Engine::explain_kept(const Node& plan, std::string& text) {
   }
 }
 
+void Engine::begin_statement(const Span& statement) {
+  if (!settings_.cluster) return;
+  constexpr std::size_t most_bytes = 200;
+  const std::string text =
+      without_secrets(statement.source->text().substr(statement.begin, statement.end - statement.begin));
+  const std::string start = from_utf8_lossy(std::string_view(text).substr(0, most_bytes));
+  settings_.cluster->describe(formatted("{}: {}{}", statement.place(), start, text.size() > most_bytes ? "..." : ""));
+}
+
+void Engine::keep_on_cluster(std::size_t from_use, std::string level) {
+  // What could differ the next time is kept even so.
+  uses_to_keep_ = level == "NONE" ? std::numeric_limits<std::size_t>::max() : from_use;
+  if (level != "NONE") storage_level_ = std::move(level);
+}
+
 void Engine::forget_expired() {
   std::erase_if(data_sets_, [](const auto& entry) { return entry.second.named.expired(); });
 }
@@ -72,16 +109,18 @@ Steadiness Engine::count_uses(const Rel& node) {
   DataSet* const data_set = node->as<op::Named>() ? &data_sets_[node.get()] : nullptr;
   if (data_set) {
     data_set->named = node;
-    if (++data_set->uses >= uses_to_keep) return data_set->steadiness;
+    const bool is_known = data_set->is_kept || data_set->uses > 0;
+    data_set->is_kept |= ++data_set->uses >= uses_to_keep_;
+    if (is_known && data_set->is_kept) return data_set->steadiness;
   }
   if (const auto* filter = node->as<op::Filter>(); filter && renumbers_partitions(filter->condition)) pin_dealing(node);
   Steadiness steadiness = Steadiness::same_order;
   for (const Rel& input : node->inputs) steadiness = std::max(steadiness, count_uses(input));
-  steadiness = steadiness_of(node->op, steadiness);
+  steadiness = steadiness_of(node->op, steadiness, settings_.cluster != nullptr);
   if (!data_set) return steadiness;
   // To compute it a second time, by another plan, could give other records. So it is kept at once, and whole.
   if (steadiness == Steadiness::other_rows) {
-    data_set->uses = uses_to_keep;
+    data_set->is_kept = true;
     data_set->is_settled = true;
     data_set->wanted = ids_of(node->columns);
     steadiness = Steadiness::same_order;
@@ -99,7 +138,7 @@ bool Engine::pin_dealing(const Rel& node) {
     if (pinned_dealings_.insert(scan->partition.id).second && !metadata.has_definite_order) {
       const Rel once = extend(make_node(node->op, {}, node->columns), op::Named{scan->description});
       data_sets_[node.get()] = {.named = node, .stand_in = once};
-      data_sets_[once.get()] = {.named = once, .uses = uses_to_keep, .wanted = ids_of(once->columns)};
+      data_sets_[once.get()] = {.named = once, .is_kept = true, .wanted = ids_of(once->columns)};
     }
     return true;
   }
@@ -123,7 +162,7 @@ Rel Engine::resolve(const Rel& node) {
   }
   if (node->as<op::Named>()) {
     DataSet& data_set = data_sets_.at(node.get());
-    if (data_set.uses >= uses_to_keep) return make_node(op::Kept{node}, {}, node->columns);
+    if (data_set.is_kept) return make_node(op::Kept{node}, {}, node->columns);
     data_set.is_explained = true;
     return resolve(node->input());
   }
@@ -136,7 +175,7 @@ Rel Engine::resolve(const Rel& node) {
 Optimized Engine::finalize(const Rel& plan, OptimizerOptions options) {
   const Rel resolved = resolve(plan);
   if (!settings_.optimize) return {resolved};
-  options.workers = settings_.workers;
+  options.workers = settings_.cluster ? settings_.cluster->workers() : 1;
   options.shaken_costs = settings_.shaken_costs;
   options.pushes_down = settings_.pushes_down;
   options.pinned_dealings = pinned_dealings_;
@@ -168,7 +207,8 @@ const Optimized& Engine::plan_of(const Rel& named) {
     std::vector<Column> columns = named->columns;
     std::erase_if(columns, [&](const Column& column) { return !data_set.wanted.contains(column.id); });
     data_set.plan = std::make_shared<const Optimized>(
-        finalize(select(named->input(), std::move(columns)), {.results_may_change = true, .wants_origins = true}));
+        finalize(select(named->input(), std::move(columns)),
+                 {.results_may_change = true, .wants_origins = true, .placement = {}}));
   }
   return *data_set.plan;
 }
@@ -179,7 +219,8 @@ void Engine::keep(const Rel& named) {
   if (data_set.rows && data_set.rows->columns().size() == data_set.wanted.size()) return;
   data_set.rows.reset();
   const Rel plan = plan_of(named).plan;
-  data_set.rows = std::make_unique<KeptRows>(*start(*plan), *plan);
+  const std::unique_ptr<Job> job = start(*plan);
+  data_set.rows = settings_.cluster ? settings_.cluster->keep(*job, *plan, storage_level_) : keep_here(*job, *plan);
 }
 
 std::vector<Batch> Engine::collect(const Rel& plan) {
@@ -238,7 +279,9 @@ void Engine::write(const std::vector<Output>& outputs) {
     find_kept(*output.plan, kept);
   }
   for (const auto& [output, own] : std::views::zip(outputs, open)) {
-    write_parts(*start(*output.plan), *output.plan, *output.sink, output.partitions, *own.transaction);
+    const std::unique_ptr<Job> job = start(*output.plan);
+    settings_.cluster ? settings_.cluster->write(*job, output, *own.transaction)
+                      : write_parts(*job, *output.plan, *output.sink, output.handle.partitions, *own.transaction);
   }
 
   open.erase(std::ranges::unique(open, {}, &Open::transaction).begin(), open.end());

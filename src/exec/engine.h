@@ -8,11 +8,11 @@
 
 #include "base/cancellation.h"
 #include "base/memory_budget.h"
+#include "exec/output.h"
 #include "exec/settings.h"
 #include "exec/steadiness.h"
 #include "plan/body.h"
 #include "plan/node.h"
-#include "spi/sink.h"
 
 namespace galley {
 
@@ -22,13 +22,6 @@ class Profile;
 struct Optimized;
 struct OptimizerOptions;
 
-/// One data set of a COPY. The plan's last column is the partition, and the others are the sink's.
-struct Output {
-  Rel plan;
-  std::shared_ptr<const Sink> sink;
-  std::int32_t partitions = 1;
-};
-
 struct ExplainOptions {
   /// Runs the plan, to show what really happened.
   bool analyze = false;
@@ -36,7 +29,7 @@ struct ExplainOptions {
   bool memo = false;
 };
 
-/// Optimizes and runs plans in this process, and keeps the data sets that several of them read.
+/// Optimizes and runs plans, in this process or on a cluster, and keeps the data sets that several of them read.
 class Engine {
  public:
   Engine(const Settings& settings, Console& console, const Cancellation& cancellation);
@@ -45,6 +38,9 @@ class Engine {
   /// The plan as it will run. This counts as a use of each data set in it. `results_may_change` is for rows that go
   /// into variables, where a script can change their arrays and records.
   Rel prepare(const Rel& plan, bool results_may_change = false);
+
+  /// The same for the plan of an output.
+  void prepare(Output& output);
 
   /// All the rows of a prepared plan, in order.
   std::vector<Batch> collect(const Rel& plan);
@@ -60,6 +56,8 @@ class Engine {
   /// As `prepare`, with the text of EXPLAIN.
   Explained explain(const Rel& plan, ExplainOptions options, bool results_may_change = false);
 
+  std::string explain(const Output& output, ExplainOptions options);
+
   /// The one row that a body without input yields.
   std::vector<Value> call(Body body, std::uint64_t seed);
 
@@ -72,10 +70,17 @@ class Engine {
   /// Makes sure that the source's records stay what they are now, even if `write` replaces its files.
   void protect(const std::shared_ptr<const Source>& source) { sources_.emplace_back(source); }
 
+  /// Names the statement that the next plans belong to, for those who watch a cluster.
+  void begin_statement(const Span& statement);
+
+  /// Only for a cluster: from which use a data set is kept, and at which of Spark's storage levels.
+  void keep_on_cluster(std::size_t from_use, std::string level);
+
  private:
   struct DataSet {
     std::weak_ptr<const Node> named;
     std::size_t uses = 0;
+    bool is_kept = false;
     /// What the plans about to run need of it.
     ColumnSet wanted;
     /// The plan for that.
@@ -96,6 +101,7 @@ class Engine {
   Steadiness count_uses(const Rel& node);
   bool pin_dealing(const Rel& node);
   Rel resolve(const Rel& node);
+  Explained explain_with(const Rel& plan, ExplainOptions options, OptimizerOptions planning);
   Optimized finalize(const Rel& plan, OptimizerOptions options);
   /// The plan for what is wanted of a kept data set.
   const Optimized& plan_of(const Rel& named);
@@ -111,6 +117,8 @@ class Engine {
   MemoryBudget budget_;
   std::unordered_map<const Node*, DataSet> data_sets_;
   ColumnSet pinned_dealings_;
+  std::size_t uses_to_keep_ = 2;
+  std::string storage_level_ = "MEMORY_AND_DISK";
   std::vector<std::weak_ptr<const Source>> sources_;
   /// Set while EXPLAIN ANALYZE runs.
   std::shared_ptr<Profile> profile_;

@@ -121,7 +121,6 @@ std::size_t run_extension(Job& job, const Node& node, const op::Extension& exten
     }
     return morsels;
   }
-  if (job.worker() != 0) return 0;
   CheckedRun run(job, node, extension);
   for (std::size_t input = 0; input < node.inputs.size(); ++input) {
     const auto prepare = [&](const Batch& chunk) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "exec/cluster.h"
 #include "exec/extension.h"
 #include "exec/first_failure.h"
 #include "exec/kept_rows.h"
@@ -11,14 +12,6 @@
 
 namespace galley {
 namespace {
-
-/// Whether an operator makes rows of its own, which in a cluster only the first worker must do.
-bool runs_on_first_worker_only(const Node& node) {
-  if (const auto* aggregate = node.as<op::Aggregate>()) {
-    return aggregate->keys.empty() && aggregate->step != op::Aggregate::Step::partial;
-  }
-  return node.as<op::Values>() || node.as<op::Kept>() || node.as<op::Transform>();
-}
 
 /// Counts a node's rows, and charges what is done with them to the node that takes them.
 class ProfiledInlet final : public Inlet {
@@ -48,27 +41,18 @@ class ProfiledInlet final : public Inlet {
 
 thread_local std::size_t Job::current_work_ = Job::no_work;
 
-Job::Job(const Job& parent, const Settings& settings, std::size_t worker, std::shared_ptr<Shuffles> shuffles,
-         Profile* profile, bool spares_earlier_work)
+Job::Job(const Job& parent, const Settings& settings, Profile* profile, bool spares_earlier_work)
     : settings_(settings),
       budget_(parent.budget_),
       console_(parent.console_),
       find_kept_(parent.find_kept_),
       parent_(&parent),
-      worker_(worker),
-      shuffles_(std::move(shuffles)),
       profile_(profile),
       spares_earlier_work_(spares_earlier_work) {}
 
-Job Job::for_first_rows() const { return {*this, settings_, worker_, shuffles_, profile_, true}; }
+Job Job::for_first_rows() const { return {*this, settings_, profile_, true}; }
 
-Job Job::for_worker(std::size_t worker, std::shared_ptr<Shuffles> shuffles) const {
-  return {*this, settings_, worker, std::move(shuffles), profile_, false};
-}
-
-Job Job::for_subquery(const Settings& settings) const {
-  return {*this, settings, 0, std::make_shared<Shuffles>(), nullptr, false};
-}
+Job Job::for_subquery(const Settings& settings) const { return {*this, settings, nullptr, false}; }
 
 void Job::note(const Node& node, std::string text) const {
   if (profile_) profile_->add_note(node, std::move(text));
@@ -91,6 +75,7 @@ void Job::fail_morsel() const {
 }
 
 std::size_t Job::run(const Node& node, const Outlet& out) {
+  if (settings_.cluster) return settings_.cluster->run(*this, node, out);
   if (!profile_) return dispatch(node, out);
   const Node* const consumer = Profile::Charge::current_node();
   const Profile::Charge charge(profile_, &node);
@@ -101,10 +86,12 @@ std::size_t Job::run(const Node& node, const Outlet& out) {
 }
 
 std::size_t Job::dispatch(const Node& node, const Outlet& out) {
-  if (worker_ != 0 && runs_on_first_worker_only(node)) return 0;
   return std::visit(Overloaded{
                         [&](const op::Named&) { return run(*node.input(), out); },
                         [&](const op::Kept& kept) { return find_kept_(kept).replay(*this, node.columns, out); },
+                        [&](const op::Exchange&) -> std::size_t {
+                          throw Error(Code::internal, "internal error: a plan for a cluster was not cut into stages");
+                        },
                         [&](const op::Join& join) {
                           if (join.is_lateral) return run_lateral_join(*this, node, join, out);
                           if (join.method == op::Join::Method::merge) return run_merge_join(*this, node, join, out);

@@ -18,7 +18,6 @@ namespace galley {
 
 class KeptRows;
 class Profile;
-class Shuffle;
 
 /// Takes the batches of one morsel, in order, on one thread. None is empty.
 class Inlet {
@@ -37,8 +36,6 @@ using Outlet = std::function<std::unique_ptr<Inlet>(std::size_t morsel)>;
 class Job {
  public:
   using FindKept = std::function<const KeptRows&(const op::Kept&)>;
-  /// The rows that each Exchange at the foot of a stage has moved. The stage's workers share them.
-  using Shuffles = std::unordered_map<const Node*, std::shared_ptr<Shuffle>>;
 
   Job(const Settings& settings, MemoryBudget& budget, Console& console, const Cancellation& cancellation,
       FindKept find_kept)
@@ -52,8 +49,6 @@ class Job {
 
   /// For an input of which only the first rows may matter. When a morsel fails, those before it go on.
   Job for_first_rows() const;
-  /// For one worker's part of the stage under an Exchange.
-  Job for_worker(std::size_t worker, std::shared_ptr<Shuffles> shuffles) const;
   /// For a plan that is made along the way. It is left out of the profile.
   Job for_subquery(const Settings& settings) const;
 
@@ -61,10 +56,11 @@ class Job {
   MemoryBudget& budget() const { return budget_; }
   Console& console() const { return console_; }
 
-  /// Which of `settings().workers` this is.
-  std::size_t worker() const { return worker_; }
-  Shuffles& shuffles() const { return *shuffles_; }
+  const Cancellation& cancellation() const { return cancellation_; }
+  const KeptRows& rows_of(const op::Kept& kept) const { return find_kept_(kept); }
 
+  /// It may be null.
+  Profile* profile() const { return profile_; }
   void record_into(Profile& profile) { profile_ = &profile; }
   /// Tells EXPLAIN ANALYZE something about a node, such as that it spilled. Any thread may call it.
   void note(const Node& node, std::string text) const;
@@ -100,8 +96,7 @@ class Job {
  private:
   static constexpr std::size_t no_work = std::numeric_limits<std::size_t>::max();
 
-  Job(const Job& parent, const Settings& settings, std::size_t worker, std::shared_ptr<Shuffles> shuffles,
-      Profile* profile, bool spares_earlier_work);
+  Job(const Job& parent, const Settings& settings, Profile* profile, bool spares_earlier_work);
 
   std::size_t dispatch(const Node& node, const Outlet& out);
 
@@ -115,8 +110,6 @@ class Job {
   FindKept find_kept_;
   std::unordered_map<const Node*, std::vector<KeyFilter>> key_filters_;
   const Job* parent_ = nullptr;
-  std::size_t worker_ = 0;
-  std::shared_ptr<Shuffles> shuffles_ = std::make_shared<Shuffles>();
   Profile* profile_ = nullptr;
   bool spares_earlier_work_ = false;
   mutable std::atomic<std::size_t> first_failed_work_ = no_work;

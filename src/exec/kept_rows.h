@@ -1,31 +1,25 @@
 #pragma once
 
-#include <mutex>
-#include <variant>
-
 #include "exec/job.h"
-#include "exec/spill_file.h"
 
 namespace galley {
 
-/// The rows of a plan, to be read again and again: in memory as far as the budget allows, and beyond that in a
-/// temporary file. They come back in the same morsels, so they are dealt and sampled as if they had been computed anew.
+/// The rows of a plan, to be read again and again. They come back in the same morsels, so they are dealt and sampled as
+/// if they had been computed anew.
 class KeptRows {
  public:
-  KeptRows(Job& job, const Node& plan);
+  explicit KeptRows(std::vector<Column> columns) : columns_(std::move(columns)) {}
+  virtual ~KeptRows() = default;
 
   const std::vector<Column>& columns() const { return columns_; }
 
-  std::size_t replay(Job& job, const std::vector<Column>& wanted, const Outlet& out) const;
+  virtual std::size_t replay(Job& job, const std::vector<Column>& wanted, const Outlet& out) const = 0;
 
  private:
-  using Chunk = std::variant<Batch, SpillFile::Entry>;
-
   std::vector<Column> columns_;
-  Reservation memory_;
-  std::mutex mutex_;
-  std::vector<std::vector<Chunk>> morsels_;
-  SpillFile file_;
 };
+
+/// In memory as far as the budget allows, and beyond that in a temporary file.
+std::unique_ptr<KeptRows> keep_here(Job& job, const Node& plan);
 
 }  // namespace galley

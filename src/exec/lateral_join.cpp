@@ -32,9 +32,8 @@ class LateralStep final : public Step {
  public:
   LateralStep(const Job& job, const Node& node, const op::Join& join)
       : job_(job), node_(node), settings_(job.settings()), right_(node.inputs[1]), pairing_(job, node, join) {
-    // The left morsels are what runs in parallel, and the right plan sees all rows on whichever worker it is.
+    // The left morsels are what runs in parallel.
     settings_.threads = 1;
-    settings_.workers = 1;
     const ColumnSet outer = outer_columns(*right_);
     for (std::size_t place = 0; const Column& column : node.inputs[0]->columns) {
       if (outer.contains(column.id)) outer_places_.push_back(place);

@@ -24,7 +24,6 @@ std::size_t run_operator(Job& job, const Node& node, const op::Sort& sort, const
 std::size_t run_operator(Job& job, const Node& node, const op::Limit& limit, const Outlet& out);
 std::size_t run_operator(Job& job, const Node& node, const op::Window& window, const Outlet& out);
 std::size_t run_operator(Job& job, const Node& node, const op::Generate& generate, const Outlet& out);
-std::size_t run_operator(Job& job, const Node& node, const op::Exchange& exchange, const Outlet& out);
 
 std::size_t run_lateral_join(Job& job, const Node& node, const op::Join& join, const Outlet& out);
 std::size_t run_merge_join(Job& job, const Node& node, const op::Join& join, const Outlet& out);

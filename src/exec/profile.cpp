@@ -25,6 +25,13 @@ std::optional<Profile::Entry> Profile::of(const Node& node) const {
   return found == entries_.end() ? std::nullopt : std::optional(found->second);
 }
 
+void Profile::add(const Node& node, const Entry& entry) {
+  for (const std::string& note : entry.notes) add_note(node, note);
+  const std::scoped_lock lock(mutex_);
+  entries_[&node].rows += entry.rows;
+  entries_[&node].time += entry.time;
+}
+
 void Profile::add_rows(const Node& node, std::uint64_t rows) {
   const std::scoped_lock lock(mutex_);
   entries_[&node].rows += rows;

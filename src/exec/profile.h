@@ -24,6 +24,8 @@ class Profile {
   /// Nothing for a node that never ran. The right input of a lateral join counts as part of the join.
   std::optional<Entry> of(const Node& node) const;
 
+  /// What a task of a cluster has done.
+  void add(const Node& node, const Entry& entry);
   void add_rows(const Node& node, std::uint64_t rows);
   /// A note that the node already has is not repeated.
   void add_note(const Node& node, std::string note);

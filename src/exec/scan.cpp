@@ -131,7 +131,7 @@ class Scanner {
       // Nothing may fail before this, as the next split can be waiting for it.
       const std::unique_ptr<BatchReader> reader = pass->open(index);
       const std::unique_ptr<Inlet> inlet = is_filtered ? coalescing(job_, out(index)) : out(index);
-      if (index % job_.settings().workers == job_.worker()) read(*reader, splits, index, *inlet);
+      read(*reader, splits, index, *inlet);
       inlet->close();
     });
     pass->finish();
@@ -153,7 +153,9 @@ class Scanner {
   void read(BatchReader& reader, const std::vector<Split>& splits, std::size_t index, Inlet& inlet) const {
     const Split& split = splits[index];
     const bool has_own_partitions = scan_.source->metadata().own_partitions.has_value();
-    Dealer dealer(scan_.partitions, index, splits.size() >= 8 * static_cast<std::size_t>(scan_.partitions));
+    const std::uint64_t label = scan_.first_split + index;
+    Dealer dealer(scan_.partitions, label,
+                  scan_.all_splits.value_or(splits.size()) >= 8 * static_cast<std::size_t>(scan_.partitions));
     OwnFilters filters(own_filters_, request_.fields);
     for (bool first = true; std::optional<Batch> batch = reader.next(); first = false) {
       if (!first) job_.check();
@@ -163,7 +165,7 @@ class Scanner {
                                                                      : dealer.deal(batch->rows));
       batch->columns.push_back(wanted_.contains(scan_.source_hash.id) ? same(java_hash(std::string_view(split.uri)))
                                                                       : Vector());
-      batch->label = index;
+      batch->label = label;
       if (!scan_.wants_origins) batch->origins.clear();
       job_.emit(filters.apply(*batch, pick(*batch, output_)), inlet);
     }
@@ -186,7 +188,6 @@ std::size_t run_operator(Job& job, const Node& node, const op::Scan& scan, const
 }
 
 std::size_t run_operator(Job& job, const Node& node, const op::Values& values, const Outlet& out) {
-  if (job.worker() != 0) return 0;
   const Batch rows = pick(values.rows, places_of(node.columns, values.columns));
   job.make_morsels(out, 1, [&](std::size_t, Inlet& inlet) { job.emit(rows, inlet); });
   return 1;

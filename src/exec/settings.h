@@ -7,6 +7,7 @@
 
 namespace galley {
 
+class Cluster;
 struct Knowledge;
 
 /// How plans are run. Only the seed can change a result.
@@ -19,8 +20,8 @@ struct Settings {
   bool pushes_down = true;
   /// All that the planners know, if plug-ins have added to it.
   const Knowledge* knowledge = nullptr;
-  /// Plans are made for a cluster of so many, and this process plays each worker in turn.
-  std::size_t workers = 1;
+  /// Where plans run, unless it is on this process's threads.
+  Cluster* cluster = nullptr;
   /// For tests. Unless it is 0, it bends the costs at random, so that plans win that otherwise never would.
   std::uint64_t shaken_costs = 0;
   /// For tests: all that can spill does.

@@ -11,7 +11,8 @@ enum class Steadiness {
   other_rows,   ///< A step has gone by an order that was not promised.
 };
 
-/// `inputs` is that of the least steady input.
-Steadiness steadiness_of(const Operator& op, Steadiness inputs);
+/// `inputs` is that of the least steady input. On a cluster, the order of TDL's rows too depends on where they are
+/// moved.
+Steadiness steadiness_of(const Operator& op, Steadiness inputs, bool is_on_cluster);
 
 }  // namespace galley

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "data/value_text.h"
 #include "eval/machine.h"
@@ -130,7 +131,10 @@ class WholePartition final : public Inlet {
 };
 
 std::size_t run_whole_partitions(Setup& setup, const Outlet& out) {
-  const Outlet whole = [&](std::size_t morsel) { return std::make_unique<WholePartition>(setup, morsel, out(morsel)); };
+  const Outlet whole = [&](std::size_t morsel) -> std::unique_ptr<Inlet> {
+    if (std::cmp_less(morsel, setup.transform.first_partition)) return out(morsel);
+    return std::make_unique<WholePartition>(setup, morsel, out(morsel));
+  };
   const std::size_t with_rows = setup.job.run(setup.input, whole);
   const auto partitions = static_cast<std::size_t>(setup.transform.partitions);
   setup.job.make_morsels(whole, partitions - with_rows, [](std::size_t, Inlet&) {}, with_rows);
@@ -163,6 +167,7 @@ std::size_t run_in_lanes(Setup& setup, const Outlet& out) {
     lanes.submit(morsel, std::move(tasks), last);
   });
   const auto finish = [&](std::size_t number, Inlet& inlet) {
+    if (std::cmp_less(number, setup.transform.first_partition)) return;
     run_of(static_cast<std::int32_t>(number)).finish(lanes.tickets() + number, inlet);
     runs[number].reset();
   };

@@ -1,6 +1,7 @@
 #include "exec/write.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "exec/lanes.h"
 #include "exec/step.h"
@@ -50,11 +51,20 @@ class Parts {
     if (!morsels_are_parts_) lanes_.submit(morsel, std::move(tasks), last);
   }
 
-  void finish() {
-    const bool is_empty = std::ranges::all_of(writers_, [](const auto& writer) { return !writer; });
-    job_.parallel_for(size(), [&](std::size_t partition) {
-      writer(static_cast<std::int32_t>(partition)).finish(is_empty);
-      writers_[partition].reset();
+  std::vector<std::int32_t> all() const {
+    return {std::from_range, std::views::iota(0, static_cast<std::int32_t>(size()))};
+  }
+
+  std::vector<std::int32_t> with_rows() const {
+    std::vector<std::int32_t> partitions = all();
+    std::erase_if(partitions, [&](std::int32_t partition) { return !writers_[partition]; });
+    return partitions;
+  }
+
+  void finish(const std::vector<std::int32_t>& partitions, bool data_set_is_empty) {
+    job_.parallel_for(partitions.size(), [&](std::size_t at) {
+      writer(partitions[at]).finish(data_set_is_empty);
+      writers_[partitions[at]].reset();
     });
     if (const auto* late = dynamic_cast<const WritesLate*>(&sink_)) {
       late->write_files(transaction_, std::bind_front(&Job::parallel_for, &job_));
@@ -126,7 +136,21 @@ class WriteInlet final : public Inlet {
 void write_parts(Job& job, const Node& plan, const Sink& sink, std::int32_t partitions, Transaction& transaction) {
   Parts parts(job, sink, partitions, transaction, morsels_are_partitions(plan, plan.columns.back().id));
   job.run(plan, [&](std::size_t morsel) { return std::make_unique<WriteInlet>(parts, morsel); });
-  parts.finish();
+  parts.finish(parts.all(), parts.with_rows().empty());
+}
+
+std::vector<std::int32_t> write_parts_with_rows(Job& job, const Node& plan, const Sink& sink, std::int32_t partitions,
+                                                Transaction& transaction) {
+  Parts parts(job, sink, partitions, transaction, morsels_are_partitions(plan, plan.columns.back().id));
+  job.run(plan, [&](std::size_t morsel) { return std::make_unique<WriteInlet>(parts, morsel); });
+  std::vector<std::int32_t> written = parts.with_rows();
+  if (!written.empty()) parts.finish(written, false);
+  return written;
+}
+
+void write_empty_parts(Job& job, const Sink& sink, const std::vector<std::int32_t>& partitions, bool data_set_is_empty,
+                       Transaction& transaction) {
+  Parts(job, sink, partitions.back() + 1, transaction, false).finish(partitions, data_set_is_empty);
 }
 
 }  // namespace galley

@@ -9,4 +9,13 @@ namespace galley {
 /// the others are the sink's.
 void write_parts(Job& job, const Node& plan, const Sink& sink, std::int32_t partitions, Transaction& transaction);
 
+// The two halves of that on a cluster.
+
+/// For a task. Gives the partitions that had rows, and writes no other.
+std::vector<std::int32_t> write_parts_with_rows(Job& job, const Node& plan, const Sink& sink, std::int32_t partitions,
+                                                Transaction& transaction);
+/// For the driver. The partitions ascend.
+void write_empty_parts(Job& job, const Sink& sink, const std::vector<std::int32_t>& partitions, bool data_set_is_empty,
+                       Transaction& transaction);
+
 }  // namespace galley

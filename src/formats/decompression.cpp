@@ -129,10 +129,10 @@ class PackedInput {
 };
 
 /// Reads any number of members, which must end where the file does.
-class Decoder : public ByteStream {
+class Decompressor : public ByteStream {
  public:
-  explicit Decoder(PackedInput input) : input_(std::move(input)) {}
-  Decoder(const Decoder&) = delete;
+  explicit Decompressor(PackedInput input) : input_(std::move(input)) {}
+  Decompressor(const Decompressor&) = delete;
 
   std::size_t read(std::span<char> into) final {
     std::size_t done = 0;
@@ -161,9 +161,9 @@ class Decoder : public ByteStream {
   bool in_member_ = false;
 };
 
-class ZlibDecoder final : public Decoder {
+class ZlibDecoder final : public Decompressor {
  public:
-  ZlibDecoder(PackedInput input, int window) : Decoder(std::move(input)) {
+  ZlibDecoder(PackedInput input, int window) : Decompressor(std::move(input)) {
     if (inflateInit2(&stream_, window) != Z_OK) throw std::bad_alloc();
   }
   ~ZlibDecoder() override { inflateEnd(&stream_); }
@@ -187,9 +187,9 @@ class ZlibDecoder final : public Decoder {
   z_stream stream_{};
 };
 
-class Bzip2Decoder final : public Decoder {
+class Bzip2Decoder final : public Decompressor {
  public:
-  using Decoder::Decoder;
+  using Decompressor::Decompressor;
   ~Bzip2Decoder() override { BZ2_bzDecompressEnd(&stream_); }
 
  private:
@@ -212,9 +212,9 @@ class Bzip2Decoder final : public Decoder {
 };
 
 /// The library refuses a window of more than 128 MiB, which bounds the memory.
-class ZstdDecoder final : public Decoder {
+class ZstdDecoder final : public Decompressor {
  public:
-  explicit ZstdDecoder(PackedInput input) : Decoder(std::move(input)), context_(ZSTD_createDCtx()) {
+  explicit ZstdDecoder(PackedInput input) : Decompressor(std::move(input)), context_(ZSTD_createDCtx()) {
     if (!context_) throw std::bad_alloc();
   }
   ~ZstdDecoder() override { ZSTD_freeDCtx(context_); }
@@ -233,9 +233,9 @@ class ZstdDecoder final : public Decoder {
   ZSTD_DCtx* context_;
 };
 
-class Lz4FrameDecoder final : public Decoder {
+class Lz4FrameDecoder final : public Decompressor {
  public:
-  explicit Lz4FrameDecoder(PackedInput input) : Decoder(std::move(input)) {
+  explicit Lz4FrameDecoder(PackedInput input) : Decompressor(std::move(input)) {
     if (LZ4F_isError(LZ4F_createDecompressionContext(&context_, LZ4F_VERSION))) throw std::bad_alloc();
   }
   ~Lz4FrameDecoder() override { LZ4F_freeDecompressionContext(context_); }
@@ -260,9 +260,9 @@ class Lz4FrameDecoder final : public Decoder {
 };
 
 /// For the formats whose pieces are unpacked whole.
-class BlockDecoder : public Decoder {
+class BlockDecoder : public Decompressor {
  public:
-  using Decoder::Decoder;
+  using Decompressor::Decompressor;
 
  protected:
   /// The plain bytes of the next piece, which may be none.

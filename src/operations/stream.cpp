@@ -235,7 +235,7 @@ void Stream::set_record(RecordType new_type, ExprPtr boxed, const Span& span) {
 
 void Stream::order_by_partition() {
   if (partitions <= 1 && !group) return;
-  apply(op::Cluster{partition.id, group.transform([](const Column& column) { return column.id; })});
+  apply(op::Cluster{partition.id, group.transform([](const Column& column) { return column.id; }), partitions});
   group.reset();
   in_partition_order = true;
 }

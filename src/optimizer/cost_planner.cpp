@@ -28,7 +28,7 @@ class CostPlanner {
 
   Optimized run(const Rel& plan) {
     Group& root = insert(plan);
-    const Traits wanted{{}, {options_.workers > 1 ? Distribution::Form::single : Distribution::Form::any}};
+    const Traits wanted{{}, options_.workers > 1 ? options_.placement : Distribution()};
     require(best(root, wanted, unbounded) != nullptr, "a plan has no way to run");
     result_.plan = extract(root, wanted, plan->columns);
     if (options_.prints_memo) result_.memo = print_memo(memo_);
@@ -115,6 +115,8 @@ class CostPlanner {
     const auto share_of = [&](Volume volume, const Traits& placed) {
       const Distribution::Form form = placed.distribution.form;
       if (form == Distribution::Form::any || form == Distribution::Form::hashed) volume.rows /= workers;
+      if (form == Distribution::Form::partitioned)
+        volume.rows /= std::min<double>(workers, placed.distribution.partitions);
       return volume;
     };
     const bool is_exchange = std::holds_alternative<op::Exchange>(candidate.op);
@@ -147,7 +149,9 @@ class CostPlanner {
       inputs.push_back(extract(*below, traits, below->representative()->columns));
     const auto* join = std::get_if<op::Join>(&candidate.op);
     if (join && join->is_lateral) inputs.push_back(group.representative()->inputs[1]);
-    Rel node = make_node(candidate.op, std::move(inputs), columns);
+    Operator op = candidate.op;
+    if (auto* exchange = std::get_if<op::Exchange>(&op)) exchange->bytes = group.volume.rows * group.volume.bytes;
+    Rel node = make_node(std::move(op), std::move(inputs), columns);
     result_.forecasts[node.get()] = {group.volume.rows, cost, delivered};
     return node;
   }

@@ -4,6 +4,7 @@
 #include "optimizer/memo.h"
 #include "optimizer/same_order.h"
 #include "optimizer/source_rules.h"
+#include "plan/body.h"
 #include "plan/extension.h"
 
 namespace galley {
@@ -14,8 +15,8 @@ using enum Distribution::Form;
 /// Whether rows that are the same in these columns are on one worker.
 bool keeps_together(const Distribution& distribution, const std::vector<ColumnId>& columns) {
   const auto is_among = [&](ColumnId id) { return std::ranges::contains(columns, id); };
-  return distribution.form == single ||
-         (distribution.form == hashed && std::ranges::all_of(distribution.columns, is_among));
+  return distribution.form == single || ((distribution.form == hashed || distribution.form == partitioned) &&
+                                         std::ranges::all_of(distribution.columns, is_among));
 }
 
 /// The traits under other names for their columns, if those are what is wanted.
@@ -53,7 +54,7 @@ class Deliverer {
 
   Result operator()(const op::Scan& scan) const { return Traits{order_of(scan)}; }
   Result operator()(const op::Values& /*values*/) const { return Traits{{}, on_one()}; }
-  Result operator()(const op::Kept& /*kept*/) const { return Traits{{}, on_one()}; }
+  Result operator()(const op::Kept& /*kept*/) const { return Traits{}; }
   Result operator()(const op::Sorted& sorted) const { return Traits{sorted.order, input().distribution}; }
   Result operator()(const op::Expand& /*expand*/) const { return Traits{{}, input().distribution}; }
   Result operator()(const op::Exchange& exchange) const { return Traits{exchange.order, exchange.distribution}; }
@@ -111,9 +112,9 @@ class Deliverer {
     return has_together(window.partition) ? Result(input()) : std::nullopt;
   }
 
-  Result operator()(const op::Sample& /*sample*/) const { return all_in_one_place(); }
-  Result operator()(const op::Cluster& /*cluster*/) const { return all_in_one_place(); }
-  Result operator()(const op::Transform& /*transform*/) const { return all_in_one_place(); }
+  Result operator()(const op::Sample& /*sample*/) const { return unordered_if(group_.is_partial || has_together({})); }
+  Result operator()(const op::Cluster& cluster) const { return by_partition(cluster); }
+  Result operator()(const op::Transform& transform) const { return by_partition(transform); }
 
   /// The others take each row by itself.
   Result operator()(const auto& /*op*/) const { return input(); }
@@ -127,7 +128,11 @@ class Deliverer {
   bool has_together(const std::vector<ColumnId>& columns) const {
     return is_local_ || keeps_together(input().distribution, columns);
   }
-  Result all_in_one_place() const { return has_together({}) ? Result(Traits{{}, on_one()}) : std::nullopt; }
+  Result unordered_if(bool can_run) const { return can_run ? Result(Traits{{}, input().distribution}) : std::nullopt; }
+  Result by_partition(const Operator& op) const {
+    const std::optional<Distribution> needed = placement_by_partition(op);
+    return unordered_if(!needed || has_together({}) || input().distribution == *needed);
+  }
 
   const Group& group_;
   std::span<const Traits> inputs_;
@@ -136,6 +141,14 @@ class Deliverer {
 };
 
 }  // namespace
+
+std::optional<Distribution> placement_by_partition(const Operator& op) {
+  if (const auto* cluster = std::get_if<op::Cluster>(&op))
+    return Distribution::by_partition(cluster->partition, cluster->partitions);
+  const auto* transform = std::get_if<op::Transform>(&op);
+  if (!transform || !transform->body->not_parallel) return std::nullopt;
+  return Distribution::by_partition(transform->partition.id, transform->partitions);
+}
 
 std::optional<Traits> delivered_by(const Operator& op, const Group& group, std::span<const Traits> inputs,
                                    const Traits& wanted, std::size_t workers) {

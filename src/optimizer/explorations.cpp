@@ -92,8 +92,9 @@ Group* split_aggregate(const Rel& plan, Planning& planning) {
 Group* split_limit(const Rel& plan, Planning& planning) {
   const auto* sort = plan->as<op::Sort>();
   const auto* limit = plan->as<op::Limit>();
-  if (planning.workers == 1 || !((sort && sort->limit) || (limit && limit->count))) return nullptr;
-  const Operator partial = sort ? plan->op : op::Limit{0, limit->offset + *limit->count};
+  if (planning.workers == 1 || !((sort && sort->limit) || (limit && limit->count) || plan->as<op::Sample>()))
+    return nullptr;
+  const Operator partial = limit ? op::Limit{0, limit->offset + *limit->count} : plan->op;
   return with_halves(plan, planning, [&](const Rel& input) { return extend(input, partial); }, plan->op);
 }
 

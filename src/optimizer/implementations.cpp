@@ -6,6 +6,7 @@
 #include "optimizer/rule.h"
 #include "optimizer/same_order.h"
 #include "optimizer/source_rules.h"
+#include "plan/body.h"
 #include "plan/extension.h"
 #include "plan/spatial_condition.h"
 
@@ -74,6 +75,16 @@ Order order_like(const Order& model, const std::vector<ColumnId>& columns) {
   return order;
 }
 
+/// Every task that reads a broadcast builds its own table of it, and there can be many more tasks than workers.
+bool may_broadcast(const Demand& demand, const op::Join& join, std::size_t side) {
+  constexpr double most_bytes = 256 << 20;
+  const Volume volume = demand.input(side)->volume;
+  const bool can_hash = !join.keys.empty() && join.keys.front().nulls != op::Join::Key::Nulls::unknown;
+  // The order of TDL's rows is that of the side that streams.
+  if (join.keeps_order && join.builds_left != (side == 0) && can_hash) return false;
+  return !can_hash || volume.rows * volume.bytes <= most_bytes;
+}
+
 /// What to ask of the two inputs of a join so that partners meet.
 std::vector<std::array<Distribution, 2>> meetings(const Demand& demand, const op::Join& join) {
   if (!demand.is_for_cluster()) return {{}};
@@ -85,7 +96,7 @@ std::vector<std::array<Distribution, 2>> meetings(const Demand& demand, const op
     std::array<Distribution, 2> way;
     if (demand.wanted.distribution.form == hashed) way[1 - moved] = keeping(1 - moved);
     way[moved] = {broadcast};
-    ways.push_back(way);
+    if (may_broadcast(demand, join, moved)) ways.push_back(way);
     way[moved] = {single};
     if (moved == smaller) ways.push_back(way);
   }
@@ -174,7 +185,7 @@ void merge_join(const Demand& demand, Candidates& candidates) {
 // Its right input runs anew for each row, as it was written.
 void lateral_join(const Demand& demand, Candidates& candidates) {
   const auto* join = demand.node->as<op::Join>();
-  if (join && join->is_lateral) candidates.push_back({*join, {{demand.input(), {{}, on_one(demand)}}}});
+  if (join && join->is_lateral) candidates.push_back({*join, {{demand.input(), {}}}});
 }
 
 void offer_aggregate(const Demand& demand, op::Aggregate aggregate, op::Aggregate::Method method, const Order& order,
@@ -231,16 +242,22 @@ void sorted_window(const Demand& demand, Candidates& candidates) {
 void as_it_is(const Demand& demand, Candidates& candidates) {
   const Node& node = *demand.node;
   if (node.as<op::Join>() || node.as<op::Aggregate>() || node.as<op::Sort>() || node.as<op::Window>()) return;
-  const bool needs_all = node.as<op::Sample>() || node.as<op::Cluster>() || node.as<op::Transform>() ||
-                         is_whole_extension(node.op) || (node.as<op::Limit>() && !demand.group.is_partial);
+  const bool takes_some = node.as<op::Sample>() || node.as<op::Limit>();
+  const bool needs_all = is_whole_extension(node.op) || (takes_some && !demand.group.is_partial);
   Candidate plain{node.op};
   for (std::size_t index = 0; index < node.inputs.size(); ++index) {
     plain.inputs.push_back({demand.input(index), {{}, needs_all ? on_one(demand) : Distribution()}});
   }
   candidates.push_back(plain);
+  if (const std::optional<Distribution> by_partition = placement_by_partition(node.op);
+      by_partition && demand.is_for_cluster()) {
+    candidates.push_back({node.op, {{demand.input(), {{}, *by_partition}}}});
+  }
   const bool is_row_by_row =
       node.as<op::Filter>() || node.as<op::Project>() || node.as<op::Generate>() || node.as<op::Unpack>();
-  if (!is_row_by_row || demand.wanted == Traits()) return;
+  // What is drawn before rows are moved is what a local run draws.
+  const bool moves_draws = is_random(node.op) && demand.wanted.distribution.form == partitioned;
+  if (!is_row_by_row || demand.wanted == Traits() || moves_draws) return;
   if (const std::optional<Traits> wanted = passed_down(demand))
     candidates.push_back({node.op, {{demand.input(), *wanted}}});
 }

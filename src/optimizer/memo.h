@@ -108,4 +108,7 @@ std::vector<Implementation> standard_implementations();
 std::optional<Traits> delivered_by(const Operator& op, const Group& group, std::span<const Traits> inputs,
                                    const Traits& wanted, std::size_t workers);
 
+/// For an operator that needs all the rows of each of TDL's partitions together.
+std::optional<Distribution> placement_by_partition(const Operator& op);
+
 }  // namespace galley

@@ -33,6 +33,8 @@ struct OptimizerOptions {
   /// The partition columns of the scans that must deal every row as they do without ranges.
   ColumnSet pinned_dealings;
   std::size_t workers = 1;
+  /// Where the rows are to end up, if there are several workers.
+  Distribution placement{Distribution::Form::single};
   /// Unless it is 0, a seed by which costs are bent at random.
   std::uint64_t shaken_costs = 0;
   /// Whether `Optimized::memo` is wanted.
@@ -50,7 +52,7 @@ struct Optimized {
     Traits traits;
   };
 
-  /// A tree in which no node comes twice. On a cluster its rows end up on one worker.
+  /// A tree in which no node comes twice.
   Rel plan;
   std::unordered_map<const Node*, Forecast> forecasts;
   /// The groups, with the plans that won and lost.
@@ -73,6 +75,9 @@ Rel prune_columns(const Rel& plan);
 /// Hands tests to the scans that can do them, and lays the others out so that each guards those after it.
 /// A scan is also told its ranges, and whether anything needs the origins of its rows.
 Rel place_tests(const Rel& plan, const OptimizerOptions& options);
+
+/// Whether an error of the step is best explained by the place of its row in the input.
+bool needs_origins(const Node& node);
 
 /// Rebuilds each run of Filters and Projects so that constants are folded, an expression is computed once and only for
 /// the rows that need it, and a JSON text is parsed once, for the paths that are read.

@@ -8,10 +8,8 @@
 #include "optimizer/spatial_calls.h"
 
 namespace galley {
-namespace {
 
-/// Whether an error of the step is best explained by the place of its row in the input. That of arithmetic shows its
-/// numbers, and to carry origins for it would slow every query.
+// An error of arithmetic shows its numbers, and to carry origins for it would slow every query.
 bool needs_origins(const Node& node) {
   bool reads_input = false;
   with_expressions(node.op, [&](const ExprPtr& expr) {
@@ -33,6 +31,8 @@ bool needs_origins(const Node& node) {
   return reads_input || node.as<op::Sorted>() || node.as<op::Unpack>() || node.as<op::Transform>() ||
          node.as<op::Extension>();
 }
+
+namespace {
 
 /// Takes the tests that the scan can do. Those of the same fields become one, for a reader to put to a dictionary.
 void take_tests(op::Scan& scan, Conditions& tests) {

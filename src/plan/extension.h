@@ -39,6 +39,9 @@ class ExtensionNode {
   virtual bool needs_all_rows() const { return true; }
 
   virtual std::unique_ptr<Run> start() const = 0;
+
+  /// Makes the same node on an executor (data/recipes.h). If it is empty, the node runs on the driver.
+  virtual Portable<std::shared_ptr<const ExtensionNode>()> recipe() const { return {}; }
 };
 
 /// A node with all its outputs. It has at least one input, and the inputs have none of its `reads` in common.

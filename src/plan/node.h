@@ -61,6 +61,9 @@ struct Scan {
   std::vector<SortedField> order;
   std::optional<std::uint64_t> limit;
   bool wants_origins = true;
+  /// If the source is a part of a larger one, the number there of its first split, and how many that has.
+  std::uint64_t first_split = 0;
+  std::optional<std::uint64_t> all_splits;
 };
 
 /// Checks that the rows are in the order that their source declares.
@@ -292,6 +295,8 @@ struct Exchange {
   Distribution distribution;
   /// That of the input, if it is to be kept by merging.
   Order order;
+  /// An estimate of what it moves.
+  double bytes = 0;
 };
 
 /// Each row as many times as a Long says.
@@ -309,6 +314,7 @@ struct Sample {
 struct Cluster {
   ColumnId partition = 0;
   std::optional<ColumnId> group;
+  std::int32_t partitions = 1;
 };
 
 /// Runs procedural code over the rows of each partition. A column of the input that it passes on is that of the row
@@ -324,6 +330,8 @@ struct Transform {
   std::optional<ColumnId> key;
   /// Tells its random numbers from those of other steps.
   std::uint32_t salt = 0;
+  /// In a task of a cluster, the first partition that it runs for. Its last is the one before `partitions`.
+  std::int32_t first_partition = 0;
 };
 
 /// Marks a named data set, which several plans may come to share.

@@ -125,10 +125,11 @@ class Describer {
 
   Lines operator()(const op::Exchange& exchange) const {
     using enum Distribution::Form;
-    const auto& [form, columns] = exchange.distribution;
+    const auto& [form, columns, partitions] = exchange.distribution;
     const std::string how = form == single      ? "gather"
                             : form == broadcast ? "broadcast"
-                                                : "repartition by " + names(columns);
+                            : form == hashed    ? "repartition by " + names(columns)
+                                                : formatted("{} partitions by {}", partitions, names(columns));
     return {"Exchange, " + how + (exchange.order.empty() ? "" : ", merging by " + order(exchange.order))};
   }
 
@@ -280,12 +281,13 @@ std::string print_title(const Operator& op, const ColumnNames& names) {
 std::string print_traits(const Traits& traits, const ColumnNames& names) {
   using enum Distribution::Form;
   const Describer describer(names);
-  const auto& [form, columns] = traits.distribution;
+  const auto& [form, columns, partitions] = traits.distribution;
   const std::string order = traits.order.empty() ? "" : "sorted by " + describer.order(traits.order);
-  const std::string place = form == any         ? ""
-                            : form == single    ? "on one worker"
-                            : form == broadcast ? "on every worker"
-                                                : "hashed by " + describer.names(columns);
+  const std::string place = form == any      ? ""
+                            : form == single ? "on one worker"
+                            : form == broadcast
+                                ? "on every worker"
+                                : (form == hashed ? "hashed by " : "partitioned by ") + describer.names(columns);
   return order.empty() || place.empty() ? order + place : formatted("{}; {}", order, place);
 }
 

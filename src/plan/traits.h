@@ -25,10 +25,18 @@ struct Distribution {
     single,     ///< All are on the first.
     hashed,     ///< By the hash of `columns`, in that order. Rows that are the same in them are together.
     broadcast,  ///< Every worker has them all.
+    /// Each worker has a range of TDL's `partitions`, whose numbers are in the one column, and the first has the first.
+    partitioned,
   };
 
   Form form = Form::any;
   std::vector<ColumnId> columns;
+  std::int32_t partitions = 0;
+
+  /// Where the rows of each partition are together.
+  static Distribution by_partition(ColumnId column, std::int32_t partitions) {
+    return partitions > 1 ? Distribution{Form::partitioned, {column}, partitions} : Distribution{Form::single};
+  }
 
   auto operator<=>(const Distribution&) const = default;
 };

@@ -117,12 +117,8 @@ void DataStatements::execute(const tdl::Copy& copy) {
     }
     const std::string title = formatted("COPY {} {} INTO {}, in {} partition(s)", stream.name, adapter.name,
                                         without_secrets(handle.path), stream.partitions);
-    std::shared_ptr<const Sink> sink = adapter.open(handle);
-    if (explain_) {
-      console_.print(formatted("{}\n{}", title, engine_.explain(plan, *explain_).text));
-    } else {
-      outputs.push_back({engine_.prepare(plan), std::move(sink), stream.partitions});
-    }
+    Output& output = outputs.emplace_back(plan, adapter, std::move(handle));
+    explain_ ? console_.print(formatted("{}\n{}", title, engine_.explain(output, *explain_))) : engine_.prepare(output);
   }
   has_skipped_a_copy_ = explain_.has_value();
   if (!explain_) engine_.write(outputs);

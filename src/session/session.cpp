@@ -43,6 +43,7 @@ class Session::Interpreter final : public tdl::Environment {
       : console_(console),
         cancellation_(cancellation),
         explains_(explain.has_value()),
+        is_on_cluster_(settings.cluster != nullptr),
         random_(settings.seed),
         engine_(settings, console, cancellation),
         data_(*this, definitions_, engine_, explain) {}
@@ -71,6 +72,8 @@ class Session::Interpreter final : public tdl::Environment {
       for (const auto& [name, value] : options->arguments)
         options_[tdl::expand(*this, name)] = tdl::parameter_value(*this, value);
     }
+    if (is_on_cluster_)
+      engine_.keep_on_cluster(std::max<std::int64_t>(limit("usage_threshold"), 1), text_of(option("storage_level")));
     execute_all(script);
   }
 
@@ -115,6 +118,7 @@ class Session::Interpreter final : public tdl::Environment {
       if (options_.contains("batch_verbose") && truth(option("batch_verbose"))) {
         console_.note(formatted("{}: {}", statement.span.place(), opening_of(statement.span)));
       }
+      engine_.begin_statement(statement.span);
       try {
         std::visit([&](const auto& node) { execute(node); }, statement.node);
       } catch (Error& error) {
@@ -262,6 +266,7 @@ class Session::Interpreter final : public tdl::Environment {
   Console& console_;
   const Cancellation& cancellation_;
   bool explains_;
+  bool is_on_cluster_;
   Random random_;
   Registry registry_ = whole_registry();
   std::unordered_map<std::string, Value> options_;

@@ -193,7 +193,9 @@ Output output_for(const Rel& query, const std::string& path, std::vector<Argumen
   }
   const ExprPtr partition = constant(Value(0));
   columns.push_back({new_column("partition", partition->type), partition});
-  return {.plan = project_only(query, std::move(columns)), .sink = adapter.open(handle)};
+  Output output(project_only(query, std::move(columns)), adapter, std::move(handle));
+  output.has_free_parts = !output.handle.is_one_file;
+  return output;
 }
 
 std::optional<std::string> take_option(std::vector<Argument>& options, std::string_view name) {

@@ -45,6 +45,7 @@ void SqlSession::run(const std::vector<sql::Statement>& statements) {
     cancellation_.check();
     start_time_ = microseconds_since_1970();
     statement_ = statement.span;
+    engine_.begin_statement(statement.span);
     replaced_.reset();
     try {
       std::visit([&](const auto& form) { execute(form); }, statement.form);
@@ -134,7 +135,7 @@ void SqlSession::execute(const sql::Copy& copy) {
   const Rel query = sql::bind(copy.query, *this);
   Output output = output_for(query, text_of(path), arguments_of(copy.options), registry_, console_);
   if (mode_.explains) return print_plan_of(query, mode_.explain);
-  output.plan = engine_.prepare(output.plan);
+  engine_.prepare(output);
   engine_.write({output});
   paths_.clear();
   for (View& view : views_ | std::views::values) {

@@ -43,11 +43,13 @@ struct AggregateFunction {
   /// Of the vectors that `state` gives. A state of several numbers is packed into a string.
   Kind state;
   Meaning meaning = Meaning::other;
-  std::function<std::unique_ptr<Accumulator>()> make_accumulator;
+  Portable<std::unique_ptr<Accumulator>()> make_accumulator;
 
   /// Which of the functions that every database has it is.
   enum class Standard { none, sum, average, least, greatest };
   Standard standard = Standard::none;
+
+  static constexpr auto code = &AggregateFunction::make_accumulator;
 };
 
 using AggregatePtr = std::shared_ptr<const AggregateFunction>;

@@ -22,7 +22,9 @@ struct FieldParser {
   std::string name;
   /// The type of every field.
   Type type;
-  std::function<std::unique_ptr<FieldReader>(const std::vector<std::string>& fields)> make_reader;
+  Portable<std::unique_ptr<FieldReader>(const std::vector<std::string>& fields)> make_reader;
+
+  static constexpr auto code = &FieldParser::make_reader;
 };
 
 using FieldParserPtr = std::shared_ptr<const FieldParser>;

@@ -115,10 +115,12 @@ struct Function {
   bool variadic = false;
   /// `nullable` says whether it can be NULL for other reasons than an argument that does not take NULL.
   Type result;
-  std::function<std::unique_ptr<Kernel>()> make_kernel;
+  Portable<std::unique_ptr<Kernel>()> make_kernel;
   Meaning meaning = Meaning::other;
   std::vector<Value> constants;
   ResultBounds bounds;
+
+  static constexpr auto code = &Function::make_kernel;
 
   const Parameter& parameter(std::size_t argument) const {
     return parameters[std::min(argument, parameters.size() - 1)];

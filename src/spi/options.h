@@ -41,6 +41,9 @@ struct Argument {
   std::string name;
   Value value;
   Span span;
+
+  /// The span would take the whole script along to every task.
+  auto wired(this auto& self) { return std::tie(self.name, self.value); }
 };
 
 /// Arguments that were checked against their specs, with the defaults filled in.
@@ -67,6 +70,8 @@ class Options {
   const std::vector<Argument>& all() const { return values_; }
   /// For an adapter that hands its work to another.
   void set(std::string name, Value value) { values_.push_back({std::move(name), std::move(value)}); }
+
+  auto wired(this auto& self) { return std::tie(self.owner_, self.values_); }
 
  private:
   std::string owner_;

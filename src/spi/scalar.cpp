@@ -28,7 +28,7 @@ std::unique_ptr<bool[]> rows_to_call(std::span<const Parameter> parameters, std:
 }
 
 FunctionPtr assemble(Declaration declaration, std::span<const Parameter> parameters, bool variadic, Type result,
-                     std::function<std::unique_ptr<Kernel>()> make_kernel) {
+                     Portable<std::unique_ptr<Kernel>()> make_kernel) {
   Function function{.name = std::move(declaration.name),
                     .doc = std::move(declaration.doc),
                     .example = std::move(declaration.example),

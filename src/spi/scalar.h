@@ -205,7 +205,7 @@ std::unique_ptr<bool[]> rows_to_call(std::span<const Parameter> parameters, std:
                                      std::size_t rows);
 
 FunctionPtr assemble(Declaration declaration, std::span<const Parameter> parameters, bool variadic, Type result,
-                     std::function<std::unique_ptr<Kernel>()> make_kernel);
+                     Portable<std::unique_ptr<Kernel>()> make_kernel);
 
 template <class Code, class Result, class... Slots>
 class ScalarKernel final : public Kernel {
@@ -291,14 +291,23 @@ template <class Code, class Result, class... Parameters>
 auto kernel_for(Result (Code::*)(Parameters...))
     -> ScalarKernel<Code, Result, Slot<std::remove_cvref_t<Parameters>>...>;
 
+/// It is empty if the code captures nothing, and so has a recipe.
+template <class Derived, class Code>
+struct KernelMaker {
+  [[no_unique_address]] Code code;
+
+  std::unique_ptr<Kernel> operator()() const { return std::unique_ptr<Kernel>(new Derived(code)); }
+};
+
 }  // namespace scalar_detail
 
-/// `code` is a lambda. Each kernel has its own copy, so a mutable one can keep scratch space.
+/// `code` is a lambda. Each kernel has its own copy, so a mutable one can keep scratch space. If it captures
+/// anything, and no SQL family or registry names the function, it needs `with_recipe` (data/recipes.h) to run on Spark.
 template <class Code>
 FunctionPtr scalar(Declaration declaration, Code code) {
   using Derived = decltype(scalar_detail::kernel_for(&Code::operator()));
   return scalar_detail::assemble(std::move(declaration), Derived::parameters, Derived::variadic, Derived::result,
-                                 [code = std::move(code)] { return std::unique_ptr<Kernel>(new Derived(code)); });
+                                 scalar_detail::KernelMaker<Derived, Code>{std::move(code)});
 }
 
 }  // namespace galley

@@ -69,6 +69,9 @@ struct Destination {
   Replaces replaces = Replaces::parts;
 };
 
+class WriteAttempt;
+struct WriteContext;
+
 /// Output that nobody sees yet. Destroying it before `commit` leaves things as they were.
 class Transaction {
  public:
@@ -82,6 +85,23 @@ class Transaction {
   /// is prepared before any is committed.
   virtual void prepare() {}
   virtual void commit() = 0;
+
+  /// Lets the tasks of a cluster write, each under a name that no other attempt has. If it is empty, they send their
+  /// rows to this process.
+  using Delegation = Portable<std::unique_ptr<WriteAttempt>(const WriteContext&, const std::string& name)>;
+  virtual Delegation delegate() { return {}; }
+  /// Takes in what one attempt has handed over. That of the others, which may still be running, is thrown away.
+  virtual void adopt(const std::string& /*receipt*/) {}
+};
+
+/// What one task of a cluster writes for a transaction of the driver's. Destroying it before `hand_over` aborts it.
+class WriteAttempt : public Transaction {
+ public:
+  /// All writers have finished. Gives the receipt for `adopt`.
+  virtual std::string hand_over() = 0;
+
+ private:
+  void commit() final {}
 };
 
 struct WriteContext {

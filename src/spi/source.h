@@ -186,6 +186,36 @@ struct ScanRequest {
   std::function<void()> check = [] {};
 };
 
+/// Some adjacent splits of a scan, for one task of a cluster.
+struct ScanPart {
+  /// The number of its first split in the whole scan, from which dealing and chance start.
+  std::uint64_t first_split = 0;
+  /// A scan of just these splits, in any process and any number of times. The request is the one that was divided, but
+  /// it may have fewer fields, and more filters and ranges, which must not change the splits.
+  Portable<std::unique_ptr<Scan>(const ScanRequest&)> start;
+  /// The machines that have its data, if it is better read there.
+  std::vector<std::string> hosts;
+};
+
+struct DividedScan {
+  /// In the order of the records. There may be none.
+  std::vector<ScanPart> parts;
+  /// How many the whole scan has.
+  std::uint64_t splits = 0;
+  /// What must last while the parts are read, such as a database's snapshot.
+  std::shared_ptr<const void> held;
+};
+
+/// How large the parts of a scan should be.
+struct PartSizes {
+  std::size_t workers = 1;
+  std::uint64_t least_bytes = 1;
+  std::uint64_t most_bytes = 1;
+
+  /// For an input of so many bytes: a number that keeps all workers equally busy.
+  std::size_t parts_for(std::uint64_t bytes) const;
+};
+
 /// An order, SQL's own (data/ordering.h), in which a source can give its rows.
 struct OrderedScan {
   std::vector<SortedField> order;
@@ -217,6 +247,11 @@ class Source {
 
   virtual const SourceMetadata& metadata() const = 0;
   virtual std::unique_ptr<Scan> scan(const ScanRequest& request) const = 0;
+
+  /// The same scan for a cluster. Nothing if only this process can read it, which then sends the rows to the tasks.
+  virtual std::optional<DividedScan> divide(const ScanRequest& /*request*/, const PartSizes& /*sizes*/) const {
+    return std::nullopt;
+  }
 
   /// Whether a scan with these ranges gives no row outside them, so that the engine need not check.
   virtual bool enforces(const FieldRanges& /*ranges*/) const { return false; }

@@ -20,7 +20,9 @@ struct TableFunction {
   /// For estimates.
   double usual_rows = 4;
   /// Calls `emit` with at most `most_rows` at a time. Any thread may call it.
-  std::function<void(std::span<const Vector> arguments, std::size_t rows, std::size_t most_rows, const Emit& emit)> run;
+  Portable<void(std::span<const Vector> arguments, std::size_t rows, std::size_t most_rows, const Emit& emit)> run;
+
+  static constexpr auto code = &TableFunction::run;
 };
 
 using TableFunctionPtr = std::shared_ptr<const TableFunction>;

@@ -16,7 +16,9 @@ struct WindowFunction {
   Type result;
   bool uses_frame = false;
   /// A result for each of the rows (spi/window_rows.h). Any thread may call it.
-  std::function<Vector(WindowRows&)> compute;
+  Portable<Vector(WindowRows&)> compute;
+
+  static constexpr auto code = &WindowFunction::compute;
 };
 
 using WindowPtr = std::shared_ptr<const WindowFunction>;

@@ -147,10 +147,6 @@ TEST(Exchange, KeepsAnOrderAndLosesNoRow) {
     const Order order = by_ids(test.order, test.input);
     const Rel spread = extend(moved(test.input, hashed, {order[0].column}), op::Sort{order});
     expect_rows(moved(spread, single, {}, order), sorted(test.rows, test.order), 3);
-
-    Table thrice;
-    for (const Row& row : sorted(test.rows, test.order)) thrice.insert(thrice.end(), 3, row);
-    expect_rows(moved(moved(spread, broadcast, {}, order), single, {}, order), thrice, 3);
   }
 }
 

@@ -176,9 +176,7 @@ void check_join(op::Join step, Problem problem, bool has_more) {
     ASSERT_EQ(first, expected);
   }
   std::ranges::sort(expected);
-  Settings cluster = ways[0];
-  cluster.workers = 3;
-  for (Lines found : {first, lines_of(run(optimize(plan, {.workers = cluster.workers}).plan, cluster))}) {
+  for (Lines found : {first, lines_of(run_on_workers(optimize(plan, {.workers = 3}).plan, ways[0], 3))}) {
     std::ranges::sort(found);
     ASSERT_EQ(found, expected);
   }
@@ -253,9 +251,7 @@ TEST(NearestJoin, AgreesWithASortOfAllPairs) {
     const Lines expected = lines_of(looped_nearest(problem, nearest.count, limit));
     for (const Settings& way : ways)
       ASSERT_EQ(lines_of(run(plan, way)), expected) << "seed " << seed << ", " << way.batch_rows;
-    Settings cluster = ways[0];
-    cluster.workers = 3;
-    ASSERT_EQ(lines_of(run(optimize(plan, {.workers = cluster.workers}).plan, cluster)), expected) << "seed " << seed;
+    ASSERT_EQ(lines_of(run_on_workers(optimize(plan, {.workers = 3}).plan, ways[0], 3)), expected) << "seed " << seed;
   }
 }
 

@@ -7,11 +7,13 @@
 #include <ranges>
 
 #include "base/random.h"
+#include "cluster/local_cluster.h"
 #include "data/ordering.h"
 #include "data/value_text.h"
 #include "exec/profile.h"
 #include "exec/step.h"
 #include "plan/builder.h"
+#include "session/builtins.h"
 #include "support/recording_console.h"
 
 // Plans over made-up rows, to be compared with plain code in every way that they can run.
@@ -235,11 +237,17 @@ inline Table run(const Rel& plan, const Settings& settings, Profile* profile = n
   return table;
 }
 
+inline Table run_on_workers(const Rel& plan, Settings settings, std::size_t workers) {
+  const Cancellation cancellation;
+  const LocalCluster cluster(workers, settings, builtin_registry(), cancellation);
+  settings.cluster = cluster.get();
+  return run(plan, settings);
+}
+
 inline void expect_rows(const Rel& plan, const Table& expected, std::size_t workers = 1) {
-  for (Settings settings : ways_to_run()) {
+  for (const Settings& settings : ways_to_run()) {
     SCOPED_TRACE(formatted("{} threads, batches of {}", settings.threads, settings.batch_rows));
-    settings.workers = workers;
-    const Table actual = run(plan, settings);
+    const Table actual = workers > 1 ? run_on_workers(plan, settings, workers) : run(plan, settings);
     ASSERT_EQ(actual.size(), expected.size());
     for (std::size_t row = 0; row < actual.size(); ++row) {
       ASSERT_EQ(actual[row].size(), expected[row].size());
