@@ -117,9 +117,14 @@ class LocalScheduler final : public Scheduler {
 
 }  // namespace
 
+std::unique_ptr<Scheduler> make_local_scheduler(std::size_t workers, const Settings& settings, Registry registry,
+                                                const Cancellation& cancellation) {
+  return std::make_unique<LocalScheduler>(workers, settings, std::move(registry), cancellation);
+}
+
 LocalCluster::LocalCluster(std::size_t workers, const Settings& settings, Registry registry,
                            const Cancellation& cancellation)
-    : scheduler_(std::make_unique<LocalScheduler>(workers, settings, std::move(registry), cancellation)),
+    : scheduler_(make_local_scheduler(workers, settings, std::move(registry), cancellation)),
       driver_(make_driver(*scheduler_, {.least_bytes = 1})) {}
 
 }  // namespace galley

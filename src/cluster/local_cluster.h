@@ -6,7 +6,11 @@
 
 namespace galley {
 
-/// A cluster played by this process, one task after the other. Plans and rows go through the same bytes as on Spark,
+/// Runs one task after the other, on the calling thread.
+std::unique_ptr<Scheduler> make_local_scheduler(std::size_t workers, const Settings& settings, Registry registry,
+                                                const Cancellation& cancellation);
+
+/// A cluster played by this process. Plans and rows go through the same bytes as on Spark,
 /// and even the smallest input is spread over the workers.
 class LocalCluster {
  public:
