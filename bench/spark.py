@@ -105,8 +105,9 @@ def run_query(engine: Engine, path: Path) -> Run:
     return run
 
 
-def shuffled_bytes(log: Path, run: Run) -> int:
+def shuffled_bytes(folder: Path, run: Run) -> int:
     """What Spark's event log says that the run's tasks wrote to shuffles."""
+    (log,) = folder.glob("app-*")
     events = (json.loads(line) for line in log.read_text().splitlines() if "SparkListenerTaskEnd" in line)
     return sum(
         event["Task Metrics"]["Shuffle Write Metrics"]["Shuffle Bytes Written"]
@@ -168,8 +169,8 @@ def main() -> int:
                 if is_wanted(path.stem)
             }
         for job, runs in jobs.items():
-            each = (shuffled_bytes(next(log.iterdir()), run) / options.rows for log, run in zip(logs, runs, strict=True))
-            print("{:10}shuffled for each signal: {:5.1f} bytes   Spark SQL {:5.1f}".format(job, *each))
+            ours, theirs = (shuffled_bytes(log, run) / options.rows for log, run in zip(logs, runs, strict=True))
+            print(f"{job:10}shuffled for each signal: {ours:5.1f} bytes   Spark SQL {theirs:5.1f}")
 
     is_slow = False
     for (suite, least), pairs in zip(LEAST_SPEED.items(), (jobs, queries), strict=True):

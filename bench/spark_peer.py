@@ -10,6 +10,7 @@ from __future__ import annotations
 import json
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ QUERIES = {
 
 
 def run_job(spark: Any, job: str, data: str, out: str) -> None:
-    readers = {
+    readers: dict[str, Callable[[], Any]] = {
         "signals": lambda: spark.read.csv(f"{data}/signals", TYPED),
         "texts": lambda: spark.read.csv(f"{data}/signals", AS_TEXT),
         "users": lambda: spark.read.csv(f"{data}/users.csv", "userid STRING, country STRING, age INT"),
