@@ -34,10 +34,11 @@ galley_layers(
   tdl
   session
   plugins
+  spark
   cli)
 
 # These work once for each statement, never for each row, and compile in half the time like this.
-foreach(layer optimizer sql tdl session cli)
+foreach(layer optimizer sql tdl session spark cli)
   target_compile_options(galley_${layer} PRIVATE -O1)
 endforeach()
 foreach(name driver local_cluster messages stages task)
@@ -64,6 +65,7 @@ add_executable(galley src/cli/main.cpp src/cli/allocator.cpp)
 target_link_libraries(galley PRIVATE galley_cli mimalloc)
 
 include(cmake/Plugins.cmake)
+include(cmake/Spark.cmake)
 include(cmake/Install.cmake)
 
 # What a program made for one job achieves, for the benchmarks.

@@ -1,9 +1,12 @@
-# Installs the program, the headers for plug-ins, and the files for find_package(Galley).
+# Installs the program, its parts for Spark, the headers for plug-ins, and the files for find_package(Galley).
 include(CMakePackageConfigHelpers)
 
-# The libraries stay where the build found them.
-set_target_properties(galley PROPERTIES INSTALL_RPATH "${CMAKE_BUILD_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON)
+# The libraries stay where the build found them. To leave room for a change, CMake would add the working directory.
+set_target_properties(galley galley_library PROPERTIES INSTALL_RPATH "${CMAKE_BUILD_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON
+                                                      BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS galley DESTINATION bin)
+install(TARGETS galley_library galley_loader DESTINATION lib/galley OPTIONAL)
+install(FILES ${PROJECT_BINARY_DIR}/galley-spark.jar DESTINATION lib/galley OPTIONAL)
 
 install(DIRECTORY include/galley ${stamp_folder}/galley DESTINATION include)
 

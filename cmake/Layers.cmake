@@ -8,7 +8,7 @@ function(galley_layers)
     separate_arguments(names UNIX_COMMAND "${row}")
     foreach(name IN LISTS names)
       file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cpp)
-      list(FILTER sources EXCLUDE REGEX "/cli/(main|allocator)\\.cpp$") # These are the program's own.
+      list(FILTER sources EXCLUDE REGEX "/cli/(main|library|allocator)\\.cpp$") # The program and libgalley.so add these.
       add_library(galley_${name} STATIC ${sources})
 
       set(headers ${PROJECT_BINARY_DIR}/include/galley_${name})

@@ -1,10 +1,13 @@
 """Runs all tests against one or more build folders, and ends with the line `N passed, N failed`.
 
-run.py BUILD_FOLDER...
+run.py [--spark-4 HOME] [--only-spark] --tpch FOLDER BUILD_FOLDER...
+
+The first folder is tested on the Spark of SPARK_HOME too.
 """
 
 from __future__ import annotations
 
+import argparse
 import json
 import os
 import re
@@ -12,12 +15,13 @@ import subprocess
 import sys
 import tempfile
 import unittest
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import casefile
+import spark_cases
 import sqlfile
 
 HERE = Path(__file__).resolve().parent
@@ -28,6 +32,7 @@ REPLAYS = {
     "optimizer off": ["--optimizer", "off"],
     "one thread": ["--threads", "1"],
     "three-row batches": ["--batch-rows", "3", "--threads", "3"],
+    "three workers": ["--workers", "3"],
 }
 
 # The cases that define functions or transforms are replayed in each tier too.
@@ -41,7 +46,6 @@ PROCEDURAL = re.compile(r"\b(BEGIN|FUNCTION|ARR_PUT|ATTR_PUT|ATTR_REMOVE)\b")
 
 SQL_REPLAYS = REPLAYS | {
     "all spills": ["--spill", "always", "--batch-rows", "3"],
-    "three workers": ["--workers", "3"],
     "shaken costs": ["--shake-costs", "1"],
 }
 
@@ -90,8 +94,17 @@ def sql_cases(build: Path) -> Iterator[Outcome]:
 
 
 def command_tests(build: Path) -> Iterator[Outcome]:
+    return tests_of_modules(build, on_spark=False)
+
+
+def command_tests_on_spark(build: Path) -> Iterator[Outcome]:
+    return tests_of_modules(build, on_spark=True)
+
+
+def tests_of_modules(build: Path, on_spark: bool) -> Iterator[Outcome]:
     os.environ["GALLEY"] = str(build / "galley")
-    for module in unittest.TestLoader().discover(str(HERE / "cli"), "*_test.py"):
+    names = sorted(path.name for path in HERE.glob("cli/*_test.py") if path.name.startswith("spark_") == on_spark)
+    for module in (unittest.TestLoader().discover(str(HERE / "cli"), name) for name in names):
         outcomes: dict[str, str | None] = dict.fromkeys(test.id() for test in tests_in(module))
         result = module.run(unittest.TestResult())
         assert result is not None
@@ -111,15 +124,34 @@ def tests_in(test: unittest.TestCase | unittest.TestSuite) -> Iterator[unittest.
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("builds", nargs="+", type=Path)
+    parser.add_argument("--tpch", type=Path, required=True, help="the tables and queries of bench/sql.py generate")
+    parser.add_argument("--spark-4", type=Path, help="run all cases on SPARK_HOME, and the usual part on this Spark")
+    parser.add_argument("--only-spark", action="store_true")
+    options = parser.parse_args()
+
+    def cases_on_spark(build: Path) -> Iterator[Outcome]:
+        return spark_cases.check(build, Path(os.environ["SPARK_HOME"]), options.tpch, whole=bool(options.spark_4))
+
+    def cases_on_spark_4(build: Path) -> Iterator[Outcome]:
+        return spark_cases.check(build, options.spark_4, options.tpch, whole=False)
+
+    groups: list[tuple[Path, Callable[[Path], Iterator[Outcome]]]] = []
+    for build in [] if options.only_spark else options.builds:
+        groups += [(build, group) for group in (unit_tests, conformance_cases, sql_cases, command_tests)]
+    groups += [(options.builds[0], group) for group in (cases_on_spark, command_tests_on_spark)]
+    if options.spark_4:
+        groups.append((options.builds[0], cases_on_spark_4))
+
     passed = failed = 0
-    for build in map(Path, sys.argv[1:]):
-        for group in (unit_tests, conformance_cases, sql_cases, command_tests):
-            print(f"{build.name}: {group.__name__.replace('_', ' ')}", flush=True)
-            for name, why in group(build.resolve()):
-                if why:
-                    print(f"FAIL {name}: {why}", flush=True)
-                passed += why is None
-                failed += why is not None
+    for build, group in groups:
+        print(f"{build.name}: {group.__name__.replace('_', ' ')}", flush=True)
+        for name, why in group(build.resolve()):
+            if why:
+                print(f"FAIL {name}: {why}", flush=True)
+            passed += why is None
+            failed += why is not None
     print(f"{passed} passed, {failed} failed")
     return 1 if failed or not passed else 0
 

@@ -34,6 +34,8 @@ constexpr auto flags = std::to_array<Flag>({
     {"", "format", "table|csv|jsonl", "how the results of SQL are printed"},
     {"", "analyze", "", "explain runs the queries, and shows rows and times"},
     {"", "memo", "", "explain shows the alternatives that lost"},
+    {"", "master", "URL", "run on the Spark of SPARK_HOME, with this master"},
+    {"", "conf", "KEY=VALUE", "a setting of Spark; may be repeated"},
     {"", "workers", "N", "plan for a cluster of N workers, and play them in this process"},
     {"", "map", "DATASET=FILE", "draw a sample of geometries on a page of HTML; may be repeated"},
     {"", "plugin", "FILE.so", "load a plug-in; may be repeated"},
@@ -44,7 +46,7 @@ constexpr auto flags = std::to_array<Flag>({
     {"l", "local", "", "run on this machine (the default)"},
     {"d", "dry", "", "check the script's syntax, and run nothing"},
     {"m", "driverMemory", "SIZE", "memory budget, such as 512m or 4g", "memory-limit"},
-    {"u", "sparkUI", "", "has no effect on a local run"},
+    {"u", "sparkUI", "", "serve Spark's pages even if the master is a local one"},
     {"L", "localCores", "N", "worker threads, or * for every core (the default)", "threads"},
     {"R", "repl"},
     {"r", "remoteRepl"},
@@ -67,7 +69,8 @@ std::vector<Flag> flags_of_dist() {
   std::vector<Flag> own{{"c", "config", "FILE", "the JSON file with the directions and their tasks"},
                         {"d", "direction", "NAME", "the direction to run, if the file has several"},
                         {"t", "tmpDir", "FOLDER", "where temporary files go"}};
-  for (const std::string_view name : {"help", "local", "driverMemory", "sparkUI", "localCores", "plugin"}) {
+  for (const std::string_view name :
+       {"help", "master", "conf", "local", "driverMemory", "sparkUI", "localCores", "plugin"}) {
     std::ranges::copy_if(flags, std::back_inserter(own), [&](const Flag& flag) { return flag.name == name; });
   }
   return own;
@@ -274,6 +277,26 @@ void read_planning_values(const CommandLine& line, Arguments& arguments) {
   }
 }
 
+void read_spark_values(const CommandLine& line, Arguments& arguments) {
+  if (line.uses.contains("conf")) {
+    for (const Given& given : line.uses.at("conf")) {
+      const std::size_t equals = given.value.find('=');
+      if (equals == std::string_view::npos || !given.value.starts_with("spark.")) {
+        throw bad_value({given.spelling, given.value.substr(0, equals)}, "spark.NAME=VALUE");
+      }
+      arguments.spark_settings.emplace_back(given.value.substr(0, equals), given.value.substr(equals + 1));
+    }
+  }
+  const Given* const master = line.first("master");
+  if (!master) return;
+  if (master->value.empty()) throw bad_value(*master, "a master of Spark, such as yarn, spark://HOST:7077 or local[4]");
+  for (const Given* other : {line.first("local"), line.first("workers")}) {
+    if (other) throw Error(Code::usage, "{} and {} exclude one another", master->spelling, other->spelling);
+  }
+  arguments.has_master = true;
+  arguments.spark_settings.emplace_back("spark.master", master->value);
+}
+
 void read_values(const CommandLine& line, Arguments& arguments) {
   arguments.scripts = line.text("script");
   arguments.command = line.text("command");
@@ -309,24 +332,28 @@ void read_values(const CommandLine& line, Arguments& arguments) {
   arguments.pushes_down = is_on("push-down");
 }
 
-void read_reference_command(std::span<const std::string_view> words, Arguments& arguments) {
-  arguments.mode = words[0] == "help" ? Mode::help : Mode::docs;
+void read_command_with_subject(std::span<const std::string_view> words, Arguments& arguments) {
+  arguments.mode = words[0] == "help" ? Mode::help : words[0] == "docs" ? Mode::docs : Mode::bundle;
   if (words.size() > 2) throw Error(Code::usage, "unexpected argument {}", shown(words[2]));
   if (words.size() == 2) arguments.subject = words[1];
   if (arguments.mode == Mode::docs && !arguments.subject)
     throw Error(Code::usage, "galley docs needs a folder to write into");
+  // Spark goes by the ending, which also keeps a slip from replacing a script.
+  if (arguments.mode == Mode::bundle && !arguments.subject.value_or(".jar").ends_with(".jar"))
+    throw Error(Code::usage, "the bundle is a jar, so its name must end in .jar, unlike {}", shown(*arguments.subject));
 }
 
 /// Reads a command and what it works on, which are all that loose words may be.
 void read_command(std::span<const std::string_view> words, Arguments& arguments) {
-  const std::vector<std::string> commands{"run", "sql", "explain", "dist", "help", "docs"};
+  const std::vector<std::string> commands{"run", "sql", "explain", "dist", "help", "docs", "bundle"};
   if (words[0] == "dist") throw Error(Code::usage, "dist comes before its flags: galley dist -c FILE");
   if (!std::ranges::contains(commands, words[0])) {
     std::string hint = suggestion(words[0], commands);
     if (hint.empty()) hint = arguments.scripts ? see_help : "to run a script, write galley run SCRIPT";
     throw Error(Code::usage, "unexpected argument {}", shown(words[0])).hint(hint);
   }
-  if (words[0] == "help" || words[0] == "docs") return read_reference_command(words, arguments);
+  if (words[0] == "help" || words[0] == "docs" || words[0] == "bundle")
+    return read_command_with_subject(words, arguments);
   arguments.mode = words[0] == "run" ? Mode::run : words[0] == "sql" ? Mode::sql : Mode::explain;
   for (const std::string_view script : words.subspan(1)) {
     if (arguments.scripts) {
@@ -397,6 +424,7 @@ Arguments parse_arguments(std::span<const std::string_view> words) {
   Arguments arguments;
   read_values(line, arguments);
   read_planning_values(line, arguments);
+  read_spark_values(line, arguments);
   line.is_dist ? read_dist(line, arguments) : read_mode(line, arguments);
   check_combination(line, arguments);
   const bool needs_script =
@@ -416,6 +444,7 @@ std::string help_text() {
       "  galley sql [FILE] [FLAGS]      run SQL from a file, from -c or from standard input\n"
       "  galley explain SCRIPT [FLAGS]  print the plans of a script, a .sql file or -c\n"
       "  galley dist -c FILE [FLAGS]    copy data as a JSON file directs; galley dist --help has its flags\n"
+      "  galley bundle [FILE.jar]       pack the native runtime for Spark's executors, as galley-bundle.jar\n"
       "  galley help NAME               explain a function, an operation or an adapter of TDL\n"
       "  galley docs FOLDER             write the reference of them all, as FOLDER/library.md\n\n";
   return text + help_lines(flags) +

@@ -20,7 +20,7 @@ inline constexpr std::size_t max_batch_rows = 65536;
 
 /// What the command line asks for. What it leaves open is empty, and gets its default where it is used.
 struct Arguments {
-  enum class Mode { help, version, docs, run, sql, explain, dist, highlight, repl, remote_repl, serve };
+  enum class Mode { help, version, docs, bundle, run, sql, explain, dist, highlight, repl, remote_repl, serve };
 
   Mode mode = Mode::run;
   /// Paths or globs, with commas between. Always there for `run` and `highlight`.
@@ -32,7 +32,7 @@ struct Arguments {
   bool memo = false;
   /// Only check the syntax.
   bool dry = false;
-  /// The name that `help` is to explain, or the folder of `docs`.
+  /// The name that `help` is to explain, the folder of `docs`, or the file of `bundle`.
   std::optional<std::string> subject;
 
   struct Dist {
@@ -59,6 +59,9 @@ struct Arguments {
   /// The libraries of `--plugin`, in their order.
   std::vector<std::string> plugins;
 
+  bool has_master = false;
+  /// Those of `--conf` in their order, and then that of `--master`.
+  std::vector<std::pair<std::string, std::string>> spark_settings;
   bool local = false;
   bool spark_ui = false;
   std::optional<std::size_t> threads;

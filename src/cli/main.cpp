@@ -1,6 +1,4 @@
 #include <mimalloc.h>
-#include <pthread.h>
-#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdio>
@@ -8,13 +6,10 @@
 #include <future>
 #include <vector>
 
-#include "base/unicode.h"
 #include "cli/batch.h"
-#include "cli/documents.h"
-#include "cli/terminal.h"
+#include "cli/command.h"
 #include "connectors/remote_calls.h"
-#include "plugins/loader.h"
-#include "session/reference.h"
+#include "spark/programs.h"
 
 namespace galley {
 namespace {
@@ -40,72 +35,25 @@ void stop_on_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-/// Plans and expressions are walked by recursion, and the files of a data set that is written over are held open.
-void raise_process_limits() {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, std::size_t{64} << 20);
-  pthread_setattr_default_np(&attributes);
-  pthread_attr_destroy(&attributes);
-
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-}
-
 /// The allocator keeps freed pages for a while, which is faster, but takes a third or so of a small budget on top.
 void free_pages_at_once_if_short(const Arguments& arguments) {
   constexpr std::size_t ample_memory = std::size_t{1} << 30;
   if (arguments.memory_limit.value_or(ample_memory) < ample_memory) mi_option_set(mi_option_purge_delay, 0);
 }
 
-int run(std::span<const std::string_view> words, Console& console) {
-  const Arguments arguments = parse_arguments(words);
-  load_plugins(arguments.plugins);
-  switch (arguments.mode) {
-    case Arguments::Mode::help:
-      console.print(trimmed(!arguments.subject            ? help_text()
-                            : arguments.subject == "dist" ? dist_help_text()
-                                                          : reference_of(*arguments.subject)));
-      return 0;
-    case Arguments::Mode::docs:
-      save_document(*arguments.subject + "/library.md", reference_page());
-      return 0;
-    case Arguments::Mode::version:
-      console.print("galley " GALLEY_VERSION);
-      return 0;
-    case Arguments::Mode::run:
-    case Arguments::Mode::sql:
-    case Arguments::Mode::explain:
-    case Arguments::Mode::dist:
-      raise_process_limits();
-      free_pages_at_once_if_short(arguments);
-      stop_on_signals();
-      // On a new thread, for its larger stack.
-      return std::async(std::launch::async, [&] { return run_batch(arguments, console, interruption); }).get();
-    default:
-      throw Error(Code::usage, "this version of Galley has no REPL, server or highlighter");
-  }
-}
-
-int exit_code(std::span<char*> words) {
-  Terminal terminal;
-  try {
-    const int code = run(std::vector<std::string_view>(words.begin(), words.end()), terminal);
-    // Dying of the signal tells a shell or a scheduler that the run was stopped, and did not fail.
-    if (code != 0 && last_signal != 0) std::raise(last_signal);
-    return code;
-  } catch (const Error& error) {
-    terminal.note(trimmed(error.report()));
-  } catch (const std::bad_alloc&) {
-    terminal.note("galley: error: out of memory");
-  } catch (const std::exception& error) {
-    terminal.note(formatted("galley: error: {}", error.what()));
-  } catch (...) {
-    terminal.note("galley: error: a plug-in threw something that is no std::exception");
-  }
-  return 1;
+int exit_code(const std::vector<std::string_view>& words) {
+  const int code = run_command(words, [&](const Arguments& arguments, Console& console) {
+    if (arguments.has_master && !arguments.dry) spark::submit(words, arguments.spark_settings);
+    if (!arguments.has_master && !arguments.spark_settings.empty()) throw Error(Code::usage, "--conf is for --master");
+    raise_process_limits();
+    free_pages_at_once_if_short(arguments);
+    stop_on_signals();
+    // On a new thread, for its larger stack.
+    return std::async(std::launch::async, [&] { return run_batch(arguments, console, interruption); }).get();
+  });
+  // Dying of the signal tells a shell or a scheduler that the run was stopped, and did not fail.
+  if (code != 0 && last_signal != 0) std::raise(last_signal);
+  return code;
 }
 
 }  // namespace

@@ -89,14 +89,20 @@ class Llvm {
   std::unordered_map<std::string, NativeCode> compiled_;
 };
 
+Llvm& llvm() {
+  // Never destroyed, as its code must stay for whoever still runs it.
+  static Llvm& only = *new Llvm;
+  return only;
+}
+
 }  // namespace
 
 NativeCode compile_llvm_ir(const std::string& module) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
-  // Never destroyed, as its code must stay for whoever still runs it.
-  static Llvm& llvm = *new Llvm;
-  return llvm.compile(module);
+  return llvm().compile(module);
 }
+
+void load_llvm() { llvm(); }
 
 }  // namespace galley

@@ -44,6 +44,13 @@ TEST(Arguments, TheLastDefinitionOfANameCounts) {
               testing::ElementsAre(testing::Pair("x", "a=b"), testing::Pair("y", "")));
 }
 
+TEST(Arguments, TheMasterWinsOverASettingOfIt) {
+  const Arguments arguments = parse({"-s", "a", "--master", "yarn", "--conf", "spark.master=x=y"});
+  EXPECT_TRUE(arguments.has_master);
+  EXPECT_THAT(arguments.spark_settings,
+              testing::ElementsAre(testing::Pair("spark.master", "x=y"), testing::Pair("spark.master", "yarn")));
+}
+
 TEST(Arguments, ThreadsAndMemory) {
   EXPECT_EQ(parse({"run", "a", "--threads", "3", "-L", "4"}).threads, 3U);
   EXPECT_EQ(parse({"run", "a", "-L", "*"}).threads, std::nullopt);

@@ -1,0 +1,47 @@
+// What main.cpp is to the program, this is to libgalley.so, which Spark's driver and executors load.
+#include <atomic>
+
+#include "base/memory_budget.h"
+#include "cli/batch.h"
+#include "cli/command.h"
+#include "connectors/remote_calls.h"
+#include "exec/cluster.h"
+#include "spark/bundle.h"
+#include "spark/executor.h"
+#include "spark/spark_cluster.h"
+
+namespace galley {
+namespace {
+
+std::atomic<bool> is_driver = false;
+
+int run_as_driver(spark::Call& call, const std::vector<std::string>& words) {
+  is_driver = true;
+  interrupt_remote_calls_by(call.cancellation());
+  const std::vector<std::string_view> views(std::from_range, words);
+  return run_command(views, [&](const Arguments& arguments, Console& console) {
+    if (arguments.local || arguments.workers > 1) return run_batch(arguments, console, call.cancellation());
+    spark::Application application{"Galley " + arguments.scripts.value_or(arguments.dist.config),
+                                   arguments.spark_settings, arguments.plugins,
+                                   arguments.memory_limit.value_or(MemoryBudget::machine_memory())};
+    if (arguments.spark_ui) application.settings.emplace_back("spark.ui.enabled", "true");
+    return run_batch(arguments, console, call.cancellation(),
+                     make_cluster(call, std::move(application), console).get());
+  });
+}
+
+spark::Outgoing serve(spark::Call& call, spark::Incoming& request) {
+  if (request.verb() == "task") return serve_task(call, request);
+  if (request.verb() == "prepare") return prepare_executor(request, is_driver);
+  return spark::Outgoing(run_as_driver(call, request.rest()));
+}
+
+}  // namespace
+}  // namespace galley
+
+/// src/spark/loader.c calls it, once.
+extern "C" galley_door* galley_open_door() {
+  galley::raise_process_limits();
+  galley::spark::use_data_of_bundle();
+  return galley::spark::Call::open_door(galley::serve);
+}

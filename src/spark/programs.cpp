@@ -1,0 +1,91 @@
+#include "spark/programs.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <ranges>
+
+#include "base/error.h"
+
+namespace galley::spark {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view jar_name = "galley-spark.jar";
+
+std::string variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value ? value : "";
+}
+
+bool is_program(const fs::path& path) { return access(path.c_str(), X_OK) == 0; }
+
+/// The one that Spark's scripts would find.
+fs::path java() {
+  if (const std::string home = variable("JAVA_HOME"); !home.empty()) {
+    if (is_program(home + "/bin/java")) return home + "/bin/java";
+    throw Error(Code::usage, "JAVA_HOME is {}, which has no bin/java", home);
+  }
+  for (const auto folder : variable("PATH") | std::views::split(':')) {
+    if (fs::path path = fs::path(std::string_view(folder)) / "java"; is_program(path)) return path;
+  }
+  throw Error(Code::usage, "there is no java on PATH").hint("install the Java that Spark needs, or set JAVA_HOME");
+}
+
+/// Java decodes its arguments by the locale, which may not know all their characters. Main.java undoes this.
+std::string escaped(std::string_view word) {
+  std::string text;
+  for (const unsigned char c : word) {
+    c < ' ' || c > '~' || c == '%' || c == '+' ? text += formatted("%{:02X}", c) : text += static_cast<char>(c);
+  }
+  return text;
+}
+
+[[noreturn]] void become(std::vector<std::string> command) {
+  std::vector<char*> words(std::from_range,
+                           command | std::views::transform([](std::string& word) { return word.data(); }));
+  words.push_back(nullptr);
+  execv(words[0], words.data());
+  throw system_error("start", command[0]);
+}
+
+}  // namespace
+
+fs::path home_of_program() {
+  const fs::path own = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path installed = own.parent_path() / "lib/galley";
+  for (const fs::path& folder : {own, installed}) {
+    if (fs::exists(folder / jar_name)) return folder;
+  }
+  throw Error(Code::usage, "{} is neither in {} nor in {}", jar_name, own.string(), installed.string())
+      .hint("./dev build and ./dev install make it");
+}
+
+void submit(std::span<const std::string_view> words, const std::vector<std::pair<std::string, std::string>>& settings) {
+  const std::string spark = variable("SPARK_HOME");
+  constexpr std::string_view hint = "set SPARK_HOME to the folder of Spark 3.5 or 4, which has bin/ and jars/";
+  if (spark.empty())
+    throw Error(Code::usage, "--master needs Spark, but SPARK_HOME is not set").hint(std::string(hint));
+  std::vector<std::string> command{spark + "/bin/spark-submit"};
+  if (!is_program(command[0]))
+    throw Error(Code::usage, "SPARK_HOME is {}, which has no bin/spark-submit", spark).hint(std::string(hint));
+  java();
+
+  const std::string jar = home_of_program() / jar_name;
+  for (const auto& [key, value] : settings) command.insert(command.end(), {"--conf", key + "=" + value});
+  command.insert(command.end(), {jar, "--escaped"});
+  command.append_range(words | std::views::transform(escaped));
+  setenv("SPARK_SUBMIT_OPTS", formatted("{} \"-javaagent:{}\"", variable("SPARK_SUBMIT_OPTS"), jar).c_str(), 1);
+  become(std::move(command));
+}
+
+void run_java(const std::string& main_class, std::span<const std::string> arguments) {
+  std::vector<std::string> command{java(), "-cp", home_of_program() / jar_name, main_class};
+  command.append_range(arguments);
+  // Java must be able to name any file.
+  setenv("LC_ALL", "C.UTF-8", 1);
+  become(std::move(command));
+}
+
+}  // namespace galley::spark

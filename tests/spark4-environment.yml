@@ -1,0 +1,7 @@
+name: galley-spark4
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pyspark=4
+  - openjdk=17
