@@ -74,6 +74,12 @@ struct ParetoFront final : ExtensionNode {
     return std::make_unique<Staircase>();
   }
 
+  /// How an executor makes the same node.
+  Portable<std::shared_ptr<const ExtensionNode>()> recipe() const override {
+    const auto make = +[](bool input_is_sorted) { return std::make_shared<ParetoFront>(input_is_sorted); };
+    return portable<std::shared_ptr<const ExtensionNode>()>(make, sweeps);
+  }
+
   bool sweeps;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/number_text.h"
+#include "data/recipes.h"
 #include "formats/csv_record.h"
 
 namespace galley {
@@ -75,7 +76,7 @@ class DelimitedReader final : public FieldReader {
 
 FieldParserPtr delimited_fields(std::string_view delimiter) {
   const CsvDialect dialect{.rules = CsvDialect::Rules::standard, .delimiter = delimiter_for_reading(delimiter)};
-  return std::make_shared<FieldParser>(FieldParser{
+  const auto made = std::make_shared<const FieldParser>(FieldParser{
       .name = formatted("fields separated by {}", shown(dialect.delimiter)),
       .type = {.kind = Kind::string, .nullable = false},
       .make_reader =
@@ -83,6 +84,7 @@ FieldParserPtr delimited_fields(std::string_view delimiter) {
             return std::make_unique<DelimitedReader>(dialect, fields);
           },
   });
+  return with_recipe(made, delimited_fields, delimiter);
 }
 
 }  // namespace galley

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "spi/function_wire.h"
 
 namespace galley {
 namespace {
@@ -51,17 +52,19 @@ class BodyKernel final : public Kernel {
 
 }  // namespace
 
-FunctionPtr function_of(std::shared_ptr<const Body> body, Type result, JitPolicy jit,
-                        Machine::Surroundings surroundings) {
+FunctionPtr function_of(const std::shared_ptr<const Body>& body, Type result, JitPolicy jit, std::size_t batch_rows,
+                        Console& console, const Cancellation& cancellation) {
   const bool draws = std::ranges::any_of(body->code, [](const Instruction& instruction) {
     return instruction.function && instruction.function->effect == Effect::random;
   });
   Function function{.name = body->title, .effect = draws ? Effect::random : Effect::may_fail, .result = result};
   for (const Kind kind : body->inputs) function.parameters.push_back({kind, true});
-  function.make_kernel = [setup = std::make_shared<Setup>(std::move(body), jit, std::move(surroundings))] {
+  Machine::Surroundings surroundings{console, [&cancellation] { cancellation.check(); }, batch_rows};
+  function.make_kernel = [setup = std::make_shared<Setup>(body, jit, std::move(surroundings))] {
     return std::make_unique<BodyKernel>(setup);
   };
-  return std::make_shared<const Function>(std::move(function));
+  const auto made = std::make_shared<const Function>(std::move(function));
+  return with_recipe(made, function_of, body, result, jit, batch_rows, console, cancellation);
 }
 
 }  // namespace galley

@@ -255,8 +255,8 @@ std::vector<Value> Engine::call(Body body, std::uint64_t seed) {
 }
 
 FunctionPtr Engine::function_of(Body body, Type result) {
-  return galley::function_of(std::make_shared<const Body>(std::move(body)), result, settings_.jit,
-                             {console_, [this] { cancellation_.check(); }, settings_.batch_rows});
+  return galley::function_of(std::make_shared<const Body>(std::move(body)), result, settings_.jit, settings_.batch_rows,
+                             console_, cancellation_);
 }
 
 void Engine::write(const std::vector<Output>& outputs) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "data/recipes.h"
 #include "data/spatial.h"
 #include "data/value_text.h"
 #include "functions/operators.h"
@@ -99,8 +100,9 @@ const FunctionPtr& member_of() {
 FunctionPtr member_of_set(const Value& values) {
   const std::span<const Value> items = elements_of(values);
   const auto set = std::make_shared<std::unordered_set<Value, ValueHash, SameValue>>(items.begin(), items.end());
-  return scalar({.name = formatted("in_set_of_{}", set->size())},
-                [set](const Value& value) { return set->contains(value); });
+  const auto made = scalar({.name = formatted("in_set_of_{}", set->size())},
+                           [set](const Value& value) { return set->contains(value); });
+  return with_recipe(made, member_of_set, values);
 }
 
 }  // namespace galley::kernels

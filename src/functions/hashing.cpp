@@ -1,4 +1,5 @@
 #include "base/java_hash.h"
+#include "data/recipes.h"
 #include "functions/operators.h"
 #include "functions/partitions.h"
 #include "spi/scalar.h"
@@ -26,11 +27,12 @@ FunctionPtr record_hash_code(const std::vector<std::string>& names) {
   std::vector<std::int32_t> name_hashes;
   name_hashes.reserve(names.size());
   for (const std::string_view name : names) name_hashes.push_back(java_hash(name));
-  return scalar({.name = "record_hash"}, [name_hashes](std::span<const std::int32_t> value_hashes) {
+  const auto made = scalar({.name = "record_hash"}, [name_hashes](std::span<const std::int32_t> value_hashes) {
     std::uint32_t sum = 0;
     for (std::size_t i = 0; i < name_hashes.size(); ++i) sum += name_hashes[i] ^ value_hashes[i];
     return static_cast<std::int32_t>(sum);
   });
+  return with_recipe(made, record_hash_code, names);
 }
 
 const FunctionPtr& partition_of_hash() {
@@ -41,9 +43,10 @@ const FunctionPtr& partition_of_hash() {
 }
 
 FunctionPtr renumber_partitions(std::vector<std::int32_t> numbers) {
-  return scalar({.name = name_of_renumbering}, [numbers = std::move(numbers)](std::int32_t partition) {
+  const auto made = scalar({.name = name_of_renumbering}, [numbers](std::int32_t partition) {
     return numbers[partition] < 0 ? std::nullopt : std::optional(numbers[partition]);
   });
+  return with_recipe(made, renumber_partitions, std::move(numbers));
 }
 
 }  // namespace galley::kernels

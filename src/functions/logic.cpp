@@ -1,4 +1,5 @@
 #include "functions/operators.h"
+#include "spi/function_wire.h"
 #include "spi/scalar.h"
 
 namespace galley::kernels {
@@ -21,7 +22,7 @@ class OtherwiseKernel final : public Kernel {
 FunctionPtr skipping_when_no_nulls(const FunctionPtr& general) {
   Function function = *general;
   function.make_kernel = [general] { return std::make_unique<OtherwiseKernel>(general->make_kernel()); };
-  return std::make_shared<const Function>(std::move(function));
+  return with_recipe(std::make_shared<const Function>(std::move(function)), skipping_when_no_nulls, general);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/recipes.h"
 #include "data/value_text.h"
 #include "formats/delimited_writer.h"
 #include "spi/scalar.h"
@@ -57,24 +58,26 @@ class JsonTemplate {
 }  // namespace
 
 FunctionPtr join_fields(std::string_view delimiter) {
-  return scalar({.name = "join_fields"},
-                [delimiter = delimiter_of(delimiter), line = std::string()](TextArena& arena, Texts fields) mutable {
-                  line.clear();
-                  for (std::size_t i = 0; i < fields.size(); ++i) {
-                    if (i > 0) line += delimiter;
-                    append_field(line, fields[i], delimiter);
-                  }
-                  return arena.copy(line);
-                });
+  const auto made = scalar({.name = "join_fields"}, [delimiter = delimiter_of(delimiter), line = std::string()](
+                                                        TextArena& arena, Texts fields) mutable {
+    line.clear();
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (i > 0) line += delimiter;
+      append_field(line, fields[i], delimiter);
+    }
+    return arena.copy(line);
+  });
+  return with_recipe(made, join_fields, delimiter);
 }
 
 FunctionPtr fill_json_template(std::string_view json, const std::vector<std::string>& names) {
-  return scalar({.name = "fill_template"},
-                [form = JsonTemplate(json, names), text = std::string()](TextArena& arena, Texts values) mutable {
-                  text.clear();
-                  form.fill(text, values);
-                  return arena.copy(text);
-                });
+  const auto made = scalar({.name = "fill_template"}, [form = JsonTemplate(json, names), text = std::string()](
+                                                          TextArena& arena, Texts values) mutable {
+    text.clear();
+    form.fill(text, values);
+    return arena.copy(text);
+  });
+  return with_recipe(made, fill_json_template, json, names);
 }
 
 }  // namespace galley::kernels

@@ -1,6 +1,7 @@
 #include "functions/records.h"
 
 #include "data/path.h"
+#include "data/recipes.h"
 #include "data/value_text.h"
 #include "formats/json.h"
 #include "functions/library.h"
@@ -141,12 +142,13 @@ void add_record_functions(Registry& registry) {
 namespace kernels {
 
 FunctionPtr make_record(Tag tag, std::vector<std::string> names) {
-  return scalar({.name = std::string(type_name(tag))}, [tag, names = std::move(names)](std::span<const Value> values) {
+  const auto made = scalar({.name = std::string(type_name(tag))}, [tag, names](std::span<const Value> values) {
     Record members;
     members.reserve(names.size());
     for (std::size_t i = 0; i < names.size(); ++i) members.put(names[i], values[i]);
     return Value::record(tag, std::move(members));
   });
+  return with_recipe(made, make_record, tag, std::move(names));
 }
 
 const FunctionPtr& make_plain_text() {
@@ -184,11 +186,12 @@ const FunctionPtr& to_structured() {
 
 const FunctionPtr& to_json() {
   return once([] {
-    return scalar({.name = "to_json"}, [json = std::string()](TextArena& arena, const Value& record) mutable {
+    const auto write = [json = std::string()](TextArena& arena, const Value& record) mutable {
       json.clear();
       append_json(json, record);
       return arena.copy(json);
-    });
+    };
+    return with_recipe(scalar({.name = "to_json"}, write), to_json);
   });
 }
 
@@ -256,7 +259,7 @@ const FunctionPtr& deep_copy() {
 }
 
 FunctionPtr as_record(Tag tag) {
-  return scalar({.name = "as_record", .effect = Effect::may_fail}, [tag](const Value& record) -> Value {
+  const auto made = scalar({.name = "as_record", .effect = Effect::may_fail}, [tag](const Value& record) -> Value {
     if (record.tag() == tag) return record;
     if (tag > Tag::structured) {
       throw Error(Code::data, "a transform INTO {0} yielded {1}, which is no {0}", type_name(tag), shown(record))
@@ -271,16 +274,18 @@ FunctionPtr as_record(Tag tag) {
     members.put_all(record.members());
     return Value::record(tag, std::move(members));
   });
+  return with_recipe(made, as_record, tag);
 }
 
 FunctionPtr with_prefix(Tag tag, std::string prefix) {
-  return scalar({.name = "with_prefix"}, [tag, prefix = std::move(prefix)](const Value& record) {
+  const auto made = scalar({.name = "with_prefix"}, [tag, prefix](const Value& record) {
     Record members;
     if (!record.is_null()) {
       for (const auto& [name, value] : record.members()) members.put(prefix + name, value);
     }
     return Value::record(tag, std::move(members));
   });
+  return with_recipe(made, with_prefix, tag, std::move(prefix));
 }
 
 const FunctionPtr& merge_records() {

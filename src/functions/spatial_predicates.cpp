@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/recipes.h"
 #include "functions/chords.h"
 #include "functions/geodesy.h"
 #include "functions/operators.h"
@@ -93,7 +94,8 @@ const FunctionPtr& within_distance() {
       const std::optional<Geocentric> end = geocentric(to);
       return start && end && reach.holds(squared_chord(*start, *end), [&] { return metres_between(from, to); });
     };
-    return returning(scalar({.name = "within_distance"}, is_within), SqlType::Id::boolean, Meaning::within_distance);
+    return returning(with_recipe(scalar({.name = "within_distance"}, is_within), within_distance), SqlType::Id::boolean,
+                     Meaning::within_distance);
   });
 }
 

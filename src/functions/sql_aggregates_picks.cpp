@@ -1,4 +1,5 @@
 // The aggregates that give the value of one row, or of all rows in their order.
+#include "data/recipes.h"
 #include "functions/picks.h"
 #include "functions/sql_collections.h"
 #include "functions/sql_nested_library.h"
@@ -116,10 +117,11 @@ class List final : public Accumulator {
   std::size_t heap_bytes_ = 0;
 };
 
-AggregatePtr pick(std::string name, Type result, Rule rule, bool ignores_nulls) {
-  return std::make_shared<const AggregateFunction>(
-      std::move(name), result, Kind::any, AggregateFunction::Meaning::ordered,
+AggregatePtr pick(const std::string& name, Type result, Rule rule, bool ignores_nulls) {
+  const auto made = std::make_shared<const AggregateFunction>(
+      name, result, Kind::any, AggregateFunction::Meaning::ordered,
       [=] { return std::make_unique<Pick>(rule, ignores_nulls, result.kind); });
+  return with_recipe(made, pick, name, result, rule, ignores_nulls);
 }
 
 Signature picking(SqlArguments arguments, Rule rule, bool ignores_nulls) {

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "data/recipes.h"
 #include "functions/accumulators.h"
 #include "functions/decimal.h"
 #include "functions/sql_aggregates.h"
@@ -226,7 +227,7 @@ FunctionPtr fitted(const std::string& name, SqlType result, auto conclude) {
 
 }  // namespace
 
-AggregatePtr kernels::sql_sum(SqlType type) { return sum_of(type, "sum", false); }
+AggregatePtr kernels::sql_sum(SqlType type) { return with_recipe(sum_of(type, "sum", false), sql_sum, type); }
 
 SqlType kernels::type_of_subtotal(SqlType type) {
   if (type.is_floating()) return Id::double_precision;
@@ -236,16 +237,16 @@ SqlType kernels::type_of_subtotal(SqlType type) {
 FunctionPtr kernels::sum_from_total(SqlType type) {
   if (type.is_floating())
     return returning(scalar({.name = "sum"}, [](double total) { return total; }), Id::double_precision);
-  return fitted("sum", type_of_sum(type), [](Int128 total) { return total; });
+  return with_recipe(fitted("sum", type_of_sum(type), [](Int128 total) { return total; }), sum_from_total, type);
 }
 
 FunctionPtr kernels::mean_from_total(SqlType type) {
   if (type.is(Id::decimal)) {
     const SqlType result = type_of_decimal_mean(type);
-    return fitted<std::int64_t>("avg", result,
-                                [places = result.scale() - type.scale()](Int128 total, std::int64_t count) {
-                                  return scaled_quotient(total, places, count);
-                                });
+    const auto divide = [places = result.scale() - type.scale()](Int128 total, std::int64_t count) {
+      return scaled_quotient(total, places, count);
+    };
+    return with_recipe(fitted<std::int64_t>("avg", result, divide), mean_from_total, type);
   }
   const auto dividing = []<class Cell>(Cell) {
     return scalar({.name = "avg"}, [](Cell total, std::int64_t count) {

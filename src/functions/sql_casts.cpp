@@ -6,6 +6,7 @@
 
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "data/recipes.h"
 #include "formats/sql_geometry.h"
 #include "formats/sql_text.h"
 #include "formats/sql_time.h"
@@ -202,7 +203,9 @@ FunctionPtr sql_cast(SqlType from, SqlType to, bool gives_null) {
   static std::map<std::tuple<SqlType, SqlType, bool>, FunctionPtr> made;
   const std::scoped_lock lock(mutex);
   FunctionPtr& cast = made[{from, to, gives_null}];
-  if (!cast) cast = make_cast(from, to, gives_null);
+  if (cast) return cast;
+  cast = make_cast(from, to, gives_null);
+  if (cast) cast = with_recipe(cast, sql_cast, from, to, gives_null);
   return cast;
 }
 

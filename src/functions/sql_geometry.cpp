@@ -185,18 +185,21 @@ void add_sql_geometry(Registry& registry) {
 namespace kernels {
 namespace {
 
-FunctionPtr measured_coordinate(std::string name, double Position::* member) {
-  const auto read = [member](Wkb wkb) { return measured(wkb).transform([&](Position at) { return at.*member; }); };
+template <double Position::* member>
+FunctionPtr measured_coordinate(std::string name) {
+  const auto read = [](Wkb wkb) { return measured(wkb).transform([](Position at) { return at.*member; }); };
   return returning(scalar({.name = std::move(name), .effect = Effect::may_fail}, read), degrees);
 }
 
-FunctionPtr anchor_coordinate(std::string name, double Position::* member) {
-  return returning(scalar({.name = std::move(name)}, [member](Wkb wkb) { return anchor_of(wkb).*member; }), degrees);
+template <double Position::* member>
+FunctionPtr anchor_coordinate(std::string name) {
+  return returning(scalar({.name = std::move(name)}, [](Wkb wkb) { return anchor_of(wkb).*member; }), degrees);
 }
 
 // In SQL NaN is above every number.
-FunctionPtr greatest_accepted(std::string name, bool is_strict) {
-  const auto greatest = [is_strict](double bound) {
+template <bool is_strict>
+FunctionPtr greatest_accepted(std::string name) {
+  const auto greatest = [](double bound) {
     return std::isnan(bound) ? infinity : is_strict ? std::nextafter(bound, -infinity) : bound;
   };
   return returning(scalar({.name = std::move(name)}, greatest), double_precision);
@@ -212,11 +215,11 @@ const FunctionPtr& checked_latitude() {
 }
 
 const FunctionPtr& measured_latitude() {
-  return once([] { return measured_coordinate("latitude", &Position::latitude); });
+  return once([] { return measured_coordinate<&Position::latitude>("latitude"); });
 }
 
 const FunctionPtr& measured_longitude() {
-  return once([] { return measured_coordinate("longitude", &Position::longitude); });
+  return once([] { return measured_coordinate<&Position::longitude>("longitude"); });
 }
 
 const FunctionPtr& is_point() {
@@ -233,11 +236,11 @@ const FunctionPtr& surroundings() {
 }
 
 const FunctionPtr& anchor_latitude() {
-  return once([] { return anchor_coordinate("anchor_latitude", &Position::latitude); });
+  return once([] { return anchor_coordinate<&Position::latitude>("anchor_latitude"); });
 }
 
 const FunctionPtr& anchor_longitude() {
-  return once([] { return anchor_coordinate("anchor_longitude", &Position::longitude); });
+  return once([] { return anchor_coordinate<&Position::longitude>("anchor_longitude"); });
 }
 
 const FunctionPtr& exactly_contains() {
@@ -249,11 +252,11 @@ const FunctionPtr& exactly_contains() {
 }
 
 const FunctionPtr& greatest_below() {
-  return once([] { return greatest_accepted("greatest_below", true); });
+  return once([] { return greatest_accepted<true>("greatest_below"); });
 }
 
 const FunctionPtr& greatest_up_to() {
-  return once([] { return greatest_accepted("greatest_up_to", false); });
+  return once([] { return greatest_accepted<false>("greatest_up_to"); });
 }
 
 }  // namespace kernels

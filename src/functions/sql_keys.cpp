@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "data/recipes.h"
 #include "functions/operators.h"
 #include "spi/sql_scalar.h"
 
@@ -10,11 +11,12 @@ namespace {
 
 template <class Cell>
 FunctionPtr wrapping_of(char sign) {
-  return scalar({.name = formatted("wrapping({})", sign)}, [sign](Cell a, Cell b) {
+  const auto made = scalar({.name = formatted("wrapping({})", sign)}, [sign](Cell a, Cell b) {
     const auto x = static_cast<std::make_unsigned_t<Cell>>(a);
     const auto y = static_cast<std::make_unsigned_t<Cell>>(b);
     return static_cast<Cell>(sign == '+' ? x + y : sign == '-' ? x - y : x * y);
   });
+  return with_recipe(made, wrapping_of<Cell>, sign);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "data/ordering.h"
 #include "functions/operators.h"
+#include "spi/function_wire.h"
 #include "spi/sql_scalar.h"
 
 namespace galley::kernels {
@@ -32,7 +33,7 @@ class LoopKernel final : public Kernel {
 FunctionPtr with_loop(const FunctionPtr& by_row, Loop loop) {
   Function function = *by_row;
   function.make_kernel = [by_row, loop] { return std::make_unique<LoopKernel>(loop, by_row->make_kernel()); };
-  return std::make_shared<const Function>(std::move(function));
+  return with_recipe(std::make_shared<const Function>(std::move(function)), with_loop, by_row, loop);
 }
 
 /// What `make` gives for a type, made once for each.
@@ -190,7 +191,7 @@ FunctionPtr sql_in(Kind kind, std::vector<Value> values) {
   function.constants = *kept;
   function.result = Type::of(Id::boolean, kind == Kind::any || std::ranges::any_of(*kept, &Value::is_null));
   function.meaning = Meaning::in_list;
-  return std::make_shared<const Function>(std::move(function));
+  return with_recipe(std::make_shared<const Function>(std::move(function)), sql_in, kind, *kept);
 }
 
 const FunctionPtr& sql_and() {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "data/recipes.h"
 #include "functions/sql_library.h"
 #include "spi/sql_coercion.h"
 #include "spi/window_rows.h"
@@ -139,8 +140,10 @@ Resolver nth_value(bool ignores_nulls) {
 }  // namespace
 
 const WindowPtr& kernels::row_number() {
-  static const WindowPtr function = ranking<std::int32_t>(
-      "row_number", [](const WindowRows& rows, std::uint32_t i) { return rows_before(rows, i) + 1; });
+  static const WindowPtr function =
+      with_recipe(ranking<std::int32_t>(
+                      "row_number", [](const WindowRows& rows, std::uint32_t i) { return rows_before(rows, i) + 1; }),
+                  row_number);
   return function;
 }
 

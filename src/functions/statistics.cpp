@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "data/recipes.h"
 #include "functions/accumulators.h"
 #include "functions/double_order.h"
 
@@ -174,6 +175,12 @@ class AllValues final : public Accumulator {
   std::vector<std::int64_t> ordinals_;
 };
 
+template <class Fold>
+AggregatePtr portable_folding(const std::string& name, Type result, const Fold& fold,
+                              AggregateFunction::Meaning meaning = other) {
+  return with_recipe(folding(name, result, fold, meaning), folding<Fold>, name, result, fold, meaning);
+}
+
 AggregatePtr of_all_values(std::string name, Conclusion conclude) {
   return std::make_shared<const AggregateFunction>(
       std::move(name), real, Kind::string, other,
@@ -183,40 +190,45 @@ AggregatePtr of_all_values(std::string name, Conclusion conclude) {
 }  // namespace
 
 AggregatePtr chained(Chain operation, double start) {
-  if (operation == Chain::add) return folding("sum", real, Chained<std::plus<>>{start}, ordered);
-  if (operation == Chain::subtract) return folding("difference", real, Chained<std::minus<>>{start}, ordered);
-  if (operation == Chain::multiply) return folding("product", real, Chained<std::multiplies<>>{start}, ordered);
-  return folding("quotient", real, Chained<std::divides<>>{start}, ordered);
+  if (operation == Chain::add) return portable_folding("sum", real, Chained<std::plus<>>{start}, ordered);
+  if (operation == Chain::subtract) return portable_folding("difference", real, Chained<std::minus<>>{start}, ordered);
+  if (operation == Chain::multiply)
+    return portable_folding("product", real, Chained<std::multiplies<>>{start}, ordered);
+  return portable_folding("quotient", real, Chained<std::divides<>>{start}, ordered);
 }
 
-AggregatePtr last_double() { return folding("last", real, Chained<Second>{}, ordered); }
+AggregatePtr last_double() { return portable_folding("last", real, Chained<Second>{}, ordered); }
 
 AggregatePtr equality(std::optional<double> tolerance) {
-  return folding("equality", real, Equality{tolerance}, ordered);
+  return portable_folding("equality", real, Equality{tolerance}, ordered);
 }
 
-AggregatePtr least_double(std::optional<double> floor) { return folding("min", real, Extreme<-1>{floor}); }
-AggregatePtr greatest_double(std::optional<double> ceiling) { return folding("max", real, Extreme<1>{ceiling}); }
+AggregatePtr least_double(std::optional<double> floor) { return portable_folding("min", real, Extreme<-1>{floor}); }
+AggregatePtr greatest_double(std::optional<double> ceiling) {
+  return portable_folding("max", real, Extreme<1>{ceiling});
+}
 
-AggregatePtr sum_of_longs() { return folding("sum", {Kind::int64, false}, SumOfLongs{}); }
-AggregatePtr running_mean() { return folding("mean", real, Moments{}); }
-AggregatePtr deviation(std::int64_t least_sample) { return folding("deviation", real, Moments{least_sample}); }
+AggregatePtr sum_of_longs() { return portable_folding("sum", {Kind::int64, false}, SumOfLongs{}); }
+AggregatePtr running_mean() { return portable_folding("mean", real, Moments{}); }
+AggregatePtr deviation(std::int64_t least_sample) { return portable_folding("deviation", real, Moments{least_sample}); }
 
 AggregatePtr quantile(double fraction) {
-  return of_all_values("quantile", [fraction](std::span<std::int64_t> ordinals) {
+  const auto made = of_all_values("quantile", [fraction](std::span<std::int64_t> ordinals) {
     const auto place = static_cast<std::ptrdiff_t>(static_cast<double>(ordinals.size()) * fraction);
     const auto chosen = ordinals.begin() + std::min(place, std::ssize(ordinals) - 1);
     std::ranges::nth_element(ordinals, chosen);
     if (ordinals.size() % 2 == 1 || chosen == ordinals.begin()) return double_at(*chosen);
     return (double_at(*chosen) + double_at(*std::max_element(ordinals.begin(), chosen))) / 2;
   });
+  return with_recipe(made, quantile, fraction);
 }
 
 AggregatePtr sorted_sum() {
-  return of_all_values("sorted_sum", [](std::span<std::int64_t> ordinals) {
+  const auto made = of_all_values("sorted_sum", [](std::span<std::int64_t> ordinals) {
     std::ranges::sort(ordinals);
     return std::ranges::fold_left(ordinals, 0.0, [](double sum, std::int64_t each) { return sum + double_at(each); });
   });
+  return with_recipe(made, sorted_sum);
 }
 
 }  // namespace galley::kernels

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/unicode.h"
+#include "data/recipes.h"
 #include "data/value_text.h"
 #include "functions/double_order.h"
 #include "functions/operators.h"
@@ -85,9 +86,10 @@ class TopScores final : public Accumulator {
 }  // namespace
 
 AggregatePtr top_scores(std::size_t count) {
-  return std::make_shared<const AggregateFunction>("top_scores", Type{Kind::any, false}, Kind::any,
-                                                   AggregateFunction::Meaning::other,
-                                                   [count] { return std::make_unique<TopScores>(count); });
+  const auto made = std::make_shared<const AggregateFunction>("top_scores", Type{Kind::any, false}, Kind::any,
+                                                              AggregateFunction::Meaning::other,
+                                                              [count] { return std::make_unique<TopScores>(count); });
+  return with_recipe(made, top_scores, count);
 }
 
 const FunctionPtr& top_scores_part() {

@@ -1,5 +1,6 @@
 #include "functions/track_parts.h"
 
+#include "data/recipes.h"
 #include "data/spatial.h"
 #include "data/value_text.h"
 #include "functions/operators.h"
@@ -46,11 +47,12 @@ std::string name_for(std::string_view verb, Tag level) {
 }
 
 FunctionPtr keeping_parts(Tag level) {
-  return scalar({.name = name_for("keep", level)}, [level](const Value& segments, const Value& verdicts) {
+  const auto made = scalar({.name = name_for("keep", level)}, [level](const Value& segments, const Value& verdicts) {
     auto verdict = elements_of(verdicts).begin();
     return with_changed_parts(segments, level, false,
                               [&](const Value& part) { return galley::truth(*verdict++) ? part : Value(); });
   });
+  return with_recipe(made, keeping_parts, level);
 }
 
 }  // namespace
@@ -62,20 +64,22 @@ const FunctionPtr& has_segments() {
 }
 
 FunctionPtr keep_part_attributes(Tag level, std::vector<std::string> names) {
-  return scalar({.name = name_for("trim", level)}, [level, names = std::move(names)](const Value& segments) {
+  const auto made = scalar({.name = name_for("trim", level)}, [level, names](const Value& segments) {
     return with_part_attributes(segments, level, names, [](const Value& part, std::string_view name) {
       const Value* const found = part.members().find(name);
       return found ? *found : Value();
     });
   });
+  return with_recipe(made, keep_part_attributes, level, std::move(names));
 }
 
 FunctionPtr set_part_attributes(Tag level, std::vector<std::string> names) {
-  return scalar(
-      {.name = name_for("set", level)}, [level, names = std::move(names)](const Value& segments, const Value& values) {
+  const auto made =
+      scalar({.name = name_for("set", level)}, [level, names](const Value& segments, const Value& values) {
         auto value = elements_of(values).begin();
         return with_part_attributes(segments, level, names, [&](const Value&, std::string_view) { return *value++; });
       });
+  return with_recipe(made, set_part_attributes, level, std::move(names));
 }
 
 const FunctionPtr& keep_parts(Tag level) {

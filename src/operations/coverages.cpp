@@ -1,6 +1,7 @@
 // From Polygons to the H3 cells that cover them.
 #include <algorithm>
 
+#include "data/recipes.h"
 #include "functions/h3_fill.h"
 #include "functions/operators.h"
 #include "operations/coercions.h"
@@ -45,14 +46,25 @@ void make_columns(Stream& stream, const Call& call, const std::vector<NamedExpr>
   stream.set_attributes(RecordType::columnar, listed_values(stream, stream.declared, generated, call.span));
 }
 
-void uniform_coverage(Stream& stream, const Call& call) {
-  const std::int32_t level = level_in(call, "hash_level");
+TableFunctionPtr uniform_cells(std::int32_t level) {
   const auto cover = [level](std::span<const Value> arguments, const AddRow& add) {
     cover_uniformly(arguments[0].as_string(), level, adding_cells(add));
   };
-  const std::vector<Column> cell = stream.generate(
-      row_maker("uniform_coverage", {{"cell", {Kind::int64, false}}}, cover, usual_cells), {stream.shape()}, call.span);
+  return with_recipe(row_maker("uniform_coverage", {{"cell", {Kind::int64, false}}}, cover, usual_cells), uniform_cells,
+                     level);
+}
+
+void uniform_coverage(Stream& stream, const Call& call) {
+  const std::vector<Column> cell =
+      stream.generate(uniform_cells(level_in(call, "hash_level")), {stream.shape()}, call.span);
   make_columns(stream, call, {{"_hash", galley::call(text_of_cell(), {reference(cell[0])})}});
+}
+
+FunctionPtr attribute_test(const std::string& name) {
+  const auto has = [name](const Value& record) {
+    return record.has_members() && record.members().find(name) != nullptr;
+  };
+  return with_recipe(scalar({.name = "has_" + name}, has), attribute_test, name);
 }
 
 /// Whether a record has the attribute, be it NULL.
@@ -61,10 +73,17 @@ ExprPtr has_attribute(const Stream& stream, const std::string& name) {
     const bool may_have = std::ranges::contains(*stream.attributes, name, &Stream::Attribute::name);
     if (!may_have || !stream.record) return constant(Value(may_have));
   }
-  const auto has = [name](const Value& record) {
-    return record.has_members() && record.members().find(name) != nullptr;
+  return call(attribute_test(name), {stream.attribute_record()});
+}
+
+/// Of (shape, whether to pass it over).
+TableFunctionPtr compact_cells(std::int32_t coarsest, std::int32_t finest) {
+  const auto cover = [coarsest, finest](std::span<const Value> arguments, const AddRow& add) {
+    if (arguments[1].as_bool()) return add(std::array{Value()});
+    cover_compactly(arguments[0].as_string(), coarsest, finest, adding_cells(add));
   };
-  return call(scalar({.name = "has_" + name}, has), {stream.attribute_record()});
+  return with_recipe(row_maker("compact_coverage", {{"cell", {Kind::int64, true}}}, cover, usual_cells), compact_cells,
+                     coarsest, finest);
 }
 
 void compact_coverage(Stream& stream, const Call& call) {
@@ -72,13 +91,8 @@ void compact_coverage(Stream& stream, const Call& call) {
     return make_columns(stream, call, {});
   const std::int32_t coarsest = level_in(call, "hash_level_from");
   const std::int32_t finest = level_in(call, "hash_level_to");
-  const auto cover = [coarsest, finest](std::span<const Value> arguments, const AddRow& add) {
-    if (arguments[1].as_bool()) return add(std::array{Value()});
-    cover_compactly(arguments[0].as_string(), coarsest, finest, adding_cells(add));
-  };
-  const ExprPtr cell =
-      reference(stream.generate(row_maker("compact_coverage", {{"cell", {Kind::int64, true}}}, cover, usual_cells),
-                                {stream.shape(), has_attribute(stream, "_hash")}, call.span)[0]);
+  const ExprPtr cell = reference(
+      stream.generate(compact_cells(coarsest, finest), {stream.shape(), has_attribute(stream, "_hash")}, call.span)[0]);
   // A polygon that is passed over has no cell, and keeps its own values.
   const auto generated = [&](const std::string& name, const FunctionPtr& of_cell) {
     return NamedExpr{name, or_else(galley::call(of_cell, {cell}), stream.attribute(name, call.span))};

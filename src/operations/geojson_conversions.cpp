@@ -1,6 +1,7 @@
 // Between lines of GeoJSON and Points or Polygons.
 #include <algorithm>
 
+#include "data/recipes.h"
 #include "data/spatial.h"
 #include "data/value_text.h"
 #include "formats/geojson.h"
@@ -36,12 +37,14 @@ NameList without_repeats(const NameList& names) {
 
 /// How a transform makes records of a feature.
 struct Reading {
+  using Make = void(const Geometry&, std::span<const Value> consulted, const AddRow& add);
+
   std::string name;
   RecordType type;
   /// The properties that `make` is given.
   NameList consulted;
   /// Calls `add` with the parts of each record's geometry, as `Stream::geometry` has them.
-  std::function<void(const Geometry&, std::span<const Value> consulted, const AddRow& add)> make;
+  Portable<Make> make;
 };
 
 /// Its columns are the geometry's parts, and then each listed property or, without a list, the JSON of all.
@@ -76,19 +79,20 @@ TableFunctionPtr feature_reader(const Reading& reading, const std::optional<Name
     take_features(cursor, {}, std::ref(take));
     cursor.expect_end();
   };
-  return row_maker(reading.name, std::move(columns), std::move(read_line), 1);
+  const auto made = row_maker(reading.name, std::move(columns), std::move(read_line), 1);
+  return with_recipe(made, feature_reader, reading, list);
 }
 
 /// The records of one feature come together, and may be thousands of islands or pieces of road. They share one result.
 const FunctionPtr& parse_properties() {
-  static const FunctionPtr function =
-      scalar({.name = "properties"}, [last_json = std::string(), last = Value()](std::string_view json) mutable {
-        if (last.is_null() || json != last_json) {
-          last = Value::record(Value::Tag::columnar, read_properties(json));
-          last_json = json;
-        }
-        return last;
-      });
+  const auto parse = [last_json = std::string(), last = Value()](std::string_view json) mutable {
+    if (last.is_null() || json != last_json) {
+      last = Value::record(Value::Tag::columnar, read_properties(json));
+      last_json = json;
+    }
+    return last;
+  };
+  static const FunctionPtr function = with_recipe(scalar({.name = "properties"}, parse), parse_properties);
   return function;
 }
 
@@ -128,8 +132,8 @@ void add_polygon(const Geometry& polygon, const AddRow& add) {
 void geojson_to_point(Stream& stream, const Call& call) {
   NameList radius_name;
   if (call.options.has("radius_prop")) radius_name = {call.options.text("radius_prop")};
-  const auto make = [radius_name, fallback = call.options.real("radius_default")](
-                        const Geometry& geometry, std::span<const Value> radius, const AddRow& add) {
+  const auto add_points = +[](const NameList& radius_name, double fallback, const Geometry& geometry,
+                              std::span<const Value> radius, const AddRow& add) {
     for (const Geometry& member : members_of(geometry)) {
       if (member.paths.empty() || member.form == Form::line) continue;
       const auto centre = member.form == Form::point ? member.paths[0][0] : planar_centroid(member);
@@ -138,6 +142,7 @@ void geojson_to_point(Stream& stream, const Call& call) {
                      Value(radius.empty() ? fallback : number_in_property(radius[0], radius_name[0]))});
     }
   };
+  const auto make = portable<Reading::Make>(add_points, radius_name, call.options.real("radius_default"));
   read_lines(stream, call, {"geoJsonToPoint", RecordType::point, radius_name, make});
 }
 
@@ -155,8 +160,8 @@ void geojson_to_road_map(Stream& stream, const Call& call) {
   for (const char* option : {"type_prop", "width_prop", "name_prop"}) {
     names.push_back(text_of(call.options.required(option)));
   }
-  const auto make = [width_name = names[1], types = call.options.list("road_types"), options = call.options](
-                        const Geometry& geometry, std::span<const Value> properties, const AddRow& add) {
+  const auto add_roads = +[](const std::string& width_name, const NameList& types, const Options& options,
+                             const Geometry& geometry, std::span<const Value> properties, const AddRow& add) {
     const std::string type = text_of(properties[0]);
     const Value &width = properties[1], &name = properties[2];
     const bool is_line = geometry.form == Form::line || geometry.form == Form::multi_line;
@@ -168,15 +173,12 @@ void geojson_to_road_map(Stream& stream, const Call& call) {
                           [&](Positions ring) { add_polygon(Geometry::polygon({std::move(ring)}), add); });
     }
   };
+  const auto make = portable<Reading::Make>(add_roads, names[1], call.options.list("road_types"), call.options);
   read_lines(stream, call, {"geoJsonToRoadMap", RecordType::polygon, names, make}, names);
 }
 
-void write_lines(Stream& stream, const Call& call, const std::vector<NamedExpr>& generated) {
-  const NameList names = call.lists.value.value_or(stream.declared);
-  std::vector arguments{stream.sql_geometry()};
-  for (const NamedExpr& property : listed_values(stream, names, generated, call.span)) {
-    arguments.push_back(widened(as_tdl_value(property.expr), Kind::any));
-  }
+/// Of (geometry, a value for each name).
+FunctionPtr feature_writer(const NameList& names) {
   auto write = [names, line = std::string()](std::string_view wkb, std::span<const Value> values,
                                              TextArena& arena) mutable {
     Record properties;
@@ -187,7 +189,16 @@ void write_lines(Stream& stream, const Call& call, const std::vector<NamedExpr>&
     append_feature(line, form_of(wkb) == Form::point ? Geometry::point(position_in(wkb)) : parse_wkb(wkb), properties);
     return arena.copy(line);
   };
-  stream.set_line(never_null(galley::call(scalar({.name = "feature"}, write), std::move(arguments), call.span)));
+  return with_recipe(scalar({.name = "feature"}, write), feature_writer, names);
+}
+
+void write_lines(Stream& stream, const Call& call, const std::vector<NamedExpr>& generated) {
+  const NameList names = call.lists.value.value_or(stream.declared);
+  std::vector arguments{stream.sql_geometry()};
+  for (const NamedExpr& property : listed_values(stream, names, generated, call.span)) {
+    arguments.push_back(widened(as_tdl_value(property.expr), Kind::any));
+  }
+  stream.set_line(never_null(galley::call(feature_writer(names), std::move(arguments), call.span)));
 }
 
 void point_to_geojson(Stream& stream, const Call& call) {

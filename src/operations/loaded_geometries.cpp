@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "connectors/geometry_option.h"
+#include "data/recipes.h"
 #include "data/spatial.h"
 #include "spi/scalar.h"
 
@@ -63,10 +64,11 @@ TableFunctionPtr member_finder(RecordType type) {
       emit({out.finish()}, std::span(sources).subspan(first, count));
     }
   };
-  return std::make_shared<const TableFunction>(TableFunction{.name = formatted("{}s", type_name(type)),
-                                                             .columns = {{"member", {Kind::string, false}}},
-                                                             .usual_rows = 1,
-                                                             .run = run});
+  const auto made = std::make_shared<const TableFunction>(TableFunction{.name = formatted("{}s", type_name(type)),
+                                                                        .columns = {{"member", {Kind::string, false}}},
+                                                                        .usual_rows = 1,
+                                                                        .run = run});
+  return with_recipe(made, member_finder, type);
 }
 
 Value segments_of(std::string_view wkb) {
@@ -122,38 +124,59 @@ class CountingReader final : public BatchReader {
   Skipped& skipped_;
 };
 
+/// What to warn of.
+struct Watch {
+  SourceMetadata::Spatial column;
+  std::string path;
+  /// Not in one of several tasks: each would give its own count, and equal ones would be shown once.
+  bool gives_counts = true;
+
+  std::string amount(std::uint64_t count) const { return gives_counts ? std::to_string(count) : "some"; }
+};
+
 class WarningScan final : public Scan {
  public:
-  /// The field of `column` is a place in the batches.
-  WarningScan(std::unique_ptr<Scan> scan, SourceMetadata::Spatial column, std::string path, Console& console)
-      : scan_(std::move(scan)), column_(column), path_(std::move(path)), console_(console) {}
+  /// The field of the column is a place in the batches.
+  WarningScan(std::unique_ptr<Scan> scan, Watch watch, Console& console)
+      : scan_(std::move(scan)), watch_(std::move(watch)), console_(console) {}
 
   const std::vector<Split>& splits() const override { return scan_->splits(); }
   std::string report() const override { return scan_->report(); }
 
   std::unique_ptr<BatchReader> open(std::size_t split) override {
-    return std::make_unique<CountingReader>(scan_->open(split), column_, skipped_);
+    return std::make_unique<CountingReader>(scan_->open(split), watch_.column, skipped_);
   }
 
   void finish() override {
     scan_->finish();
     if (const std::uint64_t count = skipped_.nowhere) {
-      console_.warn(formatted(
-          "{}: skipped {} feature(s) whose geometry is null or empty; @geometry='COLUMN' keeps them", path_, count));
+      console_.warn(
+          formatted("{}: skipped {} feature(s) whose geometry is null or empty; @geometry='COLUMN' keeps them",
+                    watch_.path, watch_.amount(count)));
     }
     if (const std::uint64_t count = skipped_.others) {
-      console_.warn(formatted("{}: skipped {} shape(s) that cannot be a {}; read them with another @geometry", path_,
-                              count, type_name(column_.type)));
+      console_.warn(formatted("{}: skipped {} shape(s) that cannot be a {}; read them with another @geometry",
+                              watch_.path, watch_.amount(count), type_name(watch_.column.type)));
     }
   }
 
  private:
   std::unique_ptr<Scan> scan_;
-  SourceMetadata::Spatial column_;
-  std::string path_;
+  Watch watch_;
   Console& console_;
   Skipped skipped_;
 };
+
+std::unique_ptr<Scan> watched(std::unique_ptr<Scan> scan, const ScanRequest& request, Watch watch, Console& console) {
+  watch.column.field = std::ranges::find(request.fields, watch.column.field) - request.fields.begin();
+  if (watch.column.field == request.fields.size()) return scan;
+  return std::make_unique<WarningScan>(std::move(scan), std::move(watch), console);
+}
+
+std::unique_ptr<Scan> start_watched(const ScanPart& part, const Watch& watch, Console& console,
+                                    const ScanRequest& request) {
+  return watched(part.start(request), request, watch, console);
+}
 
 class WarningSource final : public Source {
  public:
@@ -166,10 +189,16 @@ class WarningSource final : public Source {
   void hold_files_in(const std::string& folder) const override { source_->hold_files_in(folder); }
 
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
-    SourceMetadata::Spatial column = *metadata().spatial;
-    column.field = std::ranges::find(request.fields, column.field) - request.fields.begin();
-    if (column.field == request.fields.size()) return source_->scan(request);
-    return std::make_unique<WarningScan>(source_->scan(request), column, path_, console_);
+    return watched(source_->scan(request), request, {*metadata().spatial, path_}, console_);
+  }
+
+  std::optional<DividedScan> divide(const ScanRequest& request, const PartSizes& sizes) const override {
+    std::optional<DividedScan> divided = source_->divide(request, sizes);
+    if (!divided) return divided;
+    const Watch watch{*metadata().spatial, path_, divided->parts.size() == 1};
+    for (ScanPart& part : divided->parts)
+      part.start = portable<std::unique_ptr<Scan>(const ScanRequest&)>(start_watched, part, watch, console_);
+    return divided;
   }
 
  private:

@@ -1,4 +1,5 @@
 // From columns and other geometries to Points, and back to columns.
+#include "data/recipes.h"
 #include "data/spatial.h"
 #include "data/value_text.h"
 #include "functions/centroids.h"
@@ -41,18 +42,18 @@ void point_to_columnar(Stream& stream, const Call& call) {
 /// Of a Track's segments: the centroid of each with that segment, and before them, if wanted, that of all with NULL.
 TableFunctionPtr segment_centroids(bool with_track) {
   const Type number{Kind::float64, false};
-  return row_maker("centroids", {{"latitude", number}, {"longitude", number}, {"radius", number}, {"segment", {}}},
-                   [with_track](std::span<const Value> arguments, const AddRow& add) {
-                     const auto add_centroid = [&](std::span<const Value> segments, const Value& segment) {
-                       const std::optional<Spot> spot = centroid_of_segments(segments);
-                       if (!spot) return;
-                       add(std::array{Value(spot->position.latitude), Value(spot->position.longitude),
-                                      Value(spot->radius), segment});
-                     };
-                     const std::span<const Value> segments = elements_of(arguments[0]);
-                     if (with_track) add_centroid(segments, Value());
-                     for (const Value& segment : segments) add_centroid({&segment, 1}, segment);
-                   });
+  const auto add_centroids = [with_track](std::span<const Value> arguments, const AddRow& add) {
+    const auto add_centroid = [&](std::span<const Value> segments, const Value& segment) {
+      const std::optional<Spot> spot = centroid_of_segments(segments);
+      if (!spot) return;
+      add(std::array{Value(spot->position.latitude), Value(spot->position.longitude), Value(spot->radius), segment});
+    };
+    const std::span<const Value> segments = elements_of(arguments[0]);
+    if (with_track) add_centroid(segments, Value());
+    for (const Value& segment : segments) add_centroid({&segment, 1}, segment);
+  };
+  const std::vector<Field> columns{{"latitude", number}, {"longitude", number}, {"radius", number}, {"segment", {}}};
+  return with_recipe(row_maker("centroids", columns, add_centroids), segment_centroids, with_track);
 }
 
 void spatial_centroid(Stream& stream, const Call& call) {

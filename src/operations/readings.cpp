@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/recipes.h"
 #include "data/value_text.h"
 #include "functions/centroids.h"
 #include "operations/coercions.h"
@@ -13,7 +14,7 @@ namespace {
 /// Takes a value as a number, and the value itself for the error if it is none.
 template <class Cell>
 FunctionPtr required_double(const std::string& attribute) {
-  return scalar(
+  const auto made = scalar(
       {.name = "required", .effect = Effect::may_fail}, [attribute](std::optional<double> number, const Cell& value) {
         if (number) [[likely]]
           return *number;
@@ -25,17 +26,20 @@ FunctionPtr required_double(const std::string& attribute) {
         }
         throw Error(Code::data, "{} is not a number, but the attribute {} must be one", shown(found), attribute);
       });
+  return with_recipe(made, required_double<Cell>, attribute);
+}
+
+FunctionPtr spot_reader(const std::string& name, double (*read)(const Spot&)) {
+  const auto of_point = [read](const Value& point) {
+    return point.is_null() ? std::nullopt : std::optional(read(spot_of(point)));
+  };
+  return with_recipe(scalar({.name = name}, of_point), spot_reader, name, read);
 }
 
 const FunctionPtr& spot_part(std::size_t index) {
-  const auto make = [](std::string name, double (*read)(const Spot&)) {
-    return scalar({.name = std::move(name)}, [read](const Value& point) {
-      return point.is_null() ? std::nullopt : std::optional(read(spot_of(point)));
-    });
-  };
-  static const std::array parts{make("latitude", [](const Spot& spot) { return spot.position.latitude; }),
-                                make("longitude", [](const Spot& spot) { return spot.position.longitude; }),
-                                make("radius", [](const Spot& spot) { return spot.radius; })};
+  static const std::array parts{spot_reader("latitude", [](const Spot& spot) { return spot.position.latitude; }),
+                                spot_reader("longitude", [](const Spot& spot) { return spot.position.longitude; }),
+                                spot_reader("radius", [](const Spot& spot) { return spot.radius; })};
   return parts[index];
 }
 

@@ -1,5 +1,6 @@
 // The operations that measure each record against the whole stream.
 #include "data/identity.h"
+#include "data/recipes.h"
 #include "data/value_text.h"
 #include "functions/double_order.h"
 #include "functions/statistics.h"
@@ -56,20 +57,22 @@ struct Standing {
   std::int64_t smaller, equal, all;
 };
 
-/// A window call for a function of a row's `Standing`.
-template <class Code>
-op::Window::Call by_standing(const std::string& name, const Code& code) {
-  using Cell = std::invoke_result_t<Code, Standing>;
+/// A window call for a function of a row's `Standing` and of what is `given`. It must capture nothing.
+template <class Code, class... Given>
+op::Window::Call by_standing(const std::string& name, Code /*code*/, const Given&... given) {
+  using Cell = std::invoke_result_t<Code, Standing, Given...>;
   const Type type{cell_kind<Cell>, false};
-  const auto compute = [code](WindowRows& rows) {
+  const auto compute = +[](const Given&... constants, WindowRows& rows) {
     VectorWriter<Cell> out(rows.count);
     for (std::uint32_t i = 0; i < rows.count; ++i) {
-      out[i] = code(Standing{rows.peers_begin[i] - rows.partition_begin[i], rows.peers_end[i] - rows.peers_begin[i],
-                             rows.partition_end[i] - rows.partition_begin[i]});
+      out[i] = Code()(Standing{rows.peers_begin[i] - rows.partition_begin[i], rows.peers_end[i] - rows.peers_begin[i],
+                               rows.partition_end[i] - rows.partition_begin[i]},
+                      constants...);
     }
     return out.finish();
   };
-  return {new_column(name, type), std::make_shared<const WindowFunction>(name, type, false, compute)};
+  return {new_column(name, type),
+          std::make_shared<const WindowFunction>(name, type, false, portable<Vector(WindowRows&)>(compute, given...))};
 }
 
 double share_below(std::int64_t smaller, std::int64_t records) {
@@ -86,17 +89,23 @@ void set_ranks(Stream& stream, const Column& ordinal, const Column& rank) {
   stream.in_partition_order = true;
 }
 
+const FunctionPtr& identity_of_key() {
+  static const FunctionPtr function =
+      with_recipe(scalar({.name = "identity"},
+                         [bytes = std::string()](TextArena& arena, const Value& key) mutable {
+                           bytes.clear();
+                           append_identity(bytes, key);
+                           return arena.copy(bytes);
+                         }),
+                  identity_of_key);
+  return function;
+}
+
 /// A column that a sort tells apart exactly where TDL's keys differ.
 Column sortable_key(Stream& stream) {
-  static const FunctionPtr identity =
-      scalar({.name = "identity"}, [bytes = std::string()](TextArena& arena, const Value& key) mutable {
-        bytes.clear();
-        append_identity(bytes, key);
-        return arena.copy(bytes);
-      });
   const Kind kind = stream.key.type.kind;
   if (kind != Kind::float64 && kind != Kind::number && kind != Kind::any) return stream.key;
-  return stream.define("identity", call(identity, {widened(reference(stream.key), Kind::any)}));
+  return stream.define("identity", call(identity_of_key(), {widened(reference(stream.key), Kind::any)}));
 }
 
 void rank_for_each_key(Stream& stream, const Column& ordinal) {
@@ -121,15 +130,17 @@ Column with_end_mark(Stream& stream, const Column& ordinal) {
 // The end mark is how an empty input is noticed without a second pass.
 void rank_all(Stream& stream, const Column& ordinals, const Call& call) {
   const Column ordinal = with_end_mark(stream, ordinals);
-  const auto is_record = by_standing("is_record", [name = stream.name, span = call.span](Standing row) {
+  const auto is_no_mark = [](Standing row, const std::string& name, const Span& span) {
     if (row.all == 1) throw Error(Code::data, "percentRankInc has nothing to rank: {} is empty", name).at(span);
     return row.smaller < row.all - 1;
-  });
+  };
+  const auto is_record = by_standing("is_record", is_no_mark, stream.name, call.span);
   const auto rank = by_standing("rank", [](Standing row) { return share_below(row.smaller, row.all - 1); });
   const auto key = by_standing("key", [](Standing row) { return row.equal; });
-  const auto partition = by_standing("partition", [partitions = stream.partitions](Standing row) {
+  const auto spread = [](Standing row, std::int32_t partitions) {
     return static_cast<std::int32_t>(row.smaller * partitions / row.all);
-  });
+  };
+  const auto partition = by_standing("partition", spread, stream.partitions);
   stream.apply(op::Window{{}, {{ordinal.id}}, {is_record, rank, key, partition}});
   stream.apply(op::Filter{reference(is_record.column)});
   stream.apply(op::Sort{{{ordinal.id}}});

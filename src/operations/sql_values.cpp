@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/unicode.h"
+#include "data/recipes.h"
 #include "data/value_text.h"
 #include "formats/sql_text.h"
 #include "functions/sql_casts.h"
@@ -39,6 +40,11 @@ Value tdl_value(const Value& value, SqlType type) {
     }
   }
   return Value::record(Value::Tag::map, std::move(members));
+}
+
+FunctionPtr as_arrays_and_maps(SqlType type) {
+  const auto convert = [type](const Value& nested) { return tdl_value(nested, type); };
+  return with_recipe(scalar({.name = "as arrays and maps"}, convert), as_arrays_and_maps, type);
 }
 
 /// STRING for the kinds that prove no type.
@@ -89,8 +95,7 @@ ExprPtr as_tdl_value(const ExprPtr& value) {
     return call(decode, {value});
   }
   if (!type.is_nested()) return call(kernels::sql_cast(type, Id::string), {value});
-  return call(scalar({.name = "as arrays and maps"}, [type](const Value& nested) { return tdl_value(nested, type); }),
-              {value});
+  return call(as_arrays_and_maps(type), {value});
 }
 
 ExprPtr as_sql_value(const ExprPtr& value) {

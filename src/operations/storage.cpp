@@ -8,6 +8,7 @@
 #include "base/secrets.h"
 #include "base/unicode.h"
 #include "connectors/s3direct.h"
+#include "data/recipes.h"
 #include "functions/operators.h"
 #include "operations/loaded_geometries.h"
 #include "operations/sql_values.h"
@@ -33,6 +34,15 @@ ExprPtr hash_key(const Stream& stream, const InputAdapter& adapter) {
     return static_cast<std::int32_t>(sum);
   };
   return call(scalar({.name = "unpadded_line_hash"}, hash), {stream.line()});
+}
+
+/// Of (latitude, radius): the latitude.
+FunctionPtr warning_of_radius(const std::string& warning, Console& console) {
+  const auto watch = [&console, warning, has_warned = false](double latitude, double radius) mutable {
+    if (!std::isnan(radius) && !std::exchange(has_warned, true)) console.warn(warning);
+    return latitude;
+  };
+  return with_recipe(scalar({.name = "warning of a radius"}, watch), warning_of_radius, warning, console);
 }
 
 }  // namespace
@@ -118,12 +128,8 @@ Stream minding_radius(Stream stream, const std::vector<std::string>& names, Cons
   const std::string warning =
       formatted("points of {} have a radius, which is not written; to keep it, name {} in the POINT list of the COPY",
                 stream.name, name);
-  const auto watch = [&console, warning, has_warned = false](double latitude, double radius) mutable {
-    if (!std::isnan(radius) && !std::exchange(has_warned, true)) console.warn(warning);
-    return latitude;
-  };
-  stream.geometry[0] = stream.define(
-      "latitude", call(scalar({.name = "warning of a radius"}, watch), {stream.latitude(), stream.radius()}));
+  stream.geometry[0] =
+      stream.define("latitude", call(warning_of_radius(warning, console), {stream.latitude(), stream.radius()}));
   return stream;
 }
 

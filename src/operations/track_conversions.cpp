@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "formats/gpx.h"
 
+#include "data/recipes.h"
 #include "functions/random_uuid.h"
 #include "operations/coercions.h"
 #include "operations/operation.h"
@@ -21,14 +22,17 @@ namespace {
 using Call = Operation::Call;
 using Source = PointLayout::Source;
 
-ExprPtr id_in(const Stream& stream, const std::string& column, const Span& span) {
-  ExprPtr text = as_text(stream.attribute(column, span));
-  if (!text->type.nullable) return text;
+FunctionPtr required_id(const std::string& column) {
   const auto required = [column](std::optional<std::string_view> id) {
     if (!id) throw Error(Code::data, "the column {} is NULL, but a track needs it as an id", column);
     return *id;
   };
-  return call(scalar({.name = "required", .effect = Effect::may_fail}, required), {text}, span);
+  return with_recipe(scalar({.name = "required", .effect = Effect::may_fail}, required), required_id, column);
+}
+
+ExprPtr id_in(const Stream& stream, const std::string& column, const Span& span) {
+  const ExprPtr text = as_text(stream.attribute(column, span));
+  return text->type.nullable ? call(required_id(column), {text}, span) : text;
 }
 
 /// The columns from which tracks are gathered.
@@ -112,13 +116,19 @@ void add_points(std::span<const Value> arguments, const AddRow& add) {
   }
 }
 
-void track_to_point(Stream& stream, const Call& call) {
+const TableFunctionPtr& points_of_track() {
   constexpr Type number{Kind::float64, false};
   constexpr Type record{Kind::any, false};
-  static const TableFunctionPtr points = row_maker(
-      "points_of_track",
-      {{"latitude", number}, {"longitude", number}, {"radius", number}, {"inherited", record}, {"point", record}},
-      add_points, 100);
+  static const TableFunctionPtr points = with_recipe(
+      row_maker(
+          "points_of_track",
+          {{"latitude", number}, {"longitude", number}, {"radius", number}, {"inherited", record}, {"point", record}},
+          add_points, 100),
+      points_of_track);
+  return points;
+}
+
+void track_to_point(Stream& stream, const Call& call) {
   static const FunctionPtr all = scalar(
       {.name = "overlaid"}, [](const Value& inherited, const Value& point) { return overlaid(inherited, point); });
   static const FunctionPtr one =
@@ -129,7 +139,7 @@ void track_to_point(Stream& stream, const Call& call) {
       });
 
   const std::vector<Column> made =
-      stream.generate(points, {stream.attribute_record(call.span), stream.segments()}, call.span);
+      stream.generate(points_of_track(), {stream.attribute_record(call.span), stream.segments()}, call.span);
   const ExprPtr inherited = reference(made[3]);
   const ExprPtr point = reference(made[4]);
   if (call.lists.point) {
@@ -179,19 +189,22 @@ Value segments_from(const GpxTrack& track, std::string_view time_name) {
   return Value::array(std::move(segments));
 }
 
-void gpx_to_track(Stream& stream, const Call& call) {
-  const auto add_tracks = [time_name = call.options.text("ts_attr")](std::span<const Value> arguments,
-                                                                     const AddRow& add) {
+TableFunctionPtr gpx_reader(const std::string& time_name) {
+  const auto add_tracks = [time_name](std::span<const Value> arguments, const AddRow& add) {
     for (const GpxTrack& track : read_gpx_line(arguments[0].as_string())) {
       if (track.segments.empty()) continue;
       add(std::array{track.name ? Value::borrowing(*track.name) : Value(), segments_from(track, time_name)});
     }
   };
+  return with_recipe(row_maker("read_gpx", {{"name", {Kind::string}}, {"segments", {Kind::any, false}}}, add_tracks, 1),
+                     gpx_reader, time_name);
+}
+
+void gpx_to_track(Stream& stream, const Call& call) {
   static const FunctionPtr uuid =
       scalar({.name = "uuid", .effect = Effect::random}, [](Random& random) { return random_uuid(random); });
-  const std::vector<Column> track = stream.generate(
-      row_maker("read_gpx", {{"name", {Kind::string}}, {"segments", {Kind::any, false}}}, add_tracks, 1),
-      {stream.line()}, call.span);
+  const std::vector<Column> track =
+      stream.generate(gpx_reader(call.options.text("ts_attr")), {stream.line()}, call.span);
   stream.set_attributes(RecordType::columnar,
                         {{call.options.text("userid_attr"), or_else(reference(track[0]), galley::call(uuid, {}))}});
   stream.set_geometry(RecordType::track, {reference(track[1])});
@@ -200,8 +213,7 @@ void gpx_to_track(Stream& stream, const Call& call) {
   stream.point_declared = call.lists.point.value_or(NameList());
 }
 
-void track_to_gpx(Stream& stream, const Call& call) {
-  const auto time_name = call.options.has("ts_attr") ? std::optional(call.options.text("ts_attr")) : std::nullopt;
+FunctionPtr gpx_writer(const std::optional<std::string>& time_name) {
   const auto write = [time_name](std::optional<std::string_view> name, const Value& segments) {
     GpxTrack track{std::optional<std::string>(name)};
     for (const Value& segment : elements_of(segments)) {
@@ -213,9 +225,13 @@ void track_to_gpx(Stream& stream, const Call& call) {
     }
     return gpx_of(track);
   };
+  return with_recipe(scalar({.name = "write_gpx", .effect = Effect::may_fail}, write), gpx_writer, time_name);
+}
+
+void track_to_gpx(Stream& stream, const Call& call) {
+  const auto time_name = call.options.has("ts_attr") ? std::optional(call.options.text("ts_attr")) : std::nullopt;
   const ExprPtr name = as_text(stream.attribute(text_of(call.options.required("name_attr")), call.span));
-  stream.set_line(galley::call(scalar({.name = "write_gpx", .effect = Effect::may_fail}, write),
-                               {name, stream.segments()}, call.span));
+  stream.set_line(galley::call(gpx_writer(time_name), {name, stream.segments()}, call.span));
 }
 
 }  // namespace

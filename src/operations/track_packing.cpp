@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "data/ordering.h"
+#include "data/recipes.h"
 #include "data/serialization.h"
 #include "data/spatial.h"
 #include "functions/accumulators.h"
@@ -142,17 +143,17 @@ Value boxed_segments(const PointLayout& layout, std::span<const PackedPoint> poi
 
 const FunctionPtr& pack_point() {
   return kernels::once([] {
-    return scalar({.name = "pack_point", .effect = Effect::may_fail},
-                  [bytes = std::string()](double time, double latitude, double longitude, TextArena& arena,
-                                          std::span<const Value> values) mutable {
-                    bytes.resize(sizeof(PointHeader));
-                    for (const Value& value : values) append_serialized(bytes, value);
-                    check_size(bytes.size());
-                    const PointHeader header{time, latitude, longitude,
-                                             static_cast<std::uint32_t>(bytes.size() - sizeof(PointHeader))};
-                    std::memcpy(bytes.data(), &header, sizeof header);
-                    return arena.copy(bytes);
-                  });
+    const auto pack = [bytes = std::string()](double time, double latitude, double longitude, TextArena& arena,
+                                              std::span<const Value> values) mutable {
+      bytes.resize(sizeof(PointHeader));
+      for (const Value& value : values) append_serialized(bytes, value);
+      check_size(bytes.size());
+      const PointHeader header{time, latitude, longitude,
+                               static_cast<std::uint32_t>(bytes.size() - sizeof(PointHeader))};
+      std::memcpy(bytes.data(), &header, sizeof header);
+      return arena.copy(bytes);
+    };
+    return with_recipe(scalar({.name = "pack_point", .effect = Effect::may_fail}, pack), pack_point);
   });
 }
 
@@ -164,7 +165,8 @@ const AggregatePtr& gather_points() {
 }
 
 const AggregatePtr& earliest_time() {
-  static const AggregatePtr function = kernels::folding("earliest", {Kind::float64, false}, Earliest());
+  static const AggregatePtr function =
+      with_recipe(kernels::folding("earliest", {Kind::float64, false}, Earliest()), earliest_time);
   return function;
 }
 
@@ -172,8 +174,8 @@ TableFunctionPtr unpack_track(PointLayout layout) {
   TableFunction function{.name = "unpack_track",
                          .columns = {{"user", {Kind::string, false}}, {"segments", {Kind::any, false}}},
                          .usual_rows = 1};
-  function.run = [layout = std::move(layout)](std::span<const Vector> arguments, std::size_t rows,
-                                              std::size_t most_rows, const TableFunction::Emit& emit) {
+  function.run = [layout](std::span<const Vector> arguments, std::size_t rows, std::size_t most_rows,
+                          const TableFunction::Emit& emit) {
     for (std::uint32_t row = 0; row < rows;) {
       std::vector<std::uint32_t> sources;
       std::vector<Value> tracks;
@@ -186,7 +188,7 @@ TableFunctionPtr unpack_track(PointLayout layout) {
       emit({take(arguments[0], sources), vector_of(Kind::any, tracks)}, sources);
     }
   };
-  return std::make_shared<const TableFunction>(std::move(function));
+  return with_recipe(std::make_shared<const TableFunction>(std::move(function)), unpack_track, std::move(layout));
 }
 
 }  // namespace galley

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/recipes.h"
 #include "functions/centroids.h"
 #include "functions/geodesy.h"
 #include "functions/operators.h"
@@ -132,19 +133,25 @@ class Surveyor {
 
 /// Of (segments), and if the pin is given, its latitude and longitude.
 FunctionPtr measure(const Pinning& pinning) {
-  return scalar({.name = "track_stats", .effect = Effect::may_fail},
-                [pinning](const Value& track, std::span<const double> given) {
-                  const std::span segments = elements_of(track);
-                  const Position pin = given.empty() ? pin_of(segments, pinning.place)
-                                                     : Position{.longitude = given[1], .latitude = given[0]};
-                  return Surveyor(pinning, pin).measured_track(segments);
-                });
+  const auto made = scalar({.name = "track_stats", .effect = Effect::may_fail},
+                           [pinning](const Value& track, std::span<const double> given) {
+                             const std::span segments = elements_of(track);
+                             const Position pin = given.empty() ? pin_of(segments, pinning.place)
+                                                                : Position{.longitude = given[1], .latitude = given[0]};
+                             return Surveyor(pinning, pin).measured_track(segments);
+                           });
+  return with_recipe(made, measure, pinning);
+}
+
+template <class Cell>
+FunctionPtr total_reader(const std::string& name) {
+  const auto read = [name](const Value& track) -> Cell { return unboxed<Cell>(*track.members().find(name)); };
+  return with_recipe(scalar({.name = name}, read), total_reader<Cell>, name);
 }
 
 template <class Cell>
 NamedExpr total(const char* name, const Column& measured) {
-  const auto read = [name](const Value& track) -> Cell { return unboxed<Cell>(*track.members().find(name)); };
-  return {name, call(scalar({.name = name}, read), {reference(measured)})};
+  return {name, call(total_reader<Cell>(name), {reference(measured)})};
 }
 
 /// Leaves each track once for every pin of its user, and gives the pin's latitude and longitude.

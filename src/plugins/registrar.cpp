@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/unicode.h"
+#include "data/recipes.h"
 #include "galley/unstable/internals.h"
 #include "plugins/connectors.h"
 #include "plugins/functions.h"
@@ -65,6 +66,12 @@ int priority_of(plugin::Priority priority) {
   return std::array{10, 20, 40, 125, 130, 150}.at(std::to_underlying(priority));
 }
 
+FunctionPtr operator_named(const Registry& registry, std::string_view word) {
+  const Registry::WordOperator* const found = registry.operators.find(word);
+  require(found != nullptr, "an executor lacks an operator");
+  return found->function;
+}
+
 class Registrar final : public plugin::Plugin, public unstable::Internals {
  public:
   Registrar(const std::string& library, TakenNames& names) : library_(library), names_(names) {}
@@ -85,7 +92,9 @@ class Registrar final : public plugin::Plugin, public unstable::Internals {
       throw Error(Code::usage, "{} has {} parameters, but an operator has one or two", owner, parameters.size());
     const FunctionPtr function =
         scalar_function(owner, {word.name, word.doc, word.example, word.bounds}, std::move(code));
-    added_.registry.operators.add(sql::upper_case(word.name), {function, priority_of(word.priority)});
+    const std::string name = sql::upper_case(word.name);
+    added_.registry.operators.add(
+        name, {with_recipe(function, operator_named, added_.registry, name), priority_of(word.priority)});
     add_to_sql(word, SqlFunction::Sort::scalar, parameters, function);
   }
 

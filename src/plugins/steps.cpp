@@ -1,9 +1,11 @@
 #include "plugins/steps.h"
 
 #include <algorithm>
+#include <mutex>
 #include <ranges>
 
 #include "base/error.h"
+#include "data/recipes.h"
 #include "operations/storage.h"
 #include "operations/typed_calls.h"
 #include "plan/extension.h"
@@ -14,15 +16,53 @@
 namespace galley {
 namespace {
 
-auto prepared(const std::string& owner, const auto& declared, const Operation::Call& call) {
-  using Work = std::remove_cvref_t<decltype(declared)>::Work;
-  const GivenOptions<plugin::Options> options(call.options);
-  try {
-    return std::make_shared<const Work>(guarded(owner, [&] { return declared.prepare(options); }));
+/// The tasks of an executor run side by side, but a `prepare` need not be safe for threads.
+std::mutex preparing;
+
+/// A library belongs to the process, so an executor has the same under the same names.
+template <class Declared>
+Catalog<Declared>& declarations() {
+  static Catalog<Declared> all;
+  return all;
+}
+
+/// One use of a step, from which any process can prepare its work.
+template <class Declared>
+struct Use {
+  using Work = Declared::Work;
+
+  std::string owner;
+  std::string name;
+  Options options;
+  Span span;
+  /// What its work reads and gives. The plan was built for that.
+  std::optional<std::string> columns;
+
+  std::shared_ptr<const Work> prepare() try {
+    const Declared* const declared = declarations<Declared>().find(name);
+    require(declared != nullptr, "an executor lacks a step");
+    const std::scoped_lock lock(preparing);
+    const GivenOptions<plugin::Options> given(options);
+    auto work = std::make_shared<const Work>(guarded(owner, [&] { return declared->prepare(given); }));
+    const std::string own = encoded(work->reads, work->gives);
+    if (columns.value_or(own) != own) {
+      throw Error(Code::script, "{} reads or gives other columns on an executor than on the driver", owner)
+          .hint("its `prepare` must go by nothing but the options");
+    }
+    columns = own;
+    return work;
   } catch (Error& error) {
-    error.at(call.span);
+    error.at(span);
     throw;
   }
+};
+
+template <class Declared>
+Use<Declared> use_of(const std::string& owner, const Declared& declared, const Operation::Call& call) {
+  Use<Declared> use{owner, declared.name, call.options, call.span};
+  // The script may change an array before a task reads it.
+  for (const Argument& argument : call.options.all()) use.options.set(argument.name, DeepCopier().copy(argument.value));
+  return use;
 }
 
 std::vector<NamedExpr> attributes_read(const Stream& stream, std::span<const plugin::Column> reads,
@@ -39,20 +79,27 @@ std::vector<NamedExpr> attributes_read(const Stream& stream, std::span<const plu
   return values;
 }
 
-void apply_transform(const std::string& owner, const plugin::Transform& declared, Stream& stream,
-                     const Operation::Call& call) {
-  const auto work = prepared(owner, declared, call);
-  if (!work->apply) throw Error(Code::script, "{} gave work without `apply`", owner).at(call.span);
+TableFunctionPtr generator_of(const Use<plugin::Transform>& use,
+                              const std::shared_ptr<const plugin::Transform::Work>& work) {
+  if (!work->apply) throw Error(Code::script, "{} gave work without `apply`", use.owner).at(use.span);
   const auto make_rows = [work](std::span<const Vector> arguments, std::size_t row, plugin::Rows& rows) {
     std::vector<plugin::Value> values;
     read_row(arguments, row, work->reads, values);
     work->apply(values, rows);
   };
+  const auto again = +[](Use<plugin::Transform> same) { return generator_of(same, same.prepare()); };
+  return with_recipe(generator(use.owner, use.name, work->gives, make_rows), again, use);
+}
+
+void apply_transform(const std::string& owner, const plugin::Transform& declared, Stream& stream,
+                     const Operation::Call& call) {
+  Use use = use_of(owner, declared, call);
+  const auto work = use.prepare();
+  const TableFunctionPtr function = generator_of(use, work);
   const std::vector<ExprPtr> arguments(
       std::from_range, attributes_read(stream, work->reads, call) | std::views::transform(&NamedExpr::expr));
   std::vector<NamedExpr> made;
-  for (const Column& column :
-       stream.generate(generator(owner, declared.name, work->gives, make_rows), arguments, call.span))
+  for (const Column& column : stream.generate(function, arguments, call.span))
     made.push_back({column.name, reference(column)});
   if (stream.type == RecordType::plain_text) {
     stream.set_attributes(RecordType::columnar, {{"_value", stream.line()}});
@@ -101,31 +148,37 @@ class OperationRun final : public ExtensionNode::Run {
 
 class OperationNode final : public ExtensionNode {
  public:
-  OperationNode(std::string owner, std::string name, std::shared_ptr<const plugin::Operation::Work> work)
-      : owner_(std::move(owner)), name_(std::move(name)), work_(std::move(work)) {}
+  explicit OperationNode(Use<plugin::Operation> use) : use_(std::move(use)), work_(use_.prepare()) {
+    if (!work_->start) throw Error(Code::script, "{} gave work without `start`", use_.owner).at(use_.span);
+  }
 
-  std::string description() const override { return "Operation " + name_; }
-  std::unique_ptr<Run> start() const override { return std::make_unique<OperationRun>(owner_, *work_); }
+  const plugin::Operation::Work& work() const { return *work_; }
+
+  std::string description() const override { return "Operation " + use_.name; }
+  std::unique_ptr<Run> start() const override { return std::make_unique<OperationRun>(use_.owner, *work_); }
+  Portable<std::shared_ptr<const ExtensionNode>()> recipe() const override {
+    const auto again = +[](const Use<plugin::Operation>& use) { return std::make_shared<const OperationNode>(use); };
+    return portable<std::shared_ptr<const ExtensionNode>()>(again, use_);
+  }
 
  private:
-  std::string owner_;
-  std::string name_;
+  Use<plugin::Operation> use_;
   std::shared_ptr<const plugin::Operation::Work> work_;
 };
 
 Stream combined(const std::string& owner, const plugin::Operation& declared, Operation::Inputs streams,
                 const Operation::Call& call) {
-  const auto work = prepared(owner, declared, call);
-  if (!work->start) throw Error(Code::script, "{} gave work without `start`", owner).at(call.span);
-  if (work->reads.size() != streams.size()) {
+  const auto node = std::make_shared<const OperationNode>(use_of(owner, declared, call));
+  const plugin::Operation::Work& work = node->work();
+  if (work.reads.size() != streams.size()) {
     throw Error(Code::script, "{} has {} input(s), but {} list(s) of what it reads", owner, streams.size(),
-                work->reads.size())
+                work.reads.size())
         .at(call.span);
   }
-  op::Extension step{std::make_shared<const OperationNode>(owner, declared.name, work)};
-  for (const auto& [name, type] : fields_of(owner, work->gives)) step.outputs.push_back(new_column(name, type));
+  op::Extension step{node};
+  for (const auto& [name, type] : fields_of(owner, work.gives)) step.outputs.push_back(new_column(name, type));
   std::vector<Rel> inputs;
-  for (const auto& [stream, reads] : std::views::zip(streams, work->reads)) {
+  for (const auto& [stream, reads] : std::views::zip(streams, work.reads)) {
     if (!stream->in_partition_order || stream->group) stream->order_by_partition();
     const std::vector<Column> columns = stream->define(attributes_read(*stream, reads, call));
     step.reads.append_range(columns | std::views::transform(&Column::id));
@@ -136,8 +189,10 @@ Stream combined(const std::string& owner, const plugin::Operation& declared, Ope
   return result;
 }
 
-Operation operation_for(const std::string& owner, const auto& declared) {
+template <class Declared>
+Operation operation_for(const std::string& owner, const Declared& declared) {
   if (!declared.prepare) throw Error(Code::usage, "{} has no `prepare`", owner);
+  declarations<Declared>().add(declared.name, declared);
   return {.name = declared.name, .doc = declared.doc, .options = specs_of(declared.options)};
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "data/recipes.h"
 #include "spi/sql_scalar.h"
 #include "sql/binding.h"
 
@@ -46,7 +47,7 @@ AggregatePtr half_of(const AggregatePtr& whole, bool is_first) {
   if (is_first) half.result = Type::of(type_held_in(whole->state));
   if (half.meaning != AggregateFunction::Meaning::ordered) half.meaning = AggregateFunction::Meaning::other;
   half.make_accumulator = [=] { return std::make_unique<HalfAccumulator>(whole->make_accumulator(), is_first); };
-  return std::make_shared<const AggregateFunction>(std::move(half));
+  return with_recipe(std::make_shared<const AggregateFunction>(std::move(half)), half_of, whole, is_first);
 }
 
 void add_once(std::vector<ColumnId>& columns, ColumnId column) {
@@ -157,6 +158,15 @@ ExprPtr add_rows_of_empty_sets(Rel& plan, const Column& number, const GroupingSe
   return first_not_null(std::array{reference_in(plan, number.id), reference_in(plan, wanted.id)});
 }
 
+/// Gives the bits of the set with a number.
+FunctionPtr looking_up(const std::string& name, SqlType type, const std::vector<std::uint64_t>& bits) {
+  const FunctionPtr look_up =
+      type.kind() == Kind::int32
+          ? scalar({.name = name}, [bits](std::int32_t set) { return static_cast<std::int32_t>(bits[set]); })
+          : scalar({.name = name}, [bits](std::int32_t set) { return static_cast<std::int64_t>(bits[set]); });
+  return with_recipe(returning(look_up, type), looking_up, name, type, bits);
+}
+
 /// A bit for each operand, which is set if the row's set lacks it.
 ExprPtr grouping_bits(const Deferred& part, const ExprPtr& number, const Scope& scope, const GroupingSets& sets) {
   const std::vector<ExprPtr>& asked = part.operands.empty() ? scope.keys : part.operands;
@@ -172,12 +182,7 @@ ExprPtr grouping_bits(const Deferred& part, const ExprPtr& number, const Scope& 
     for (std::size_t set = 0; set < sets.size(); ++set)
       bits[set] = bits[set] << 1 | !sets[set][key - scope.keys.begin()];
   }
-  const Declaration declaration{.name = part.column.name};
-  const FunctionPtr look_up =
-      part.column.type.kind == Kind::int32
-          ? scalar(declaration, [bits](std::int32_t set) { return static_cast<std::int32_t>(bits[set]); })
-          : scalar(declaration, [bits](std::int32_t set) { return static_cast<std::int64_t>(bits[set]); });
-  return call(returning(look_up, part.column.type.sql), {number});
+  return call(looking_up(part.column.name, part.column.type.sql, bits), {number});
 }
 
 }  // namespace

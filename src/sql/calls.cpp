@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/unicode.h"
+#include "data/recipes.h"
 #include "plan/builder.h"
 #include "spi/scalar.h"
 
@@ -25,12 +26,35 @@ std::vector<SqlType> result_types(const Calls::AnyFunction& function) {
                     function);
 }
 
-Calls::AnyFunction named(const Calls::AnyFunction& function, const std::string& name) {
+/// All that a member of a family depends on.
+struct Choice {
+  std::string name;
+  bool ignores_nulls = false;
+  std::vector<SqlArgument> arguments;
+};
+
+const Resolver& resolver_of(const SqlFunction& family, bool ignores_nulls) {
+  return ignores_nulls ? family.resolve_ignoring_nulls : family.resolve;
+}
+
+template <class Described>
+std::shared_ptr<const Described> chosen_again(const Registry& registry, const Choice& choice) {
+  const auto* const family = registry.sql_functions.find(choice.name);
+  require(family != nullptr, "an executor lacks a function");
+  const std::optional<Signature> signature = resolver_of(**family, choice.ignores_nulls)(choice.arguments);
+  require(signature.has_value(), "a function takes other arguments on an executor");
+  return std::get<std::shared_ptr<const Described>>(signature->function);
+}
+
+/// With its name, and with a recipe.
+Calls::AnyFunction as_chosen(const Calls::AnyFunction& function, const Registry& registry, const Choice& choice) {
   return std::visit(
       [&]<class Described>(const std::shared_ptr<const Described>& original) -> Calls::AnyFunction {
         Described copy = *original;
-        copy.name = name;
-        return std::make_shared<const Described>(std::move(copy));
+        copy.name = choice.name;
+        const auto named = std::make_shared<const Described>(std::move(copy));
+        return ((*named).*Described::code).recipe.make ? named
+                                                       : with_recipe(named, chosen_again<Described>, registry, choice);
       },
       function);
 }
@@ -49,7 +73,7 @@ FunctionPtr field_of_struct(std::size_t place, const SqlType::Member& field) {
       });
     }
   });
-  return returning(function, field.type);
+  return with_recipe(returning(function, field.type), field_of_struct, place, field);
 }
 
 FunctionPtr field_of_each(std::size_t place, const SqlType::Member& field) {
@@ -59,7 +83,8 @@ FunctionPtr field_of_each(std::size_t place, const SqlType::Member& field) {
     for (const Value& row : rows.items()) fields.push_back(row.is_null() ? row : row.items()[place]);
     return Value::array(std::move(fields));
   };
-  return returning(scalar({.name = '.' + field.name}, of_each), SqlType::array(field.type));
+  const auto made = returning(scalar({.name = '.' + field.name}, of_each), SqlType::array(field.type));
+  return with_recipe(made, field_of_each, place, field);
 }
 
 std::size_t place_of_field(SqlType structure, const std::string& name) {
@@ -95,7 +120,7 @@ Calls::Resolved Calls::resolve(const std::string& name, std::span<const Term> ar
                                bool ignores_nulls) try {
   const SqlFunction* const family = find(name);
   if (!family) throw Error(Code::script, "there is no function {}", shown(name));
-  const Resolver& resolver = ignores_nulls ? family->resolve_ignoring_nulls : family->resolve;
+  const Resolver& resolver = resolver_of(*family, ignores_nulls);
   if (!resolver) throw Error(Code::script, "{} does not take IGNORE NULLS", name);
 
   std::vector<SqlArgument> described;
@@ -118,8 +143,9 @@ Calls::Resolved Calls::resolve(const std::string& name, std::span<const Term> ar
     resolved.arguments.push_back(cast(arguments[i].value, parameter, span));
     types.insert(types.end(), {arguments[i].type(), parameter});
   }
-  resolved.function = interned(family, std::move(variant), std::move(types), constants,
-                               [&] { return named(signature->function, name); });
+  resolved.function = interned(family, std::move(variant), std::move(types), constants, [&] {
+    return as_chosen(signature->function, registry_, {name, ignores_nulls, std::move(described)});
+  });
   return resolved;
 } catch (Error& error) {
   error.at(span);

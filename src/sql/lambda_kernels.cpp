@@ -9,6 +9,7 @@
 #include "data/ordering.h"
 #include "eval/evaluator.h"
 #include "formats/sql_text.h"
+#include "spi/function_wire.h"
 
 namespace galley::sql {
 namespace {
@@ -242,7 +243,8 @@ FunctionPtr running_lambda(HigherOrder function, const ClosedLambda& lambda, std
   made.make_kernel = [=, parameters = made.parameters] {
     return std::make_unique<LambdaKernel>(function, lambda, parameters, result);
   };
-  return std::make_shared<const Function>(std::move(made));
+  return with_recipe(std::make_shared<const Function>(std::move(made)), running_lambda, function, lambda, arguments,
+                     result);
 }
 
 }  // namespace galley::sql

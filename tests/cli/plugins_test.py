@@ -26,6 +26,7 @@ WAYS = [
     ["--workers", "3", "--shake-costs", "1"],
 ]
 TIERS = [["--jit", "off"], ["--jit", "always"]]
+WORKERS = ["--workers", "3"]
 LIBRARIES = {}
 
 
@@ -282,7 +283,7 @@ class FunctionsTest(PluginTest):
                 if first
                 else "RAISE INFO ANSWER();"
             )
-        for flags in TIERS:
+        for flags in [*TIERS, WORKERS]:
             done = self.tdl(
                 "CREATE TRANSFORM f() FROM Columnar INTO Columnar VALUE (x) BEGIN FETCH INTO @k, @r;",
                 "IF $NOTFOUND THEN RETURN; END;",
@@ -397,7 +398,7 @@ class StepsAndConnectorsTest(PluginTest):
     def test_an_operation_sees_its_inputs_in_turn(self):
         expected = [f"0:{n}" for n in range(20000)] + [f"1:n{n}" for n in range(20000)]
         expected = [f"{place}\t{seen}" for place, seen in enumerate(expected, 1)] + ["40000\tall"]
-        for flags in WAYS[:4]:
+        for flags in WAYS:
             self.tdl(
                 "CREATE t numbers(@splits=20) FROM '';",
                 "CALL countInputs INPUT one FROM t, other FROM t OUTPUT u;",
@@ -424,8 +425,17 @@ class StepsAndConnectorsTest(PluginTest):
         self.tdl(load, "ALTER t TRANSFORM measureLines VALUE (size);", "COPY t hadoopText INTO 'o';")
         self.assertEqual(self.lines("o"), ["2", "1"])
 
+    def test_workers_prepare_a_step_from_its_options_as_they_were(self):
+        self.write("t.txt", "a\n")
+        load = "CREATE t hadoopText FROM 't.txt'; $items = ['old'];"
+        rest = "$_ = ARR_PUT($items, 0, 'new'); COPY t hadoopText INTO 'o';"
+        self.tdl(load, "ALTER t TRANSFORM firstItem(@items=$items);", rest, flags=WORKERS)
+        self.assertEqual(self.lines("o"), ["a\told"])
+        done = self.tdl(load, "ALTER t TRANSFORM firstItem(@items=$items, @wavers=TRUE);", rest, flags=WORKERS, status=1)
+        self.assertIn("the transform firstItem reads or gives other columns on an executor", done.stderr)
+
     def test_the_optimizer_keeps_the_rows_of_plans_with_a_node(self):
-        for function in ["twice", "twice_at_once"]:
+        for function in ["twice", "twice_at_once", "twice_on_the_driver"]:
             rows = f"(SELECT n, again FROM t LATERAL VIEW {function}(n % 5) v)"
             inner = f"(SELECT count(*) FROM (SELECT n FROM t WHERE n < id) LATERAL VIEW {function}(n) v)"
             for query, expected in [

@@ -16,20 +16,26 @@ class TwiceRun final : public ExtensionNode::Run {
 };
 
 struct Twice final : ExtensionNode {
-  explicit Twice(bool all) : needs_all(all) {}
+  explicit Twice(std::string function) : name(std::move(function)) {}
 
   std::string description() const override { return "Twice"; }
-  bool needs_all_rows() const override { return needs_all; }
+  bool needs_all_rows() const override { return name == "twice_at_once"; }
   std::unique_ptr<Run> start() const override { return std::make_unique<TwiceRun>(); }
 
-  bool needs_all;
+  Portable<std::shared_ptr<const ExtensionNode>()> recipe() const override {
+    if (name == "twice_on_the_driver") return {};
+    const auto make = +[](const std::string& function) { return std::make_shared<Twice>(function); };
+    return portable<std::shared_ptr<const ExtensionNode>()>(make, name);
+  }
+
+  std::string name;
 };
 
 Rel use_node(const Match& match, const op::Generate& generate) {
   const std::string& name = generate.function->name;
   if (name == "twice_failing") throw 7;
   if (!name.starts_with("twice")) return nullptr;
-  op::Extension step{std::make_shared<Twice>(name == "twice_at_once")};
+  op::Extension step{std::make_shared<Twice>(name)};
   op::Project renamed;
   for (const Column& column : match.input()->columns) {
     step.reads.push_back(column.id);
@@ -44,7 +50,7 @@ Rel use_node(const Match& match, const op::Generate& generate) {
 }  // namespace
 
 GALLEY_PLUGIN(plugin) {
-  for (const char* name : {"twice", "twice_at_once", "twice_failing"}) {
+  for (const char* name : {"twice", "twice_at_once", "twice_on_the_driver", "twice_failing"}) {
     plugin.add_table_function({.name = name, .columns = {{"again", plugin::Type::int64}}},
                               [](plugin::Rows& rows, std::optional<std::int64_t> x) {
                                 rows.add(x);

@@ -167,6 +167,13 @@ Transform::Work measure_lines(const Options& /*options*/) {
           }};
 }
 
+/// Gives the first of its items for each record. The column gets a new name each time, if it is asked to.
+Transform::Work first_item(const Options& options) {
+  static int uses = 0;
+  const std::string name = options.boolean("wavers") ? "first" + std::to_string(uses++) : "first";
+  return {{}, {{name, Type::string}}, [first = options.list("items").at(0)](Row, Rows& rows) { rows.add(first); }};
+}
+
 }  // namespace
 
 GALLEY_PLUGIN(plugin) {
@@ -182,4 +189,8 @@ GALLEY_PLUGIN(plugin) {
   plugin.add_output({.name = "printing", .begin = begin_printing});
   plugin.add_operation({.name = "countInputs", .inputs = {"one", "other"}, .prepare = count_inputs});
   plugin.add_transform({.name = "measureLines", .prepare = measure_lines});
+  plugin.add_transform({.name = "firstItem",
+                        .options = {{.name = "items", .takes = Option::Takes::list},
+                                    {.name = "wavers", .takes = Option::Takes::boolean, .fallback = "false"}},
+                        .prepare = first_item});
 }

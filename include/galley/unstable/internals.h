@@ -14,6 +14,7 @@
 #include "operations/storage.h"
 #include "optimizer/optimizer.h"
 #include "plan/extension.h"
+#include "spi/function_wire.h"
 #include "spi/scalar.h"
 
 // Galley's own plans, rules and registry. Nothing here is promised: any version may change any of it, and a library
