@@ -63,11 +63,11 @@ class Driver final : public Cluster {
       written.append_range(receipt.partitions);
     }
     require(std::ranges::adjacent_find(written, std::greater_equal()) == written.end(), "two tasks wrote one part");
-    if (output.has_free_parts && !written.empty()) return;
     // Only here is it known whether the whole data set is empty.
     std::vector<std::int32_t> empty;
-    std::ranges::set_difference(std::views::iota(0, partitions), written, std::back_inserter(empty));
-    if (!empty.empty()) write_empty_parts(job, *output.sink, empty, written.empty(), transaction);
+    if (!output.has_free_parts || written.empty())
+      std::ranges::set_difference(std::views::iota(0, partitions), written, std::back_inserter(empty));
+    write_the_rest(job, *output.sink, empty, written.empty(), transaction);
   }
 
  private:

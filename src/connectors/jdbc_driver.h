@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -64,6 +65,17 @@ class JdbcDatabase {
                                              std::function<void()> check) const = 0;
   virtual std::unique_ptr<JdbcInsert> insert_into(const JdbcTableName& table, std::size_t batch_rows,
                                                   std::function<void()> check) const = 0;
+
+  struct Shared {
+    /// As `prepare`, in any process. With the same bounds it always gives the same rows.
+    Portable<std::unique_ptr<JdbcQuery>(const std::function<void()>& check)> prepare;
+    /// What must last for that.
+    std::shared_ptr<const void> held;
+  };
+  /// A query for the tasks of a cluster. Nothing if they might not reach the database, or see it as this process does.
+  virtual std::optional<Shared> share(const std::string& /*query*/, const std::function<void()>& /*check*/) const {
+    return std::nullopt;
+  }
 
  protected:
   struct Parameter {

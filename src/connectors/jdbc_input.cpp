@@ -6,6 +6,7 @@
 #include "connectors/adapters.h"
 #include "connectors/jdbc_driver.h"
 #include "connectors/text_header.h"
+#include "data/recipes.h"
 #include "formats/column_names.h"
 #include "spi/without_uris.h"
 
@@ -17,19 +18,24 @@ constexpr std::uint64_t supposed_bytes = std::uint64_t{64} << 20;
 
 /// What a source shares with its scans.
 struct Reading {
-  std::unique_ptr<const JdbcDatabase> database;
-  std::string query;
-  bool by_declared_types = false;
+  /// The database's.
+  std::string name;
+  decltype(JdbcDatabase::Shared::prepare) prepare;
   std::vector<Field> columns;
   /// For each field of the source, its place among the columns.
   std::vector<std::size_t> places;
 };
 
+std::string place_of_row(const std::string& result, std::uint64_t row) { return formatted("{}, row {}", result, row); }
+
 class RowLocator final : public Locator {
  public:
   explicit RowLocator(std::string result) : result_(std::move(result)) {}
 
-  std::string locate(std::uint64_t position) const override { return formatted("{}, row {}", result_, position); }
+  std::string locate(std::uint64_t position) const override { return place_of_row(result_, position); }
+  Portable<std::string(std::uint64_t)> locate_elsewhere() const override {
+    return portable<std::string(std::uint64_t)>(place_of_row, result_);
+  }
 
  private:
   std::string result_;
@@ -96,10 +102,10 @@ class ResultReader final : public BatchReader {
 
  private:
   void start() {
-    query_ = reading_->database->prepare(reading_->query, reading_->by_declared_types, check_);
+    query_ = reading_->prepare(check_);
     const auto is_same = [](const Field& a, const Field& b) { return a.name == b.name && a.type == b.type; };
     if (!std::ranges::equal(query_->columns(), reading_->columns, is_same)) {
-      throw Error(Code::data, "{}: the query's columns have changed since it was opened", reading_->database->name());
+      throw Error(Code::data, "{}: the query's columns have changed since it was opened", reading_->name);
     }
     query_->start(bounds_);
   }
@@ -132,19 +138,22 @@ class ResultReader final : public BatchReader {
   bool is_done_ = false;
 };
 
+std::vector<Split> splits_of(const std::string& name, std::int32_t count) {
+  std::vector<Split> splits;
+  for (std::int32_t partition = 0; partition < count; ++partition) {
+    const auto low = static_cast<std::uint64_t>(partition);
+    splits.push_back({.uri = count == 1 ? name : formatted("{}, partition {}", name, partition),
+                      .begin = low,
+                      .end = partition == count - 1 ? low + 1 : low,
+                      .partition = partition});
+  }
+  return splits;
+}
+
 class QueryScan final : public Scan {
  public:
-  QueryScan(std::shared_ptr<const Reading> reading, std::int32_t count, ScanRequest request)
-      : reading_(std::move(reading)), request_(std::move(request)) {
-    const std::string& name = reading_->database->name();
-    for (std::int32_t partition = 0; partition < count; ++partition) {
-      const auto low = static_cast<std::uint64_t>(partition);
-      splits_.push_back({.uri = count == 1 ? name : formatted("{}, partition {}", name, partition),
-                         .begin = low,
-                         .end = partition == count - 1 ? low + 1 : low,
-                         .partition = partition});
-    }
-  }
+  QueryScan(std::shared_ptr<const Reading> reading, std::vector<Split> splits, ScanRequest request)
+      : reading_(std::move(reading)), request_(std::move(request)), splits_(std::move(splits)) {}
 
   const std::vector<Split>& splits() const override { return splits_; }
 
@@ -157,6 +166,11 @@ class QueryScan final : public Scan {
   ScanRequest request_;
   std::vector<Split> splits_;
 };
+
+std::unique_ptr<Scan> start_part(const std::shared_ptr<const Reading>& reading, const Split& split,
+                                 const ScanRequest& request) {
+  return std::make_unique<QueryScan>(reading, std::vector{split}, request);
+}
 
 /// The first that is spelt so, or else the first in another letter case.
 std::size_t place_of_label(const std::vector<std::string>& labels, const std::string& name) {
@@ -173,12 +187,14 @@ std::size_t place_of_label(const std::vector<std::string>& labels, const std::st
 class QuerySource final : public Source, public HasNoUris {
  public:
   QuerySource(const SourceHandle& handle, Console& console)
-      : reading_(std::make_shared<Reading>(jdbc_database(handle.options), well_formed(handle.path),
-                                           handle.options.flag("declared_types"))) {
-    const JdbcDatabase& database = *reading_->database;
-    database.warn_of_ignored_parameters(console);
+      : database_(jdbc_database(handle.options)), query_(well_formed(handle.path)) {
+    database_->warn_of_ignored_parameters(console);
     if (handle.path.contains('\0')) throw Error(Code::script, "the query holds a NUL");
-    const auto query = database.prepare(reading_->query, reading_->by_declared_types, [] {});
+    reading_->name = database_->name();
+    reading_->prepare =
+        [database = database_, query = query_, by_declared_types = handle.options.flag("declared_types")](
+            const std::function<void()>& check) { return database->prepare(query, by_declared_types, check); };
+    const auto query = reading_->prepare([] {});
     reading_->columns = query->columns();
     if (reading_->columns.empty()) {
       throw Error(Code::script, "{} is no query that gives rows", shown(handle.path));
@@ -191,14 +207,28 @@ class QuerySource final : public Source, public HasNoUris {
     }
     choose_fields(handle);
     metadata_.bytes = supposed_bytes;
-    metadata_.summary = database.name();
+    metadata_.summary = reading_->name;
     metadata_.has_definite_order = false;
   }
 
   const SourceMetadata& metadata() const override { return metadata_; }
 
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
-    return std::make_unique<QueryScan>(reading_, metadata_.own_partitions.value_or(1), request);
+    return std::make_unique<QueryScan>(reading_, splits_of(reading_->name, metadata_.own_partitions.value_or(1)),
+                                       request);
+  }
+
+  std::optional<DividedScan> divide(const ScanRequest& request, const PartSizes& /*sizes*/) const override {
+    const auto shared = metadata_.own_partitions ? database_->share(query_, request.check) : std::nullopt;
+    if (!shared) return std::nullopt;
+    const auto reading = std::make_shared<Reading>(*reading_);
+    reading->prepare = shared->prepare;
+    DividedScan divided{.held = shared->held};
+    for (const Split& split : splits_of(reading->name, *metadata_.own_partitions)) {
+      divided.parts.push_back({divided.splits++, portable<std::unique_ptr<Scan>(const ScanRequest&)>(
+                                                     start_part, std::shared_ptr<const Reading>(reading), split)});
+    }
+    return divided;
   }
 
  private:
@@ -213,7 +243,9 @@ class QuerySource final : public Source, public HasNoUris {
     }
   }
 
-  std::shared_ptr<Reading> reading_;
+  std::shared_ptr<const JdbcDatabase> database_;
+  std::string query_;
+  std::shared_ptr<Reading> reading_ = std::make_shared<Reading>();
   SourceMetadata metadata_;
 };
 

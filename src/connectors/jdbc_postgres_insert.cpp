@@ -26,7 +26,8 @@ class PostgresInsert final : public JdbcInsert {
         clause_(table.insert_clause(quoted_for_postgres)),
         batch_rows_(batch_rows),
         text_type_(text_type) {
-    connection_->execute("BEGIN");
+    // On a cluster the first row comes only when all tasks have ended.
+    connection_->execute("BEGIN; SET LOCAL idle_in_transaction_session_timeout = 0");
   }
 
   void expect(std::size_t values) override { connection_->prepare(statement_for(values, values), {}); }

@@ -195,10 +195,12 @@ class PartitionSink final : public Sink, public WritesLate {
   Destination destination() const override { return destination_; }
 
   std::shared_ptr<Transaction> begin(const WriteContext& context) const override {
+    return begin_remote(destination_, handle_.options, context);
+  }
+
+  void start_gathering(const WriteContext& context) const override {
     rows_.emplace(std::min(most_gathered_bytes, context.memory_limit / 4));
     check_ = context.check;
-    console_ = &context.console;
-    return begin_remote(destination_, handle_.options, context);
   }
 
   std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<FolderChunk>(layout_); }
@@ -210,12 +212,16 @@ class PartitionSink final : public Sink, public WritesLate {
   void write_files(Transaction& transaction, const ParallelFor& parallel_for) const override {
     const std::vector<GatheredRows::Target> targets = rows_->finish();
     const std::set folders(std::from_range, targets | std::views::transform(&GatheredRows::Target::folder));
-    warn_of_leftovers(destination_, folders, handle_.options, *console_);
-    if (targets.empty()) write_columns(transaction);
     SinkHandle handle = handle_;
     handle.options.set(std::string(partition_types_option), Value(std::string_view(layout_.types_for(folders))));
     parallel_for(targets.size(), [&](std::size_t place) { write_file(transaction, handle, targets[place]); });
     rows_.reset();
+  }
+
+  void complete(Transaction& transaction, Console& console) const override {
+    const std::set<std::string> folders = dynamic_cast<const KnowsFolders&>(transaction).written_folders();
+    warn_of_leftovers(destination_, folders, handle_.options, console);
+    if (folders.empty()) write_columns(transaction);
   }
 
  private:
@@ -272,10 +278,9 @@ class PartitionSink final : public Sink, public WritesLate {
   /// That of one file.
   SinkHandle handle_;
   Destination destination_;
-  // These live from `begin` to the last file.
+  // These live from `start_gathering` to the last file.
   mutable std::optional<GatheredRows> rows_;
   mutable std::function<void()> check_;
-  mutable Console* console_ = nullptr;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <ranges>
@@ -162,6 +163,26 @@ void PostgresConnection::complete_connecting(const std::string& timeout) {
 }
 
 bool PostgresConnection::is_lost() const { return PQstatus(get()) == CONNECTION_BAD; }
+
+std::optional<PostgresAddress> PostgresConnection::settled(PostgresAddress address) const {
+  if (*PQhostaddr(get()) == '\0') return std::nullopt;
+  // Files, such as certificates, are left to each machine.
+  constexpr auto sent = std::to_array<std::string_view>(
+      {"user", "dbname", "options", "sslmode", "sslnegotiation", "gssencmode", "channel_binding", "require_auth"});
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> used(PQconninfo(get()), PQconninfoFree);
+  if (!used) throw std::bad_alloc();
+  for (const PQconninfoOption* option = used.get(); option->keyword; ++option) {
+    if (!option->val || *option->val == '\0') continue;
+    if (std::ranges::contains(sent, option->keyword)) address.parameters_.emplace_back(option->keyword, option->val);
+    if (std::string_view(option->keyword) == "hostaddr")
+      address.parameters_.emplace_back("hostaddr", PQhostaddr(get()));
+  }
+  // Of several hosts, only this one has our snapshot.
+  address.parameters_.emplace_back("host", PQhost(get()));
+  address.parameters_.emplace_back("port", PQport(get()));
+  address.parameters_.emplace_back("password", PQpass(get()));
+  return address;
+}
 
 int PostgresConnection::wait_for(int events) {
   check_();

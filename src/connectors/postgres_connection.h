@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,7 @@ namespace galley {
 /// A database on a server, and how to log in.
 class PostgresAddress {
  public:
+  PostgresAddress() = default;
   /// From `postgresql://…`, as libpq reads it. A `user` or `password` that is not empty overrides the URL's.
   /// No error repeats any of the URL, as a password may be anywhere in a broken one.
   explicit PostgresAddress(const std::string& url, const std::string& user = {}, const std::string& password = {});
@@ -29,6 +31,8 @@ class PostgresAddress {
   const std::string& name() const { return name_; }
   /// libpq's value for `keyword`, or an empty text.
   std::string parameter(std::string_view keyword) const;
+
+  auto wired(this auto& self) { return std::tie(self.parameters_, self.name_); }
 
  private:
   friend class PostgresConnection;
@@ -76,6 +80,9 @@ class PostgresConnection {
   const std::string& name() const { return name_; }
   void set_check(std::function<void()> check) { check_ = std::move(check); }
   bool is_lost() const;
+  /// The address that it was made from, for a process with another environment to reach this very server as this user.
+  /// Nothing if that is a socket of this machine.
+  std::optional<PostgresAddress> settled(PostgresAddress address) const;
 
   /// Runs one statement. If that is a COPY, it only starts.
   PostgresResult query(const std::string& sql, const Parameters& parameters = {});

@@ -72,7 +72,10 @@ class GroupedSource final : public Source {
 
   const SourceMetadata& metadata() const override { return metadata_; }
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
-    return scan_postgres(relation_, question(request));
+    return scan_postgres(*relation_, question(request));
+  }
+  std::optional<DividedScan> divide(const ScanRequest& request, const PartSizes& sizes) const override {
+    return divide_postgres(*relation_, question(request), sizes);
   }
   std::vector<std::string> describe(const ScanRequest& request) const override {
     return lines_for(*relation_, question(request));
@@ -83,13 +86,7 @@ class GroupedSource final : public Source {
   }
 
  private:
-  PostgresQuestion question(ScanRequest request) const {
-    // A range of a key drops whole groups.
-    std::erase_if(request.ranges, [&](const FieldRanges& ranges) { return ranges.field >= keys_.size(); });
-    for (FieldRanges& ranges : request.ranges) ranges.field = aggregation_.keys[ranges.field];
-    request.ranges.insert_range(request.ranges.begin(), aggregation_.ranges);
-    return {std::move(request), aggregation_};
-  }
+  PostgresQuestion question(const ScanRequest& request) const { return PostgresQuestion::of(request, aggregation_); }
 
   Relation relation_;
   PartialAggregation aggregation_;
@@ -117,7 +114,10 @@ class PostgresSource final : public Source {
   }
 
   const SourceMetadata& metadata() const override { return metadata_; }
-  std::unique_ptr<Scan> scan(const ScanRequest& request) const override { return scan_postgres(relation_, {request}); }
+  std::unique_ptr<Scan> scan(const ScanRequest& request) const override { return scan_postgres(*relation_, {request}); }
+  std::optional<DividedScan> divide(const ScanRequest& request, const PartSizes& sizes) const override {
+    return divide_postgres(*relation_, {request}, sizes);
+  }
   std::vector<std::string> describe(const ScanRequest& request) const override {
     return lines_for(*relation_, {request});
   }

@@ -97,6 +97,15 @@ std::unique_ptr<PostgresConnection> connect_to_one(const PostgresShards& shards,
 
 }  // namespace
 
+PostgresQuestion PostgresQuestion::of(ScanRequest request, const std::optional<PartialAggregation>& aggregation) {
+  if (!aggregation) return {std::move(request)};
+  // A range of a key drops whole groups.
+  std::erase_if(request.ranges, [&](const FieldRanges& ranges) { return ranges.field >= aggregation->keys.size(); });
+  for (FieldRanges& ranges : request.ranges) ranges.field = aggregation->keys[ranges.field];
+  request.ranges.insert_range(request.ranges.begin(), aggregation->ranges);
+  return {std::move(request), aggregation};
+}
+
 PostgresRelation::PostgresRelation(const SourceHandle& handle, Console& console)
     : shards(handle.options, handle.path),
       most_connections(positive(handle.options, "connections")),

@@ -10,6 +10,8 @@ namespace galley {
 
 /// What a scan asks of each shard.
 struct PostgresQuestion {
+  /// From a request to the table's source, or to its `grouped` one.
+  static PostgresQuestion of(ScanRequest request, const std::optional<PartialAggregation>& aggregation);
   ScanRequest request;
   /// If it is set, the request has its ranges, and its fields are places among the keys and then the totals.
   std::optional<PartialAggregation> aggregation;

@@ -1,13 +1,14 @@
 #include "connectors/remote_output.h"
 
 #include <algorithm>
-#include <map>
+#include <random>
 #include <ranges>
-#include <set>
 
 #include "connectors/partition_leftovers.h"
 #include "connectors/remote_calls.h"
-#include "connectors/uploads.h"
+#include "connectors/uploaded_files.h"
+#include "data/recipes.h"
+#include "spi/late_writing.h"
 
 namespace galley {
 namespace {
@@ -15,77 +16,124 @@ namespace {
 /// With its final slash. Empty for a name without a folder.
 std::string_view folder_of(std::string_view name) { return name.substr(0, name.rfind('/') + 1); }
 
-/// What the outputs of one statement share.
-struct Statement {
-  explicit Statement(const WriteContext& context) : room(context.memory_limit, context.check) {}
+/// For each file its name, and what its upload has handed over.
+using Receipt = std::map<std::string, std::string>;
 
-  UploadRoom room;
-  std::vector<std::string> published_folders;
-  /// Why an abort failed. The others would only wait as long, to fail alike.
-  std::string failure_of_abort;
+class RemoteAttempt final : public WriteAttempt {
+ public:
+  struct Target {
+    std::string folder;
+    bool is_one_file = false;
+    std::string content_type;
+    Options storage;
+    UploadGroup::Name group;
+  };
+
+  RemoteAttempt(const Target& target, const WriteContext& context)
+      : content_type_(target.content_type),
+        group_(store_of(target.folder, target.storage).group(target.group)),
+        files_(target.folder, target.is_one_file, std::make_shared<UploadingStatement>(context)) {}
+
+  RemoteAttempt(const RemoteAttempt&) = delete;
+  ~RemoteAttempt() override { files_.clear_up(nullptr); }
+
+  File append_to(const std::string& name) override {
+    return files_.append_to(name, [&](const std::string& path) { return group_->upload(path, content_type_); });
+  }
+
+  std::string hand_over() override {
+    files_.complete();
+    const Receipt receipt = awaited(in_background([group = group_, uploads = files_.uploads()] {
+      Receipt all;
+      for (const auto& [name, upload] : uploads) all[name] = upload->hand_over();
+      // Once the driver has cleared up, nobody else would abort them.
+      if (!all.empty()) group->check_open();
+      return all;
+    }));
+    files_.release();
+    return encoded(receipt);
+  }
+
+ private:
+  std::string content_type_;
+  std::shared_ptr<const UploadGroup> group_;
+  UploadedFiles files_;
 };
 
-class RemoteOutput final : public Transaction {
+/// The uploads of every attempt have ids of their own, so its name is not needed.
+std::unique_ptr<WriteAttempt> begin_attempt(const RemoteAttempt::Target& target, const WriteContext& context,
+                                            const std::string& /*name*/) {
+  return std::make_unique<RemoteAttempt>(target, context);
+}
+
+class RemoteOutput final : public Transaction, public KnowsFolders {
  public:
   RemoteOutput(Destination destination, const Options& options, const WriteContext& context)
       : destination_(std::move(destination)),
+        options_(options),
         content_type_(options.text("content_type")),
         store_(store_of(destination_.folder, options)),
-        console_(context.console) {
+        statement_(statement_of(context)),
+        files_(destination_.folder, destination_.is_one_file, statement_) {
     if (std::ranges::any_of(content_type_, [](unsigned char c) { return c < ' '; })) {
       throw Error(Code::script, "the content_type {} holds a control character", shown(content_type_));
     }
-    const auto* const earlier = dynamic_cast<const RemoteOutput*>(context.earlier.get());
-    statement_ = earlier ? earlier->statement_ : std::make_shared<Statement>(context);
     check_destination();
     if (!destination_.overwrite) find_old_parts();
   }
 
   RemoteOutput(const RemoteOutput&) = delete;
-
-  ~RemoteOutput() override {
-    if (is_published_ || files_.empty()) return;
-    std::string& cause = statement_->failure_of_abort;
-    try {
-      if (cause.empty()) abort();
-    } catch (const std::exception& failure) {
-      cause = failure.what();
-    }
-    if (!cause.empty())
-      console_.warn(formatted("unfinished uploads may be left under {}: {}", destination_.folder, cause));
-  }
+  ~RemoteOutput() override { files_.clear_up(group_); }
 
   File append_to(const std::string& name) override {
-    const std::string path = destination_.is_one_file ? destination_.folder : child_of(destination_.folder, name);
-    const std::scoped_lock lock(mutex_);
-    std::shared_ptr<UploadedFile>& file = files_[name];
-    if (!file)
-      file = std::make_shared<UploadedFile>(store_.upload(path, content_type_),
-                                            std::shared_ptr<UploadRoom>(statement_, &statement_->room));
-    return {path, file};
+    return files_.append_to(name, [&](const std::string& path) { return store_.upload(path, content_type_); });
+  }
+
+  Delegation delegate() override {
+    const std::string& folder = destination_.folder;
+    std::random_device chance;
+    const std::string place = child_of(destination_.is_one_file ? std::string(folder_of(folder)) : folder,
+                                       formatted(".galley-{:08x}{:08x}", chance(), chance()));
+    const UploadGroup::Name name = awaited(in_background([&store = store_, place] { return store.open_group(place); }));
+    group_ = store_.group(name);
+    const RemoteAttempt::Target target{folder, destination_.is_one_file, content_type_,
+                                       settled_storage_options(options_), name};
+    return portable<std::unique_ptr<WriteAttempt>(const WriteContext&, const std::string&)>(begin_attempt, target);
+  }
+
+  void adopt(const std::string& receipt) override {
+    for (const auto& [name, handed_over] : decoded<Receipt>(receipt)) {
+      files_.adopt(name, [&](const std::string& path) { return group_->adopt(path, handed_over); });
+    }
+  }
+
+  std::set<std::string> written_folders() const override {
+    std::set<std::string> folders;
+    for (const std::string& name : files_.uploads() | std::views::keys) folders.emplace(folder_of(name));
+    return folders;
   }
 
   void prepare() override {
-    if (destination_.is_one_file && files_.size() != 1) {
-      throw Error(Code::io, "cannot write the file {}: the adapter made {} parts", destination_.folder, files_.size());
+    const UploadedFiles::Uploads& uploads = files_.uploads();
+    if (destination_.is_one_file && uploads.size() != 1) {
+      throw Error(Code::io, "cannot write the file {}: the adapter made {} parts", destination_.folder, uploads.size());
     }
-    for (const auto& file : files_ | std::views::values) file->sync();
-    statement_->room.wait_for_all();
+    files_.complete();
     if (destination_.is_one_file) check_destination();
     stale_ = find_old_parts();
-    std::erase_if(stale_, [&](const std::string& name) { return files_.contains(name); });
+    std::erase_if(stale_, [&](const std::string& name) { return uploads.contains(name); });
   }
 
   /// It is not interrupted, as that would leave old and new parts mixed.
   void commit() override {
-    const std::vector<std::shared_ptr<Upload>> uploads = all_uploads();
+    const std::vector uploads(std::from_range, files_.uploads() | std::views::values);
     std::atomic<std::size_t> published = 0;
     try {
       call_side_by_side(uploads.size(), [&](std::size_t i) {
         uploads[i]->publish();
         ++published;
       });
-      is_published_ = true;
+      files_.release();
       call_side_by_side(stale_.size(), [&](std::size_t i) { store_.remove(child_of(destination_.folder, stale_[i])); });
     } catch (Error& error) {
       error.note(formatted("{} of the {} new files of {} are known to be published, and old ones may be left",
@@ -97,9 +145,9 @@ class RemoteOutput final : public Transaction {
   }
 
  private:
-  std::vector<std::shared_ptr<Upload>> all_uploads() const {
-    return files_ | std::views::transform([](const auto& entry) { return entry.second->upload(); }) |
-           std::ranges::to<std::vector>();
+  static std::shared_ptr<UploadingStatement> statement_of(const WriteContext& context) {
+    const auto* const earlier = dynamic_cast<const RemoteOutput*>(context.earlier.get());
+    return earlier ? earlier->statement_ : std::make_shared<UploadingStatement>(context);
   }
 
   void check_destination() const {
@@ -119,13 +167,13 @@ class RemoteOutput final : public Transaction {
   std::vector<std::string> find_old_parts() const {
     using enum Destination::Replaces;
     if (destination_.is_one_file) return {};
-    const auto written = files_ | std::views::keys | std::views::transform(folder_of) | std::ranges::to<std::set>();
+    const std::set<std::string> written = written_folders();
     const auto list = [&store = store_, folder = destination_.folder, deep = destination_.replaces != parts] {
       return store.list(folder, deep);
     };
     std::vector<std::string> names;
     for (const FileEntry& entry : awaited(in_background(list))) {
-      const std::string_view folder = folder_of(entry.name);
+      const std::string folder(folder_of(entry.name));
       if (entry.is_folder || !destination_.is_part(std::string_view(entry.name).substr(folder.size()))) continue;
       if (destination_.replaces == written_partitions ? !written.contains(folder) : !is_partition_path(folder))
         continue;
@@ -138,32 +186,15 @@ class RemoteOutput final : public Transaction {
     return names;
   }
 
-  /// Goes on for as long as the server answers.
-  void abort() const {
-    constexpr std::chrono::seconds patience{10};
-    const auto aborted = std::make_shared<std::atomic<std::size_t>>(0);
-    const auto all = in_background([uploads = all_uploads(), aborted] {
-      call_side_by_side(uploads.size(), [&](std::size_t i) {
-        uploads[i]->abort();
-        ++*aborted;
-      });
-    });
-    for (std::size_t before = 0; all.wait_for(patience) != std::future_status::ready; before = *aborted) {
-      if (*aborted == before) throw Error(Code::io, "the server does not answer");
-    }
-    all.get();
-  }
-
   Destination destination_;
+  Options options_;
   std::string content_type_;
   const RemoteStore& store_;
-  Console& console_;
-  std::shared_ptr<Statement> statement_;
-
-  std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<UploadedFile>> files_;
+  std::shared_ptr<UploadingStatement> statement_;
+  UploadedFiles files_;
+  /// Null unless tasks write.
+  std::shared_ptr<UploadGroup> group_;
   std::vector<std::string> stale_;
-  bool is_published_ = false;
 };
 
 }  // namespace

@@ -56,6 +56,18 @@ const RemoteStore& store_of(const std::string& path, const Options& options) {
   return remote.is_on_hdfs() ? connected(remote.host, connect_to_hdfs) : connected(s3_settings(options), connect_to_s3);
 }
 
+Options settled_storage_options(const Options& options) {
+  const S3Settings settings = s3_settings(options);
+  Options sent;
+  const auto set = [&](const char* name, std::string_view text) { sent.set(name, Value(text)); };
+  set("access_key", settings.access_key);
+  set("secret_key", settings.secret_key);
+  set("session_token", settings.session_token);
+  set("endpoint", settings.endpoint);
+  set("region", settings.region);
+  return sent;
+}
+
 std::vector<OptionSpec> with_storage_options(std::vector<OptionSpec> options) {
   options.append_range(std::vector<OptionSpec>{
       {.name = "access_key",

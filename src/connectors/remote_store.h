@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -23,6 +24,32 @@ class Upload {
   virtual void publish() = 0;
   /// Removes what was sent, unless it was published. Parts that are still on their way fail.
   virtual void abort() = 0;
+  /// All parts have been sent. Gives what `UploadGroup::adopt` needs.
+  virtual std::string hand_over() = 0;
+};
+
+/// The uploads that the tasks of a cluster make for one output. The store keeps track of them, so that the driver finds
+/// even those of attempts that it never hears of. It does nothing by being destroyed, and its uploads may outlast it.
+class UploadGroup {
+ public:
+  /// By which every process finds the same group.
+  struct Name {
+    /// A hidden name that nothing else has, in a folder that all the files are in or below.
+    std::string place;
+    std::string id;
+  };
+
+  virtual ~UploadGroup() = default;
+
+  // For a task.
+  virtual std::unique_ptr<Upload> upload(const std::string& path, const std::string& content_type) const = 0;
+  /// It is an error if the group has been closed. If not, closing will find all uploads that have sent a part so far.
+  virtual void check_open() const = 0;
+
+  // For the driver.
+  virtual std::unique_ptr<Upload> adopt(const std::string& path, const std::string& handed_over) = 0;
+  /// Aborts the uploads that were not adopted. The others must be over. It calls `progress` as the server answers.
+  virtual void close(const std::function<void()>& progress) const = 0;
 };
 
 class RemoteStore {
@@ -47,12 +74,18 @@ class RemoteStore {
 
   /// The store must outlast it.
   virtual std::unique_ptr<Upload> upload(const std::string& path, const std::string& content_type) const = 0;
+  virtual UploadGroup::Name open_group(const std::string& place) const = 0;
+  virtual std::unique_ptr<UploadGroup> group(const UploadGroup::Name& name) const = 0;
   virtual void remove(const std::string& path) const = 0;
 };
 
 /// The store of a remote path, reached as the options say. It is made when first asked for, and lasts as long as the
 /// process.
 const RemoteStore& store_of(const std::string& path, const Options& options);
+
+/// Just the options of storage, with the endpoint and the region that this process's environment gives, for another
+/// process.
+Options settled_storage_options(const Options& options);
 
 struct S3Settings {
   /// Both or neither.

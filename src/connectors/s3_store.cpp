@@ -1,27 +1,16 @@
-#include <arrow/filesystem/s3fs.h>
+#include "connectors/s3_store.h"
+
 #include <arrow/io/interfaces.h>
 #include <arrow/util/key_value_metadata.h>
 #include <aws/core/client/RetryStrategy.h>
-#include <aws/core/utils/stream/PreallocatedStreamBuf.h>
-#include <aws/s3/S3Client.h>
-#include <aws/s3/model/AbortMultipartUploadRequest.h>
-#include <aws/s3/model/CompleteMultipartUploadRequest.h>
-#include <aws/s3/model/CreateMultipartUploadRequest.h>
 #include <aws/s3/model/DeleteObjectRequest.h>
 #include <aws/s3/model/ListObjectsV2Request.h>
-#include <aws/s3/model/UploadPartRequest.h>
 
 #include <cstdlib>
-#include <mutex>
 #include <random>
 
 #include "base/unicode.h"
-#include "connectors/arrow_store.h"
-#include "connectors/remote_path.h"
 
-// Arrow's file system finds the keys, lists folders and reads. The rest goes to the AWS client that Arrow is built on:
-// Arrow's stream sends its last part only as it publishes, and cannot be aborted once that has failed; its delete
-// leaves a marker for the folder; and it cannot list by the start of a name.
 namespace galley {
 namespace {
 
@@ -105,167 +94,72 @@ Aws::S3::S3Client client_like(const arrow::fs::S3FileSystem& system) {
   return {options.credentials_provider, nullptr, settings};
 }
 
-template <class Request>
-Request request_for(const std::string& path) {
-  const RemotePath remote(path);
-  Request request;
-  request.SetBucket(remote.host);
-  request.SetKey(remote.key);
-  return request;
-}
-
-class S3Store final : public ArrowStore {
- public:
-  S3Store(const std::shared_ptr<arrow::fs::S3FileSystem>& system, S3Settings settings)
-      : ArrowStore(system), client(client_like(*system)), settings_(std::move(settings)) {
-    if (settings_.endpoint.empty()) settings_.endpoint = "AWS in " + system->region();
-  }
-
-  std::string inner(const std::string& path) const override {
-    const RemotePath remote(path);
-    return remote.key.empty() ? remote.host : child_of(remote.host, remote.key);
-  }
-
-  Error failure(std::string_view action, const std::string& path, std::string cause) const override {
-    // A server may quote the request.
-    for (const std::string& secret : {settings_.secret_key, settings_.session_token, settings_.access_key}) {
-      if (secret.empty()) continue;
-      for (auto at = cause.find(secret); at != std::string::npos; at = cause.find(secret, at + 3)) {
-        cause.replace(at, secret.size(), "***");
-      }
-    }
-    // Arrow begins with the key and the bucket once more.
-    constexpr std::string_view lead = "AWS Error ";
-    if (const auto at = cause.find(lead); at != std::string::npos) cause.erase(0, at + lead.size());
-    const bool is_refused = cause.contains("ACCESS") || cause.contains("Access") || cause.contains("SIGNATURE");
-    return Error(Code::io, "cannot {} {} at {}: {}", action, path, settings_.endpoint, trimmed(from_utf8_lossy(cause)))
-        .hint(is_refused ? "are access_key, secret_key and region right, and do the keys have the permission?" : "");
-  }
-
-  template <class Outcome>
-  auto result_of(std::string_view action, const std::string& path, Outcome outcome) const {
-    if (outcome.IsSuccess()) return outcome.GetResultWithOwnership();
-    const auto& error = outcome.GetError();
-    const auto status = static_cast<int>(error.GetResponseCode());
-    throw failure(action, path,
-                  status > 0 ? formatted("HTTP {} {}: {}", status, error.GetExceptionName(), error.GetMessage())
-                             : error.GetMessage());
-  }
-
-  std::optional<FileEntry> status(const std::string& path) const override {
-    std::optional<FileEntry> entry = ArrowStore::status(path);
-    if (entry) return entry;
-    // Keys that may see only a part of a bucket get no answer here.
-    const auto bucket = system().GetFileInfo(RemotePath(path).host);
-    if (bucket.ok() && !bucket->IsDirectory()) throw failure("find", path, "there is no such bucket");
-    return std::nullopt;
-  }
-
-  std::vector<FileEntry> list_starting(const std::string& start) const override {
-    const RemotePath remote(start);
-    model::ListObjectsV2Request request;
-    request.SetBucket(remote.host);
-    request.SetPrefix(remote.key);
-    std::vector<FileEntry> entries;
-    while (true) {
-      const auto page = result_of("list", start, client.ListObjectsV2(request));
-      for (const model::Object& object : page.GetContents()) {
-        if (!object.GetKey().starts_with(remote.key) || object.GetKey().ends_with('/')) continue;
-        entries.push_back(
-            {object.GetKey().substr(remote.key.size()), false, static_cast<std::uint64_t>(object.GetSize())});
-      }
-      if (!page.GetIsTruncated()) return entries;
-      const std::string& next = page.GetNextContinuationToken();
-      if (next.empty() || next == request.GetContinuationToken())
-        throw failure("list", start, "the listing breaks off");
-      request.SetContinuationToken(next);
-    }
-  }
-
-  Version version(const std::string& path) const override {
-    const auto file = checked("read", path, system().OpenInputFile(inner(path)));
-    const auto metadata = checked("read", path, file->ReadMetadata());
-    return {static_cast<std::uint64_t>(checked("read", path, file->GetSize())), metadata->Get("ETag").ValueOr("")};
-  }
-
-  std::unique_ptr<Upload> upload(const std::string& path, const std::string& content_type) const override;
-
-  void remove(const std::string& path) const override {
-    result_of("remove", path, client.DeleteObject(request_for<model::DeleteObjectRequest>(path)));
-  }
-
-  const Aws::S3::S3Client client;
-
- private:
-  S3Settings settings_;
-};
-
-class S3Upload final : public Upload {
- public:
-  S3Upload(const S3Store& store, std::string path, std::string content_type)
-      : store_(store), path_(std::move(path)), content_type_(std::move(content_type)) {}
-
-  void send(int part, std::string_view bytes) override {
-    constexpr int max_parts = 10'000;
-    if (part >= max_parts) throw store_.failure("write", path_, "it has too many parts").hint("write more partitions");
-    auto request = request_for<model::UploadPartRequest>(path_);
-    request.SetUploadId(started());
-    request.SetPartNumber(part + 1);
-    request.SetContentLength(std::ssize(bytes));
-    // The stream only reads.
-    Aws::Utils::Stream::PreallocatedStreamBuf body(reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data())),
-                                                   bytes.size());
-    request.SetBody(std::make_shared<Aws::IOStream>(&body));
-    const auto result = store_.result_of("write", path_, store_.client.UploadPart(request));
-    const std::scoped_lock lock(mutex_);
-    if (part >= std::ssize(parts_)) parts_.resize(part + 1);
-    parts_[part].WithPartNumber(part + 1).SetETag(result.GetETag());
-  }
-
-  void publish() override {
-    const std::scoped_lock lock(mutex_);
-    auto request = request_for<model::CompleteMultipartUploadRequest>(path_);
-    request.SetUploadId(id_);
-    request.SetMultipartUpload(model::CompletedMultipartUpload().WithParts(parts_));
-    store_.result_of("write", path_, store_.client.CompleteMultipartUpload(request));
-    is_over_ = true;
-  }
-
-  void abort() override {
-    const std::scoped_lock lock(mutex_);
-    if (std::exchange(is_over_, true) || id_.empty()) return;
-    auto request = request_for<model::AbortMultipartUploadRequest>(path_);
-    request.SetUploadId(id_);
-    auto outcome = store_.client.AbortMultipartUpload(request);
-    if (outcome.IsSuccess() || outcome.GetError().GetResponseCode() == Aws::Http::HttpResponseCode::NOT_FOUND) return;
-    store_.result_of("abort the upload of", path_, std::move(outcome));
-  }
-
- private:
-  /// The upload's id.
-  std::string started() {
-    const std::scoped_lock lock(mutex_);
-    if (is_over_) throw store_.failure("write", path_, "it was given up");
-    if (!id_.empty()) return id_;
-    auto request = request_for<model::CreateMultipartUploadRequest>(path_);
-    request.SetContentType(content_type_);
-    id_ = store_.result_of("write", path_, store_.client.CreateMultipartUpload(request)).GetUploadId();
-    return id_;
-  }
-
-  const S3Store& store_;
-  std::string path_, content_type_;
-  std::mutex mutex_;
-  std::string id_;
-  std::vector<model::CompletedPart> parts_;
-  bool is_over_ = false;
-};
-
-std::unique_ptr<Upload> S3Store::upload(const std::string& path, const std::string& content_type) const {
-  return std::make_unique<S3Upload>(*this, path, content_type);
-}
-
 }  // namespace
+
+S3Store::S3Store(const std::shared_ptr<arrow::fs::S3FileSystem>& system, S3Settings settings)
+    : ArrowStore(system), client(client_like(*system)), settings_(std::move(settings)) {
+  if (settings_.endpoint.empty()) settings_.endpoint = "AWS in " + system->region();
+}
+
+std::string S3Store::inner(const std::string& path) const {
+  const RemotePath remote(path);
+  return remote.key.empty() ? remote.host : child_of(remote.host, remote.key);
+}
+
+Error S3Store::failure(std::string_view action, const std::string& path, std::string cause) const {
+  // A server may quote the request.
+  for (const std::string& secret : {settings_.secret_key, settings_.session_token, settings_.access_key}) {
+    if (secret.empty()) continue;
+    for (auto at = cause.find(secret); at != std::string::npos; at = cause.find(secret, at + 3)) {
+      cause.replace(at, secret.size(), "***");
+    }
+  }
+  // Arrow begins with the key and the bucket once more.
+  constexpr std::string_view lead = "AWS Error ";
+  if (const auto at = cause.find(lead); at != std::string::npos) cause.erase(0, at + lead.size());
+  const bool is_refused = cause.contains("ACCESS") || cause.contains("Access") || cause.contains("SIGNATURE");
+  return Error(Code::io, "cannot {} {} at {}: {}", action, path, settings_.endpoint, trimmed(from_utf8_lossy(cause)))
+      .hint(is_refused ? "are access_key, secret_key and region right, and do the keys have the permission?" : "");
+}
+
+std::optional<FileEntry> S3Store::status(const std::string& path) const {
+  std::optional<FileEntry> entry = ArrowStore::status(path);
+  if (entry) return entry;
+  // Keys that may see only a part of a bucket get no answer here.
+  const auto bucket = system().GetFileInfo(RemotePath(path).host);
+  if (bucket.ok() && !bucket->IsDirectory()) throw failure("find", path, "there is no such bucket");
+  return std::nullopt;
+}
+
+std::vector<FileEntry> S3Store::list_starting(const std::string& start) const {
+  const RemotePath remote(start);
+  model::ListObjectsV2Request request;
+  request.SetBucket(remote.host);
+  request.SetPrefix(remote.key);
+  std::vector<FileEntry> entries;
+  while (true) {
+    const auto page = result_of("list", start, client.ListObjectsV2(request));
+    for (const model::Object& object : page.GetContents()) {
+      if (!object.GetKey().starts_with(remote.key) || object.GetKey().ends_with('/')) continue;
+      entries.push_back(
+          {object.GetKey().substr(remote.key.size()), false, static_cast<std::uint64_t>(object.GetSize())});
+    }
+    if (!page.GetIsTruncated()) return entries;
+    const std::string& next = page.GetNextContinuationToken();
+    if (next.empty() || next == request.GetContinuationToken()) throw failure("list", start, "the listing breaks off");
+    request.SetContinuationToken(next);
+  }
+}
+
+RemoteStore::Version S3Store::version(const std::string& path) const {
+  const auto file = checked("read", path, system().OpenInputFile(inner(path)));
+  const auto metadata = checked("read", path, file->ReadMetadata());
+  return {static_cast<std::uint64_t>(checked("read", path, file->GetSize())), metadata->Get("ETag").ValueOr("")};
+}
+
+void S3Store::remove(const std::string& path) const {
+  result_of("remove", path, client.DeleteObject(request_for<model::DeleteObjectRequest>(path)));
+}
 
 std::unique_ptr<const RemoteStore> connect_to_s3(const S3Settings& settings) {
   // Arrow's log would go to standard output, with the requests in it.

@@ -59,8 +59,6 @@ class UploadedFile final : public File::Remote {
   UploadedFile(std::shared_ptr<Upload> upload, std::shared_ptr<UploadRoom> room)
       : upload_(std::move(upload)), room_(std::move(room)) {}
 
-  const std::shared_ptr<Upload>& upload() const { return upload_; }
-
   std::uint64_t size() const override { return size_; }
   std::size_t read_at(std::uint64_t offset, std::span<char> into) const override;
   void write(std::string_view bytes) override;

@@ -14,6 +14,8 @@
 #include <set>
 
 #include "base/error.h"
+#include "data/recipes.h"
+#include "exec/attempts.h"
 
 // Every step that makes, publishes or removes a workspace holds the destination's `PathLock`. Writing the parts does
 // not, so runs wait for each other only briefly.
@@ -170,7 +172,42 @@ StagedFolder::~StagedFolder() {
   if (!published_) abort();
 }
 
-File StagedFolder::append_to(const std::string& name) {
+File StagedFolder::append_to(const std::string& name) { return File::append_to(staged_path(name)); }
+
+Transaction::Delegation StagedFolder::delegate() {
+  attempts_ = open_attempts(workspace_);
+  // So the parts get the group and the access lists that they would get in `staging_`.
+  copy_attributes(staging_, attempts_);
+  return portable<std::unique_ptr<WriteAttempt>(const WriteContext&, const std::string&)>(begin_attempt, attempts_,
+                                                                                          folder());
+}
+
+void StagedFolder::adopt(const std::string& receipt) {
+  for (const auto& [name, path, size] : decoded<std::vector<AttemptedFile>>(receipt)) {
+    const std::string written = attempts_ + '/' + path;
+    struct stat status{};
+    if (::lstat(written.c_str(), &status) != 0)
+      throw system_error("find what a task has written for", folder() + '/' + name);
+    if (std::cmp_not_equal(status.st_size, size)) {
+      throw Error(Code::io, "cannot write {}/{}: it has {} bytes, but a task has written {}", folder(), name,
+                  status.st_size, size);
+    }
+    const std::string staged = staged_path(name);
+    require(inode_of(staged) == 0, "two tasks wrote one file");
+    move_entry(written, staged);
+  }
+}
+
+std::set<std::string> StagedFolder::written_folders() const {
+  std::set<std::string> folders;
+  for (const std::string& subfolder : subfolders_) {
+    if (!has_any_below(subfolders_, subfolder)) folders.insert(subfolder.substr(1) + '/');
+  }
+  return folders;
+}
+
+/// Makes the folders on the way.
+std::string StagedFolder::staged_path(const std::string& name) {
   const std::string path = '/' + name;
   for (std::size_t end = 0; (end = path.find('/', end + 1)) != std::string::npos;) {
     const std::string subfolder = path.substr(0, end);
@@ -179,7 +216,7 @@ File StagedFolder::append_to(const std::string& name) {
       throw system_error("create", folder() + subfolder);
     }
   }
-  return File::append_to(staging_ + path);
+  return staging_ + path;
 }
 
 void StagedFolder::prepare() {
@@ -313,6 +350,7 @@ void StagedFolder::close_workspace() {
 /// Removes a workspace, ours or a killed run's. If it holds the folder that was swapped out, then what other programs
 /// put there after its entries were linked is moved to the new one first.
 void StagedFolder::discard(const std::string& workspace) const {
+  close_attempts(workspace);
   for (const FolderEntry& held : list_entries(workspace)) {
     const std::string path = workspace + '/' + held.name;
     if (held.name != std::to_string(inode_of(path)) || !folder_exists(folder())) continue;

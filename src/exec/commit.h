@@ -6,7 +6,7 @@
 
 #include "exec/folder_tree.h"
 #include "exec/replaced_parts.h"
-#include "spi/sink.h"
+#include "spi/late_writing.h"
 
 namespace galley {
 
@@ -17,7 +17,7 @@ namespace galley {
 /// new. That cannot be done if the file system cannot swap or link, the folder is or holds a mount point, it or its
 /// parent is not ours to replace, or another run is writing inside it. Then the parts appear one by one, each
 /// complete, and stale ones are deleted last.
-class StagedFolder final : public Transaction {
+class StagedFolder final : public Transaction, public KnowsFolders {
  public:
   /// Creates the folders above the destination, and clears away what killed runs left for it.
   explicit StagedFolder(Destination destination);
@@ -34,7 +34,13 @@ class StagedFolder final : public Transaction {
   /// Of two data sets of which one is inside the other, commit the inner first.
   void commit() override;
 
+  Delegation delegate() override;
+  /// Moves the attempt's files to `staging`.
+  void adopt(const std::string& receipt) override;
+  std::set<std::string> written_folders() const override;
+
  private:
+  std::string staged_path(const std::string& name);
   ReplacedParts checked_parts() const;
   void check_names_are_free(const std::vector<std::string>& parts, const ReplacedParts& old) const;
   void check_file() const;
@@ -54,6 +60,8 @@ class StagedFolder final : public Transaction {
   /// Its `flock` tells other runs that this one is alive.
   FolderHandle workspace_handle_;
   std::string staging_;
+  /// Beside `staging_`, once tasks may write.
+  std::string attempts_;
   std::mutex mutex_;
   /// Those that were made in `staging_`, each as `/day=1` and so before those below it.
   Paths subfolders_;

@@ -27,7 +27,9 @@ class Parts {
         transaction_(transaction),
         morsels_are_parts_(morsels_are_parts),
         writers_(static_cast<std::size_t>(partitions)),
-        lanes_(job) {}
+        lanes_(job) {
+    if (late_) late_->start_gathering({job.console(), [&job] { job.check(); }, job.settings().memory_limit});
+  }
 
   const Sink& sink() const { return sink_; }
   std::size_t size() const { return writers_.size(); }
@@ -66,9 +68,7 @@ class Parts {
       writer(partitions[at]).finish(data_set_is_empty);
       writers_[partitions[at]].reset();
     });
-    if (const auto* late = dynamic_cast<const WritesLate*>(&sink_)) {
-      late->write_files(transaction_, std::bind_front(&Job::parallel_for, &job_));
-    }
+    if (late_) late_->write_files(transaction_, std::bind_front(&Job::parallel_for, &job_));
   }
 
  private:
@@ -80,6 +80,7 @@ class Parts {
 
   Job& job_;
   const Sink& sink_;
+  const WritesLate* const late_ = dynamic_cast<const WritesLate*>(&sink_);
   Transaction& transaction_;
   bool morsels_are_parts_;
   std::vector<std::unique_ptr<PartWriter>> writers_;
@@ -137,6 +138,7 @@ void write_parts(Job& job, const Node& plan, const Sink& sink, std::int32_t part
   Parts parts(job, sink, partitions, transaction, morsels_are_partitions(plan, plan.columns.back().id));
   job.run(plan, [&](std::size_t morsel) { return std::make_unique<WriteInlet>(parts, morsel); });
   parts.finish(parts.all(), parts.with_rows().empty());
+  write_the_rest(job, sink, {}, false, transaction);
 }
 
 std::vector<std::int32_t> write_parts_with_rows(Job& job, const Node& plan, const Sink& sink, std::int32_t partitions,
@@ -148,9 +150,10 @@ std::vector<std::int32_t> write_parts_with_rows(Job& job, const Node& plan, cons
   return written;
 }
 
-void write_empty_parts(Job& job, const Sink& sink, const std::vector<std::int32_t>& partitions, bool data_set_is_empty,
-                       Transaction& transaction) {
-  Parts(job, sink, partitions.back() + 1, transaction, false).finish(partitions, data_set_is_empty);
+void write_the_rest(Job& job, const Sink& sink, const std::vector<std::int32_t>& empty, bool data_set_is_empty,
+                    Transaction& transaction) {
+  if (!empty.empty()) Parts(job, sink, empty.back() + 1, transaction, false).finish(empty, data_set_is_empty);
+  if (const auto* late = dynamic_cast<const WritesLate*>(&sink)) late->complete(transaction, job.console());
 }
 
 }  // namespace galley

@@ -194,7 +194,7 @@ Output output_for(const Rel& query, const std::string& path, std::vector<Argumen
   const ExprPtr partition = constant(Value(0));
   columns.push_back({new_column("partition", partition->type), partition});
   Output output(project_only(query, std::move(columns)), adapter, std::move(handle));
-  output.has_free_parts = !output.handle.is_one_file;
+  output.has_free_parts = !output.sink->destination().is_one_file;
   return output;
 }
 
