@@ -37,6 +37,9 @@ class CsvParser final : public RecordParser {
     return parse_csv_block(text, limit, layout_);
   }
   bool spans_lines() const override { return true; }
+  std::optional<std::uint64_t> find_record(const TextBoundary& boundary) const override {
+    return find_csv_record(boundary, layout_);
+  }
 
   Batch convert(Batch records) const override {
     const std::vector<Vector> fields = std::exchange(records.columns, {});

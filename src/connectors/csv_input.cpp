@@ -48,6 +48,14 @@ CsvFormat format_of(const Options& options) {
   return format;
 }
 
+StartReading fields_reading(const CsvFormat& format, const std::vector<JsonType>& columns,
+                            const std::vector<std::size_t>& fields) {
+  std::vector<JsonType> wanted;
+  wanted.reserve(fields.size());
+  for (const std::size_t field : fields) wanted.push_back(columns[field]);
+  return csv_reading(format, std::move(wanted));
+}
+
 class CsvSource final : public FlatSource {
  public:
   CsvSource(const SourceHandle& handle, InputFiles files, const FileModel* model, Console& console)
@@ -72,21 +80,16 @@ class CsvSource final : public FlatSource {
     fields.reserve(columns_.size());
     for (const JsonType& column : columns_) fields.push_back({column.path, Type::of(column.text.sql)});
     declare(handle, std::move(fields));
-  }
-
-  std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
-    for (const std::size_t field : request.fields) {
-      if (const std::optional<std::string> doubt = doubt_about(field)) console_.warn(*doubt);
-    }
-    return FlatSource::scan(request);
+    reading_ = portable<ReadFields>(fields_reading, format_, columns_);
   }
 
  private:
-  StartReading reading(const std::vector<std::size_t>& fields) const override {
-    std::vector<JsonType> wanted;
-    wanted.reserve(fields.size());
-    for (const std::size_t field : fields) wanted.push_back(columns_[field]);
-    return csv_reading(format_, std::move(wanted));
+  Portable<ReadFields> reading() const override { return reading_; }
+
+  void warn_of_fields(const std::vector<std::size_t>& fields) const override {
+    for (const std::size_t field : fields) {
+      if (const std::optional<std::string> doubt = doubt_about(field)) console_.warn(*doubt);
+    }
   }
 
   /// Those that are asked for, or else those of all files.
@@ -188,6 +191,7 @@ class CsvSource final : public FlatSource {
   std::vector<JsonType> columns_;
   std::vector<TypeEvidence> evidence_;
   TypeEvidence::Setting setting_;
+  Portable<ReadFields> reading_;
 };
 
 }  // namespace

@@ -46,9 +46,7 @@ class LocalFiles final : public FileSystem {
   InputFiles list_below(const std::string& folder) const override { return FileSearch(*this, folder, "").files; }
 
   std::shared_ptr<const InputFile> file(const std::string& path, const FileEntry& /*entry*/) const override {
-    struct stat status{};
-    if (::stat(path.c_str(), &status) != 0) throw system_error("read", path);
-    return std::make_shared<const InputFile>(path, status.st_size);
+    return InputFile::listed(path);
   }
 };
 
@@ -62,7 +60,8 @@ bool is_hidden_path(std::string_view path) {
 
 class RemoteFiles final : public FileSystem {
  public:
-  explicit RemoteFiles(const RemoteStore& store) : store_(store) {}
+  RemoteFiles(const std::string& path, const Options& options)
+      : store_(store_of(path, options)), storage_(std::make_shared<const Options>(settled_storage_options(options))) {}
 
   bool is_remote() const override { return true; }
 
@@ -83,7 +82,8 @@ class RemoteFiles final : public FileSystem {
   }
 
   std::shared_ptr<const InputFile> file(const std::string& path, const FileEntry& entry) const override {
-    return std::make_shared<const InputFile>(std::make_shared<RemoteObject>(store_, path, entry.size));
+    const FileVersion version{.path = path, .size = entry.size, .storage = storage_};
+    return std::make_shared<const InputFile>(std::make_shared<RemoteObject>(store_, version));
   }
 
  private:
@@ -111,6 +111,7 @@ class RemoteFiles final : public FileSystem {
   }
 
   const RemoteStore& store_;
+  std::shared_ptr<const Options> storage_;
 };
 
 }  // namespace
@@ -122,11 +123,11 @@ bool FileEntry::is_hidden() const {
 Location locate(std::string_view path, const Options& options) {
   if (!is_remote_path(path)) return {std::make_shared<LocalFiles>(), local_path(path)};
   std::string normal = RemotePath(path).normal();
-  return {std::make_shared<RemoteFiles>(store_of(normal, options)), std::move(normal)};
+  return {std::make_shared<RemoteFiles>(normal, options), std::move(normal)};
 }
 
 InputFiles list_starting(const std::string& start, const Options& options) {
-  return RemoteFiles(store_of(start, options)).list_starting(start);
+  return RemoteFiles(start, options).list_starting(start);
 }
 
 std::string child_of(const std::string& folder, std::string_view name) {

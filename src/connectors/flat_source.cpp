@@ -9,6 +9,12 @@
 
 namespace galley {
 
+void Wire<ColumnNames>::put(Encoder& out, const ColumnNames& names) { out.put(names.list()); }
+
+void Wire<ColumnNames>::fill(Decoder& in, ColumnNames& names) {
+  names = ColumnNames(in.get<std::vector<std::string>>());
+}
+
 std::vector<OptionSpec> FlatSource::with_common_options(std::vector<OptionSpec> options) {
   using enum OptionSpec::Takes;
   options.append_range(std::vector<OptionSpec>{
@@ -85,7 +91,13 @@ void FlatSource::declare(const SourceHandle& handle, std::vector<Field> fields) 
 }
 
 std::unique_ptr<Scan> FlatSource::scan(const ScanRequest& request) const {
-  return scan_text(texts_, reading(request.fields), text_split_bytes, console_);
+  warn_of_fields(request.fields);
+  return scan_text(texts_, reading()(request.fields), text_split_bytes, console_);
+}
+
+std::optional<DividedFiles> FlatSource::divide_files(const ScanRequest& request, const PartSizes& sizes) const {
+  warn_of_fields(request.fields);
+  return divide_text(texts_, reading(), text_split_bytes, sizes, console_);
 }
 
 FieldStatistics FlatSource::statistics(std::size_t field) const {
@@ -94,7 +106,7 @@ FieldStatistics FlatSource::statistics(std::size_t field) const {
   if (known) return *known;
   std::vector<Vector> pieces;
   try {
-    sample_text(texts_, reading({field}), sampling_, [&](const Batch& batch) {
+    sample_text(texts_, reading()({field}), sampling_, [&](const Batch& batch) {
       if (batch.rows > 0) pieces.push_back(batch.columns[0]);
     });
   } catch (const Error&) {

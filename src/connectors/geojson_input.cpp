@@ -85,6 +85,9 @@ class GeoJsonParser final : public RecordParser {
   }
 
   bool spans_lines() const override { return true; }
+  std::optional<std::uint64_t> find_record(const TextBoundary& boundary) const override {
+    return find_json_record(boundary, *this);
+  }
 
   Batch convert(Batch records) const override {
     Batch features =
@@ -110,6 +113,16 @@ class GeoJsonParser final : public RecordParser {
   std::vector<Provenance> wanted_;
 };
 
+StartReading geojson_reading(const std::shared_ptr<const ObjectTypes>& types,
+                             const std::vector<Provenance>& provenances, const std::vector<std::size_t>& fields) {
+  std::vector<Provenance> wanted;
+  wanted.reserve(fields.size());
+  for (const std::size_t field : fields) wanted.push_back(provenances[field]);
+  return [types, wanted](TextWindow& window) {
+    return std::make_shared<GeoJsonParser>(start_geojson(window), types, wanted);
+  };
+}
+
 void add_families(std::set<RecordType>& families, const Geometry& geometry) {
   if (const std::optional<RecordType> family = family_of(geometry.form)) {
     families.insert(*family);
@@ -125,7 +138,7 @@ class GeoJsonSource final : public FlatSource {
     sampling_.notices_wrong_starts = false;
     std::array evidence{JsonEvidence(spelling_), JsonEvidence(spelling_)};
     std::set<RecordType> families;
-    sample(reading({}), [&](const Batch& features) {
+    sample(geojson_reading(nullptr, {}, {}), [&](const Batch& features) {
       TextArena arena;
       for (const Part part : {properties_part, id_part}) {
         for_each_json_object(only(features, part), arena, [&](JsonCursor& cursor) { evidence[part].add(cursor); });
@@ -202,14 +215,7 @@ class GeoJsonSource final : public FlatSource {
     return fields;
   }
 
-  StartReading reading(const std::vector<std::size_t>& fields) const override {
-    std::vector<Provenance> wanted;
-    wanted.reserve(fields.size());
-    for (const std::size_t field : fields) wanted.push_back(provenances_[field]);
-    return [types = types_, wanted](TextWindow& window) {
-      return std::make_shared<GeoJsonParser>(start_geojson(window), types, wanted);
-    };
-  }
+  Portable<ReadFields> reading() const override { return portable<ReadFields>(geojson_reading, types_, provenances_); }
 
   std::shared_ptr<const ObjectTypes> types_;
   /// One for each field.

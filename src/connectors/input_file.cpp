@@ -1,5 +1,8 @@
 #include "connectors/input_file.h"
 
+#include <sys/stat.h>
+
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <ranges>
@@ -9,6 +12,7 @@
 #include "connectors/paths.h"
 #include "connectors/remote_object.h"
 #include "connectors/remote_path.h"
+#include "connectors/remote_store.h"
 
 namespace galley {
 namespace {
@@ -59,7 +63,33 @@ std::string size_text(std::uint64_t bytes) {
   return formatted("{:.3g} {}", amount, units[unit]);
 }
 
+void link_in_order(const InputFiles& files) {
+  for (const auto& [file, next] : files | std::views::pairwise) file->precede(*next);
+}
+
+FileVersion local_version(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) throw system_error("read", path);
+  return {path, static_cast<std::uint64_t>(status.st_size),
+          formatted("{}.{}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec)};
+}
+
 }  // namespace
+
+std::shared_ptr<const InputFile> InputFile::listed(const std::string& path) {
+  const auto file = std::make_shared<InputFile>(local_version(path));
+  file->is_pinned_ = false;
+  return file;
+}
+
+InputFile::InputFile(const FileVersion& version) : path_(version.path), size_(version.size) {
+  if (version.storage) {
+    remote_ = std::make_shared<RemoteObject>(store_of(path_, *version.storage), version);
+  } else {
+    tag_ = version.tag;
+    is_pinned_ = true;
+  }
+}
 
 InputFile::InputFile(std::shared_ptr<RemoteObject> remote)
     : path_(remote->path()), size_(remote->size()), remote_(std::move(remote)) {}
@@ -73,7 +103,37 @@ std::string InputFile::uri() const {
 std::shared_ptr<const File> InputFile::open() const {
   const std::scoped_lock lock(mutex_);
   if (loss_) throw Error(*loss_);
-  return held_ ? held_ : std::make_shared<const File>(remote_ ? open_remote(remote_) : File::open(path_));
+  if (held_) return held_;
+  if (remote_) return std::make_shared<const File>(open_remote(remote_));
+  // The look before it explains a file that is missing, and the one after it finds one that was just replaced.
+  check_version();
+  auto file = std::make_shared<const File>(File::open(path_));
+  check_version();
+  return file;
+}
+
+FileVersion InputFile::version() const { return remote_ ? remote_->version() : FileVersion{path_, size_, tag_}; }
+
+FileVersion InputFile::current_version() const {
+  if (!remote_) return local_version(path_);
+  if (size_ > 0) remote_->check_version(true);
+  return remote_->version();
+}
+
+void InputFile::check_version() const try {
+  if (!is_pinned_) return;
+  const FileVersion now = local_version(path_);
+  if (now.size != size_ || now.tag != tag_) {
+    throw Error(Code::io, "cannot read {}: it has changed since it was found", path_);
+  }
+} catch (Error& error) {
+  error.hint("every executor must find the driver's file under this path, with the same size and time of change");
+  throw;
+}
+
+bool InputFile::is_only_here() const {
+  const std::scoped_lock lock(mutex_);
+  return held_ || loss_ || path_ == "/dev/stdin" || path_.starts_with("/dev/fd/") || path_.starts_with("/proc/");
 }
 
 void InputFile::precede(const InputFile& next) const {
@@ -111,8 +171,15 @@ void InputFile::hold_if_in(const std::string& folder) const {
   held_ = std::make_shared<const File>(File::open(path_));
 }
 
+InputFiles files_of(const std::vector<FileVersion>& versions) {
+  InputFiles files;
+  for (const FileVersion& version : versions) files.push_back(std::make_shared<InputFile>(version));
+  link_in_order(files);
+  return files;
+}
+
 FileSource::FileSource(InputFiles files) : files_(std::move(files)) {
-  for (const auto& [file, next] : files_ | std::views::pairwise) file->precede(*next);
+  link_in_order(files_);
   for (const auto& file : files_) {
     // One that has gone may be held.
     if (std::error_code ignored; !file->is_remote() && fs::is_other(file->path(), ignored)) {
@@ -127,6 +194,14 @@ FileSource::FileSource(InputFiles files) : files_(std::move(files)) {
 
 void FileSource::hold_files_in(const std::string& folder) const {
   for (const auto& file : files_) file->hold_if_in(folder);
+}
+
+std::optional<DividedScan> FileSource::divide(const ScanRequest& request, const PartSizes& sizes) const {
+  return divide_with_files(request, sizes).transform([](DividedFiles&& divided) { return std::move(divided.scan); });
+}
+
+std::optional<DividedFiles> FileSource::divide_with_files(const ScanRequest& request, const PartSizes& sizes) const {
+  return std::ranges::any_of(files_, &InputFile::is_only_here) ? std::nullopt : divide_files(request, sizes);
 }
 
 }  // namespace galley

@@ -55,6 +55,9 @@ class JsonParser final : public RecordParser {
   }
 
   bool spans_lines() const override { return framing_ != Framing::lines; }
+  std::optional<std::uint64_t> find_record(const TextBoundary& boundary) const override {
+    return find_json_record(boundary, *this);
+  }
 
   Batch convert(Batch records) const override {
     return record_ ? read_json_records(records, *record_, wanted_) : std::move(records);
@@ -67,13 +70,19 @@ class JsonParser final : public RecordParser {
   CsvLayout lines_{.wanted = {0}};
 };
 
+StartReading json_reading(const std::shared_ptr<const JsonType>& record, const std::vector<std::size_t>& fields) {
+  return [record, fields](TextWindow& window) {
+    return std::make_shared<JsonParser>(find_framing(window), record, fields);
+  };
+}
+
 class JsonSource final : public FlatSource {
  public:
   JsonSource(const SourceHandle& handle, InputFiles files, const FileModel* model, Console& console)
       : FlatSource(handle, std::move(files), console) {
     sampling_.notices_wrong_starts = false;
     JsonEvidence evidence(spelling_);
-    sample(reading({}), [&](const Batch& texts) {
+    sample(json_reading(nullptr, {}), [&](const Batch& texts) {
       TextArena arena;
       for_each_json_object(texts, arena, [&](JsonCursor& cursor) { evidence.add(cursor); });
     });
@@ -113,11 +122,7 @@ class JsonSource final : public FlatSource {
   }
 
  private:
-  StartReading reading(const std::vector<std::size_t>& fields) const override {
-    return [record = record_, fields](TextWindow& window) {
-      return std::make_shared<JsonParser>(find_framing(window), record, fields);
-    };
-  }
+  Portable<ReadFields> reading() const override { return portable<ReadFields>(json_reading, record_); }
 
   std::shared_ptr<const JsonType> record_;
 };

@@ -5,6 +5,8 @@
 
 #include <unordered_set>
 
+#include "data/recipes.h"
+
 namespace galley {
 namespace {
 
@@ -53,11 +55,26 @@ std::unique_ptr<parquet::ParquetFileReader> open_file(std::shared_ptr<const File
   return parquet::ParquetFileReader::Open(std::make_shared<ArrowFile>(std::move(file)), properties, std::move(footer));
 }
 
+std::string place_of_row(const std::string& path, std::uint64_t row) { return formatted("{}:{}", path, row + 1); }
+
 }  // namespace
 
 ParquetFile::ParquetFile(std::shared_ptr<const InputFile> input)
     : file(std::move(input)),
       footer(reading_parquet(file->path(), [&] { return open_file(file->open())->metadata(); })) {}
+
+std::string ParquetFile::locate(std::uint64_t row) const { return place_of_row(file->path(), row); }
+
+Portable<std::string(std::uint64_t)> ParquetFile::locate_elsewhere() const {
+  return portable<std::string(std::uint64_t)>(place_of_row, file->path());
+}
+
+std::uint64_t ParquetFile::share_of_bytes(std::uint64_t rows) const {
+  // Some writers leave the total at zero.
+  const double share = footer->num_rows() > 0 ? static_cast<double>(rows) / static_cast<double>(footer->num_rows())
+                                              : 1.0 / footer->num_row_groups();
+  return 1 + static_cast<std::uint64_t>(std::min(share, 1.0) * static_cast<double>(file->size()));
+}
 
 std::vector<std::string> ParquetFile::column_names() const {
   std::vector<std::string> names(root().field_count());

@@ -31,7 +31,8 @@ auto reading_parquet(const std::string& path, auto action) {
 struct ParquetFile : Locator {
   explicit ParquetFile(std::shared_ptr<const InputFile> input);
 
-  std::string locate(std::uint64_t row) const final { return formatted("{}:{}", file->path(), row + 1); }
+  std::string locate(std::uint64_t row) const final;
+  Portable<std::string(std::uint64_t)> locate_elsewhere() const final;
 
   const parquet::schema::GroupNode& root() const { return *footer->schema()->group_node(); }
   std::vector<std::string> column_names() const;
@@ -39,6 +40,8 @@ struct ParquetFile : Locator {
   std::unique_ptr<parquet::ParquetFileReader> open_for_arrow(std::shared_ptr<const File> opened = nullptr) const;
   /// Where a row group has these top-level fields, if the file is remote.
   WantedBytes bytes_of(int group, const std::vector<int>& fields) const;
+  /// About how much of the file so many rows take. At least 1.
+  std::uint64_t share_of_bytes(std::uint64_t rows) const;
 
   std::shared_ptr<const InputFile> file;
   std::shared_ptr<parquet::FileMetaData> footer;

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "connectors/parquet_types.h"
+#include "data/recipes.h"
 #include "data/value_text.h"
 #include "formats/json.h"
 
@@ -181,6 +182,10 @@ bool is_point_group(SqlType type) {
          });
 }
 
+void warn_of_dropped_heights(Console& console, const std::string& column) {
+  console.warn(formatted("the heights and measures in the column {} are dropped", shown(column)));
+}
+
 }  // namespace
 
 void GeometryFinder::begin(const ParquetFile& file) {
@@ -218,9 +223,7 @@ std::shared_ptr<const GeoColumn> GeometryFinder::geometry(const std::string& nam
   }
   if (obstacle.empty()) {
     const auto read = std::make_shared<GeoColumn>(*column);
-    read->warn_of_heights = [&console = console_, name] {
-      console.warn(formatted("the heights and measures in the column {} are dropped", shown(name)));
-    };
+    read->warn_of_heights = portable<void()>(warn_of_dropped_heights, console_, name);
     if (read->has_heights) read->warn_of_heights();
     if (passes_a_pole(*read)) {
       console_.warn(formatted(

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <optional>
 
 #include "base/console.h"
+#include "base/portable.h"
 #include "connectors/parquet_file.h"
 #include "data/geometry.h"
 #include "data/sql_type.h"
@@ -28,7 +28,7 @@ struct GeoColumn {
   std::vector<Geometry::Form> forms;
   bool has_heights = false;
   /// For when a row has some, which the footer need not tell.
-  std::function<void()> warn_of_heights;
+  Portable<void()> warn_of_heights;
   /// Why it cannot be a GEOMETRY, if it cannot: `its CRS is ...`.
   std::string obstacle;
 

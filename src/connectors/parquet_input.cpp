@@ -12,6 +12,8 @@
 #include "connectors/file_input.h"
 #include "connectors/parquet_columns.h"
 #include "connectors/parquet_file.h"
+#include "connectors/scan_parts.h"
+#include "data/recipes.h"
 
 namespace galley {
 namespace {
@@ -24,15 +26,31 @@ struct RequestedFile final : ParquetFile {
 };
 
 struct RowGroup {
-  std::shared_ptr<const RequestedFile> file;
-  int index;
-  std::uint64_t first_row;
+  /// Among the files of a scan.
+  std::size_t file = 0;
+  int index = 0;
+  std::uint64_t first_row = 0;
+  std::uint64_t rows = 0;
 };
+
+/// Adds those that have rows.
+void add_groups(std::vector<RowGroup>& groups, const ParquetFile& file, std::size_t number) {
+  reading_parquet(file.file->path(), [&] {
+    std::uint64_t first_row = 0;
+    for (int index = 0; index < file.footer->num_row_groups(); ++index) {
+      const std::int64_t rows = file.footer->RowGroup(index)->num_rows();
+      if (rows < 0) throw parquet::ParquetException("a row group has ", rows, " rows");
+      if (rows > 0) groups.emplace_back(number, index, first_row, rows);
+      first_row += rows;
+    }
+  });
+}
 
 class RowGroupReader final : public BatchReader {
  public:
-  RowGroupReader(const RowGroup& group, std::shared_ptr<const File> opened, RecordType type)
-      : file_(group.file),
+  RowGroupReader(std::shared_ptr<const RequestedFile> file, const RowGroup& group, std::shared_ptr<const File> opened,
+                 RecordType type)
+      : file_(std::move(file)),
         reader_(file_->open_for_arrow(std::move(opened))),
         group_(reader_->RowGroup(group.index)),
         row_(group.first_row),
@@ -76,17 +94,12 @@ class RowGroupReader final : public BatchReader {
 
 class ParquetScan final : public Scan {
  public:
-  explicit ParquetScan(RecordType type) : type_(type) {}
+  using Files = std::vector<std::shared_ptr<const RequestedFile>>;
 
-  void add(const std::shared_ptr<const RequestedFile>& file) {
-    std::uint64_t first_row = 0;
-    for (int index = 0; index < file->footer->num_row_groups(); ++index) {
-      const std::int64_t rows = file->footer->RowGroup(index)->num_rows();
-      if (rows < 0) throw parquet::ParquetException("a row group has ", rows, " rows");
-      if (rows == 0) continue;
-      groups_.push_back({file, index, first_row});
-      splits_.push_back({.uri = file->file->uri(), .begin = first_row, .end = first_row + rows});
-      first_row += rows;
+  ParquetScan(RecordType type, Files files, std::vector<RowGroup> groups)
+      : type_(type), files_(std::move(files)), groups_(std::move(groups)) {
+    for (const RowGroup& group : groups_) {
+      splits_.push_back({files_[group.file]->file->uri(), group.first_row, group.first_row + group.rows});
     }
   }
 
@@ -94,19 +107,46 @@ class ParquetScan final : public Scan {
 
   std::unique_ptr<BatchReader> open(std::size_t split) override {
     const RowGroup& group = groups_[split];
-    return reading_parquet(group.file->file->path(),
-                           [&] { return std::make_unique<RowGroupReader>(group, ahead_.take(split), type_); });
+    const auto& file = files_[group.file];
+    return reading_parquet(file->file->path(),
+                           [&] { return std::make_unique<RowGroupReader>(file, group, ahead_.take(split), type_); });
+  }
+
+  void finish() override {
+    for (const auto& file : files_) file->file->check_version();
   }
 
  private:
   RecordType type_;
+  Files files_;
   std::vector<RowGroup> groups_;
   std::vector<Split> splits_;
   FilesAhead ahead_{[this](std::size_t split) {
     if (split >= groups_.size()) return WantedBytes();
-    return groups_[split].file->bytes_of(groups_[split].index, groups_[split].file->fields);
+    const RequestedFile& file = *files_[groups_[split].file];
+    return file.bytes_of(groups_[split].index, file.fields);
   }};
 };
+
+/// What a task reads.
+struct PartOfFiles {
+  std::vector<FileVersion> files;
+  /// For each file, the place in it of each field of the source.
+  std::vector<std::vector<int>> fields;
+  std::vector<RowGroup> groups;
+};
+
+std::unique_ptr<Scan> scan_part(RecordType type, const PartOfFiles& part, const ScanRequest& request) {
+  ParquetScan::Files files;
+  const InputFiles inputs = files_of(part.files);
+  for (const auto& [input, fields] : std::views::zip(inputs, part.fields)) {
+    request.check();
+    const auto file = std::make_shared<RequestedFile>(input);
+    for (const std::size_t field : request.fields) file->fields.push_back(fields[field]);
+    files.push_back(file);
+  }
+  return std::make_unique<ParquetScan>(type, std::move(files), part.groups);
+}
 
 bool holds_integer_decimal(const parquet::ColumnDescriptor& column) {
   const parquet::Type::type stored = column.physical_type();
@@ -126,18 +166,52 @@ class ParquetSource final : public FileSource {
   }
 
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
-    auto scan = std::make_unique<ParquetScan>(type_);
+    ParquetScan::Files files;
+    std::vector<RowGroup> groups;
     for (const auto& input : files_) {
       const auto file = std::make_shared<RequestedFile>(input);
       const std::vector<int> fields = find_fields(*file);
       for (const std::size_t field : request.fields) file->fields.push_back(fields[field]);
       warn_of_decimals(*file);
-      reading_parquet(input->path(), [&] { scan->add(file); });
+      add_groups(groups, *file, files.size());
+      files.push_back(file);
     }
-    return scan;
+    return std::make_unique<ParquetScan>(type_, std::move(files), std::move(groups));
   }
 
  private:
+  std::optional<DividedFiles> divide_files(const ScanRequest& request, const PartSizes& sizes) const override {
+    PartOfFiles all;
+    std::vector<SplitRun> runs;
+    for (const auto& input : files_) {
+      request.check();
+      // Should a local file change between the two, its tasks fail. A remote one's version comes with its footer.
+      const FileVersion before = input->is_remote() ? FileVersion() : input->current_version();
+      const ParquetFile file(input);
+      all.fields.push_back(find_fields(file));
+      warn_of_decimals(file);
+      add_groups(all.groups, file, all.files.size());
+      all.files.push_back(input->is_remote() ? input->version() : before);
+      while (runs.size() < all.groups.size()) runs.push_back({1, file.share_of_bytes(all.groups[runs.size()].rows)});
+    }
+    DividedFiles divided{{.splits = runs.size()}};
+    for (const auto& [first_split, shares] : cut_into_parts(runs, sizes)) {
+      PartOfFiles part;
+      std::vector<const InputFile*>& inputs = divided.files.emplace_back();
+      for (const PartOfRuns::Share& share : shares) {
+        const std::size_t file = all.groups[share.run].file;
+        if (part.groups.empty() || file != all.groups[share.run - 1].file) {
+          inputs.push_back(files_[file].get());
+          part.files.push_back(all.files[file]);
+          part.fields.push_back(all.fields[file]);
+        }
+        part.groups.emplace_back(all.groups[share.run]).file = inputs.size() - 1;
+      }
+      divided.scan.parts.push_back({first_split, portable<StartScan>(scan_part, type_, part)});
+    }
+    return divided;
+  }
+
   std::vector<std::string> first_column_names() const {
     for (const auto& file : files_) {
       if (auto names = ParquetFile(file).column_names(); !names.empty()) return names;

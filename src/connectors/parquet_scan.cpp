@@ -7,6 +7,7 @@
 #include "connectors/parquet_fields.h"
 #include "connectors/parquet_geometries.h"
 #include "connectors/parquet_statistics.h"
+#include "connectors/scan_parts.h"
 
 // The filters narrow down a stretch of rows one after the other, each reading its columns for the rows that are left.
 // Only then are the other columns read, and a page of which no row is left is not even fetched.
@@ -224,17 +225,11 @@ class GroupReader final : public BatchReader {
   std::vector<std::uint32_t> chosen_;
 };
 
-class NoRows final : public BatchReader {
- public:
-  std::optional<Batch> next() override { return std::nullopt; }
-};
-
 class TableScan final : public Scan {
  public:
   explicit TableScan(std::shared_ptr<ScanState> state) : state_(std::move(state)) {
     for (const ParquetTable::RowGroup& group : state_->table->groups) {
-      splits_.push_back(
-          {.uri = group.part->file->uri(), .begin = group.first_row, .end = group.first_row + group.rows});
+      splits_.push_back({group.part ? group.part->file->uri() : "", group.first_row, group.first_row + group.rows});
     }
   }
 
@@ -242,13 +237,18 @@ class TableScan final : public Scan {
 
   std::unique_ptr<BatchReader> open(std::size_t split) override {
     const ParquetTable::RowGroup& group = state_->table->groups[split];
-    return reading_parquet(group.part->file->path(), [&] -> std::unique_ptr<BatchReader> {
-      if (!may_have_rows(group)) {
-        ++skipped_;
-        return std::make_unique<NoRows>();
-      }
-      return std::make_unique<GroupReader>(state_, group, ahead_.take(split));
-    });
+    if (!may_have_rows(*state_->table, group, state_->request)) {
+      ++skipped_;
+      return std::make_unique<NoRows>();
+    }
+    return reading_parquet(group.part->file->path(),
+                           [&] { return std::make_unique<GroupReader>(state_, group, ahead_.take(split)); });
+  }
+
+  void finish() override {
+    for (const ParquetTable::RowGroup& group : state_->table->groups) {
+      if (group.part) group.part->file->check_version();
+    }
   }
 
   std::string report() const override {
@@ -256,17 +256,11 @@ class TableScan final : public Scan {
   }
 
  private:
-  bool may_have_rows(const ParquetTable::RowGroup& group) const {
-    const ParquetTable& table = *state_->table;
-    const auto has_places = [&](const FieldBox& box) { return table.faults[box.field] || may_touch(box, group); };
-    return may_have_rows_in(state_->request.ranges, group, table) &&
-           std::ranges::all_of(state_->request.boxes, has_places);
-  }
-
   WantedBytes bytes_of(std::size_t split) const {
     if (split >= splits_.size()) return {};
     const ParquetTable::RowGroup& group = state_->table->groups[split];
-    if (!group.part->file->is_remote() || !may_have_rows(group)) return {};
+    if (!group.part || !group.part->file->is_remote() || !may_have_rows(*state_->table, group, state_->request))
+      return {};
     std::vector<int> fields;
     const auto add = [&](std::size_t field) { fields.push_back(group.part->columns[field].field); };
     std::ranges::for_each(state_->request.fields, add);
@@ -281,6 +275,13 @@ class TableScan final : public Scan {
 };
 
 }  // namespace
+
+bool may_have_rows(const ParquetTable& table, const ParquetTable::RowGroup& group, const ScanRequest& request) {
+  const auto has_places = [&](const FieldBox& box) { return table.faults[box.field] || may_touch(box, group); };
+  return group.part && reading_parquet(group.part->file->path(), [&] {
+           return may_have_rows_in(request.ranges, group, table) && std::ranges::all_of(request.boxes, has_places);
+         });
+}
 
 std::unique_ptr<Scan> scan_parquet(std::shared_ptr<const ParquetTable> table, ScanRequest request) {
   const auto check = [&](const std::vector<std::size_t>& fields) {

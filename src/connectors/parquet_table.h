@@ -32,6 +32,7 @@ struct ParquetTable {
   };
 
   struct RowGroup {
+    /// In a task, null for one that the driver has ruled out.
     std::shared_ptr<const Part> part;
     int index = 0;
     /// In its file.
@@ -55,6 +56,7 @@ struct ParquetTable {
     std::vector<Field> settled;
   };
 
+  ParquetTable() = default;
   ParquetTable(const InputFiles& files, const Wanted& wanted, Console& console);
 
   std::vector<Field> fields;

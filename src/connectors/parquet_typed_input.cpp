@@ -10,11 +10,14 @@
 #include "connectors/file_input.h"
 #include "connectors/flat_options.h"
 #include "connectors/geometry_option.h"
+#include "connectors/parquet_division.h"
 #include "connectors/parquet_scan.h"
 #include "connectors/parquet_statistics.h"
 #include "connectors/partition_input.h"
 #include "connectors/partition_types.h"
+#include "connectors/scan_parts.h"
 #include "connectors/sorted_by.h"
+#include "data/recipes.h"
 
 namespace galley {
 namespace {
@@ -47,6 +50,12 @@ ParquetTable::Wanted wanted_of(const SourceHandle& handle, const FileModel* mode
     wanted.names.emplace(std::from_range, wanted.settled | std::views::transform(&Field::name));
   }
   return wanted;
+}
+
+std::unique_ptr<Scan> scan_in_box(const Portable<StartScan>& start, const BoundingBox& box, std::size_t geometry,
+                                  ScanRequest request) {
+  keep_rows_touching(box, geometry, request);
+  return start(request);
 }
 
 class TypedParquetSource final : public FileSource, public KeepsPartitionTypes {
@@ -104,6 +113,18 @@ class TypedParquetSource final : public FileSource, public KeepsPartitionTypes {
   }
 
  private:
+  std::optional<DividedFiles> divide_files(const ScanRequest& request, const PartSizes& sizes) const override {
+    if (!box_) return divide_parquet(*table_, request, sizes);
+    ScanRequest whole = request;
+    keep_rows_touching(*box_, *table_->geometry, whole);
+    std::optional<DividedFiles> divided = divide_parquet(*table_, whole, sizes);
+    if (!divided) return std::nullopt;
+    for (ScanPart& part : divided->scan.parts) {
+      part.start = portable<StartScan>(scan_in_box, part.start, *box_, *table_->geometry);
+    }
+    return divided;
+  }
+
   void warn_of_absent_fields(const std::string& path, Console& console) const {
     for (const Field& field : metadata_.fields) {
       const auto is_it = [&](const auto& stored) { return equal_ignoring_case(stored.first, field.name); };

@@ -267,6 +267,7 @@ class TableMaker {
     for (const Field& field : metadata.fields) metadata.declared.push_back(field.name);
     metadata.order = declared_order(handle_.options, metadata.fields);
     metadata.applies_filters = true;
+    table_.format_applies_filters = table_.model->metadata().applies_filters;
   }
 
   void estimate() {

@@ -13,29 +13,40 @@ namespace {
 
 using Is = PartitionTable::FieldSource::Is;
 
-std::optional<Value> value_if_it_fits(const PartitionTable& table, std::size_t field, const FileInFolder& file) {
+std::optional<Value> value_if_it_fits(const PartitionTable& table, std::size_t field, const FilePlace& file) {
   const auto [is, place] = table.sources[field];
   if (is == Is::stored) return std::nullopt;
-  if (is == Is::file) return Value(std::string_view(from_utf8_lossy(file.file->path())));
-  const PartitionName* const name = file.folder->name_for(table.keys[place].name);
+  if (is == Is::file) return Value(std::string_view(from_utf8_lossy(file.path)));
+  const std::optional<PartitionName>& name = file.names[place];
   return name ? table.keys[place].value_of(*name) : Value();
 }
 
 }  // namespace
 
+FilePlace FilePlace::of(const PartitionTable& table, const FileInFolder& file) {
+  FilePlace place{file.file->path(), file.folder->path()};
+  place.names.reserve(table.keys.size());
+  for (const PartitionColumn& key : table.keys) {
+    const PartitionName* const name = file.folder->name_for(key.name);
+    place.names.push_back(name ? std::optional(*name) : std::nullopt);
+  }
+  return place;
+}
+
 bool reads_only_paths(const PartitionTable& table, const ScanFilter& filter) {
   return std::ranges::none_of(filter.fields, [&](std::size_t field) { return table.sources[field].is == Is::stored; });
 }
 
-Value value_in_path(const PartitionTable& table, std::size_t field, const FileInFolder& file) {
+Value value_in_path(const PartitionTable& table, std::size_t field, const FilePlace& file) {
   if (std::optional<Value> value = value_if_it_fits(table, field, file)) return *std::move(value);
-  const PartitionColumn& key = table.keys[table.sources[field].place];
-  const std::string text = from_utf8_lossy(*file.folder->name_for(key.name)->text);
+  const std::size_t place = table.sources[field].place;
+  const PartitionColumn& key = table.keys[place];
+  const std::string text = from_utf8_lossy(*file.names[place]->text);
   if (key.type.is(SqlType::Id::string)) {
-    throw Error(Code::data, "{} in the column {} is not valid UTF-8", shown(text), key.name).in(file.folder->path());
+    throw Error(Code::data, "{} in the column {} is not valid UTF-8", shown(text), key.name).in(file.folder);
   }
   throw Error(Code::data, "{} does not fit the column {}, which is {}", shown(text), key.name, key.type.name())
-      .in(file.folder->path())
+      .in(file.folder)
       .hint(key.is_inferred
                 ? formatted("the types come from other folders: give them in the option partition_types; or "
                             "{}",
@@ -43,11 +54,41 @@ Value value_in_path(const PartitionTable& table, std::size_t field, const FileIn
                 : "give it a type that holds the value, such as STRING, in the option partition_types");
 }
 
-ChosenFiles::ChosenFiles(const PartitionTable& table, const ScanRequest& request, Console& console)
-    : table_(table), request_(request), console_(console), counts_(table.keys.size()) {
+PathTest::PathTest(const PartitionTable& table, const ScanRequest& request) : table_(table), request_(request) {
   for (const ScanFilter& filter : request.filters) {
     if (reads_only_paths(table, filter)) tests_.emplace_back(&filter, filter.make_test());
   }
+}
+
+bool PathTest::may_pass(const ValueOf& value_of) const {
+  for (const FieldRanges& ranges : request_.ranges) {
+    const std::optional<Value> value = value_of(ranges.field);
+    if (value && !ranges.values.contains(*value)) return false;
+  }
+  for (const auto& [filter, test] : tests_) {
+    std::vector<Vector> row;
+    for (const std::size_t field : filter->fields) {
+      const std::optional<Value> value = value_of(field);
+      if (value) row.push_back(Vector::repeating(table_.metadata.fields[field].type.kind, *value, 1));
+    }
+    if (row.size() == filter->fields.size() && !test->test(row, 1).cells<bool>()[0]) return false;
+  }
+  return true;
+}
+
+bool PathTest::passes(const FilePlace& file) const {
+  if (!may_pass([&](std::size_t field) { return value_if_it_fits(table_, field, file); })) return false;
+  // Only now is it an error that a name could not be tested.
+  const auto check = [&](std::size_t field) {
+    if (table_.sources[field].is == Is::key) value_in_path(table_, field, file);
+  };
+  for (const FieldRanges& ranges : request_.ranges) check(ranges.field);
+  for (const ScanFilter& filter : request_.filters) std::ranges::for_each(filter.fields, check);
+  return true;
+}
+
+ChosenFiles::ChosenFiles(const PartitionTable& table, const ScanRequest& request, Console& console)
+    : table_(table), console_(console), test_(table, request), counts_(table.keys.size()) {
   InputFolders entered;
   const InputFolders folders = *folders_with_files(*table.top, [&](const InputFolder& folder) {
     request.check();
@@ -65,28 +106,12 @@ ChosenFiles::ChosenFiles(const PartitionTable& table, const ScanRequest& request
   warn_of_missing_keys(folders);
 
   files_ = files_in(folders);
-  std::erase_if(files_, [&](const FileInFolder& file) { return !takes(file); });
-}
-
-bool ChosenFiles::may_pass(const ValueOf& value_of) const {
-  for (const FieldRanges& ranges : request_.ranges) {
-    const std::optional<Value> value = value_of(ranges.field);
-    if (value && !ranges.values.contains(*value)) return false;
-  }
-  for (const auto& [filter, test] : tests_) {
-    std::vector<Vector> row;
-    for (const std::size_t field : filter->fields) {
-      const std::optional<Value> value = value_of(field);
-      if (value) row.push_back(Vector::repeating(table_.metadata.fields[field].type.kind, *value, 1));
-    }
-    if (row.size() == filter->fields.size() && !test->test(row, 1).cells<bool>()[0]) return false;
-  }
-  return true;
+  std::erase_if(files_, [&](const FileInFolder& file) { return !test_.passes(FilePlace::of(table, file)); });
 }
 
 bool ChosenFiles::takes(const InputFolder& folder) {
   if (folder.names().empty()) return true;
-  const bool is_taken = may_pass([&](std::size_t field) -> std::optional<Value> {
+  const bool is_taken = test_.may_pass([&](std::size_t field) -> std::optional<Value> {
     const auto [is, place] = table_.sources[field];
     const PartitionName* const name = is == Is::key ? folder.name_for(table_.keys[place].name) : nullptr;
     return name ? table_.keys[place].value_of(*name) : std::nullopt;
@@ -98,17 +123,6 @@ bool ChosenFiles::takes(const InputFolder& folder) {
     count.taken += is_taken;
   }
   return is_taken;
-}
-
-bool ChosenFiles::takes(const FileInFolder& file) const {
-  if (!may_pass([&](std::size_t field) { return value_if_it_fits(table_, field, file); })) return false;
-  // Only now is it an error that a name could not be tested.
-  const auto check = [&](std::size_t field) {
-    if (table_.sources[field].is == Is::key) value_in_path(table_, field, file);
-  };
-  for (const FieldRanges& ranges : request_.ranges) check(ranges.field);
-  for (const ScanFilter& filter : request_.filters) std::ranges::for_each(filter.fields, check);
-  return true;
 }
 
 void ChosenFiles::warn_of_missing_keys(const InputFolders& folders) const {

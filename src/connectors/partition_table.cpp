@@ -7,6 +7,8 @@
 
 #include "base/unicode.h"
 #include "connectors/partition_pruning.h"
+#include "connectors/scan_parts.h"
+#include "data/recipes.h"
 
 // A scan chooses files, opens one source of the format over them, and adds the fields that their paths give.
 namespace galley {
@@ -35,7 +37,7 @@ struct Shares {
     for (const ScanFilter& filter : request.filters) {
       if (reads_only_paths(table, filter)) continue;
       std::vector places(std::from_range, filter.fields | std::views::transform(place_of));
-      if (table.model->metadata().applies_filters && std::ranges::all_of(filter.fields, is_stored) &&
+      if (table.format_applies_filters && std::ranges::all_of(filter.fields, is_stored) &&
           std::ranges::is_sorted(places)) {
         inner.filters.push_back({std::move(places), filter.make_test});
         continue;
@@ -73,7 +75,7 @@ class FolderReader final : public BatchReader {
     Vector repeated;
   };
 
-  FolderReader(const PartitionTable& table, const Shares& shares, std::size_t given_fields, const FileInFolder& file,
+  FolderReader(const PartitionTable& table, const Shares& shares, std::size_t given_fields, const FilePlace& file,
                std::unique_ptr<BatchReader> inner)
       : table_(table), shares_(shares), given_fields_(given_fields), inner_(std::move(inner)) {
     for (const std::size_t field : shares.fields) {
@@ -135,27 +137,37 @@ class FolderReader final : public BatchReader {
   std::vector<std::unique_ptr<RowTest>> tests_;
 };
 
+/// By their URIs. Nothing for one that a task has ruled out.
+using FilePlaces = std::unordered_map<std::string, std::optional<FilePlace>>;
+
+FilePlaces places_of(const PartitionTable& table, const ChosenFiles& chosen) {
+  FilePlaces places;
+  for (const FileInFolder& file : chosen.files()) places.emplace(file.file->uri(), FilePlace::of(table, file));
+  return places;
+}
+
 class FolderScan final : public Scan {
  public:
-  /// The source is null if there are no files.
-  FolderScan(std::shared_ptr<const PartitionTable> table, const ScanRequest& request, const ChosenFiles& chosen,
-             std::shared_ptr<const Source> source)
+  /// `start` is the format's. It gives null if there are no files.
+  FolderScan(std::shared_ptr<const PartitionTable> table, const ScanRequest& request, FilePlaces files,
+             std::string report, const std::function<StartScan>& start)
       : table_(std::move(table)),
         shares_(*table_, request),
         given_fields_(request.fields.size()),
-        report_(chosen.report()),
-        source_(std::move(source)) {
-    if (!source_) return;
-    inner_ = minding_model(*table_, [&] { return source_->scan(shares_.inner); });
-    for (const FileInFolder& file : chosen.files()) files_.emplace(file.file->uri(), file);
-  }
+        report_(std::move(report)),
+        inner_(minding_model(*table_, [&] { return start(shares_.inner); })),
+        files_(std::move(files)) {}
 
   const std::vector<Split>& splits() const override { return inner_ ? inner_->splits() : no_splits_; }
 
   std::unique_ptr<BatchReader> open(std::size_t split) override {
+    const std::string& uri = splits()[split].uri;
+    // The driver has ruled it out, and the format counts that.
+    if (uri.empty()) return inner_->open(split);
+    const std::optional<FilePlace>& file = files_.at(uri);
+    if (!file) return std::make_unique<NoRows>();
     std::unique_ptr<BatchReader> reader = minding_model(*table_, [&] { return inner_->open(split); });
-    const FileInFolder& file = files_.at(splits()[split].uri);
-    return std::make_unique<FolderReader>(*table_, shares_, given_fields_, file, std::move(reader));
+    return std::make_unique<FolderReader>(*table_, shares_, given_fields_, *file, std::move(reader));
   }
 
   void finish() override {
@@ -172,11 +184,21 @@ class FolderScan final : public Scan {
   Shares shares_;
   std::size_t given_fields_;
   std::string report_;
-  std::shared_ptr<const Source> source_;
   std::unique_ptr<Scan> inner_;
-  std::unordered_map<std::string, FileInFolder> files_;
+  FilePlaces files_;
   std::vector<Split> no_splits_;
 };
+
+/// A task may have more ranges and filters than the driver had. A file that they rule out keeps its splits.
+std::unique_ptr<Scan> scan_part(const std::shared_ptr<const PartitionTable>& table, FilePlaces files,
+                                const std::string& report, const Portable<StartScan>& start,
+                                const ScanRequest& request) {
+  const PathTest test(*table, request);
+  for (std::optional<FilePlace>& file : files | std::views::values) {
+    if (!test.passes(*file)) file.reset();
+  }
+  return std::make_unique<FolderScan>(table, request, std::move(files), report, start);
+}
 
 class FolderSource final : public Source {
  public:
@@ -187,9 +209,27 @@ class FolderSource final : public Source {
 
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
     const ChosenFiles chosen(*table_, request, console_);
-    std::shared_ptr<const Source> source = open(chosen);
-    if (source && source != table_->model) warn_of_untyped_fields(request);
-    return std::make_unique<FolderScan>(table_, request, chosen, std::move(source));
+    const std::shared_ptr<const Source> source = open_to_read(chosen, request);
+    return std::make_unique<FolderScan>(
+        table_, request, places_of(*table_, chosen), chosen.report(),
+        [&](const ScanRequest& inner) { return source ? source->scan(inner) : nullptr; });
+  }
+
+  std::optional<DividedScan> divide(const ScanRequest& request, const PartSizes& sizes) const override {
+    const ChosenFiles chosen(*table_, request, console_);
+    const std::shared_ptr<const Source> source = open_to_read(chosen, request);
+    if (!source) return DividedScan();
+    std::optional<DividedFiles> divided = minding_model(*table_, [&] {
+      return dynamic_cast<const FileSource&>(*source).divide_with_files(Shares(*table_, request).inner, sizes);
+    });
+    if (!divided) return std::nullopt;
+    const FilePlaces all = places_of(*table_, chosen);
+    for (const auto& [part, files] : std::views::zip(divided->scan.parts, divided->files)) {
+      FilePlaces own;
+      for (const InputFile* file : files) own.insert(*all.find(file->uri()));
+      part.start = portable<StartScan>(scan_part, table_, own, chosen.report(), part.start);
+    }
+    return std::move(divided->scan);
   }
 
   bool enforces(const FieldRanges& ranges) const override { return table_->sources[ranges.field].is != Is::stored; }
@@ -236,6 +276,12 @@ class FolderSource final : public Source {
     last_source_ = minding_model(table, [&] { return table.format.open(table.handle, files, &model, console_); });
     last_files_ = std::move(files);
     return last_source_;
+  }
+
+  std::shared_ptr<const Source> open_to_read(const ChosenFiles& chosen, const ScanRequest& request) const {
+    std::shared_ptr<const Source> source = open(chosen);
+    if (source && source != table_->model) warn_of_untyped_fields(request);
+    return source;
   }
 
   void note_column(const std::string& column, const std::string& path) const {

@@ -36,6 +36,12 @@ struct PartitionTable {
   std::vector<FieldSource> sources;
   std::vector<FieldStatistics> statistics;
   double estimated_rows = 0;
+  bool format_applies_filters = false;
+
+  /// All that a task needs, as the driver chooses its files.
+  auto wired(this auto& self) {
+    return std::tie(self.keys, self.model_place, self.metadata.fields, self.sources, self.format_applies_filters);
+  }
 };
 
 /// The console outlives the source.

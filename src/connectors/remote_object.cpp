@@ -55,6 +55,11 @@ PiecePtr RemoteObject::fetch(std::uint64_t begin, std::uint64_t end) {
   return std::make_shared<const Piece>(begin, end, std::move(bytes));
 }
 
+FileVersion RemoteObject::version() {
+  const std::scoped_lock lock(tag_mutex_);
+  return {path_, size_, tag_, storage_};
+}
+
 void RemoteObject::check_version(bool only_if_unknown) {
   if (const std::scoped_lock lock(tag_mutex_); only_if_unknown && tag_) return;
   const RemoteStore::Version now = store_.version(path_);

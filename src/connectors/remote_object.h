@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "base/file.h"
+#include "connectors/input_file.h"
 
 namespace galley {
 
@@ -32,17 +32,25 @@ struct Piece {
 
 using PiecePtr = std::shared_ptr<const Piece>;
 
-/// One version of a file on a server: the one that is read first. A piece of any other is an error.
+/// One version of a file on a server: the one that is given, or else read first. A piece of any other is an error.
 class RemoteObject final : public std::enable_shared_from_this<RemoteObject> {
  public:
   /// The start, with a header, and the end, with a footer, are read again and again, so the latest ones are kept.
   enum class Edge : std::uint8_t { head, tail };
 
-  RemoteObject(const RemoteStore& store, std::string path, std::uint64_t size)
-      : store_(store), path_(std::move(path)), size_(size) {}
+  RemoteObject(const RemoteStore& store, FileVersion version)
+      : store_(store),
+        storage_(std::move(version.storage)),
+        path_(std::move(version.path)),
+        size_(version.size),
+        tag_(std::move(version.tag)) {}
 
   const std::string& path() const { return path_; }
   std::uint64_t size() const { return size_; }
+
+  FileVersion version();
+  /// Asks the server. It is an error if the file has changed.
+  void check_version(bool only_if_unknown);
 
   /// Starts a request.
   PiecePtr fetch(std::uint64_t begin, std::uint64_t end);
@@ -59,9 +67,8 @@ class RemoteObject final : public std::enable_shared_from_this<RemoteObject> {
   static constexpr std::uint64_t head_bytes = 256 << 10;
   static constexpr std::uint64_t tail_bytes = 64 << 10;
 
-  void check_version(bool only_if_unknown);
-
   const RemoteStore& store_;
+  std::shared_ptr<const Options> storage_;
   std::string path_;
   std::uint64_t size_;
 

@@ -73,6 +73,19 @@ class MixedSource final : public FileSource {
   }
 
  private:
+  std::optional<DividedFiles> divide_files(const ScanRequest& request, const PartSizes& sizes) const override {
+    DividedFiles all;
+    for (const auto& run : runs_) {
+      std::optional<DividedFiles> own = dynamic_cast<const FileSource&>(*run).divide_with_files(request, sizes);
+      if (!own) return std::nullopt;
+      for (ScanPart& part : own->scan.parts) part.first_split += all.scan.splits;
+      all.scan.parts.append_range(own->scan.parts);
+      all.scan.splits += own->scan.splits;
+      all.files.append_range(own->files);
+    }
+    return all;
+  }
+
   std::vector<std::shared_ptr<const Source>> runs_;
 };
 

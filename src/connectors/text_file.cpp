@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "data/recipes.h"
+
 namespace galley {
 namespace {
 
@@ -43,6 +45,16 @@ std::uint64_t count_line_ends(ByteStream& stream, std::uint64_t size) {
   return ends;
 }
 
+std::string locate_in(const FileVersion& version, const std::optional<std::string>& encoding,
+                      std::uint64_t position) try {
+  const auto input = std::make_shared<InputFile>(version);
+  input->check_version();
+  return TextFile(input, encoding).locate(position);
+} catch (const Error&) {
+  // Only the driver has that content, so the lines cannot be counted.
+  return formatted("{}, byte {}", version.path, position);
+}
+
 }  // namespace
 
 TextFile::TextFile(std::shared_ptr<const InputFile> input, std::optional<std::string> encoding)
@@ -63,6 +75,10 @@ std::string TextFile::locate(std::uint64_t position) const {
     // The file may be gone by now, which must not hide the error that is being reported.
     return input_->path();
   }
+}
+
+Portable<std::string(std::uint64_t)> TextFile::locate_elsewhere() const {
+  return portable<std::string(std::uint64_t)>(locate_in, input_->version(), encoding_);
 }
 
 std::unique_ptr<ByteStream> file_range(std::shared_ptr<const File> file, std::uint64_t begin, std::uint64_t end) {

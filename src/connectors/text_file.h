@@ -17,6 +17,7 @@ class TextFile final : public Locator {
   TextFile(std::shared_ptr<const InputFile> input, std::optional<std::string> encoding);
 
   const InputFile& input() const { return *input_; }
+  const std::optional<std::string>& encoding() const { return encoding_; }
 
   /// Whether the file's bytes are the text's, so that reading can start anywhere.
   bool is_plain() const { return codec_ == Codec::none && !encoding_; }
@@ -25,6 +26,7 @@ class TextFile final : public Locator {
   std::unique_ptr<ByteStream> open(std::shared_ptr<const File> file = nullptr) const;
 
   std::string locate(std::uint64_t position) const override;
+  Portable<std::string(std::uint64_t)> locate_elsewhere() const override;
 
  private:
   std::shared_ptr<const InputFile> input_;

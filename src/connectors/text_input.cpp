@@ -4,8 +4,9 @@
 
 #include "connectors/adapters.h"
 #include "connectors/file_input.h"
+#include "connectors/text_division.h"
 #include "connectors/text_header.h"
-#include "connectors/text_scan.h"
+#include "data/recipes.h"
 
 namespace galley {
 namespace {
@@ -31,6 +32,9 @@ class TextParser final : public RecordParser {
     return parse_csv_block(text, limit, layout_);
   }
   bool spans_lines() const override { return layout_.dialect.rules == CsvDialect::Rules::standard; }
+  std::optional<std::uint64_t> find_record(const TextBoundary& boundary) const override {
+    return find_csv_record(boundary, layout_);
+  }
 
   std::string describe_odd_records(std::uint64_t count) const override {
     return formatted("{} more fields than the header, which were dropped; is a delimiter not quoted?",
@@ -40,6 +44,12 @@ class TextParser final : public RecordParser {
  private:
   CsvLayout layout_;
 };
+
+StartReading text_reading(const TextFormat& format, Console& console, const std::vector<std::size_t>& fields) {
+  return [format, fields, &console](TextWindow& window) {
+    return std::make_shared<TextParser>(read_layout(window, format, fields, console));
+  };
+}
 
 class TextSource final : public FileSource {
  public:
@@ -55,13 +65,14 @@ class TextSource final : public FileSource {
   }
 
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
-    const auto start = [format = format_, fields = request.fields, &console = console_](TextWindow& window) {
-      return std::make_shared<TextParser>(read_layout(window, format, fields, console));
-    };
-    return scan_text(ranges_, start, split_bytes_, console_);
+    return scan_text(ranges_, text_reading(format_, console_, request.fields), split_bytes_, console_);
   }
 
  private:
+  std::optional<DividedFiles> divide_files(const ScanRequest& /*request*/, const PartSizes& sizes) const override {
+    return divide_text(ranges_, portable<ReadFields>(text_reading, format_, console_), split_bytes_, sizes, console_);
+  }
+
   void take_columns_from_header() {
     format_.takes_all_columns = true;
     for (const TextRanges& ranges : ranges_) {

@@ -12,6 +12,9 @@
 // A split has the records that begin after its first byte and no later than its end; a file's first split also has
 // the first record. Since a line break may stand inside quotes, only the split before knows for sure where a split's
 // first record begins. So each guesses that it is after the first line break, parses, and then checks the guess.
+//
+// Where the split before is another task's, both tasks ask `RecordParser::find_record`. The later one begins there, and
+// the earlier one fails unless it ends there. So a job without errors has read every record once.
 namespace galley {
 namespace {
 
@@ -26,9 +29,15 @@ class OddRecords {
     warning_ = parser.describe_odd_records(records_);
   }
 
-  void warn(const TextFile& file, Console& console) {
+  /// `unread` bytes at the start of the file were left to other tasks.
+  void warn(const TextFile& file, std::uint64_t unread, Console& console) {
     const std::scoped_lock lock(mutex_);
-    if (!warning_.empty()) console.warn(formatted("{}: {}", file.locate(first_offset_), warning_));
+    if (warning_.empty()) return;
+    // Else each task of a large file would read all that is before it, to count the lines.
+    constexpr std::uint64_t most_bytes_for_line = 64 << 20;
+    console.warn(unread <= most_bytes_for_line
+                     ? formatted("{}: {}", file.locate(first_offset_), warning_)
+                     : formatted("{}, byte {}: {}", file.input().path(), first_offset_, warning_));
   }
 
  private:
@@ -136,6 +145,11 @@ struct ScannedFile {
   std::shared_ptr<const TextFile> text;
   std::size_t number = 0;
   std::uint64_t size = 0;
+  /// From the start of its first split in this scan to the end of its last.
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  /// Set if no record was found after `begin`. The task before reports why.
+  bool is_given_up = false;
   std::shared_ptr<OddRecords> odd = std::make_shared<OddRecords>();
 
   std::mutex mutex;
@@ -146,9 +160,9 @@ struct ScannedFile {
 
 class TextScan final : public Scan {
  public:
-  TextScan(const std::vector<TextRanges>& files, StartReading start, std::size_t split_bytes, Console& console)
+  TextScan(const std::vector<TextShare>& shares, StartReading start, std::size_t split_bytes, Console& console)
       : start_(std::move(start)), split_bytes_(split_bytes), console_(console) {
-    for (const TextRanges& ranges : files) add_splits(ranges);
+    for (const TextShare& share : shares) add_splits(share);
     ends_.resize(splits_.size());
   }
 
@@ -158,8 +172,11 @@ class TextScan final : public Scan {
     ScannedFile& file = *file_of_split_[split];
     if (!file.text->is_plain()) return open_stream(file);
     try {
-      std::unique_ptr<RecordReader> reader = open_split(file, split);
-      ends_[split].set_value(reader->read_to_end());
+      const std::shared_ptr<const OpenText> open = share(file);
+      std::unique_ptr<RecordReader> reader = open_split(file, *open, split);
+      SplitEnd end = reader->read_to_end();
+      if (!end.failure && splits_[split].end == file.end) check_end(file, *open, end.offset);
+      ends_[split].set_value(std::move(end));
       return reader;
     } catch (const Error& error) {
       ends_[split].set_value({.failure = std::make_shared<Error>(error)});
@@ -171,24 +188,26 @@ class TextScan final : public Scan {
   }
 
   void finish() override {
-    for (const ScannedFile& file : files_) file.odd->warn(*file.text, console_);
+    for (const ScannedFile& file : files_) {
+      file.text->input().check_version();
+      file.odd->warn(*file.text, file.begin, console_);
+    }
   }
 
  private:
-  void add_splits(const TextRanges& ranges) {
+  void add_splits(const TextShare& share) {
     ScannedFile& file = files_.emplace_back();
-    file.text = ranges.file;
+    file.text = share.file;
     file.number = files_.size() - 1;
-    file.size = file.text->input().open()->size();
+    file.size = share.splits.size;
+    file.unopened_splits = share.end - share.first;
     const std::string uri = file.text->input().uri();
-    const std::uint64_t step = file.text->is_plain() ? split_bytes_ : file.size;
-    for (std::int32_t range = 0; range < ranges.count; ++range) {
-      const std::uint64_t end = range + 1 == ranges.count ? file.size : std::min(file.size, (range + 1) * ranges.bytes);
-      for (std::uint64_t begin = range * ranges.bytes; begin < end; begin += step) {
-        splits_.push_back({uri, begin, std::min(begin + step, end), ranges.first_partition + range});
-        file_of_split_.push_back(&file);
-        ++file.unopened_splits;
-      }
+    for (std::uint64_t number = share.first; number < share.end; ++number) {
+      Split& split = splits_.emplace_back(share.splits.at(number));
+      split.uri = uri;
+      if (number == share.first) file.begin = split.begin;
+      file.end = split.end;
+      file_of_split_.push_back(&file);
     }
   }
 
@@ -212,27 +231,52 @@ class TextScan final : public Scan {
   }
 
   /// A reader that stands at the split's first record.
-  std::unique_ptr<RecordReader> open_split(ScannedFile& file, std::size_t index) {
+  std::unique_ptr<RecordReader> open_split(ScannedFile& file, const OpenText& open, std::size_t index) {
     const Split& split = splits_[index];
-    const std::shared_ptr<const OpenText> open = share(file);
     const bool is_first = split.begin == 0;
-    const std::uint64_t begin = is_first ? open->first_record : split.begin;
-    const std::uint64_t limit = std::max(split.end, begin) + 1;
+    // A header can be longer than a split.
+    const std::uint64_t begin = std::max(split.begin, open.first_record);
+    const std::uint64_t limit = std::max(split.end, is_first ? begin : 0) + 1;
 
-    // With a little more than the split, one read nearly always has the end of its last record too.
-    TextWindow window(file.text, file_range(open->file, begin, file.size), begin);
-    window.read_more(limit - begin + split_bytes_ / 64);
+    TextWindow window(file.text, file_range(open.file, begin, file.size), begin);
+    window.read_more(std::max(limit, begin) - begin + bytes_after_split());
     const std::string_view bytes = window.text().bytes;
     if (!is_first) window.move_to(begin + past_line_end(bytes, first_line(bytes).size()));
 
-    auto reader = std::make_unique<RecordReader>(std::move(window), open->parser, limit, split_bytes_ + 1, file.odd);
-    if (!is_first && open->parser->spans_lines()) {
-      reader->speculate();
-      const SplitEnd previous = ends_[index - 1].get_future().get();
-      if (previous.failure) throw Error(*previous.failure);
-      reader->confirm_start(previous.offset);
+    auto reader = std::make_unique<RecordReader>(std::move(window), open.parser, limit, split_bytes_ + 1, file.odd);
+    if (is_first || !open.parser->spans_lines()) return reader;
+    if (split.begin == file.begin) {
+      const std::optional<std::uint64_t> start = record_after(file.begin, file, open);
+      file.is_given_up = !start;
+      reader->confirm_start(start.value_or(file.size));
+      return reader;
     }
+    reader->speculate();
+    const SplitEnd previous = ends_[index - 1].get_future().get();
+    if (previous.failure) throw Error(*previous.failure);
+    reader->confirm_start(previous.offset);
     return reader;
+  }
+
+  /// With a little more than the split, one read nearly always has the end of its last record too.
+  std::size_t bytes_after_split() const { return split_bytes_ / 64; }
+
+  static std::optional<std::uint64_t> record_after(std::uint64_t offset, const ScannedFile& file,
+                                                   const OpenText& open) {
+    return open.parser->find_record({file.text, file.size, open.first_record, offset});
+  }
+
+  /// The last record of this scan ends at `offset`.
+  static void check_end(const ScannedFile& file, const OpenText& open, std::uint64_t offset) {
+    if (file.end == file.size || !open.parser->spans_lines() || file.is_given_up) return;
+    if (record_after(file.end, file, open) == offset) return;
+    throw Error(Code::limit,
+                "the file cannot be shared among tasks: the text around this place does not show that a "
+                "record begins here")
+        .in(file.text->locate(offset))
+        .hint(formatted("to give each task whole files, add --conf spark.galley.minTaskBytes={0} --conf "
+                        "spark.galley.maxTaskBytes={0}, or more if another file is larger",
+                        file.size));
   }
 
   StartReading start_;
@@ -243,17 +287,52 @@ class TextScan final : public Scan {
   std::vector<ScannedFile*> file_of_split_;
   std::vector<std::promise<SplitEnd>> ends_;
   FilesAhead ahead_{[this](std::size_t number) {
-    if (number >= files_.size() || files_[number].size == 0 || !files_[number].text->input().is_remote())
-      return WantedBytes();
-    return WantedBytes{&files_[number].text->input(), {{0, files_[number].size}}};
+    if (number >= files_.size()) return WantedBytes();
+    const ScannedFile& file = files_[number];
+    if (file.size == 0 || !file.text->input().is_remote()) return WantedBytes();
+    return WantedBytes{&file.text->input(), {{file.begin, file.end - file.begin + 1 + bytes_after_split()}}};
   }};
 };
 
+std::uint64_t splits_in(std::uint64_t bytes, std::uint64_t step) { return (bytes + step - 1) / step; }
+
 }  // namespace
+
+TextSplits TextSplits::of(const TextRanges& ranges, std::uint64_t size, std::size_t split_bytes) {
+  return {.size = size,
+          .step = ranges.file->is_plain() ? split_bytes : std::max<std::uint64_t>(size, 1),
+          .first_partition = ranges.first_partition,
+          .full_ranges = ranges.count == 1 ? 0 : std::min<std::uint64_t>(ranges.count - 1, size / ranges.bytes),
+          .range_bytes = ranges.bytes};
+}
+
+std::uint64_t TextSplits::count() const {
+  return full_ranges * splits_in(range_bytes, step) + splits_in(size - full_ranges * range_bytes, step);
+}
+
+Split TextSplits::at(std::uint64_t number) const {
+  const std::uint64_t in_range = splits_in(range_bytes, step);
+  const std::uint64_t range = full_ranges == 0 ? 0 : std::min(number / in_range, full_ranges);
+  const std::uint64_t begin = range * range_bytes + (number - range * in_range) * step;
+  return {.begin = begin,
+          .end = std::min(begin + step, range < full_ranges ? (range + 1) * range_bytes : size),
+          .partition = first_partition + static_cast<std::int32_t>(range)};
+}
 
 std::unique_ptr<Scan> scan_text(const std::vector<TextRanges>& files, StartReading start, std::size_t split_bytes,
                                 Console& console) {
-  return std::make_unique<TextScan>(files, std::move(start), split_bytes, console);
+  std::vector<TextShare> shares;
+  shares.reserve(files.size());
+  for (const TextRanges& ranges : files) {
+    const TextSplits splits = TextSplits::of(ranges, ranges.file->input().open()->size(), split_bytes);
+    shares.push_back({ranges.file, splits, 0, splits.count()});
+  }
+  return scan_text_shares(shares, std::move(start), split_bytes, console);
+}
+
+std::unique_ptr<Scan> scan_text_shares(const std::vector<TextShare>& shares, StartReading start,
+                                       std::size_t split_bytes, Console& console) {
+  return std::make_unique<TextScan>(shares, std::move(start), split_bytes, console);
 }
 
 }  // namespace galley

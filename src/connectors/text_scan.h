@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "connectors/text_file.h"
+#include "connectors/record_boundary.h"
 #include "spi/source.h"
 
 namespace galley {
@@ -19,6 +19,30 @@ struct TextRanges {
   std::uint64_t bytes = 0;
 };
 
+/// The splits of a file, of which there can be too many to list.
+struct TextSplits {
+  static TextSplits of(const TextRanges& ranges, std::uint64_t size, std::size_t split_bytes);
+
+  std::uint64_t count() const;
+  /// Without its URI.
+  Split at(std::uint64_t number) const;
+
+  std::uint64_t size = 0;
+  std::uint64_t step = 1;
+  std::int32_t first_partition = 0;
+  /// Those that have just `range_bytes`. The rest of the file is one more.
+  std::uint64_t full_ranges = 0;
+  std::uint64_t range_bytes = 0;
+};
+
+/// Some adjacent splits of a file.
+struct TextShare {
+  std::shared_ptr<const TextFile> file;
+  TextSplits splits;
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+};
+
 /// Reads the records of one file. Several threads use it at once.
 class RecordParser {
  public:
@@ -28,6 +52,8 @@ class RecordParser {
   virtual CsvBlock parse(const CsvText& text, std::size_t limit) const = 0;
   /// Whether a line break may stand inside a record.
   virtual bool spans_lines() const = 0;
+  /// If so: as `find_csv_record`.
+  virtual std::optional<std::uint64_t> find_record(const TextBoundary& boundary) const = 0;
   /// Makes rows of records that are known to be true ones. An error has its place.
   virtual Batch convert(Batch records) const { return records; }
   /// The warning about the blocks' `odd_records`, if it wants one.
@@ -41,5 +67,9 @@ using StartReading = std::function<std::shared_ptr<const RecordParser>(TextWindo
 /// in blocks of that size. The console outlives the scan.
 std::unique_ptr<Scan> scan_text(const std::vector<TextRanges>& files, StartReading start, std::size_t split_bytes,
                                 Console& console);
+
+/// The same for a part of that pass.
+std::unique_ptr<Scan> scan_text_shares(const std::vector<TextShare>& shares, StartReading start,
+                                       std::size_t split_bytes, Console& console);
 
 }  // namespace galley

@@ -37,10 +37,14 @@ class ObjectFinder {
     return at;
   }
 
-  /// Takes an object with the comma after it, or the end of the array. False if it cannot.
+  /// Takes an object with the comma after it, or the end of the array. False if it cannot. Where it ends must not
+  /// depend on how much text there is beyond it, as the tasks of a cluster have to agree.
   bool take_record() {
     const std::size_t begin = past_blanks(block_.size);
-    if (begin == bytes_.size()) return in_array_ ? run_out(begin, "the array") : take_until(begin);
+    if (begin == bytes_.size()) {
+      if (in_array_) return run_out(begin, "the array");
+      return (text_.is_final || begin - block_.size > max_record_bytes) && take_until(begin);
+    }
     if (in_array_ && bytes_[begin] == ']') {
       if (where_ == JsonObjects::in_inner_array) return false;
       const std::size_t after = past_blanks(begin + 1);
@@ -65,6 +69,8 @@ class ObjectFinder {
         return refuse(end, {Code::data, "this is not valid JSON: expected ',' or ']', found {}", start_at(end)});
       }
       if (past_blanks(end) == bytes_.size()) return run_out(begin, "the array");
+    } else if (!text_.is_final && bytes_.size() - end < 2) {
+      return false;
     }
     objects_.push_back(object);
     // A split guesses that its first record begins a line.

@@ -7,6 +7,7 @@
 #include "connectors/file_input.h"
 #include "connectors/file_system.h"
 #include "connectors/paths.h"
+#include "data/recipes.h"
 #include "plugins/connectors.h"
 #include "plugins/file_stream.h"
 #include "plugins/options.h"
@@ -72,10 +73,17 @@ struct Wanted {
   ValueSet values = ValueSet::all();
 };
 
+std::string place_in_split(const std::string& name, std::uint64_t position) {
+  return formatted("{}, row {}", name, position + 1);
+}
+
 class RowsOfSplit final : public Locator {
  public:
   explicit RowsOfSplit(std::string name) : name_(std::move(name)) {}
-  std::string locate(std::uint64_t position) const override { return formatted("{}, row {}", name_, position + 1); }
+  std::string locate(std::uint64_t position) const override { return place_in_split(name_, position); }
+  Portable<std::string(std::uint64_t)> locate_elsewhere() const override {
+    return portable<std::string(std::uint64_t)>(place_in_split, name_);
+  }
 
  private:
   std::string name_;

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/portable.h"
+#include "connectors/text_scan.h"
+
+namespace galley {
+
+/// How to read these fields of a source, in any process.
+using ReadFields = StartReading(const std::vector<std::size_t>& fields);
+
+/// `scan_text` for a cluster. The splits are only counted here.
+DividedFiles divide_text(const std::vector<TextRanges>& files, const Portable<ReadFields>& reading,
+                         std::size_t split_bytes, const PartSizes& sizes, Console& console);
+
+}  // namespace galley
