@@ -63,6 +63,11 @@ final class Application implements AutoCloseable {
     return context != null && !context.isLocal() && context.statusTracker().getExecutorInfos().length <= 1;
   }
 
+  /** Then they are sure to come. */
+  boolean ownsExecutors() {
+    return context.master().startsWith("local");
+  }
+
   /** How many tasks will run at once, when all executors are there that the settings ask for. 0 if they do not tell. */
   static int expectedSlots(SparkConf conf) {
     String master = conf.get("spark.master", "");

@@ -125,7 +125,7 @@ final class Driver {
     } catch (TimeoutException notYet) {
       Message reply = new Message("waiting");
       if (System.nanoTime() - lastSeenExecutors < SILENT_NANOSECONDS) return reply;
-      boolean isStarved = application.lacksExecutors();
+      boolean isStarved = application.lacksExecutors() && !application.ownsExecutors();
       if (isStarved && !hasToldOfWait) {
         reply.add("galley: waiting for executors. Has the cluster the free cores and memory that the settings ask for?");
       }

@@ -98,7 +98,8 @@ class StartTest(CommandTest):
         logs = ["--conf", "spark.eventLog.enabled=true", "--conf", f"spark.eventLog.dir={self.folder}/events"]
         process = self.start(*command_line("run", "job.tdl", "--master", LOCAL_CLUSTER, *logs))
         deadline = time.monotonic() + TIMEOUT
-        while not any(text is not None for name, text in self.contents("out").items() if "part-" in name[3:]):
+        executors = Path(self.environment["SPARK_HOME"], "work")
+        while not any("Running task" in log.read_text() for log in executors.glob("*/*/stderr")):
             self.assertIsNone(process.poll())
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.1)
@@ -232,6 +233,12 @@ class ContextTest(CommandTest):
         query = "SELECT count(*) AS n FROM (SELECT DISTINCT md5(CAST(id AS STRING)) FROM range(1000000))"
         done = self.context.run(["sql", "--format", "csv", "-c", query, "--conf", "spark.galley.taskMemory=16m"])
         self.assertEqual((done.stdout, done.stderr), ("n\n1000000\n", ""))
+
+    def test_a_task_keeps_to_its_share_of_the_executor(self):
+        query = "SELECT size(collect_list(repeat('x', 1000) || id)) FROM range(3000000)"
+        for flags, budget in [([], "4[5-8][0-9]"), (["--conf", "spark.galley.taskMemory=16m"], "12")]:
+            done = self.context.run(["sql", "-c", query, *flags])
+            self.assertRegex(done.stderr, rf"memory budget of {budget} MiB\n(?s:.*)spark.galley.taskMemory")
 
     def test_many_rows_reach_the_driver(self):
         query = "SELECT md5(CAST(id AS STRING)) AS m FROM range(1500000)"
