@@ -194,6 +194,15 @@ class DataSetsTest(GeoJsonTest):
         self.assertEqual([each["geometry"] for each in self.written()[1:]], [FIELD["geometry"], None, both])
         self.assertIn("but the list is for a Point", self.copy("(@geometry='TRACK') POINT (name)", status=1).stderr)
 
+    def test_several_tasks_warn_once_of_what_they_skip_and_give_no_count(self):
+        for name in "abc":
+            self.save(collection(FIELD, NOWHERE), f"{name}.geojson")
+        self.write_script("CREATE t geojson() FROM '*.geojson';", "COPY t geojson() INTO 'out';")
+        warnings = self.galley("run", "job.tdl", "--workers", "3").stderr
+        self.assertEqual(warnings.count("skipped"), 1)
+        self.assertIn("skipped some feature(s) whose geometry is null", warnings)
+        self.assertEqual(len(self.written()), 3)
+
 
 class WritingTest(GeoJsonTest):
     def test_every_part_is_a_collection_even_if_it_is_empty(self):

@@ -431,7 +431,8 @@ class StepsAndConnectorsTest(PluginTest):
         rest = "$_ = ARR_PUT($items, 0, 'new'); COPY t hadoopText INTO 'o';"
         self.tdl(load, "ALTER t TRANSFORM firstItem(@items=$items);", rest, flags=WORKERS)
         self.assertEqual(self.lines("o"), ["a\told"])
-        done = self.tdl(load, "ALTER t TRANSFORM firstItem(@items=$items, @wavers=TRUE);", rest, flags=WORKERS, status=1)
+        wavering = "ALTER t TRANSFORM firstItem(@items=$items, @wavers=TRUE);"
+        done = self.tdl(load, wavering, rest, flags=WORKERS, status=1)
         self.assertIn("the transform firstItem reads or gives other columns on an executor", done.stderr)
 
     def test_the_optimizer_keeps_the_rows_of_plans_with_a_node(self):
