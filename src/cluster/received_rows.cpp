@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <mutex>
 
-#include "base/random.h"
 #include "exec/coalescing.h"
 
 namespace galley {
@@ -38,7 +37,7 @@ void ReceivedRows::finish() {
     const BlockHeader& header = headers_[block];
     if (header.pieces.empty()) {
       if (morsels_.empty() || morsels_.back().rows >= least_morsel_rows) {
-        morsels_.push_back({scrambled(receiver_) + morsels_.size()});
+        morsels_.push_back({first_label_ + morsels_.size()});
       }
       append({block, 0, header.rows});
     }

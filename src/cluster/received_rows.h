@@ -10,9 +10,9 @@ namespace galley {
 /// in which blocks arrive never shows.
 class ReceivedRows final : public KeptRows {
  public:
-  /// `receiver` tells the labels of new morsels from those in other tasks.
-  ReceivedRows(std::vector<Column> columns, MemoryBudget& budget, const Host& host, std::uint32_t receiver = 0)
-      : KeptRows(std::move(columns)), host_(host), receiver_(receiver), store_(budget) {}
+  /// `first_label` is that of the settings.
+  ReceivedRows(std::vector<Column> columns, MemoryBudget& budget, const Host& host, std::uint64_t first_label = 0)
+      : KeptRows(std::move(columns)), host_(host), first_label_(first_label), store_(budget) {}
 
   void add(std::string block);
   /// Comes after the last `add`.
@@ -33,7 +33,7 @@ class ReceivedRows final : public KeptRows {
   };
 
   Host host_;
-  std::uint32_t receiver_;
+  std::uint64_t first_label_;
   BlockStore store_;
   /// By their numbers in the store.
   std::vector<BlockHeader> headers_;

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "cluster/block.h"
+#include "cluster/ranges.h"
 #include "data/identity.h"
 #include "exec/held_rows.h"
 #include "exec/lanes.h"
@@ -71,7 +72,8 @@ class Sender {
 
   Sender(const Job& job, const Node& plan, const Route& route, std::uint32_t sender, const Emit& emit)
       : route_(route),
-        keys_(RowOrder::ascending(route.distribution.columns, plan.columns).places()),
+        order_(route.order.empty() ? RowOrder::ascending(route.distribution.columns, plan.columns) : RowOrder::of(route.order, plan.columns)),
+        keys_(order_.places()),
         most_bytes_(
             std::max(least_block_bytes, std::min(route.targets * least_block_bytes, job.budget().limit() / 16))),
         emit_(emit),
@@ -104,12 +106,14 @@ class Sender {
   static constexpr std::size_t least_block_bytes = 1 << 19;
 
   Vector targets_of(const Batch& rows) const {
+    if (!route_.order.empty()) return ranges_of(rows, order_, route_.bounds);
     return route_.distribution.form == Form::hashed
                ? targets_by_hash(pick(rows, keys_), key_types_, route_.targets)
                : targets_by_partition(rows.columns[keys_.front()], route_.targets, route_.distribution.partitions);
   }
 
   const Route& route_;
+  const RowOrder order_;
   const std::vector<std::size_t> keys_;
   std::vector<Type> key_types_;
   const std::size_t most_bytes_;

@@ -10,6 +10,9 @@ struct Route {
   Distribution distribution;
   std::size_t targets = 1;
   bool keeps_origins = false;
+  /// If there is one, each target gets a range of it instead, as in ranges.h.
+  Order order;
+  Batch bounds;
 };
 
 /// The first of TDL's partitions that a task has, or for the one after the last task, their number.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cluster/received_rows.h"
+#include "cluster/ranges.h"
 #include "optimizer/optimizer.h"
 #include "plan/body.h"
 #include "plan/extension.h"
@@ -39,6 +39,8 @@ using Piece = Stages::Piece;
 
 /// Spark's own bookkeeping grows with the product of senders and receivers.
 constexpr std::size_t most_partitions = 20'000;
+/// A sort of less than so many of the smallest tasks is not worth the two more stages of sharing it.
+constexpr std::size_t least_ranges = 32;
 /// A share is a few blocks, so that neither process need hold all that the driver reads.
 constexpr std::size_t share_bytes = std::size_t{16} << 20;
 
@@ -135,6 +137,8 @@ Scheduler::Stage Stages::writing(StageCode::Writing writing) {
 
 Piece Stages::cut_root(bool keeps_origins, bool may_be_spread) {
   if (!job_.settings().optimize) return cut_unplaced(plan_, Form::single, keeps_origins);
+  if (may_be_spread) last_merge_ = &plan_;
+  while (last_merge_ && last_merge_->as<op::Project>()) last_merge_ = last_merge_->input().get();
   // Whoever takes the rows of all tasks in turn has gathered them.
   const auto* const exchange = plan_.as<op::Exchange>();
   if (!may_be_spread || !exchange || exchange->distribution.form != Form::single || !exchange->order.empty()) {
@@ -220,10 +224,9 @@ Piece Stages::cut_scan(const Node& node, const op::Scan& scan) {
 Piece Stages::cut_kept(const Node& node, const op::Kept& kept) {
   const auto& stored = static_cast<const StoredRows&>(job_.rows_of(kept));
   lineage_->push_back(stored.lineage);
-  const Rel leaf = copies_.emplace_back(receiving(stored.columns(), node.columns, node.source_bytes));
-  originals_[leaf.get()] = &node;
-  return {leaf, stored.tasks,
-          [leaf, id = stored.id](std::size_t task, Placed& placed) { placed.read(leaf.get(), id, task); }};
+    Piece piece = reading(stored.id, stored.tasks, stored.columns(), node.columns, node.source_bytes);
+  originals_[piece.node.get()] = &node;
+  return piece;
 }
 
 Piece Stages::cut_exchange(const Node& node, const op::Exchange& exchange, bool keeps_origins) {
@@ -231,6 +234,9 @@ Piece Stages::cut_exchange(const Node& node, const op::Exchange& exchange, bool 
   const auto* const sort = node.input()->as<op::Sort>();
   const bool spares_sort = !exchange.order.empty() && sort && !sort->limit && sort->order == exchange.order;
   Piece input = cut(spares_sort ? *node.input()->input() : *node.input(), keeps_origins);
+  if (spares_sort && &node == last_merge_ && exchange.bytes > static_cast<double>(least_ranges * sizes_.least_bytes)) {
+    return in_place_of(node, op::Sort{exchange.order}, in_ranges(input, exchange.order, keeps_origins));
+  }
   const bool is_sorted = exchange.order.empty() || (input.tasks == 1 && !spares_sort);
   const std::vector<Column> sent = input.node->columns;
   return in_place_of(node, is_sorted ? Operator(op::Project{}) : op::Sort{exchange.order},
@@ -255,30 +261,61 @@ Piece Stages::moved(Piece input, const op::Exchange& exchange, const std::vector
   const Scheduler::Id id =
       own(form == Form::broadcast && is_small ? scheduler_.broadcast(std::move(stage), check_)
                                               : scheduler_.shuffle(std::move(stage), targets, check_));
-  const Rel leaf = copies_.emplace_back(receiving(columns, columns, input.node->source_bytes / targets));
-  return {leaf, form == Form::broadcast ? Piece::everywhere : targets,
-          [leaf, id, targets](std::size_t task, Placed& placed) { placed.read(leaf.get(), id, task % targets); }};
+    Piece piece = reading(id, targets, columns, columns, input.node->source_bytes / targets);
+  if (form == Form::broadcast) piece.tasks = Piece::everywhere;
+  return piece;
+}
+
+Piece Stages::in_ranges(const Piece& input, const Order& order, bool keeps_origins) {
+  const std::vector<Column>& columns = input.node->columns;
+  const std::uint64_t bytes = input.node->source_bytes;
+  const Scheduler::Id stored =
+      own(scheduler_.store(stage_of(input, Route{.keeps_origins = keeps_origins}), "DISK_ONLY", check_));
+  std::vector<Column> keys = columns;
+  std::erase_if(keys, [&](const Column& column) { return !std::ranges::contains(order, column.id, &SortKey::column); });
+  Piece sample = reading(stored, input.tasks, columns, std::move(keys), bytes);
+  sample.node = sampled_for_bounds(sample.node, input.tasks, partitions_);
+
+  Route route{.targets = partitions_, .keeps_origins = keeps_origins, .order = order};
+  const Rel samples = fetched(sample, false);
+  work_here([&](Job& job) { route.bounds = bounds_from(job, samples, order, partitions_); });
+  Scheduler::Stage stage = stage_of(reading(stored, input.tasks, columns, columns, bytes), std::move(route));
+  return reading(own(scheduler_.shuffle(std::move(stage), partitions_, check_)), partitions_, columns, columns,
+                 bytes / partitions_);
+}
+
+Piece Stages::reading(Scheduler::Id id, std::size_t partitions, const std::vector<Column>& sent,
+                      std::vector<Column> columns, std::uint64_t source_bytes) {
+  const Rel leaf = copies_.emplace_back(receiving(sent, std::move(columns), source_bytes));
+  return {leaf, partitions,
+          [leaf, id, partitions](std::size_t task, Placed& placed) { placed.read(leaf.get(), id, task % partitions); }};
+}
+
+Rel Stages::fetched(const Piece& piece, bool keeps_origins) {
+  const std::vector<Column>& columns = piece.node->columns;
+  const Rel leaf = copies_.emplace_back(receiving(columns, columns, piece.node->source_bytes));
+  const Host host{.console = &job_.console()};
+  ReceivedRows& rows = fetched_.try_emplace(leaf->as<op::Kept>()->named.get(), columns, job_.budget(), host).first->second;
+  scheduler_.run(stage_of(piece, Route{.keeps_origins = keeps_origins}), std::bind_front(&ReceivedRows::add, &rows), check_);
+  rows.finish();
+  return leaf;
+}
+
+void Stages::work_here(const std::function<void(Job&)>& work) {
+  Settings settings = job_.settings();
+  settings.cluster = nullptr;
+  Job job(settings, job_.budget(), job_.console(), job_.cancellation(),
+          [&](const op::Kept& kept) -> const KeptRows& { return fetched_.at(kept.named.get()); });
+  work(job);
 }
 
 Piece Stages::run_here(const Node& node, bool may_be_spread, bool keeps_origins) {
   const auto here = std::make_shared<Node>(node);
-  std::unordered_map<const Node*, ReceivedRows> inputs;
   for (Rel& input : here->inputs) {
-    const Piece piece = job_.settings().optimize ? cut(*input, true) : cut_unplaced(*input, Form::single, true);
-    input = receiving(input->columns, input->columns, input->source_bytes);
-    const Host host{.console = &job_.console()};
-    ReceivedRows& rows =
-        inputs.try_emplace(input->as<op::Kept>()->named.get(), input->columns, job_.budget(), host).first->second;
-    scheduler_.run(stage_of(piece, Route{.keeps_origins = true}), std::bind_front(&ReceivedRows::add, &rows), check_);
-    rows.finish();
+    input = fetched(job_.settings().optimize ? cut(*input, true) : cut_unplaced(*input, Form::single, true), true);
   }
-  Settings settings = job_.settings();
-  settings.cluster = nullptr;
-  Job job(settings, job_.budget(), job_.console(), job_.cancellation(),
-          [&](const op::Kept& kept) -> const KeptRows& { return inputs.at(kept.named.get()); });
-  if (job_.profile() && inputs.empty()) job.record_into(*job_.profile());
 
-  // A task has whole morsels, since chance starts anew in each.
+// A task has whole morsels, since chance starts anew in each.
   std::vector<std::vector<Scheduler::Id>> tasks(1);
   std::vector<std::string> blocks;
   std::size_t bytes = 0;
@@ -287,20 +324,22 @@ Piece Stages::run_here(const Node& node, bool may_be_spread, bool keeps_origins)
     if (!blocks.empty()) tasks.back().push_back(own(scheduler_.share(std::exchange(blocks, {}))));
     bytes = 0;
   };
-  send_rows(job, inputs.empty() ? node : *here, {.keeps_origins = keeps_origins}, 0,
-            [&](std::uint32_t, std::string block) {
-              const BlockHeader header = header_of(block);
-              const bool starts_morsel =
-                  std::exchange(last_morsel, header.pieces.back().morsel) != header.pieces.front().morsel;
-              if (bytes >= share_bytes) share();
-              if (may_be_spread && starts_morsel && !tasks.back().empty()) {
-                share();
-                tasks.emplace_back();
-              }
-              bytes += block.size();
-              blocks.push_back(std::move(block));
-            });
-  share();
+    const auto add = [&](std::uint32_t /*target*/, std::string block) {
+    const BlockHeader header = header_of(block);
+    const bool starts_morsel = std::exchange(last_morsel, header.pieces.back().morsel) != header.pieces.front().morsel;
+    if (bytes >= share_bytes) share();
+    if (may_be_spread && starts_morsel && !tasks.back().empty()) {
+      share();
+      tasks.emplace_back();
+    }
+    bytes += block.size();
+    blocks.push_back(std::move(block));
+  };
+  work_here([&](Job& job) {
+    if (job_.profile() && node.inputs.empty()) job.record_into(*job_.profile());
+    send_rows(job, node.inputs.empty() ? node : *here, {.keeps_origins = keeps_origins}, 0, add);
+  });
+share();
   const Rel leaf = copies_.emplace_back(receiving(node.columns, node.columns, node.source_bytes));
   return {leaf, tasks.size(), [leaf, tasks](std::size_t task, Placed& placed) {
             for (const Scheduler::Id id : tasks[task]) placed.read(leaf.get(), id, 0);

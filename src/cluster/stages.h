@@ -4,7 +4,7 @@
 
 #include "cluster/driver.h"
 #include "cluster/messages.h"
-#include "exec/kept_rows.h"
+#include "cluster/received_rows.h"
 
 // A plan is cut into stages at its exchanges. The rows of a stage are those of its first task, then those of its
 // second, and so on, so that what is neither hashed nor partitioned has the order and the morsels of a local run.
@@ -77,8 +77,17 @@ class Stages {
   Piece cut_unplaced(const Node& node, Distribution::Form form, bool keeps_origins);
   Piece in_place_of(const Node& exchange, Operator op, Piece input);
   Piece moved(Piece input, const op::Exchange& exchange, const std::vector<Column>& columns, bool keeps_origins);
+  /// Each task gets a range of the order, and the first task the first.
+  Piece in_ranges(const Piece& input, const Order& order, bool keeps_origins);
+  /// The n-th task reads partition n, which has blocks with the columns `sent`.
+  Piece reading(Scheduler::Id id, std::size_t partitions, const std::vector<Column>& sent, std::vector<Column> columns,
+                std::uint64_t source_bytes);
   /// Runs a node in this process, and gives its rows to the tasks.
   Piece run_here(const Node& node, bool may_be_spread, bool keeps_origins);
+
+  /// Brings the rows to this process, and gives a leaf by which the job of `work_here` reads them.
+  Rel fetched(const Piece& piece, bool keeps_origins);
+  void work_here(const std::function<void(Job&)>& work);
 
   Scheduler::Stage stage_of(const Piece& piece, decltype(StageCode::output) output);
   Scheduler::Id own(Scheduler::Id id) { return ids_.emplace_back(id); }
@@ -97,6 +106,10 @@ class Stages {
   std::vector<Scheduler::Id> ids_;
   std::unordered_map<const Node*, const Node*> originals_;
   std::vector<Rel> copies_;
+  /// The exchange under the root, if it merges rows that may as well stay in several tasks.
+  const Node* last_merge_ = nullptr;
+  /// By the `named` of their Kept.
+  std::unordered_map<const Node*, ReceivedRows> fetched_;
 };
 
 }  // namespace galley

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/random.h"
 #include "cluster/messages.h"
 #include "cluster/received_rows.h"
 #include "exec/write.h"
@@ -58,7 +59,9 @@ class Task {
                   .pushes_down = stage.pushes_down,
                   .always_spills = stage.always_spills,
                   .jit = stage.jit,
-                  .seed = stage.seed},
+                  .seed = stage.seed,
+// Unlike what a union adds for its members.
+.first_label = scrambled(std::uint64_t{assignment.task} << 32)},
         budget_(grant.memory, stage.always_spills),
         job_(settings_, budget_, *host.console, *host.cancellation, std::bind_front(&Task::received, this)),
         notes_{stage.number, assignment.task} {}
@@ -110,7 +113,7 @@ class Task {
     const std::scoped_lock lock(line_mutex_);
     Input& input = inputs_.at(kept.named.get());
     if (input.rows) return *input.rows;
-    auto rows = std::make_unique<ReceivedRows>(kept.named->columns, budget_, host_, assignment_.task);
+    auto rows = std::make_unique<ReceivedRows>(kept.named->columns, budget_, host_, settings_.first_label);
     for (std::size_t at = 0; at < assignment_.readers.size(); ++at) {
       if (assignment_.readers[at] != input.node) continue;
       while (std::optional<std::string> block = line_.next_block(at)) {

@@ -9,9 +9,34 @@
 #include "exec/kept_rows.h"
 #include "exec/operators.h"
 #include "exec/profile.h"
+#include "exec/step.h"
+#include "plan/body.h"
 
 namespace galley {
 namespace {
+
+/// Whether it numbers its morsels from 0, rather than by those of its input or by their partitions.
+bool makes_labels(const Node& node) {
+  if (const auto* transform = node.as<op::Transform>()) {
+    return transform->body->not_parallel && !morsels_are_partitions(*node.input(), transform->partition.id);
+  }
+  return node.as<op::Aggregate>() || node.as<op::Sort>() || node.as<op::Window>();
+}
+
+class ShiftingInlet final : public Inlet {
+ public:
+  ShiftingInlet(std::uint64_t first_label, std::unique_ptr<Inlet> next) : first_label_(first_label), next_(std::move(next)) {}
+
+  void push(Batch batch) override {
+    batch.label += first_label_;
+    next_->push(std::move(batch));
+  }
+  void close() override { next_->close(); }
+
+ private:
+  std::uint64_t first_label_;
+  std::unique_ptr<Inlet> next_;
+};
 
 /// Counts a node's rows, and charges what is done with them to the node that takes them.
 class ProfiledInlet final : public Inlet {
@@ -85,7 +110,9 @@ std::size_t Job::run(const Node& node, const Outlet& out) {
   });
 }
 
-std::size_t Job::dispatch(const Node& node, const Outlet& out) {
+std::size_t Job::dispatch(const Node& node, const Outlet& next) {
+  const Outlet shifted = [&](std::size_t morsel) { return std::make_unique<ShiftingInlet>(settings_.first_label, next(morsel)); };
+  const Outlet& out = settings_.first_label != 0 && makes_labels(node) ? shifted : next;
   return std::visit(Overloaded{
                         [&](const op::Named&) { return run(*node.input(), out); },
                         [&](const op::Kept& kept) { return find_kept_(kept).replay(*this, node.columns, out); },

@@ -98,7 +98,7 @@ class Job {
 
   Job(const Job& parent, const Settings& settings, Profile* profile, bool spares_earlier_work);
 
-  std::size_t dispatch(const Node& node, const Outlet& out);
+  std::size_t dispatch(const Node& node, const Outlet& next);
 
   /// What the outermost `parallel_for` has given this thread.
   static thread_local std::size_t current_work_;

@@ -28,6 +28,8 @@ struct Settings {
   bool always_spills = false;
   JitPolicy jit;
   std::uint64_t seed = 0;
+  /// Is added to the labels of new morsels, so that no two tasks of a cluster draw the same random numbers.
+  std::uint64_t first_label = 0;
 
   /// Every core that the process may use, the machine's memory, and a fresh seed.
   static Settings for_this_machine();
