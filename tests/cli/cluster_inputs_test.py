@@ -8,7 +8,7 @@ import random
 import subprocess
 
 import duckdb
-from command import CSV, TIMEOUT, CommandTest, command_line, environment
+from command import TIMEOUT, CommandTest, command_line, environment
 from s3_case import S3Test
 
 SPLIT_BYTES = 256 << 10
@@ -90,15 +90,10 @@ class Text(Inputs):
     def test_a_row_keeps_its_place_when_it_moves_to_another_task(self):
         self.write("a.csv", "id,k,text\n" + numbered_lines(30000) + "old,1,x\n")
         self.write_parquet("a.parquet", "SELECT if(range = 30000, 'old', '1') AS id, range % 7 AS k FROM range(40000)")
-        for adapter, place in [(CSV, "a.csv:30002"), ("parquet", "a.parquet:30001")]:
-            self.write_script(
-                f"CREATE t {adapter} FROM '{place.split(':')[0]}' PARTITION 3;",
-                "ALTER t KEY k PARTITION 4;",
-                "SELECT id * 2 AS twice FROM t INTO u LIMIT 50000;",
-                "COPY u hadoopText INTO 'out';",
-            )
-            for flags in ([], ["--workers", "3"]):
-                self.assertIn(place, self.galley("run", "job.tdl", *flags, status=1).stderr)
+        for name, line in [("a.csv", 30002), ("a.parquet", 30001)]:
+            numbered = f"SELECT concat(id, row_number() OVER (PARTITION BY k ORDER BY id)) AS n FROM '{name}'"
+            error = self.as_locally(f"SELECT sum(CAST(n AS INT)) FROM ({numbered})", status=1).stderr
+            self.assertIn(f"{name}:{line}: error", error)
 
     def test_the_driver_reads_its_standard_input(self):
         self.write("a.csv", "id,k,text\n" + numbered_lines(40000))
