@@ -240,7 +240,8 @@ class Schemas(PartitionsTest):
                 self.assertEqual(list(json.loads(merged.stdout).values()), [39.5, "a"])
                 # A script that does not use the names reads the files as if they had none.
                 self.assertEqual(self.sql("SELECT sum(x), max(old) FROM 't' WHERE x > 0").stdout, merged.stdout)
-                self.assertEqual(self.rows("SELECT sum(x), count(day) FROM 't'"), [(39.5, 20)])
+                warning = "has no column 'old'" if adapter == "csv" else None
+                self.assertEqual(self.rows("SELECT sum(x), count(day) FROM 't'", warning=warning), [(39.5, 20)])
                 self.run_script(f"CREATE t {adapter}() FROM 't';", "COPY t csv() VALUE (x, old) INTO 'out';")
                 self.assertEqual(self.contents("out"), {"t/part-00000.csv": "x,old\n1.5,a\n" + "2.0,\n" * 19})
 
