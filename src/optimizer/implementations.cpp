@@ -75,14 +75,32 @@ Order order_like(const Order& model, const std::vector<ColumnId>& columns) {
   return order;
 }
 
+/// Whether a hash of the keys brings partners together, and spreads the rows.
+bool can_hash(const Demand& demand, const op::Join& join) {
+  const std::vector<Column>& left = demand.node->inputs[0]->columns;
+  return std::ranges::any_of(join.keys, [&](const op::Join::Key& key) {
+    return key.nulls != op::Join::Key::Nulls::unknown && left[place_of(key.left, left)].type.kind != Kind::boolean;
+  });
+}
+
+double bytes_of_side(const Demand& demand, std::size_t side) {
+  return demand.input(side)->volume.rows * demand.input(side)->volume.bytes;
+}
+
 /// Every task that reads a broadcast builds its own table of it, and there can be many more tasks than workers.
 bool may_broadcast(const Demand& demand, const op::Join& join, std::size_t side) {
   constexpr double most_bytes = 256 << 20;
-  const Volume volume = demand.input(side)->volume;
-  const bool can_hash = !join.keys.empty() && join.keys.front().nulls != op::Join::Key::Nulls::unknown;
-  // The order of TDL's rows is that of the side that streams.
-  if (join.keeps_order && join.builds_left != (side == 0) && can_hash) return false;
-  return !can_hash || volume.rows * volume.bytes <= most_bytes;
+  const bool would_stream = join.keeps_order && join.builds_left != (side == 0);
+  return !can_hash(demand, join) || (!would_stream && bytes_of_side(demand, side) <= most_bytes);
+}
+
+/// The order of TDL's rows is that of the side that streams, so that side stays where it is if that costs little.
+bool must_broadcast_held_side(const Demand& demand, const op::Join& join) {
+  constexpr double most_bytes = 32 << 20;
+  const bool keeps_held_rows =
+      join.builds_left ? join.keeps_unmatched_left() || !join.gives_right() : join.keeps_unmatched_right();
+  return join.keeps_order && !keeps_held_rows &&
+         (!can_hash(demand, join) || bytes_of_side(demand, join.builds_left ? 0 : 1) <= most_bytes);
 }
 
 /// What to ask of the two inputs of a join so that partners meet.
@@ -96,6 +114,7 @@ std::vector<std::array<Distribution, 2>> meetings(const Demand& demand, const op
     std::array<Distribution, 2> way;
     if (demand.wanted.distribution.form == hashed) way[1 - moved] = keeping(1 - moved);
     way[moved] = {broadcast};
+    if (join.builds_left == (moved == 0) && must_broadcast_held_side(demand, join)) return {way};
     if (may_broadcast(demand, join, moved)) ways.push_back(way);
     way[moved] = {single};
     if (moved == smaller) ways.push_back(way);
