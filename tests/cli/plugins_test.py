@@ -16,6 +16,7 @@ import duckdb
 import servers
 from buckets import Bucket
 from command import CSV, PROJECT, CommandTest
+from spark_context import LOCAL_CLUSTER, spark_environment
 
 WAYS = [
     [],
@@ -110,6 +111,16 @@ class ExampleTest(PluginTest):
                 self.use("run", "examples/plugin/stays.tdl", "-D", f"out={self.folder}", *flags, cwd=PROJECT)
                 written = {name: [line.replace("\t", " ") for line in self.lines(name)] for name in expected}
                 self.assertEqual(written, expected)
+
+    def test_the_script_gives_the_same_on_spark(self):
+        if not (Path(os.environ["GALLEY"]).parents[1] / "lib/galley/libgalley.so").exists():
+            self.skipTest("this build has no parts for Spark")
+        script = ["run", "examples/plugin/stays.tdl", "--jit", "always"]
+        self.use(*script, "-D", f"out={self.folder}/here", cwd=PROJECT)
+        with mock.patch.dict(os.environ, spark_environment(self.folder)):
+            self.use(*script, "-D", f"out={self.folder}/there", "--master", LOCAL_CLUSTER, cwd=PROJECT)
+        for name in ["nights", "bookings", "circles", "bargains", "prices"]:
+            self.assertCountEqual(self.lines(f"there/{name}"), self.lines(f"here/{name}"))
 
     def test_the_queries_give_the_same_however_they_are_run(self):
         later_prices = math.prod([96, 143.9, 51, 150]) ** 0.25
