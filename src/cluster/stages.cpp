@@ -73,6 +73,8 @@ ScanRequest request_of(const op::Scan& scan, const Job& job) {
           .check = [&job] { job.check(); }};
 }
 
+const Node& under_projects(const Node& node) { return node.as<op::Project>() ? under_projects(*node.input()) : node; }
+
 std::string name_of(const Node& plan) {
   for (const Node* node : nodes_of(plan)) {
     if (const auto* scan = node->as<op::Scan>()) return "Scan " + scan->description;
@@ -137,8 +139,7 @@ Scheduler::Stage Stages::writing(StageCode::Writing writing) {
 
 Piece Stages::cut_root(bool keeps_origins, bool may_be_spread) {
   if (!job_.settings().optimize) return cut_unplaced(plan_, Form::single, keeps_origins);
-  if (may_be_spread) last_merge_ = &plan_;
-  while (last_merge_ && last_merge_->as<op::Project>()) last_merge_ = last_merge_->input().get();
+  if (may_be_spread) last_merge_ = &under_projects(plan_);
   // Whoever takes the rows of all tasks in turn has gathered them.
   const auto* const exchange = plan_.as<op::Exchange>();
   if (!may_be_spread || !exchange || exchange->distribution.form != Form::single || !exchange->order.empty()) {
@@ -148,6 +149,7 @@ Piece Stages::cut_root(bool keeps_origins, bool may_be_spread) {
 }
 
 Piece Stages::cut(const Node& node, bool keeps_origins) {
+  if (&node == spared_sort_) return in_place_of(node, op::Project{}, cut(*node.input(), keeps_origins));
   if (const auto* scan = node.as<op::Scan>()) return cut_scan(node, *scan);
   if (const auto* kept = node.as<op::Kept>()) return cut_kept(node, *kept);
   if (const auto* exchange = node.as<op::Exchange>()) return cut_exchange(node, *exchange, keeps_origins);
@@ -224,17 +226,20 @@ Piece Stages::cut_scan(const Node& node, const op::Scan& scan) {
 Piece Stages::cut_kept(const Node& node, const op::Kept& kept) {
   const auto& stored = static_cast<const StoredRows&>(job_.rows_of(kept));
   lineage_->push_back(stored.lineage);
-    Piece piece = reading(stored.id, stored.tasks, stored.columns(), node.columns, node.source_bytes);
+  Piece piece = reading(stored.id, stored.tasks, stored.columns(), node.columns, node.source_bytes);
   originals_[piece.node.get()] = &node;
   return piece;
 }
 
 Piece Stages::cut_exchange(const Node& node, const op::Exchange& exchange, bool keeps_origins) {
   // The receiver sorts rather than merges, so the senders need not.
-  const auto* const sort = node.input()->as<op::Sort>();
+  const Node& below = under_projects(*node.input());
+  const auto* const sort = below.as<op::Sort>();
   const bool spares_sort = !exchange.order.empty() && sort && !sort->limit && sort->order == exchange.order;
-  Piece input = cut(spares_sort ? *node.input()->input() : *node.input(), keeps_origins);
-  if (spares_sort && &node == last_merge_ && exchange.bytes > static_cast<double>(least_ranges * sizes_.least_bytes)) {
+  if (spares_sort) spared_sort_ = &below;
+  Piece input = cut(*node.input(), keeps_origins);
+  const bool is_large = exchange.bytes > static_cast<double>(least_ranges * sizes_.least_bytes);
+  if (&node == last_merge_ && !exchange.order.empty() && is_large) {
     return in_place_of(node, op::Sort{exchange.order}, in_ranges(input, exchange.order, keeps_origins));
   }
   const bool is_sorted = exchange.order.empty() || (input.tasks == 1 && !spares_sort);
@@ -243,9 +248,9 @@ Piece Stages::cut_exchange(const Node& node, const op::Exchange& exchange, bool 
                      moved(std::move(input), exchange, sent, keeps_origins));
 }
 
-Piece Stages::in_place_of(const Node& exchange, Operator op, Piece input) {
-  input.node = copies_.emplace_back(make_node(std::move(op), {input.node}, exchange.columns));
-  originals_[input.node.get()] = &exchange;
+Piece Stages::in_place_of(const Node& node, Operator op, Piece input) {
+  input.node = copies_.emplace_back(make_node(std::move(op), {input.node}, node.columns));
+  originals_[input.node.get()] = &node;
   return input;
 }
 
@@ -261,7 +266,7 @@ Piece Stages::moved(Piece input, const op::Exchange& exchange, const std::vector
   const Scheduler::Id id =
       own(form == Form::broadcast && is_small ? scheduler_.broadcast(std::move(stage), check_)
                                               : scheduler_.shuffle(std::move(stage), targets, check_));
-    Piece piece = reading(id, targets, columns, columns, input.node->source_bytes / targets);
+  Piece piece = reading(id, targets, columns, columns, input.node->source_bytes / targets);
   if (form == Form::broadcast) piece.tasks = Piece::everywhere;
   return piece;
 }
@@ -295,8 +300,10 @@ Rel Stages::fetched(const Piece& piece, bool keeps_origins) {
   const std::vector<Column>& columns = piece.node->columns;
   const Rel leaf = copies_.emplace_back(receiving(columns, columns, piece.node->source_bytes));
   const Host host{.console = &job_.console()};
-  ReceivedRows& rows = fetched_.try_emplace(leaf->as<op::Kept>()->named.get(), columns, job_.budget(), host).first->second;
-  scheduler_.run(stage_of(piece, Route{.keeps_origins = keeps_origins}), std::bind_front(&ReceivedRows::add, &rows), check_);
+  ReceivedRows& rows =
+      fetched_.try_emplace(leaf->as<op::Kept>()->named.get(), columns, job_.budget(), host).first->second;
+  scheduler_.run(stage_of(piece, Route{.keeps_origins = keeps_origins}), std::bind_front(&ReceivedRows::add, &rows),
+                 check_);
   rows.finish();
   return leaf;
 }
@@ -315,7 +322,7 @@ Piece Stages::run_here(const Node& node, bool may_be_spread, bool keeps_origins)
     input = fetched(job_.settings().optimize ? cut(*input, true) : cut_unplaced(*input, Form::single, true), true);
   }
 
-// A task has whole morsels, since chance starts anew in each.
+  // A task has whole morsels, since chance starts anew in each.
   std::vector<std::vector<Scheduler::Id>> tasks(1);
   std::vector<std::string> blocks;
   std::size_t bytes = 0;
@@ -324,7 +331,7 @@ Piece Stages::run_here(const Node& node, bool may_be_spread, bool keeps_origins)
     if (!blocks.empty()) tasks.back().push_back(own(scheduler_.share(std::exchange(blocks, {}))));
     bytes = 0;
   };
-    const auto add = [&](std::uint32_t /*target*/, std::string block) {
+  const auto add = [&](std::uint32_t /*target*/, std::string block) {
     const BlockHeader header = header_of(block);
     const bool starts_morsel = std::exchange(last_morsel, header.pieces.back().morsel) != header.pieces.front().morsel;
     if (bytes >= share_bytes) share();
@@ -339,7 +346,7 @@ Piece Stages::run_here(const Node& node, bool may_be_spread, bool keeps_origins)
     if (job_.profile() && node.inputs.empty()) job.record_into(*job_.profile());
     send_rows(job, node.inputs.empty() ? node : *here, {.keeps_origins = keeps_origins}, 0, add);
   });
-share();
+  share();
   const Rel leaf = copies_.emplace_back(receiving(node.columns, node.columns, node.source_bytes));
   return {leaf, tasks.size(), [leaf, tasks](std::size_t task, Placed& placed) {
             for (const Scheduler::Id id : tasks[task]) placed.read(leaf.get(), id, 0);

@@ -75,7 +75,7 @@ class Stages {
   Piece over(const Node& node, std::vector<Piece> inputs);
   /// For a plan that the optimizer has not placed: all its rows come to one task, or to each.
   Piece cut_unplaced(const Node& node, Distribution::Form form, bool keeps_origins);
-  Piece in_place_of(const Node& exchange, Operator op, Piece input);
+  Piece in_place_of(const Node& node, Operator op, Piece input);
   Piece moved(Piece input, const op::Exchange& exchange, const std::vector<Column>& columns, bool keeps_origins);
   /// Each task gets a range of the order, and the first task the first.
   Piece in_ranges(const Piece& input, const Order& order, bool keeps_origins);
@@ -108,6 +108,7 @@ class Stages {
   std::vector<Rel> copies_;
   /// The exchange under the root, if it merges rows that may as well stay in several tasks.
   const Node* last_merge_ = nullptr;
+  const Node* spared_sort_ = nullptr;
   /// By the `named` of their Kept.
   std::unordered_map<const Node*, ReceivedRows> fetched_;
 };

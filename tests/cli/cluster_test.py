@@ -41,7 +41,7 @@ class Stages(CommandTest):
             "SELECT id FROM 'in.csv'",
             "SELECT id FROM 'in.csv' GROUP BY id",
             "SELECT rank() OVER (PARTITION BY name ORDER BY id) AS id FROM 'in.csv'",
-            "SELECT max(score) FROM 'in.csv' WHERE id < 100 GROUP BY id UNION ALL SELECT 1 FROM 'in.csv' WHERE id >= 100",
+            "SELECT max(score) FROM 'in.csv' WHERE id < 99 GROUP BY id UNION ALL SELECT 1 FROM 'in.csv' WHERE id > 98",
         ):
             query = f"SELECT count(DISTINCT u), count(DISTINCT r) FROM (SELECT *, uuid() u, rand() r FROM ({rows}))"
             self.assertEqual(self.sql(query, *WORKERS), ["50000,50000"], rows)
