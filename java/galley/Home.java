@@ -47,7 +47,7 @@ final class Home {
 
   /** A new folder, which goes away with the process. */
   static Path scratchIn(File parent) throws IOException {
-    Path folder = Files.createTempDirectory(parent.toPath(), "galley-").toAbsolutePath();
+    Path folder = Files.createTempDirectory(parent.toPath(), "galley-").toRealPath();
     ShutdownHookManager.registerShutdownDeleteDir(folder.toFile());
     return folder;
   }
