@@ -75,13 +75,15 @@ std::vector<Comparison> next_comparisons(const std::vector<Word>& words, const s
   std::vector<Comparison> found;
   bool is_in_condition = false;
   const auto is = [](const Word& word, std::string_view text) { return !word.is_value && word.text == text; };
+  // To TDL's lexer `t.k` is one name.
+  const auto is_key = [&](const Word& word) { return !word.is_value && ('.' + word.text).ends_with('.' + key); };
   for (const auto& [before, left, middle, right] : words | std::views::adjacent<4>) {
     if (!found.empty() && (is(before, ";") || is(before, "or"))) break;
     is_in_condition = is(before, "where") || is(before, "on") || (is_in_condition && !is(before, ";"));
     const auto* sign = std::ranges::find(signs, middle.text, &Sign::text);
     if (!is_in_condition || sign == signs.end()) continue;
-    const bool is_mirrored = left.is_value && is(right, key);
-    if (!is_mirrored && !(is(left, key) && right.is_value)) continue;
+    const bool is_mirrored = left.is_value && is_key(right);
+    if (!is_mirrored && !(is_key(left) && right.is_value)) continue;
     std::optional<Is> how = is_mirrored ? sign->mirrored : sign->is;
     if (is(before, "not")) how = std::ranges::find(signs, *how, &Sign::is)->negated;
     if (how) found.push_back({key, (is_mirrored ? left : right).text, *how});
