@@ -103,13 +103,13 @@ class TypedParquetSource final : public FileSource, public KeepsPartitionTypes {
     return *known;
   }
 
-  std::string partition_types() const override {
+  std::set<std::string> partition_types() const override {
     std::set<std::string> texts;
     for (const ParquetTable::RowGroup& group : table_->groups) {
       const auto& notes = group.part->footer->key_value_metadata();
       if (notes && notes->Contains(partition_types_key)) texts.insert(*notes->Get(partition_types_key));
     }
-    return texts.size() == 1 ? *texts.begin() : "";
+    return texts;
   }
 
  private:

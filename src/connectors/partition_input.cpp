@@ -195,7 +195,11 @@ class TableMaker {
   void take_kept_types() {
     const auto* const keeper = dynamic_cast<const KeepsPartitionTypes*>(table_.model.get());
     if (!keeper || !handle_.options.flag("infer_partition_types")) return;
-    for (const auto& [name, type] : members_if_well_formed(keeper->partition_types())) {
+    Members kept;
+    for (const std::string& text : keeper->partition_types()) kept.append_range(members_if_well_formed(text));
+    for (const auto& [name, type] : kept) {
+      if (std::ranges::any_of(kept, [&](const auto& other) { return other.name == name && other.type != type; }))
+        continue;
       const auto key = place_named(table_.keys, name, &PartitionColumn::name);
       if (key == table_.keys.end() || !key->is_inferred || !can_name_folders(type)) continue;
       if (PartitionColumn{.type = type}.holds(names_of(*key))) key->type = type;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -16,8 +17,8 @@ class KeepsPartitionTypes {
  public:
   virtual ~KeepsPartitionTypes() = default;
 
-  /// Empty if no file has them, or two differ.
-  virtual std::string partition_types() const = 0;
+  /// Those of all files. They may differ, as each task of a cluster goes by its own folders.
+  virtual std::set<std::string> partition_types() const = 0;
 };
 
 }  // namespace galley
