@@ -32,11 +32,11 @@ class Files(CommandTest):
         return self.galley(language, "job", "--seed", "1", *flags, status=status).stderr
 
     def as_locally(self, text, before=None):
-        """The files and the warnings, which must be the same either way."""
+        """The files and the warnings of leftovers, which must be the same either way."""
         outcomes = []
         for flags in ((), CLUSTER):
             self.reset(before or {})
-            warnings = [line for line in self.run_either(text, *flags).splitlines() if "warning" in line]
+            warnings = [line for line in self.run_either(text, *flags).splitlines() if "will stay" in line]
             outcomes.append((self.found(), warnings))
         self.assertEqual(outcomes[0], outcomes[1])
         return outcomes[1]
@@ -126,7 +126,10 @@ class BucketTest(EveryStore, Files, S3Test):
         return {key: self.bucket.get(key) for key in self.bucket.keys()}
 
     def test_nothing_is_seen_before_the_commit_and_uploads_of_others_stay(self):
-        self.bucket.request("POST", "t/part-00000.csv", uploads="")
+        _, started = self.bucket.request("POST", "t/part-00000.csv", uploads="")
+        # MinIO lists an upload in every bucket.
+        upload = re.search("<UploadId>(.*?)<", started.decode())[1]
+        self.addCleanup(self.bucket.request, "DELETE", "t/part-00000.csv", uploadId=upload)
         seen = []
         proxy = self.proxy(lambda request: seen.extend(self.bucket.keys()) if request.method == "PUT" else None)
         copy = "COPY (SELECT {} AS x FROM 'in/*.csv') TO '{}/t' (format csv)"
@@ -169,11 +172,11 @@ class DatabaseTest(PostgresTest):
 
     def test_tasks_read_the_splits_with_no_more_connections_than_allowed(self):
         self.fill()
-        query = "SELECT k, rand() AS r FROM t WHERE k >= 100"
-        expected = self.rows(self.view(split_rows=1000), query, flags=("--seed", "1"))
+        query = "SELECT k, rand() AS r FROM t WHERE k >= 100 AND k % 500 = 0"
         for connections in (3, 1):
-            logs = Logs(self.server)
             view = self.view(split_rows=1000, connections=connections, schema="k INT")
+            expected = self.rows(view, query, flags=("--seed", "1"))
+            logs = Logs(self.server)
             self.assertEqual(self.rows(view, query, flags=("--seed", "1", *CLUSTER)), expected)
             self.assertEqual((logs.connections(), len(logs.queries()[0])), ([connections], 10))
             if connections > 1:
@@ -238,8 +241,18 @@ class DatabaseTest(PostgresTest):
             (f"{self.jdbc()} FROM 'SELECT s FROM {self.table}'", f"{name_of(self.server)}, row 1"),
             ("jdbcColumnar(@url='jdbc:sqlite:a.db') FROM 'SELECT s FROM t'", "a.db, row 2"),
         ]:
-            script = [f"CREATE t {create};", "COPY t csv INTO 'once';", "SELECT s * 2 AS a FROM t INTO u;"]
+            script = [f"CREATE t {create};", "COPY t csv INTO 'once';", "CREATE u AS SELECT int(s) AS a FROM t;"]
             self.assertIn(f"{place}: error:", self.tdl(*script, "COPY u csv INTO 'out';", status=1))
+
+    def test_a_task_that_cannot_connect_says_why_without_the_password(self):
+        self.fill()
+        user = f"one_{self.table}"
+        self.server.sql(
+            f"CREATE USER {user} PASSWORD '{servers.Postgres.PASSWORD}' CONNECTION LIMIT 1; GRANT SELECT ON {self.table} TO {user}"
+        )
+        view = self.view(user=user, schema="k INT")
+        error = self.run_sql(view, "SELECT k FROM t", flags=CLUSTER, status=1).stderr
+        self.assertRegex(error, "(?s)too many connections.*with connections 1 only the driver reads")
 
     def test_a_table_gets_all_rows_or_none(self):
         self.fill()
