@@ -215,7 +215,10 @@ class ExampleTest(PluginTest):
         keys += f"access_key '{store.ACCESS_KEY}', secret_key '{store.SECRET_KEY}'"
         self.sql(f"COPY (SELECT id FROM range(100000)) TO '{path}' (FORMAT ltsv, {keys})")
         view = f"CREATE TEMPORARY VIEW t USING ltsv OPTIONS (path '{path}', labels 'id', {keys})"
-        self.assertEqual(self.sql(f"{view}; SELECT sum(bigint(id)) FROM t"), [str(sum(range(100000)))])
+        total = f"{view}; SELECT sum(bigint(id)) FROM t"
+        self.assertEqual(self.sql(total), [str(sum(range(100000)))])
+        self.sql(f"COPY (SELECT id FROM range(1000)) TO '{path}' (FORMAT ltsv, {keys})", *WORKERS)
+        self.assertEqual(self.sql(total, *WORKERS), [str(sum(range(1000)))])
 
     def test_sql_writes_one_file_and_a_failure_keeps_it(self):
         self.sql("COPY (SELECT 1.50 AS a, array(1) AS b, NULL AS c) TO 'x.ltsv' (FORMAT ltsv)")
@@ -396,6 +399,30 @@ class StepsAndConnectorsTest(PluginTest):
         for flags in WAYS:
             self.assertEqual(sorted(self.sql(query, *flags)), ["n2999", "n3000", "n7500"], flags)
         self.assertIn("7 of 10 splits skipped", self.use("explain", "--analyze", "-c", query).stdout)
+
+    def test_tasks_open_an_input_again_and_read_their_own_splits(self):
+        query = "SELECT n, name, rand() FROM t WHERE n % 500 = 0"
+        self.assertEqual(
+            self.sql(self.NUMBERS + query, "--seed", "1", *WORKERS), self.sql(self.NUMBERS + query, "--seed", "1")
+        )
+        view = (
+            "CREATE TEMPORARY VIEW t USING numbers OPTIONS (splits 2, grows true, ordered {}); SELECT count(*) FROM t"
+        )
+        done = self.use("sql", "-c", view.format("true"), *WORKERS, status=1)
+        self.assertIn("the input adapter numbers gives other columns or splits on an executor", done.stderr)
+        self.assertEqual(self.sql(view.format("false"), *WORKERS), ["2000"])
+
+    def test_tasks_read_the_files_that_the_driver_found(self):
+        for name, text in [("a", "a:1\n"), ("b", "a:2\n"), ("c", "a:3\na:x\n")]:
+            self.write(f"d/old/{name}.ltsv", text)
+        create = "CREATE t ltsv(@labels='a') FROM 'd/*/*.ltsv';"
+        self.tdl(create, "CREATE z AS SELECT 'z' AS a; COPY z ltsv INTO 'd';", "COPY t ltsv INTO 'o';", flags=WORKERS)
+        self.assertEqual(self.lines("o"), ["a:1", "a:2", "a:3", "a:x"])
+        view = "CREATE TEMPORARY VIEW t USING ltsv OPTIONS (path 'd/old', labels 'a');"
+        self.sql(f"{view} COPY (SELECT * FROM t) TO 'parts' (FORMAT ltsv)", *WORKERS)
+        self.assertEqual(len(self.contents("parts")), 3)
+        done = self.use("sql", "-c", f"{view} SELECT int(a) FROM (SELECT * FROM t LIMIT 9)", *WORKERS, status=1)
+        self.assertIn("c.ltsv, row 2: error:", done.stderr)
 
     def test_an_output_commits_or_aborts(self):
         copy = "COPY (SELECT true AS a, 1Y AS b, DATE '2024-05-01' AS c, 1.5 AS d) TO 'x' (FORMAT printing)"

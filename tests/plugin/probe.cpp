@@ -115,7 +115,10 @@ void add_functions(Plugin& plugin) {
 Table open_numbers(const Input& input) {
   pass("open");
   Table table{.columns = {{"n", Type::int64}, {"name", Type::string}}};
-  for (std::int64_t i = 0; i < input.integer("splits"); ++i) table.splits.push_back("thousand " + std::to_string(i));
+  table.has_definite_order = input.boolean("ordered");
+  static std::int64_t opened = 0;
+  const std::int64_t splits = input.integer("splits") + (input.boolean("grows") ? opened++ : 0);
+  for (std::int64_t i = 0; i < splits; ++i) table.splits.push_back("thousand " + std::to_string(i));
   table.read = [](const Split& split) -> Reader {
     const auto first = static_cast<std::int64_t>(1000 * split.index());
     if (!split.wants(0, {first, first + 999})) return nullptr;
@@ -183,7 +186,9 @@ GALLEY_PLUGIN(plugin) {
     plugin.add_input({.name = name, .open = open_numbers});
   add_functions(plugin);
   plugin.add_input({.name = "numbers",
-                    .options = {{.name = "splits", .takes = Option::Takes::integer, .fallback = "1"}},
+                    .options = {{.name = "splits", .takes = Option::Takes::integer, .fallback = "1"},
+                                {.name = "grows", .takes = Option::Takes::boolean, .fallback = "false"},
+                                {.name = "ordered", .takes = Option::Takes::boolean, .fallback = "true"}},
                     .open = open_numbers,
                     .needs_path = false});
   plugin.add_output({.name = "printing", .begin = begin_printing});
