@@ -154,7 +154,8 @@ class DatabaseTest(PostgresTest):
     def fill(self, server=None, first=0, last=9999):
         (server or self.server).sql(
             f"""CREATE TABLE {self.table} (k int PRIMARY KEY, s text);
-            INSERT INTO {self.table} SELECT k, 's' || k % 7 FROM generate_series({first}, {last}) k; ANALYZE {self.table}"""
+            INSERT INTO {self.table} SELECT k, 's' || k % 7 FROM generate_series({first}, {last}) k;
+            ANALYZE {self.table}"""
         )
 
     def jdbc(self):
@@ -187,7 +188,8 @@ class DatabaseTest(PostgresTest):
         # The first task waits until the rows have been deleted. A sequence is outside all snapshots.
         self.server.sql(
             f"""CREATE SEQUENCE go_{self.table}; CREATE FUNCTION wait_{self.table}() RETURNS boolean LANGUAGE plpgsql AS
-            $$ BEGIN WHILE NOT is_called FROM go_{self.table} LOOP PERFORM pg_sleep(0.01); END LOOP; RETURN true; END $$"""
+            $$ BEGIN WHILE NOT is_called FROM go_{self.table} LOOP PERFORM pg_sleep(0.01); END LOOP;
+            RETURN true; END $$"""
         )
         query = f"SELECT k FROM {self.table} WHERE k % 2 BETWEEN ? AND ? AND (SELECT wait_{self.table}())"
         self.write_script(f"CREATE t {self.jdbc()} FROM '{query}' PARTITION 2;", "COPY t hadoopText INTO 'out';")
@@ -247,9 +249,8 @@ class DatabaseTest(PostgresTest):
     def test_a_task_that_cannot_connect_says_why_without_the_password(self):
         self.fill()
         user = f"one_{self.table}"
-        self.server.sql(
-            f"CREATE USER {user} PASSWORD '{servers.Postgres.PASSWORD}' CONNECTION LIMIT 1; GRANT SELECT ON {self.table} TO {user}"
-        )
+        self.server.sql(f"CREATE USER {user} PASSWORD '{servers.Postgres.PASSWORD}' CONNECTION LIMIT 1")
+        self.server.sql(f"GRANT SELECT ON {self.table} TO {user}")
         view = self.view(user=user, schema="k INT")
         error = self.run_sql(view, "SELECT k FROM t", flags=CLUSTER, status=1).stderr
         self.assertRegex(error, "(?s)too many connections.*with connections 1 only the driver reads")
