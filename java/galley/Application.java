@@ -9,6 +9,7 @@ import java.net.UnknownHostException;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 
@@ -23,6 +24,7 @@ final class Application implements AutoCloseable {
       "spark.locality.wait", "0",
       "spark.shuffle.reduceLocality.enabled", "false");
   private static final Pattern LOCAL_CLUSTER = Pattern.compile("local-cluster\\[\\s*(\\d+)\\s*,\\s*(\\d+).*");
+  private static final String OPTIONS = "spark.executor.extraJavaOptions";
   private static final int CONNECT_MILLISECONDS = 20_000;
 
   final File home;
@@ -52,7 +54,8 @@ final class Application implements AutoCloseable {
       checkMasterListens(conf.get("spark.master", ""));
       SparkConf own = conf.clone();
       if (own.get("spark.master", "").startsWith("local")) own.setIfMissing("spark.ui.enabled", "false");
-      Grants.limitHeap(own);
+      // These come first, so that the user's own win.
+      own.set(OPTIONS, compilerOptions(own) + " " + Grants.heapOption(own) + " " + own.get(OPTIONS, ""));
       context = new SparkContext(own);
     }
     return context;
@@ -85,6 +88,13 @@ final class Application implements AutoCloseable {
       return conf.getInt("spark.cores.max", 0) / cpus;
     }
     return executors * Math.max(conf.getInt("spark.executor.cores", 1) / cpus, 1);
+  }
+
+  /** Java only moves blocks, so its slow compiler would take cores from the engine for nothing. Ciphers do need it. */
+  private static String compilerOptions(SparkConf conf) {
+    boolean encrypts = Stream.of("io.encryption", "network.crypto", "ssl.rpc")
+        .anyMatch(part -> conf.getBoolean("spark." + part + ".enabled", false));
+    return encrypts ? "" : "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m";
   }
 
   /** Spark would try for a minute, and then fail with words that do not name the cause. */

@@ -46,10 +46,9 @@ final class Grants implements Serializable {
    * Settings that were made for a program in Java give nearly all memory to the heap, where we keep only blocks. So
    * unless they provide for native code, the executors' JVMs are told to leave half of it unused.
    */
-  static void limitHeap(SparkConf conf) {
-    if (mebibytesFromHeap(conf) == 0) return;
-    String key = "spark.executor.extraJavaOptions";
-    conf.set(key, "-XX:MaxHeapSize=" + (executorMebibytes(conf) - mebibytesFromHeap(conf)) + "m " + conf.get(key, ""));
+  static String heapOption(SparkConf conf) {
+    long taken = mebibytesFromHeap(conf);
+    return taken == 0 ? "" : "-XX:MaxHeapSize=" + (executorMebibytes(conf) - taken) + "m";
   }
 
   private static long mebibytesFromHeap(SparkConf conf) {

@@ -76,7 +76,10 @@ void submit(std::span<const std::string_view> words, const std::vector<std::pair
   for (const auto& [key, value] : settings) command.insert(command.end(), {"--conf", key + "=" + value});
   command.insert(command.end(), {jar, "--escaped"});
   command.append_range(words | std::views::transform(escaped));
-  setenv("SPARK_SUBMIT_OPTS", formatted("{} \"-javaagent:{}\"", variable("SPARK_SUBMIT_OPTS"), jar).c_str(), 1);
+  // With only its quick compiler, Java starts Spark and runs short jobs in half the processor time.
+  const std::string options = formatted("-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m \"-javaagent:{}\" {}",
+                                        jar, variable("SPARK_SUBMIT_OPTS"));
+  setenv("SPARK_SUBMIT_OPTS", options.c_str(), 1);
   become(std::move(command));
 }
 

@@ -20,6 +20,8 @@ from pathlib import Path
 from typing import Self
 
 LOCAL_CLUSTER = "local-cluster[2,1,1024]"
+# As `galley --master` starts the driver.
+DRIVER_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m"
 # Only ends a run that hangs.
 TIMEOUT = 300
 
@@ -59,7 +61,7 @@ class SharedContext:
     ) -> None:
         with ExitStack() as stack:
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-            environment = spark_environment(self.folder, spark_home)
+            environment = spark_environment(self.folder, spark_home) | {"SPARK_SUBMIT_OPTS": DRIVER_OPTIONS}
             command = [f"{environment['SPARK_HOME']}/bin/spark-submit", "--master", master]
             for key, value in (conf or {}).items():
                 command += ["--conf", f"{key}={value}"]
