@@ -36,7 +36,7 @@ std::size_t run_in_memory(Job& job, JoinShape& shape, BuildRows& build, const Ou
   std::vector<std::size_t> starts{0};
   for (const BuildRows::Morsel& morsel : morsels) starts.push_back(starts.back() + morsel.rows);
   const auto fill = [&](std::size_t morsel, Inlet& inlet) {
-    table.emit_alone(job, starts[morsel], starts[morsel + 1], ~morsels[morsel].label, inlet);
+    table.emit_alone(job, starts[morsel], starts[morsel + 1], label_alone(morsels[morsel].label, probed), inlet);
   };
   job.make_morsels(out, morsels.size(), fill, probed);
   return probed + morsels.size();

@@ -237,7 +237,7 @@ std::size_t run_spilled_join(Job& job, JoinShape& shape, BuildRows& build, Works
   emit_in_order(job, std::move(results.probed), probe_writer.labels(), out, 0);
   if (shape.build.alone == JoinShape::Alone::none) return morsels;
   std::vector<std::uint64_t> labels = build_writer.labels();
-  std::ranges::transform(labels, labels.begin(), std::bit_not());
+  for (std::uint64_t& label : labels) label = label_alone(label, morsels);
   emit_in_order(job, std::move(results.alone), labels, out, morsels);
   return morsels + labels.size();
 }

@@ -134,8 +134,9 @@ class MemberStep final : public Step {
   MemberStep(std::vector<std::size_t> places, std::uint64_t member) : places_(std::move(places)), member_(member) {}
 
   void process(Batch batch, Inlet& out) override {
-    // Each member of a union numbers its own morsels from 0.
-    batch.label += scrambled(member_);
+    // Each member of a union numbers its own morsels from 0. A mere sum would be the same for some members of nested
+    // unions, and with a prime factor successive morsels still start to deal at different partitions.
+    batch.label = batch.label * 1'000'003 + scrambled(member_ + 1);
     out.push(pick(batch, places_));
   }
 
