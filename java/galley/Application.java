@@ -32,6 +32,8 @@ final class Application implements AutoCloseable {
   private volatile SparkContext context;
 
   Application() {
+    // Spark would copy the command line, with its variables and passwords, to its pages and its event log.
+    System.clearProperty("sun.java.command");
     // In cluster mode nobody watches, and the log is all that there is.
     if (!isInCluster()) Quiet.silenceLog();
     home = Home.loadOnDriver(submitted);

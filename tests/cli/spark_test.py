@@ -60,6 +60,17 @@ class StartTest(CommandTest):
         self.assertEqual(self.outcome(process)[:2], (0, "done!\n"))
         self.assertEqual(self.lines("out"), ["Bob!", "Cy!"])
 
+    def test_the_event_log_has_no_secret_of_the_command_line(self):
+        self.write("events/.keep", "")
+        query = "SELECT max(length('postgresql://ann:hunter2@host/db' || name)) FROM 'people.csv'"
+        settings = ["spark.eventLog.enabled=true", "spark.eventLog.dir=events", "spark.eventLog.compress=false"]
+        flags = [word for setting in settings for word in ("--conf", setting)]
+        command = command_line("sql", "-c", query, "-D", "key=swordfish", "--master", "local[1]", *flags)
+        self.assertEqual(self.outcome(self.start(*command))[0], 0)
+        log = b"".join(path.read_bytes() for path in Path(self.folder, "events").rglob("*") if path.is_file())
+        self.assertIn(b"ann:***@host", log)
+        self.assertEqual([secret for secret in (b"hunter2", b"swordfish") if secret in log], [])
+
     def test_sql_comes_from_standard_input_and_fails_as_in_a_local_run(self):
         text = "SELECT sum(id) AS s FROM range(10); SELECT 1 / (id - 3) FROM range(10)"
         local = self.outcome(self.start(*command_line("sql")), text)
