@@ -12,6 +12,7 @@
 #include "cluster/local_cluster.h"
 #include "connectors/glob.h"
 #include "connectors/paths.h"
+#include "plan/salts.h"
 #include "session/additions.h"
 #include "session/builtins.h"
 #include "session/session.h"
@@ -93,6 +94,7 @@ std::shared_ptr<const SourceText> text_of_script(const Arguments& arguments, Con
 }  // namespace
 
 int run_batch(const Arguments& arguments, Console& console, const Cancellation& cancellation, Cluster* cluster) {
+  restart_salts();
   bool has_started = false;
   const auto run = [&](auto&& session, auto parse) {
     define_variables(session, arguments, console);

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/error.h"
+#include "plan/salts.h"
 
 namespace galley {
 namespace {
@@ -66,7 +67,7 @@ ExprPtr reference(const Column& column) {
 }
 
 ExprPtr call(FunctionPtr function, std::vector<ExprPtr> arguments, Span span) {
-  const std::uint32_t salt = function->effect == Effect::random ? unique_number() : 0;
+  const std::uint32_t salt = function->effect == Effect::random ? new_salt() : 0;
   return make_call(std::move(function), std::move(arguments), std::move(span), salt);
 }
 

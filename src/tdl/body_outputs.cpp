@@ -4,6 +4,7 @@
 
 #include "functions/operators.h"
 #include "plan/body_analysis.h"
+#include "plan/salts.h"
 
 namespace galley::tdl {
 namespace {
@@ -65,7 +66,7 @@ std::vector<Column> add_to_plan(Stream& stream, Body body, const std::vector<Nam
 
   for (const Column& column : stream.define(loaded)) transform.inputs.push_back(column.id);
   if (stream.has_own_key) transform.key = stream.key.id;
-  transform.salt = transform.outputs.front().id;
+  transform.salt = new_salt();
   transform.body = std::make_shared<const Body>(std::move(body));
   const std::vector<Column> outputs = transform.outputs;
   stream.apply(std::move(transform));

@@ -46,6 +46,12 @@ class Stages(CommandTest):
             query = f"SELECT count(DISTINCT u), count(DISTINCT r) FROM (SELECT *, uuid() u, rand() r FROM ({rows}))"
             self.assertEqual(self.sql(query, *WORKERS), ["50000,50000"], rows)
 
+    def test_the_plans_of_earlier_statements_do_not_change_what_is_drawn(self):
+        text = "SELECT count(DISTINCT name), avg(id) FROM 'in.csv'; SELECT rand() FROM range(3)"
+        drawn = [self.sql(text, "--seed", "7", *flags)[-3:] for flags in ((), WORKERS, ("--optimizer", "off"))]
+        self.assertEqual(drawn, [drawn[0]] * 3)
+        self.assertEqual(len(set(drawn[0])), 3)
+
     def test_a_join_with_a_small_side_keeps_the_files_of_a_local_run(self):
         self.write("names.csv", "name,letter\n" + "".join(f"name{n},{chr(65 + n)}\n" for n in range(20)))
         self.write_script(
