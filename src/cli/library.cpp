@@ -1,5 +1,9 @@
 // What main.cpp is to the program, this is to libgalley.so, which Spark's driver and executors load.
+#include <pthread.h>
+
 #include <atomic>
+#include <mutex>
+#include <vector>
 
 #include "base/memory_budget.h"
 #include "cli/batch.h"
@@ -44,4 +48,17 @@ extern "C" galley_door* galley_open_door() {
   galley::raise_process_limits();
   galley::spark::use_data_of_bundle();
   return galley::spark::Call::open_door(galley::serve);
+}
+
+/// Replaces the C library's for the whole namespace. That would keep a detached thread's stack for the next thread, and
+/// then free its thread-local variables into the wrong heap, as the dynamic linker takes them from the JVM's. A stack
+/// of the size that `raise_process_limits` sets is not kept after a join.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" int pthread_detach(pthread_t thread) noexcept {
+  static std::mutex mutex;
+  static std::vector<pthread_t> unjoined;
+  const std::scoped_lock lock(mutex);
+  std::erase_if(unjoined, [](pthread_t earlier) { return pthread_tryjoin_np(earlier, nullptr) == 0; });
+  unjoined.push_back(thread);
+  return 0;
 }
