@@ -14,6 +14,7 @@ target_link_options(galley_library PRIVATE LINKER:-Bsymbolic LINKER:-rpath,$ORIG
 
 add_library(galley_loader SHARED EXCLUDE_FROM_ALL src/spark/loader.c)
 target_include_directories(galley_loader SYSTEM PRIVATE ${jdk}/include ${jdk}/include/linux)
+target_compile_definitions(galley_loader PRIVATE _GNU_SOURCE)
 # JNI prescribes the parameters.
 target_compile_options(galley_loader PRIVATE -O2 -Wno-unused-parameter)
 

@@ -17,9 +17,8 @@ import casefile
 HERE = Path(__file__).resolve().parent
 sys.path += [str(HERE / "cli"), str(HERE.parent / "bench")]
 
-from spark_context import LOCAL_CLUSTER, SharedContext  # noqa: E402
-
 import sql as tpch  # noqa: E402
+from spark_context import LOCAL_CLUSTER, SharedContext  # noqa: E402
 
 # Even the smallest input is spread over the executors.
 SETTINGS = {"spark.galley.minTaskBytes": "1"}

@@ -3,7 +3,6 @@
 // A stock JVM has loaded an older libstdc++ and zlib than the engine needs. So the engine gets a namespace of its own,
 // in which all libraries are loaded anew, the C library too. The two C libraries would mix up their data for a thread
 // that they shared, so each thread belongs to one side.
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <jni.h>
 #include <pthread.h>

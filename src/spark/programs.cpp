@@ -73,7 +73,7 @@ void submit(std::span<const std::string_view> words, const std::vector<std::pair
   java();
 
   const std::string jar = home_of_program() / jar_name;
-  for (const auto& [key, value] : settings) command.insert(command.end(), {"--conf", key + "=" + value});
+  for (const auto& [key, value] : settings) command.insert(command.end(), {"--conf", formatted("{}={}", key, value)});
   command.insert(command.end(), {jar, "--escaped"});
   command.append_range(words | std::views::transform(escaped));
   // With only its quick compiler, Java starts Spark and runs short jobs in half the processor time.
