@@ -14,7 +14,8 @@ constexpr std::size_t keys_for_each_range = 64;
 }  // namespace
 
 Rel sampled_for_bounds(const Rel& keys, std::size_t tasks, std::size_t ranges) {
-  const ExprPtr chance = call(kernels::random_fraction(), {});
+  // To take a salt would change what later statements draw.
+  const ExprPtr chance = with_arguments(Expr{.function = kernels::random_fraction()}, {});
   const Column rank = new_column("rank", chance->type);
   // Enough for a task with four times its share of the rows.
   const std::size_t count = 4 * keys_for_each_range * ranges / tasks + 16;

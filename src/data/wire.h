@@ -78,7 +78,7 @@ class Decoder {
   }
   template <class T>
   T get() {
-    T value{};
+    T value{};  // NOLINT(bugprone-invalid-enum-default-initialization): it is filled next.
     fill(value);
     return value;
   }

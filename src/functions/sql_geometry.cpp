@@ -186,23 +186,23 @@ namespace kernels {
 namespace {
 
 template <double Position::* member>
-FunctionPtr measured_coordinate(std::string name) {
+FunctionPtr measured_coordinate(const char* name) {
   const auto read = [](Wkb wkb) { return measured(wkb).transform([](Position at) { return at.*member; }); };
-  return returning(scalar({.name = std::move(name), .effect = Effect::may_fail}, read), degrees);
+  return returning(scalar({.name = name, .effect = Effect::may_fail}, read), degrees);
 }
 
 template <double Position::* member>
-FunctionPtr anchor_coordinate(std::string name) {
-  return returning(scalar({.name = std::move(name)}, [](Wkb wkb) { return anchor_of(wkb).*member; }), degrees);
+FunctionPtr anchor_coordinate(const char* name) {
+  return returning(scalar({.name = name}, [](Wkb wkb) { return anchor_of(wkb).*member; }), degrees);
 }
 
 // In SQL NaN is above every number.
 template <bool is_strict>
-FunctionPtr greatest_accepted(std::string name) {
+FunctionPtr greatest_accepted(const char* name) {
   const auto greatest = [](double bound) {
     return std::isnan(bound) ? infinity : is_strict ? std::nextafter(bound, -infinity) : bound;
   };
-  return returning(scalar({.name = std::move(name)}, greatest), double_precision);
+  return returning(scalar({.name = name}, greatest), double_precision);
 }
 
 }  // namespace
