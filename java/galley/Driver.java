@@ -63,7 +63,7 @@ final class Driver {
       case "shuffle":
         return reply.add(scheduler.shuffle(request.number(), new Stage(request)));
       case "broadcast":
-        return reply.add(scheduler.broadcast(new Stage(request)));
+        return reply.add(scheduler.broadcast(Long.parseLong(request.text()), new Stage(request)));
       case "share":
         return reply.add(scheduler.share(request.rest()));
       case "store":

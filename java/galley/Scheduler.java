@@ -67,20 +67,33 @@ final class Scheduler {
   }
 
   int shuffle(int partitions, Stage stage) {
-    return define(stage, (node, sources) ->
-        new Source.OfRdd(Shuffles.shuffled(StageRdd.keyed(context, stage, sources, executors), partitions)));
+        return define(stage, (node, sources) -> shuffled(stage, sources, partitions));
   }
 
-  int broadcast(Stage stage) {
+  /** If it has more than `mostBytes` after all, the stage runs again into a shuffle, which spares the driver. */
+  int broadcast(long mostBytes, Stage stage) {
     return define(stage, (node, sources) -> {
       Results own = new Results(StageRdd.of(context, stage, sources, executors), node.jobs);
       Source.Shared shared = new Source.Shared();
-      for (List<byte[]> blocks = own.next(); !blocks.isEmpty(); blocks = own.next()) shared.add(context, blocks);
+      long bytes = 0;
+      for (List<byte[]> blocks = own.next(); !blocks.isEmpty(); blocks = own.next()) {
+        bytes += blocks.stream().mapToLong(Packs::bytesFor).sum();
+        if (bytes > mostBytes) {
+          own.discard();
+          shared.discard();
+          return shuffled(stage, sources, 1);
+        }
+        shared.add(context, blocks);
+      }
       return shared;
     });
   }
 
-  int share(List<byte[]> blocks) {
+  private Source shuffled(Stage stage, Source[] sources, int partitions) {
+    return new Source.OfRdd(Shuffles.shuffled(StageRdd.keyed(context, stage, sources, executors), partitions));
+  }
+
+int share(List<byte[]> blocks) {
     Source.Shared shared = new Source.Shared();
     shared.add(context, blocks);
     Node node = new Node(new Jobs(context, statement, ""));

@@ -31,6 +31,7 @@ class SparkScheduler final : public Scheduler {
     }
     sizes.most_bytes = std::max(sizes.most_bytes, 1UZ);
     sizes.least_bytes = std::clamp(sizes.least_bytes, 1UZ, sizes.most_bytes);
+    most_broadcast_bytes_ = sizes.most_broadcast_bytes;
     return sizes;
   }
 
@@ -41,7 +42,7 @@ class SparkScheduler final : public Scheduler {
     return define(Outgoing("shuffle", partitions), std::move(stage));
   }
 
-  Id broadcast(Stage stage, const Check& /*check*/) override { return define(Outgoing("broadcast"), std::move(stage)); }
+  Id broadcast(Stage stage, const Check& /*check*/) override { return define(Outgoing("broadcast", most_broadcast_bytes_), std::move(stage)); }
 
   Id share(std::vector<std::string> blocks) override {
     Outgoing request("share");
@@ -135,6 +136,7 @@ class SparkScheduler final : public Scheduler {
 
   Call& call_;
   Console& console_;
+  std::uint64_t most_broadcast_bytes_ = 0;
   std::mutex mutex_;
   /// Java keeps one request that takes its time.
   std::mutex waiting_mutex_;

@@ -235,6 +235,16 @@ class ContextTest(CommandTest):
         levels = [rdd["Storage Level"] for job in self.jobs() for rdd in job["rdds"]]
         self.assertEqual({(level["Use Disk"], level["Use Memory"]) for level in levels}, {(0, 0), (1, 0)})
 
+    def test_a_broadcast_that_is_larger_than_its_estimate_goes_through_a_shuffle(self):
+        numbers = f"'{self.folder}/numbers.csv'"
+        seems_rare = " AND ".join(f"concat(n, 'abcd') LIKE '%{letter}%'" for letter in "abcd")
+        query = f"SELECT count(*) FROM {numbers} WHERE n + 1 IN (SELECT n FROM {numbers} WHERE {seems_rare})"
+        done = self.context.run(["sql", "-c", query, "--conf", "spark.galley.broadcastBytes=1k"])
+        self.assertEqual(done.stdout, self.galley("sql", "-c", query).stdout, done.stderr)
+        shuffles = [{rdd["RDD ID"] for rdd in job["rdds"] if rdd["Name"] == "ShuffledRDD"} for job in self.jobs()]
+        # The first job tries the broadcast. The second has its shuffle, and that of the count.
+        self.assertEqual([len(own) for own in shuffles], [0, 2])
+
     def test_settings_are_checked(self):
         copy = f"COPY t hadoopText() INTO '{self.folder}/out';"
         done = self.on_spark(self.read, copy, flags=["--conf", "spark.galley.maxTaskBytes=much"], status=1)
