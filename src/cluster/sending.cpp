@@ -72,7 +72,8 @@ class Sender {
 
   Sender(const Job& job, const Node& plan, const Route& route, std::uint32_t sender, const Emit& emit)
       : route_(route),
-        order_(route.order.empty() ? RowOrder::ascending(route.distribution.columns, plan.columns) : RowOrder::of(route.order, plan.columns)),
+        order_(route.order.empty() ? RowOrder::ascending(route.distribution.columns, plan.columns)
+                                   : RowOrder::of(route.order, plan.columns)),
         keys_(order_.places()),
         most_bytes_(
             std::max(least_block_bytes, std::min(route.targets * least_block_bytes, job.budget().limit() / 16))),

@@ -60,8 +60,8 @@ class Task {
                   .always_spills = stage.always_spills,
                   .jit = stage.jit,
                   .seed = stage.seed,
-// Unlike what a union adds for its members.
-.first_label = scrambled(std::uint64_t{assignment.task} << 32)},
+                  // Unlike what a union adds for its members.
+                  .first_label = scrambled(std::uint64_t{assignment.task} << 32)},
         budget_(grant.memory, stage.always_spills),
         job_(settings_, budget_, *host.console, *host.cancellation, std::bind_front(&Task::received, this)),
         notes_{stage.number, assignment.task} {}

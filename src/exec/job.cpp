@@ -25,7 +25,8 @@ bool makes_labels(const Node& node) {
 
 class ShiftingInlet final : public Inlet {
  public:
-  ShiftingInlet(std::uint64_t first_label, std::unique_ptr<Inlet> next) : first_label_(first_label), next_(std::move(next)) {}
+  ShiftingInlet(std::uint64_t first_label, std::unique_ptr<Inlet> next)
+      : first_label_(first_label), next_(std::move(next)) {}
 
   void push(Batch batch) override {
     batch.label += first_label_;
@@ -111,7 +112,9 @@ std::size_t Job::run(const Node& node, const Outlet& out) {
 }
 
 std::size_t Job::dispatch(const Node& node, const Outlet& next) {
-  const Outlet shifted = [&](std::size_t morsel) { return std::make_unique<ShiftingInlet>(settings_.first_label, next(morsel)); };
+  const Outlet shifted = [&](std::size_t morsel) {
+    return std::make_unique<ShiftingInlet>(settings_.first_label, next(morsel));
+  };
   const Outlet& out = settings_.first_label != 0 && makes_labels(node) ? shifted : next;
   return std::visit(Overloaded{
                         [&](const op::Named&) { return run(*node.input(), out); },

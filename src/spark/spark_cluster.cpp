@@ -42,7 +42,9 @@ class SparkScheduler final : public Scheduler {
     return define(Outgoing("shuffle", partitions), std::move(stage));
   }
 
-  Id broadcast(Stage stage, const Check& /*check*/) override { return define(Outgoing("broadcast", most_broadcast_bytes_), std::move(stage)); }
+  Id broadcast(Stage stage, const Check& /*check*/) override {
+    return define(Outgoing("broadcast", most_broadcast_bytes_), std::move(stage));
+  }
 
   Id share(std::vector<std::string> blocks) override {
     Outgoing request("share");
