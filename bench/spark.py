@@ -39,6 +39,7 @@ SETTINGS = {
     "spark.eventLog.enabled": "true",
     "spark.eventLog.compress": "false",
     "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
 }
 LEAST_SPEED = {"ETL": 3, "TPC-H": 2}
 

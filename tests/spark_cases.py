@@ -30,9 +30,9 @@ QUERIES_OF_PART = {"q02", "q03", "q11", "q13", "q15", "q18", "q21", "q22"}
 
 
 def check_query(context: SharedContext, path: Path) -> str | None:
-    tables, query = sorted(path.parent.resolve().glob("*.parquet")), path.read_text()
-    views = "".join(f"CREATE TEMPORARY VIEW {t.stem} USING parquet OPTIONS (path '{t}');\n" for t in tables)
-    done = context.run(["sql", "--format", "csv", "-c", views + query])
+    query = path.read_text()
+    tables = tpch.tables_in(path.parent, query)
+    done = context.run(["sql", "--format", "csv", "-c", tpch.with_views(tables, query)])
     if done.returncode:
         return f"exit status {done.returncode}: {done.stderr[:300]}"
     got = [tuple(map(tpch.cell, row or [""])) for row in csv.reader(io.StringIO(done.stdout))][1:]
