@@ -23,6 +23,7 @@ from pathlib import Path
 import casefile
 import spark_cases
 import sqlfile
+from outcomes import Outcome, report
 
 HERE = Path(__file__).resolve().parent
 
@@ -49,16 +50,13 @@ SQL_REPLAYS = REPLAYS | {
     "shaken costs": ["--shake-costs", "1"],
 }
 
-# A test's name, and why it failed if it did.
-Outcome = tuple[str, str | None]
-
 
 def unit_tests(build: Path) -> Iterator[Outcome]:
     with tempfile.TemporaryDirectory() as scratch:
-        report = Path(scratch, "report.json")
-        command = [str(build / "galley_tests"), "--gtest_brief=1", f"--gtest_output=json:{report}"]
+        results = Path(scratch, "report.json")
+        command = [str(build / "galley_tests"), "--gtest_brief=1", f"--gtest_output=json:{results}"]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-        suites = json.loads(report.read_text(errors="replace"))["testsuites"] if report.exists() else []
+        suites = json.loads(results.read_text(errors="replace"))["testsuites"] if results.exists() else []
     outcomes = [
         (f"{suite['name']}.{test['name']}", "\n".join(fault["failure"] for fault in test.get("failures", [])) or None)
         for suite in suites
@@ -144,16 +142,12 @@ def main() -> int:
     if options.spark_4:
         groups.append((options.builds[0], cases_on_spark_4))
 
-    passed = failed = 0
-    for build, group in groups:
-        print(f"{build.name}: {group.__name__.replace('_', ' ')}", flush=True)
-        for name, why in group(build.resolve()):
-            if why:
-                print(f"FAIL {name}: {why}", flush=True)
-            passed += why is None
-            failed += why is not None
-    print(f"{passed} passed, {failed} failed")
-    return 1 if failed or not passed else 0
+    def run_groups() -> Iterator[Outcome]:
+        for build, group in groups:
+            print(f"{build.name}: {group.__name__.replace('_', ' ')}", flush=True)
+            yield from group(build.resolve())
+
+    return report(run_groups())
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import casefile
+from outcomes import Outcome, report
 
 HERE = Path(__file__).resolve().parent
 sys.path += [str(HERE / "cli"), str(HERE.parent / "bench")]
@@ -40,8 +41,7 @@ def check_query(context: SharedContext, path: Path) -> str | None:
     return None if tpch.same(want, got) else f"DuckDB has {len(want)} rows, {want[:2]}; we have {len(got)}, {got[:2]}"
 
 
-def check(build: Path, spark: Path, queries: Path, whole: bool, only: str = "") -> Iterator[tuple[str, str | None]]:
-    """Each test's name, and why it failed if it did."""
+def check(build: Path, spark: Path, queries: Path, whole: bool, only: str = "") -> Iterator[Outcome]:
     os.environ["GALLEY"] = str(build / "galley")
     with SharedContext(LOCAL_CLUSTER, SETTINGS, spark_home=spark) as context:
         for case in (case for path in sorted(HERE.glob("cases/*.cases")) for case in casefile.load(path)):
@@ -62,14 +62,7 @@ def main() -> int:
     parser.add_argument("--part", action="store_true", help="only those that ./dev test runs")
     parser.add_argument("--only", default="", help="regular expression over topic/name and tpch/qNN")
     options = parser.parse_args()
-    passed = failed = 0
-    for name, why in check(options.build, options.spark, options.tpch, not options.part, options.only):
-        if why:
-            print(f"FAIL {name}: {why}", flush=True)
-        passed += why is None
-        failed += why is not None
-    print(f"{passed} passed, {failed} failed")
-    return 1 if failed or not passed else 0
+    return report(check(options.build, options.spark, options.tpch, not options.part, options.only))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,8 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from outcomes import report
+
 SEPARATOR = "next_case"
 ERROR = "error"
 
@@ -141,12 +143,7 @@ def main() -> int:
     parser.add_argument("--command", default="build/galley sql")
     parser.add_argument("files", nargs="+", type=Path)
     options = parser.parse_args()
-    outcomes = [outcome for path in options.files for outcome in check(path, shlex.split(options.command))]
-    failures = [(place, why) for place, why in outcomes if why]
-    for place, why in failures:
-        print(f"FAIL {place}: {why}")
-    print(f"{len(outcomes) - len(failures)} passed, {len(failures)} failed")
-    return 1 if failures else 0
+    return report(outcome for path in options.files for outcome in check(path, shlex.split(options.command)))
 
 
 if __name__ == "__main__":

@@ -122,6 +122,7 @@ class RepeatedTasks : public testing::Test {
     std::string lines;
     for (int line = 0; line < 60'000; ++line) lines += formatted("{},user{}\n", line, line % 1000);
     script_ = formatted(R"(
+      OPTIONS @loop_iteration_limit=1000;
       CREATE FUNCTION told(@n) AS BEGIN IF $n == 7 THEN RAISE INFO 'seven'; END; RETURN $n; END;
       CREATE t textColumnar(@delimiter=',') VALUE (n, name) FROM '{}' PARTITION 4;
       SELECT told(n) AS n, name, RANDOM 1000 AS chance FROM t INTO u;
