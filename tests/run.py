@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import multiprocessing
 import os
 import re
 import subprocess
@@ -16,8 +17,9 @@ import sys
 import tempfile
 import unittest
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import casefile
@@ -92,25 +94,30 @@ def sql_cases(build: Path) -> Iterator[Outcome]:
 
 
 def command_tests(build: Path) -> Iterator[Outcome]:
-    return tests_of_modules(build, on_spark=False)
+    # Unlike a fork, a new interpreter stops its servers when it ends.
+    with ProcessPoolExecutor(os.cpu_count(), multiprocessing.get_context("spawn")) as pool:
+        yield from chain.from_iterable(pool.map(partial(run_module, build), modules(on_spark=False)))
 
 
 def command_tests_on_spark(build: Path) -> Iterator[Outcome]:
-    return tests_of_modules(build, on_spark=True)
+    return chain.from_iterable(run_module(build, name) for name in modules(on_spark=True))
 
 
-def tests_of_modules(build: Path, on_spark: bool) -> Iterator[Outcome]:
+def modules(on_spark: bool) -> list[str]:
+    return sorted(path.name for path in HERE.glob("cli/*_test.py") if path.name.startswith("spark_") == on_spark)
+
+
+def run_module(build: Path, name: str) -> list[Outcome]:
     os.environ["GALLEY"] = str(build / "galley")
-    names = sorted(path.name for path in HERE.glob("cli/*_test.py") if path.name.startswith("spark_") == on_spark)
-    for module in (unittest.TestLoader().discover(str(HERE / "cli"), name) for name in names):
-        outcomes: dict[str, str | None] = dict.fromkeys(test.id() for test in tests_in(module))
-        result = module.run(unittest.TestResult())
-        assert result is not None
-        outcomes |= {test.id(): trace for test, trace in result.errors + result.failures}
-        for test, reason in result.skipped:
-            print(f"SKIP {test.id()}: {reason}", flush=True)
-            outcomes.pop(test.id(), None)
-        yield from outcomes.items()
+    module = unittest.TestLoader().discover(str(HERE / "cli"), name)
+    outcomes: dict[str, str | None] = dict.fromkeys(test.id() for test in tests_in(module))
+    result = module.run(unittest.TestResult())
+    assert result is not None
+    outcomes |= {test.id(): trace for test, trace in result.errors + result.failures}
+    for test, reason in result.skipped:
+        print(f"SKIP {test.id()}: {reason}", flush=True)
+        outcomes.pop(test.id(), None)
+    return list(outcomes.items())
 
 
 def tests_in(test: unittest.TestCase | unittest.TestSuite) -> Iterator[unittest.TestCase]:

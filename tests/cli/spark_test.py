@@ -239,11 +239,12 @@ class ContextTest(CommandTest):
         numbers = f"'{self.folder}/numbers.csv'"
         seems_rare = " AND ".join(f"concat(n, 'abcd') LIKE '%{letter}%'" for letter in "abcd")
         query = f"SELECT count(*) FROM {numbers} WHERE n + 1 IN (SELECT n FROM {numbers} WHERE {seems_rare})"
-        done = self.context.run(["sql", "-c", query, "--conf", "spark.galley.broadcastBytes=1k"])
-        self.assertEqual(done.stdout, self.galley("sql", "-c", query).stdout, done.stderr)
+        for most in ("1m", "1k"):
+            done = self.context.run(["sql", "-c", query, "--conf", f"spark.galley.broadcastBytes={most}"])
+            self.assertEqual(done.stdout, self.galley("sql", "-c", query).stdout, done.stderr)
         shuffles = [{rdd["RDD ID"] for rdd in job["rdds"] if rdd["Name"] == "ShuffledRDD"} for job in self.jobs()]
-        # The first job tries the broadcast. The second has its shuffle, and that of the count.
-        self.assertEqual([len(own) for own in shuffles], [0, 2])
+        # Each run has a job that tries the broadcast, and one that joins.
+        self.assertEqual([len(own) for own in shuffles], [0, 0, 0, 1])
 
     def test_settings_are_checked(self):
         copy = f"COPY t hadoopText() INTO '{self.folder}/out';"
