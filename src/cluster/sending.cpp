@@ -86,7 +86,8 @@ class Sender {
   void add(std::size_t morsel, Batch rows, std::size_t bytes) {
     if (keys_.empty()) header_.pieces.push_back({morsel, rows.label, rows.rows});
     waiting_.push_back(std::move(rows));
-    if ((bytes_ += bytes) >= most_bytes_) flush();
+    bytes_ += bytes;
+    if (bytes_ >= most_bytes_) flush();
   }
 
   void flush() {

@@ -73,7 +73,7 @@ ScanRequest request_of(const op::Scan& scan, const Job& job) {
           .check = [&job] { job.check(); }};
 }
 
-const Node& under_projects(const Node& node) { return node.as<op::Project>() ? under_projects(*node.input()) : node; }
+const Node* under_projects(const Node& node) { return node.as<op::Project>() ? under_projects(*node.input()) : &node; }
 
 std::string name_of(const Node& plan) {
   for (const Node* node : nodes_of(plan)) {
@@ -139,7 +139,7 @@ Scheduler::Stage Stages::writing(StageCode::Writing writing) {
 
 Piece Stages::cut_root(bool keeps_origins, bool may_be_spread) {
   if (!job_.settings().optimize) return cut_unplaced(plan_, Form::single, keeps_origins);
-  if (may_be_spread) last_merge_ = &under_projects(plan_);
+  if (may_be_spread) last_merge_ = under_projects(plan_);
   // Whoever takes the rows of all tasks in turn has gathered them.
   const auto* const exchange = plan_.as<op::Exchange>();
   if (!may_be_spread || !exchange || exchange->distribution.form != Form::single || !exchange->order.empty()) {
@@ -233,10 +233,10 @@ Piece Stages::cut_kept(const Node& node, const op::Kept& kept) {
 
 Piece Stages::cut_exchange(const Node& node, const op::Exchange& exchange, bool keeps_origins) {
   // The receiver sorts rather than merges, so the senders need not.
-  const Node& below = under_projects(*node.input());
-  const auto* const sort = below.as<op::Sort>();
+  const Node* const below = under_projects(*node.input());
+  const auto* const sort = below->as<op::Sort>();
   const bool spares_sort = !exchange.order.empty() && sort && !sort->limit && sort->order == exchange.order;
-  if (spares_sort) spared_sort_ = &below;
+  if (spares_sort) spared_sort_ = below;
   Piece input = cut(*node.input(), keeps_origins);
   const bool is_large = exchange.bytes > static_cast<double>(least_ranges * sizes_.least_bytes);
   if (&node == last_merge_ && !exchange.order.empty() && is_large) {

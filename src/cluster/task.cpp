@@ -32,7 +32,8 @@ class TaskConsole final : public Console {
   void add(Message::Sort sort, std::string_view text) {
     const std::scoped_lock lock(mutex_);
     if (sort == Message::Sort::warn && !warned_.emplace(text).second) return;
-    if ((bytes_ += sizeof(Message) + text.size()) > most_bytes) {
+    bytes_ += sizeof(Message) + text.size();
+    if (bytes_ > most_bytes) {
       throw Error(Code::limit, "one task has printed more than {} MiB", most_bytes >> 20)
           .hint("on a cluster, write so many lines with COPY");
     }
