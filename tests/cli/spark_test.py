@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import servers
 from command import CSV, PEOPLE, CommandTest, command_line
 from spark_context import LOCAL_CLUSTER, TIMEOUT, SharedContext, end_group, spark_environment
 
@@ -245,6 +246,18 @@ class ContextTest(CommandTest):
         shuffles = [{rdd["RDD ID"] for rdd in job["rdds"] if rdd["Name"] == "ShuffledRDD"} for job in self.jobs()]
         # Each run has a job that tries the broadcast, and one that joins.
         self.assertEqual([len(own) for own in shuffles], [0, 0, 0, 1])
+
+    def test_tasks_prefer_the_host_of_their_data(self):
+        server, table = servers.postgres(), f'"{self.folder.name}"'
+        server.sql(f"CREATE TABLE {table} AS SELECT generate_series(1, 100) AS n")
+        view = f"CREATE TEMPORARY VIEW t USING postgres OPTIONS (urls '{server.url()}', table '{table}')"
+        copy = f"COPY (SELECT n FROM {{}}) TO '{self.folder}/out'"
+        script = f"{view}; {copy.format('t')}; {copy.format(repr(f'{self.folder}/numbers.csv'))}"
+        done = self.context.run(["sql", "-c", script])
+        self.assertEqual(done.returncode, 0, done.stderr)
+        # Spark counts a task without a preference as PROCESS_LOCAL.
+        places = [{task["Task Info"]["Locality"] for task in job["tasks"]} for job in self.jobs()]
+        self.assertEqual(places, [{"NODE_LOCAL"}, {"PROCESS_LOCAL"}])
 
     def test_settings_are_checked(self):
         copy = f"COPY t hadoopText() INTO '{self.folder}/out';"

@@ -4,6 +4,8 @@
 
 #include "cluster/block.h"
 #include "cluster/messages.h"
+#include "eval/llvm_compiler.h"
+#include "eval/llvm_ir.h"
 #include "support/ordered_plans.h"
 #include "support/scratch_folder.h"
 #include "support/script.h"
@@ -153,6 +155,34 @@ TEST_F(RepeatedTasks, GiveTheRowsOfALocalRunAndSpeakOnce) {
   EXPECT_EQ(repeated, local);
   EXPECT_EQ(std::ranges::count(repeated, "seven"), 1);
   EXPECT_GT(scheduler_.repeats, 0);
+}
+
+TEST_F(RepeatedTasks, ShareTheNativeCodeOfABody) {
+  script_ = formatted(R"(
+    CREATE TRANSFORM doubled() FROM Columnar INTO Columnar VALUE (n) BEGIN
+      FETCH INTO @r;
+      IF $NOTFOUND THEN RETURN; END;
+      LOOP $i IN RANGE[1, 2] BEGIN YIELD $i, COLUMNAR_MAKE(['n'], ARR_MAKE($i * ATTR($r, 'n'))); END;
+    END;
+    CREATE t textColumnar(@delimiter=',') VALUE (n, name) FROM '{}';
+    ALTER t TRANSFORM doubled() INTO u;
+    CREATE v AS SELECT count(DISTINCT n) AS n FROM u;
+    LET $count = SELECT n FROM v;)",
+                      folder_.path("in.csv"));
+  std::vector<NativeCode> compiled;
+  scheduler_.between = [&](const Scheduler::Stage& stage) {
+    const Registry registry = whole_registry();
+    for (std::size_t task = 0; task < stage.tasks.size(); ++task) {
+      SharedObjects shared;
+      const StageCode code = decoded_stage(stage.code, {.registry = &registry}, shared);
+      for (const Node* node : nodes_of(*code.plan)) {
+        if (const auto* step = node->as<op::Transform>()) compiled.push_back(compile_llvm_ir(llvm_ir_of(*step->body)));
+      }
+    }
+  };
+  run_twice();
+  ASSERT_GT(compiled.size(), 1);
+  EXPECT_THAT(compiled, testing::Each(compiled.front()));
 }
 
 TEST_F(RepeatedTasks, AreAnErrorIfTheyGiveOtherRows) {
