@@ -20,7 +20,7 @@ struct Own {
 template <class T>
 struct Held {
   using type = T;
-  static const T& from(const T& value) { return value; }  // NOLINT(bugprone-return-const-ref-from-parameter)
+  static T from(T value) { return value; }
 };
 template <>
 struct Held<std::string_view> {

@@ -19,14 +19,14 @@ const FunctionPtr& instant_reader() {
 }
 
 /// A function of a zone and an instant that gives one part of the local time.
-FunctionPtr local_part(const std::string& name, const char* doc, const char* example_result, ResultBounds bounds,
+FunctionPtr local_part(const std::string& name, const char* doc, const char* example_result, const ResultBounds& bounds,
                        auto part) {
   return scalar({.name = name,
                  .doc = doc,
                  .example = {name + "('Asia/Kathmandu', '2024-02-29T23:45:07Z')", example_result},
                  .effect = Effect::may_fail,
                  .readers = {nullptr, &instant_reader()},
-                 .bounds = std::move(bounds)},
+                 .bounds = bounds},
                 [part](Zone& zone, std::int64_t instant) { return part(zone.local_time(instant)); });
 }
 

@@ -63,7 +63,7 @@ class Deliverer {
     const auto renamed = [&](bool is_for_order) {
       return renamed_for(wanted_, input(), [&](ColumnId source, ColumnId id) {
         return std::ranges::any_of(project.definitions, [&](const op::Definition& made) {
-          const Expr& value = is_for_order ? with_same_order(*made.expr) : *made.expr;
+          const Expr& value = is_for_order ? *with_same_order(*made.expr) : *made.expr;
           return made.column.id == id && value.is_column() && value.column == source;
         });
       });

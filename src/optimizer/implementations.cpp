@@ -27,7 +27,7 @@ std::optional<Traits> passed_down(const Demand& demand, std::size_t index = 0) {
   const auto lower = [&](ColumnId& id, bool is_for_order) {
     for (std::size_t i = project ? project->definitions.size() : 0; i-- > 0;) {
       const auto& [column, expr] = project->definitions[i];
-      const Expr& source = is_for_order ? with_same_order(*expr) : *expr;
+      const Expr& source = is_for_order ? *with_same_order(*expr) : *expr;
       if (column.id == id && source.is_column()) id = source.column;
     }
     for (std::size_t i = 0; join && join->kind == op::Join::Kind::inner && i < join->keys.size(); ++i) {
