@@ -6,6 +6,7 @@
 #include "cluster/messages.h"
 #include "eval/llvm_compiler.h"
 #include "eval/llvm_ir.h"
+#include "plan/salts.h"
 #include "support/ordered_plans.h"
 #include "support/scratch_folder.h"
 #include "support/script.h"
@@ -125,7 +126,7 @@ class RepeatedTasks : public testing::Test {
     for (int line = 0; line < 60'000; ++line) lines += formatted("{},user{}\n", line, line % 1000);
     script_ = formatted(R"(
       OPTIONS @loop_iteration_limit=1000;
-      CREATE FUNCTION told(@n) AS BEGIN IF $n == 7 THEN RAISE INFO 'seven'; END; RETURN $n; END;
+      CREATE FUNCTION told(@n) AS BEGIN IF $n == '7' THEN RAISE INFO 'seven'; END; RETURN $n; END;
       CREATE t textColumnar(@delimiter=',') VALUE (n, name) FROM '{}' PARTITION 4;
       SELECT told(n) AS n, name, RANDOM 1000 AS chance FROM t INTO u;
       ALTER u KEY chance PARTITION 5;
@@ -138,6 +139,7 @@ class RepeatedTasks : public testing::Test {
   std::vector<std::string> run_twice() {
     const std::unique_ptr<Cluster> driver = make_driver(scheduler_, {.least_bytes = 1});
     settings_.cluster = driver.get();
+    restart_salts();
     return run_script(script_, settings_);
   }
 
@@ -148,6 +150,7 @@ class RepeatedTasks : public testing::Test {
 };
 
 TEST_F(RepeatedTasks, GiveTheRowsOfALocalRunAndSpeakOnce) {
+  restart_salts();
   std::vector<std::string> local = run_script(script_);
   std::vector<std::string> repeated = run_twice();
   std::ranges::sort(local);
