@@ -106,22 +106,20 @@ class StartTest(CommandTest):
             "  WHERE a.id < 3 AND b.id = 0 OR a.id * b.id % 1000003 = 1;",
             "COPY t hadoopText() INTO 'out';",
         )
-        self.write("events/.keep", "")
-        logs = ["--conf", "spark.eventLog.enabled=true", "--conf", f"spark.eventLog.dir={self.folder}/events"]
-        process = self.start(*command_line("run", "job.tdl", "--master", LOCAL_CLUSTER, *logs))
-        deadline = time.monotonic() + TIMEOUT
-        executors = Path(self.environment["SPARK_HOME"], "work")
-        while not any("Running task" in log.read_text() for log in executors.glob("*/*/stderr")):
-            self.assertIsNone(process.poll())
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.1)
+        process = self.start(*command_line("run", "job.tdl", "--master", LOCAL_CLUSTER))
+
+        def executors_have_logged(words):
+            logs = Path(self.environment["SPARK_HOME"], "work").glob("*/*/stderr")
+            return any(words in log.read_text() for log in logs)
+
+        servers.wait_until(lambda: executors_have_logged("Running task") or process.poll(), "a task runs")
         process.send_signal(signal.SIGINT)
         code, _, report = self.outcome(process)
         self.assertEqual(code, -signal.SIGINT, report)
         self.assertRegex(report, r"\A[^\n]*error: interrupted")
         self.assertEqual(self.contents("out"), {"t/part-00000": "old\n"})
-        tasks = events_in(self.folder / "events")["TaskEnd"]
-        self.assertIn("TaskKilled", [task["Task End Reason"]["Reason"] for task in tasks])
+        # The event log can end before it has the task's end.
+        self.assertTrue(executors_have_logged("killed task"))
 
 
 def events_in(folder, start=0):
