@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import threading
+import unittest
 from pathlib import Path
 
 from command import PROJECT, command_line
@@ -44,6 +45,7 @@ def link_or_copy(source, target):
         shutil.copy(source, target)
 
 
+@unittest.skipUnless(Path("/usr/bin/java").exists(), "there is no /usr/bin/java")
 class BundleTest(S3Test):
     def setUp(self):
         super().setUp()
