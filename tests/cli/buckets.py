@@ -58,6 +58,7 @@ class Bucket:
         return {key.removeprefix(prefix): self.get(key).decode() for key in self.keys(prefix)}
 
     def unfinished_uploads(self):
+        """MinIO lists those of all its buckets, so a test that leaves one behind makes later tests fail too."""
         return keys_in(self.request("GET", uploads="")[1])
 
 

@@ -16,8 +16,9 @@ def has_ended(process):
 
 
 def children_of(process):
+    """The living ones. A JVM that took the place of Spark's shell script never collects that script's children."""
     everyone = (int(path.name) for path in Path("/proc").glob("[0-9]*"))
-    return [other for other in everyone if state_and_parent(other)[1] == process]
+    return [other for other in everyone if state_and_parent(other)[1] == process and not has_ended(other)]
 
 
 def mapped_files(process):
