@@ -31,14 +31,14 @@ galley_layers(
   optimizer
   exec
   "sql operations cluster"
-  tdl
+  "tdl translate"
   session
   plugins
   spark
   cli)
 
 # These work once for each statement, never for each row, and compile in half the time like this.
-foreach(layer optimizer sql tdl session spark cli)
+foreach(layer optimizer sql tdl translate session spark cli)
   target_compile_options(galley_${layer} PRIVATE -O1)
 endforeach()
 foreach(name driver local_cluster messages stages task)

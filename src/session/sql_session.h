@@ -5,7 +5,7 @@
 #include "session/result_format.h"
 #include "session/sql_files.h"
 #include "sql/binder.h"
-#include "sql/syntax.h"
+#include "sql/statements.h"
 
 namespace galley {
 

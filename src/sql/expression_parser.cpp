@@ -11,28 +11,7 @@ using Kind = Token::Kind;
 
 Expr read_operators(TokenReader& reader, Binding loosest);
 
-Expr around(Expr operand, Form form, std::string text = {}) {
-  Expr node{.form = form, .text = std::move(text)};
-  node.args.push_back(std::move(operand));
-  return node;
-}
-
 Name read_plain_name(TokenReader& reader) { return reader.expect_name("a name"); }
-
-Expr read_case(TokenReader& reader) {
-  reader.expect("CASE");
-  Expr node{.form = reader.at("WHEN") ? Form::case_when : Form::case_value};
-  if (node.form == Form::case_value) node.args.push_back(read_expression(reader));
-  reader.expect("WHEN");
-  do {
-    node.args.push_back(read_expression(reader));
-    reader.expect("THEN");
-    node.args.push_back(read_expression(reader));
-  } while (reader.accept("WHEN"));
-  if (reader.accept("ELSE")) node.args.push_back(read_expression(reader));
-  reader.expect("END");
-  return node;
-}
 
 Expr read_cast(TokenReader& reader) {
   Expr node{.form = Form::cast, .text = reader.take().word};
@@ -246,7 +225,31 @@ std::optional<Binding> binding_of(std::string_view word) {
   return std::nullopt;
 }
 
-Expr read_expression(TokenReader& reader) { return read_operators(reader, Binding::disjunction); }
+Expr read_expression(TokenReader& reader) {
+  const auto read_own = reader.dialect().read_expression;
+  return read_own ? read_own(reader) : read_operators(reader, Binding::disjunction);
+}
+
+Expr around(Expr operand, Form form, std::string text) {
+  Expr node{.form = form, .text = std::move(text)};
+  node.args.push_back(std::move(operand));
+  return node;
+}
+
+Expr read_case(TokenReader& reader) {
+  reader.expect("CASE");
+  Expr node{.form = reader.at("WHEN") ? Form::case_when : Form::case_value};
+  if (node.form == Form::case_value) node.args.push_back(read_expression(reader));
+  reader.expect("WHEN");
+  do {
+    node.args.push_back(read_expression(reader));
+    reader.expect("THEN");
+    node.args.push_back(read_expression(reader));
+  } while (reader.accept("WHEN"));
+  if (reader.accept("ELSE")) node.args.push_back(read_expression(reader));
+  reader.expect("END");
+  return node;
+}
 
 Expr read_value(TokenReader& reader) { return read_operators(reader, Binding::comparison); }
 

@@ -30,6 +30,28 @@ Binding binding(const Expr& expr) {
 /// Whether `.field` or `[index]` can follow it. A number would take in the point, or a sign before it.
 bool takes_suffix(const Expr& expr) { return binding(expr) == Binding::primary && expr.form != Form::number; }
 
+/// Dialects and readers disagree on how tightly these bind, so among other operators they get parentheses.
+bool is_disputed(const Expr& expr) {
+  const Binding own = binding(expr);
+  return (own >= Binding::bit_or && own <= Binding::bit_and) || is_operation(expr, "||");
+}
+
+/// Takes about as much off `room` as the text is wide, but stops once there is none.
+void take_room(const Expr& expr, int& room) {
+  room -= static_cast<int>(expr.text.size()) + (expr.type ? 12 : 2);
+  for (const Name& name : expr.names) room -= static_cast<int>(name.text.size());
+  if (expr.form == Form::case_when || expr.form == Form::case_value) room -= 6 + 4 * static_cast<int>(expr.args.size());
+  if (expr.query) room = -1;
+  for (auto part = expr.args.begin(); part != expr.args.end() && room >= 0; ++part) take_room(*part, room);
+}
+
+bool needs_no_quotes(std::string_view name) {
+  for (std::size_t at = 0; at < name.size(); at += std::max(variable_length(name.substr(at)), 1UZ)) {
+    if (!is_word_character(name[at]) && variable_length(name.substr(at)) == 0) return false;
+  }
+  return !name.empty();
+}
+
 /// The words between a predicate's first operand and its others.
 std::string predicate_words(std::string words, bool negated) {
   if (!negated) return words;
@@ -46,10 +68,13 @@ std::string quoted_string(std::string_view value) {
   constexpr std::string_view escaped = "\\'\n\r\t";
   constexpr std::string_view letters = "\\'nrt";
   std::string text = "'";
-  for (const char c : value) {
+  for (const char& c : value) {
+    const std::string_view rest(&c, value.data() + value.size());
+    // Spark would take it for a variable.
+    const bool looks_like_variable = rest.starts_with("${") && variable_length(rest) == 0;
     if (escaped.contains(c)) {
       text += {'\\', letters[escaped.find(c)]};
-    } else if (static_cast<unsigned char>(c) < ' ') {
+    } else if (static_cast<unsigned char>(c) < ' ' || looks_like_variable) {
       text += formatted("\\u{:04X}", static_cast<int>(c));
     } else {
       text += c;
@@ -58,8 +83,17 @@ std::string quoted_string(std::string_view value) {
   return text + "'";
 }
 
+bool TextWriter::is_long(const Expr& expr) const {
+  constexpr int line_width = 100;
+  constexpr std::size_t deepest_break = 20;
+  if (!comments_.empty() && comments_.front().offset > expr.span.begin && comments_.front().offset < expr.span.end) return true;
+  int room = line_width - 2 * static_cast<int>(depth_);
+  take_room(expr, room);
+  return room < 0 && depth_ < deepest_break;
+}
+
 void TextWriter::put(const Name& name) {
-  if (!name.quoted && !name.text.empty() && std::ranges::all_of(name.text, is_word_character)) return put(name.text);
+  if (!name.quoted && needs_no_quotes(name.text)) return put(name.text);
   text_ += '`';
   for (const char c : name.text) text_.append(c == '`' ? 2 : 1, c);
   text_ += '`';
@@ -79,6 +113,7 @@ void TextWriter::put(const TypeName& type) {
                }) | std::ranges::to<std::vector>(),
           ")");
   }
+  if (type.comment) write(" COMMENT ", quoted_string(*type.comment));
 }
 
 void TextWriter::put_in_parentheses_if(bool needed, const Expr& expr) {
@@ -91,13 +126,37 @@ void TextWriter::put_interval(const Expr& interval) {
     write(" ", interval.args[at], " ", interval.args[at + 1].text);
 }
 
+void TextWriter::put_connective(const Expr& operation) {
+  const bool breaks = is_long(operation);
+  for (const Expr& operand : operation.args) {
+    const auto put_operand = [&] { put_in_parentheses_if(binding(operand) <= binding(operation), operand); };
+    if (&operand == operation.args.data()) {
+      put_operand();
+    } else if (breaks) {
+      indented([&] {
+        start_line(operand.span.begin);
+        write(operation.text, " ");
+        put_operand();
+      });
+    } else {
+      write(" ", operation.text, " ");
+      put_operand();
+    }
+  }
+}
+
 void TextWriter::put_operation(const Expr& operation) {
   const bool negated = is_negated_predicate(operation);
   const Expr& node = negated ? operation.args[0] : operation;
   const Binding own = binding(node);
-  const auto put_operand = [&](const Expr& operand) { put_in_parentheses_if(binding(operand) <= own, operand); };
+  const auto is_unclear = [&](const Expr& operand) {
+    return binding(operand) < Binding::sign && operand.text != node.text && (is_disputed(node) || is_disputed(operand));
+  };
+  const auto put_operand = [&](const Expr& operand) { put_in_parentheses_if(binding(operand) <= own || is_unclear(operand), operand); };
   const Expr& first = node.args[0];
-  if (own == Binding::negation) {
+  if (own < Binding::negation) {
+    put_connective(node);
+  } else if (own == Binding::negation) {
     write("NOT ");
     put_in_parentheses_if(binding(first) < own, first);
   } else if (own == Binding::sign) {
@@ -108,8 +167,8 @@ void TextWriter::put_operation(const Expr& operation) {
     node.args.size() == 1 ? put_operand(first) : put_tuple(node.args);
     write(" ", predicate_words("IN", negated), " ", node.query);
   } else if (own != Binding::predicate) {
-    const bool would_merge = is_operation(first, node.text) && (own < Binding::negation || node.text == "||");
-    put_in_parentheses_if(binding(first) < own || would_merge, first);
+    const bool would_merge = is_operation(first, "||") && node.text == "||";
+    put_in_parentheses_if(binding(first) < own || would_merge || is_unclear(first), first);
     for (const Expr& operand : node.args | std::views::drop(1)) {
       write(" ", node.text, " ");
       put_operand(operand);
@@ -132,8 +191,18 @@ void TextWriter::put_operation(const Expr& operation) {
 void TextWriter::put_call(const Expr& call) {
   const std::string word = upper_case(call.text);
   const bool has_unit = call.args.size() > 1 && call.args[0].form == Form::string;
-  write(Name{call.text}, "(", call.clauses && call.clauses->distinct ? "DISTINCT " : "");
-  if (has_unit && word == "EXTRACT" && call.args.size() == 2) {
+  const bool trims_a_side = (word == "LTRIM" || word == "RTRIM") && call.args.size() == 2;
+  const bool trims = (trims_a_side || (word == "BTRIM" && call.args.size() == 2)) && !call.clauses;
+  write(Name{trims ? "trim" : call.text}, "(", call.clauses && call.clauses->distinct ? "DISTINCT " : "");
+  if (trims) {
+    // Dialects differ in the order of the plain arguments.
+    const Expr& characters = call.args[trims_a_side ? 0 : 1];
+    const Expr& subject = call.args[trims_a_side ? 1 : 0];
+    write(word == "LTRIM" ? "LEADING " : word == "RTRIM" ? "TRAILING " : "BOTH ");
+    put_in_parentheses_if(binding(characters) <= Binding::predicate, characters);
+    write(" FROM ");
+    put_in_parentheses_if(binding(subject) <= Binding::predicate, subject);
+  } else if (has_unit && word == "EXTRACT" && call.args.size() == 2) {
     write(Name{call.args[0].text}, " FROM ");
     put_in_parentheses_if(binding(call.args[1]) <= Binding::predicate, call.args[1]);
   } else if (has_unit && (word == "TIMESTAMPADD" || word == "TIMESTAMPDIFF") && call.args.size() == 3) {
@@ -157,9 +226,13 @@ void TextWriter::put_case(const Expr& choice) {
     write(" ", rest[0]);
     rest = rest.subspan(1);
   }
-  for (; rest.size() >= 2; rest = rest.subspan(2)) write(" WHEN ", rest[0], " THEN ", rest[1]);
-  if (!rest.empty()) write(" ELSE ", rest[0]);
-  write(" END");
+  const bool breaks = is_long(choice);
+  const auto part = [&](const auto&... parts) { breaks ? line(parts...) : write(" ", parts...); };
+  indented([&] {
+    for (; rest.size() >= 2; rest = rest.subspan(2)) part("WHEN ", rest[0], " THEN ", rest[1]);
+    if (!rest.empty()) part("ELSE ", rest[0]);
+  });
+  part("END");
 }
 
 void TextWriter::put(const Expr& expr) {
@@ -200,7 +273,9 @@ void TextWriter::put(const Expr& expr) {
     case Form::call:
       return put_call(expr);
     case Form::cast:
-      return write(expr.text, "(", expr.args[0], " AS ", *expr.type, ")");
+      write(expr.text, "(", expr.args[0], " AS ", *expr.type);
+      if (expr.args.size() > 1) write(" FORMAT ", expr.args[1]);
+      return write(")");
     case Form::case_when:
     case Form::case_value:
       return put_case(expr);

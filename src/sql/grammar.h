@@ -25,6 +25,9 @@ enum class Binding : std::uint8_t {
 std::optional<Binding> binding_of(std::string_view word);
 
 Expr read_expression(TokenReader& reader);
+Expr read_case(TokenReader& reader);
+/// A node whose first argument is the operand.
+Expr around(Expr operand, Expr::Form form, std::string text = {});
 /// An expression without NOT, AND, OR or a predicate such as IN around it.
 Expr read_value(TokenReader& reader);
 /// An expression and its alias, if it has one.
@@ -46,6 +49,8 @@ SortItem read_sort_item(TokenReader& reader);
 
 Query read_query(TokenReader& reader);
 Values read_values(TokenReader& reader);
+/// All that follows GROUP BY.
+std::vector<Grouping> read_group_by(TokenReader& reader);
 /// Whether a query begins there, perhaps in parentheses, that no expression or join goes on from.
 bool at_query(const TokenReader& reader, std::size_t ahead = 0);
 /// Whether a clause of a query begins there. Its first word alone does not tell, as it may be a name.

@@ -21,14 +21,16 @@ constexpr auto long_symbols = std::to_array<std::pair<std::string_view, std::str
     {">=", ">="},
     {"<>", "<>"},
     {"!=", "<>"},
+    {"||", "||"},
     {"!>", "<="},
     {"!<", ">="},
     {"==", "="},
-    {"||", "||"},
     {"->", "->"},
     {"=>", "=>"},
     {"::", "::"},
 });
+/// How many of them Impala has too.
+constexpr std::size_t impala_long_symbols = 6;
 constexpr std::string_view short_symbols = "()[],.:+-*/%&|^~<>=!";
 
 /// The number that the first `count` characters spell, if they all are digits of the base.
@@ -70,7 +72,8 @@ class Lexer {
     const bool comments_are_closed = skip_blanks();
     const std::size_t begin = at_;
     Token token = comments_are_closed ? read() : unclosed("comment");
-    if (token.kind != Kind::mistake && find_invalid_utf8(text_.substr(begin, at_ - begin)) != std::string_view::npos) {
+    const bool takes_any_bytes = token.kind == Kind::mistake || (token.kind == Kind::string && dialect_.impala_tokens);
+    if (!takes_any_bytes && find_invalid_utf8(text_.substr(begin, at_ - begin)) != std::string_view::npos) {
       token = {.kind = Kind::mistake, .text = "this text is not valid UTF-8"};
     }
     token.begin = static_cast<std::uint32_t>(begin);
@@ -128,11 +131,12 @@ class Lexer {
     }
     if (first == '`' || (first == '"' && dialect_.double_quoted_names)) return read_quoted_name();
     if (first == '\'' || first == '"') return read_string();
-    if (ascii_upper(first) == 'R' && (peek(1) == '\'' || peek(1) == '"')) return read_raw_string();
-    if (ascii_upper(first) == 'X' && peek(1) == '\'') return read_binary();
+    const char prefix = dialect_.impala_tokens ? ' ' : ascii_upper(first);
+    if (prefix == 'R' && (peek(1) == '\'' || peek(1) == '"')) return read_raw_string();
+    if (prefix == 'X' && peek(1) == '\'') return read_binary();
     if (first == '$' && dialect_.parameters) return read_parameter();
     if (const std::size_t length = number_length()) return {.kind = Kind::number, .text = upper_case(take(length))};
-    if (is_word_character(first)) {
+    if (is_in_word(first)) {
       const std::string_view word = take(word_length());
       return {.kind = Kind::word, .text = std::string(word), .word = upper_case(word)};
     }
@@ -144,9 +148,11 @@ class Lexer {
     return text_.substr(at_ - length, length);
   }
 
+  bool is_in_word(char c) const { return is_word_character(c) || (dialect_.impala_tokens && (c == '$' || (c & 0x80) != 0)); }
+
   std::size_t word_length() const {
     std::size_t length = 0;
-    while (is_word_character(peek(length))) ++length;
+    while (is_in_word(peek(length))) length += std::max(variable_length(rest().substr(length)), 1UZ);
     return length;
   }
 
@@ -163,13 +169,15 @@ class Lexer {
       const std::size_t digits = length + (peek(length + 1) == '+' || peek(length + 1) == '-' ? 2 : 1);
       if (is_digit(peek(digits))) length = after_digits(digits);
     }
-    const std::string_view suffixes = length == whole ? "DFLSY" : "DF";
-    if (equal_ignoring_case(text_.substr(at_ + length, 2), "BD")) {
+    const std::string_view suffixes = dialect_.impala_tokens ? "" : length == whole ? "DFLSY" : "DF";
+    if (!suffixes.empty() && equal_ignoring_case(text_.substr(at_ + length, 2), "BD")) {
       length += 2;
     } else if (suffixes.contains(ascii_upper(peek(length)))) {
       ++length;
     }
-    if (!is_word_character(peek(length))) return length;
+    if (!is_in_word(peek(length))) return length;
+    // To Impala, `1.5x` is a number and its alias.
+    if (dialect_.impala_tokens && whole > 0 && peek(whole) == '.') return length;
     return peek(whole) == '.' ? whole : 0;
   }
 
@@ -234,7 +242,8 @@ class Lexer {
   }
 
   Token read_symbol() {
-    for (const auto& [spelling, word] : long_symbols) {
+    if (dialect_.impala_tokens && rest().starts_with("&&")) return {.kind = Kind::symbol, .text = std::string(take(2)), .word = "AND"};
+    for (const auto& [spelling, word] : std::span(long_symbols).first(dialect_.impala_tokens ? impala_long_symbols : long_symbols.size())) {
       if (!rest().starts_with(spelling)) continue;
       at_ += spelling.size();
       return {.kind = Kind::symbol, .word = std::string(word)};
@@ -265,10 +274,21 @@ std::vector<Token> tokenize(std::string_view text, std::size_t offset, const Dia
 
 bool is_word_character(char c) { return is_digit(c) || c == '_' || (ascii_upper(c) >= 'A' && ascii_upper(c) <= 'Z'); }
 
+std::size_t variable_length(std::string_view text) {
+  if (!text.starts_with(variable_start)) return 0;
+  const auto end = std::ranges::find_if_not(text.substr(variable_start.size()), is_word_character);
+  return end != text.end() && *end == '}' ? static_cast<std::size_t>(end - text.begin()) + 1 : 0;
+}
+
 std::string upper_case(std::string_view text) {
   std::string upper(text);
   for (char& c : upper) c = ascii_upper(c);
   return upper;
+}
+
+std::string lowered(std::string text) {
+  std::ranges::transform(text, text.begin(), ascii_lower);
+  return text;
 }
 
 }  // namespace galley::sql

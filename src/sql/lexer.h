@@ -37,6 +37,11 @@ std::vector<Token> tokenize(std::string_view text, std::size_t offset, const Dia
 /// Whether the character can be in a name without quotes.
 bool is_word_character(char c);
 
+/// Of the variable that the text begins with, else 0.
+std::size_t variable_length(std::string_view text);
+
+/// These change ASCII letters only.
 std::string upper_case(std::string_view text);
+std::string lowered(std::string text);
 
 }  // namespace galley::sql

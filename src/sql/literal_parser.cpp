@@ -134,7 +134,7 @@ TypeName read_field(TokenReader& reader) {
   TypeName type = read_type(reader);
   type.field = std::move(name);
   reader.accept("NOT", "NULL");
-  if (reader.accept("COMMENT")) reader.expect_string();
+  if (reader.accept("COMMENT")) type.comment = reader.expect_string();
   return type;
 }
 

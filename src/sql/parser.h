@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sql/dialect.h"
-#include "sql/syntax.h"
+#include "sql/statements.h"
 
 namespace galley::sql {
 

@@ -1,6 +1,7 @@
 #include "sql/printer.h"
 
 #include <array>
+#include <limits>
 #include <utility>
 
 #include "sql/grammar.h"
@@ -24,9 +25,29 @@ bool is_compound(const Relation& relation) {
 
 }  // namespace
 
+bool TextWriter::put_comments_before(std::uint32_t offset) {
+  bool any = false;
+  for (; !comments_.empty() && comments_.front().offset < offset; comments_ = comments_.subspan(1), any = true) {
+    const Comment& comment = comments_.front();
+    if (!text_.empty()) write(any || comment.starts_line ? "\n" + std::string(2 * depth_, ' ') : "  ");
+    write(comment.text);
+  }
+  return any;
+}
+
+void TextWriter::start_line(std::uint32_t offset) {
+  put_comments_before(offset);
+  if (!text_.empty()) text_.append("\n").append(2 * depth_, ' ');
+}
+
 void TextWriter::put(const Query& query) {
   for (const CommonTable& table : query.with) {
-    write(&table == query.with.data() ? "WITH " : ", ", table.name);
+    if (&table == query.with.data()) {
+      write("WITH ", table.name);
+    } else {
+      write(",");
+      line(table.name);
+    }
     if (!table.columns.empty()) write(" (", table.columns, ")");
     write(" AS ", table.query);
   }
@@ -41,13 +62,18 @@ void TextWriter::put(const Query& query) {
 
 void TextWriter::put(const Box<Query>& query) {
   write("(");
-  indented([&] { line(*query); });
+  indented([&] {
+    line(*query);
+    put_comments_before(query->span.end);
+  });
   line(")");
 }
 
 void TextWriter::put(const Select& select) {
-  write(select.distinct ? "SELECT DISTINCT" : "SELECT");
-  if (select.items.size() == 1) {
+  write("SELECT");
+  if (!select.hints.empty()) write(" /*+ ", select.hints, " */");
+  if (select.distinct) write(" DISTINCT");
+  if (select.items.size() == 1 && !is_long(select.items[0])) {
     write(" ", select.items);
   } else {
     indented([&] {
@@ -73,8 +99,9 @@ void TextWriter::put(const SetOperation& operation) {
   constexpr std::array words{"UNION", "INTERSECT", "EXCEPT"};
   for (const Query& input : operation.inputs) {
     if (&input != operation.inputs.data()) {
+      put_comments_before(std::prev(&input)->span.end);
       line(words[std::to_underlying(operation.form)], operation.all ? " ALL" : "");
-      line();
+      start_line(input.span.begin);
     }
     if (!has_clauses(input) && !std::holds_alternative<SetOperation>(input.body)) {
       write(input);
@@ -112,7 +139,12 @@ void TextWriter::put(const Relation& relation) {
   put_alias(relation.alias, relation.column_aliases);
 }
 
-void TextWriter::put(const TableName& table) { put_path(table.parts); }
+void TextWriter::put(const TableName& table) {
+  put_path(table.parts);
+  if (table.timestamp_as_of) write(" FOR SYSTEM_TIME AS OF ", *table.timestamp_as_of);
+  if (table.version_as_of) write(" FOR SYSTEM_VERSION AS OF ", *table.version_as_of);
+  if (table.sample_percent) write(" TABLESAMPLE (", *table.sample_percent, " PERCENT)");
+}
 
 void TextWriter::put(const Files& files) {
   files.format.empty() ? write(quoted_string(files.path)) : write(files.format, ".", Name{files.path, {}, true});
@@ -123,12 +155,17 @@ void TextWriter::put(const Derived& derived) { write(derived.lateral ? "LATERAL 
 void TextWriter::put(const TableCall& call) { write(call.lateral ? "LATERAL " : "", call.call); }
 
 void TextWriter::put(const Join& join) {
-  constexpr std::array words{"", "CROSS ", "LEFT ", "RIGHT ", "FULL ", "LEFT SEMI ", "LEFT ANTI "};
+  constexpr std::array words{"", "CROSS ", "LEFT ", "RIGHT ", "FULL ", "LEFT SEMI ", "LEFT ANTI ", "RIGHT SEMI ", "RIGHT ANTI "};
   // Spark takes LATERAL VIEW only after all the joins.
   const bool encloses_left = !join.left->alias && std::holds_alternative<LateralView>(join.left->form);
   const bool encloses_right = !join.right->alias && is_compound(*join.right);
   write(encloses_left ? "(" : "", *join.left, encloses_left ? ")" : "");
-  line(join.natural ? "NATURAL " : "", words[std::to_underlying(join.form)], "JOIN ");
+  if (join.comma) {
+    write(", ");
+  } else {
+    start_line(join.right->span.begin);
+    write(join.natural ? "NATURAL " : "", words[std::to_underlying(join.form)], "JOIN ");
+  }
   write(encloses_right ? "(" : "", *join.right, encloses_right ? ")" : "");
   if (join.on) write(" ON ", *join.on);
   if (!join.using_columns.empty()) write(" USING (", join.using_columns, ")");
@@ -192,6 +229,15 @@ void TextWriter::put(const Explain& explain) {
 
 std::string print(const Statement& statement) {
   return std::visit([](const auto& form) { return printed(form); }, statement.form);
+}
+
+std::string print(const Statement& statement, std::span<const Comment> comments, std::string_view ending) {
+  TextWriter writer(comments);
+  writer.start_line(statement.span.begin + 1);
+  std::visit([&](const auto& form) { writer.write(form); }, statement.form);
+  writer.write(ending);
+  writer.put_comments_before(std::numeric_limits<std::uint32_t>::max());
+  return std::move(writer).text();
 }
 
 std::string print(const Query& query) { return printed(query); }

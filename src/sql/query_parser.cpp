@@ -46,26 +46,6 @@ Grouping read_grouping(TokenReader& reader) {
   return key;
 }
 
-std::vector<Grouping> read_group_by(TokenReader& reader) {
-  const std::size_t first = reader.position();
-  std::vector<Grouping> elements = reader.comma_list(read_grouping);
-  const auto is_key = [](const Grouping& element) { return element.form == Grouping::Form::set; };
-  if (!std::ranges::all_of(elements, is_key)) return elements;
-  Grouping whole;
-  if (reader.accept("WITH", "ROLLUP")) {
-    whole = {.form = Grouping::Form::rollup, .parts = std::move(elements)};
-  } else if (reader.accept("WITH", "CUBE")) {
-    whole = {.form = Grouping::Form::cube, .parts = std::move(elements)};
-  } else if (reader.at("GROUPING") && reader.at("SETS", 1)) {
-    whole = read_grouping(reader);
-    for (Grouping& element : elements) whole.keys.push_back(std::move(element.keys[0]));
-  } else {
-    return elements;
-  }
-  whole.span = reader.span_from(first);
-  return {std::move(whole)};
-}
-
 NamedWindow read_named_window(TokenReader& reader) {
   Name name = reader.expect_name("a window's name");
   reader.expect("AS");
@@ -188,6 +168,26 @@ Query read_query(TokenReader& reader) {
   }
   query.span = reader.span_from(first);
   return query;
+}
+
+std::vector<Grouping> read_group_by(TokenReader& reader) {
+  const std::size_t first = reader.position();
+  std::vector<Grouping> elements = reader.comma_list(read_grouping);
+  const auto is_key = [](const Grouping& element) { return element.form == Grouping::Form::set; };
+  if (!std::ranges::all_of(elements, is_key)) return elements;
+  Grouping whole;
+  if (reader.accept("WITH", "ROLLUP")) {
+    whole = {.form = Grouping::Form::rollup, .parts = std::move(elements)};
+  } else if (reader.accept("WITH", "CUBE")) {
+    whole = {.form = Grouping::Form::cube, .parts = std::move(elements)};
+  } else if (reader.at("GROUPING") && reader.at("SETS", 1)) {
+    whole = read_grouping(reader);
+    for (Grouping& element : elements) whole.keys.push_back(std::move(element.keys[0]));
+  } else {
+    return elements;
+  }
+  whole.span = reader.span_from(first);
+  return {std::move(whole)};
 }
 
 Values read_values(TokenReader& reader) {

@@ -56,6 +56,7 @@ struct TypeName {
   std::vector<TypeName> members;  ///< An ARRAY's element, a MAP's key and value, a STRUCT's fields.
   Name field;                     ///< For a field of a STRUCT or a column of a schema, its name.
   Span span;
+  std::optional<std::string> comment;  ///< Of a field or a column.
 };
 
 struct Query;
@@ -73,6 +74,7 @@ struct Expr {
     /// `args` are strings, a value and a unit in turn. Units are singular and in upper case: YEAR, MONTH, WEEK, DAY,
     /// HOUR, MINUTE, SECOND, MILLISECOND, MICROSECOND, or a lone range such as `YEAR TO MONTH`. A value has its sign:
     /// `INTERVAL -'1-2' YEAR TO MONTH` is `-1-2`. `INTERVAL '3 days 1 hour'` is taken apart into 3, DAY, 1, HOUR.
+    /// Impala's has one value, which is any expression, and knows NANOSECOND too.
     interval,
     parameter,  ///< `$text`.
     /// `a.b.c` in `names`: a column, with a table before it or fields after it. CURRENT_DATE, CURRENT_TIMESTAMP,
@@ -91,6 +93,7 @@ struct Expr {
     /// | x and list  | `IN` `LIKE ANY` `LIKE ALL` `ILIKE ANY` `ILIKE ALL`                                       |
     ///
     /// `x NOT LIKE ANY (a, b)` means that one of them does not match, so it is `NOT (x LIKE ALL (a, b))`.
+    /// Impala has `IREGEXP` too, and its `x!` is the call `factorial(x)`.
     operation,
     /// `text(args)`, with the name as written, and `clauses` if there are any. Special forms are the calls that they
     /// equal:
@@ -102,7 +105,7 @@ struct Expr {
     /// | OVERLAY(s PLACING r FROM a FOR b)     | overlay(s, r, a, b)                                |
     /// | TIMESTAMPADD, DATEADD(day, n, t)      | timestampadd('DAY', n, t), and so timestampdiff    |
     call,
-    cast,        ///< `args[0]` to `type`. `text` is `CAST` or `TRY_CAST`.
+    cast,        ///< `args[0]` to `type`. `text` is `CAST` or `TRY_CAST`. `args[1]` is Impala's FORMAT.
     case_when,   ///< `args` are a condition and a result in turn, and then the ELSE if their number is odd.
     case_value,  ///< `CASE args[0] WHEN ...`: the rest of `args` as above, with values for conditions.
     row,         ///< `(a, b)`: two or more `args`.
@@ -164,6 +167,9 @@ struct Relation;
 /// A view, a data set or a name from WITH. More than one part only for `db.t`.
 struct TableName {
   std::vector<Name> parts;
+  Box<Expr> timestamp_as_of;
+  Box<Expr> version_as_of;
+  Box<Expr> sample_percent;
 };
 
 /// `FROM 'data/*.parquet'`, or ``parquet.`path` `` with `format` in lower case.
@@ -184,14 +190,17 @@ struct TableCall {
 };
 
 struct Join {
-  /// A comma is a cross join.
-  enum class Form : std::uint8_t { inner, cross, left, right, full, semi, anti };
+  /// A comma is a cross join. The last two are Impala's.
+  enum class Form : std::uint8_t { inner, cross, left, right, full, semi, anti, right_semi, right_anti };
   Form form = Form::inner;
   Box<Relation> left;
   Box<Relation> right;
   bool natural = false;
   std::optional<Expr> on;
   std::vector<Name> using_columns;
+  /// Printed as a comma, which in Spark binds more loosely than a JOIN after it.
+  bool comma = false;
+  std::vector<Name> hints;  ///< Impala's: `JOIN [SHUFFLE] t`.
 };
 
 /// `input LATERAL VIEW [OUTER] call table [AS columns]`.
@@ -261,6 +270,7 @@ struct Select {
   std::vector<Grouping> group_by;
   std::optional<Expr> having;
   std::vector<NamedWindow> windows;
+  std::vector<Expr> hints;  ///< Calls: `/*+ BROADCAST(t) */`.
 };
 
 struct Values {
@@ -297,52 +307,11 @@ struct Query {
   Span span;
 };
 
-/// `name value`, `name = value` or only `name`, which means `true`. The value is a constant or a parameter; a bare word
-/// is a string.
-struct Option {
-  Name name;
-  Expr value;
-};
-
-/// `CREATE [OR REPLACE] [TEMPORARY] VIEW [IF NOT EXISTS] name`, and then `[(columns)] AS query` or
-/// `[(schema)] USING adapter [OPTIONS (...)]`.
-struct CreateView {
-  Name name;
-  bool replace = false;
-  bool temporary = false;
-  bool if_not_exists = false;
-  std::vector<Name> columns;
-  Box<Query> query;
-  std::vector<TypeName> schema;
-  Name adapter;
-  std::vector<Option> options;
-};
-
-struct DropView {
-  Name name;
-  bool if_exists = false;
-};
-
-/// `DESCRIBE t` is about `SELECT * FROM t`.
-struct Describe {
-  Query query;
-};
-
-/// `COPY t TO` is of `SELECT * FROM t`. FORMAT is one of the options.
-struct Copy {
-  Query query;
-  Expr path;
-  std::vector<Option> options;
-};
-
-struct Explain {
-  Query query;
-  bool analyze = false;
-};
-
-struct Statement {
-  std::variant<Query, CreateView, DropView, Describe, Copy, Explain> form;
-  Span span;
+/// The tree holds no comments. The printer puts them back by where they stood.
+struct Comment {
+  std::uint32_t offset = 0;
+  std::string text;  ///< With its `--`, or its `/*` and `*/`.
+  bool starts_line = false;
 };
 
 }  // namespace galley::sql

@@ -1,18 +1,31 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
-#include "sql/syntax.h"
+#include "sql/statements.h"
 
 namespace galley::sql {
 
 /// What the parts of the printer share. `write` takes any number of texts, nodes, and lists of nodes.
 class TextWriter {
  public:
+  explicit TextWriter(std::span<const Comment> comments = {}) : comments_(comments) {}
+
   void write(const auto&... parts) { (put(parts), ...); }
   /// The same, at the start of a new line.
-  void line(const auto&... parts) { write("\n", std::string(2 * depth_, ' '), parts...); }
+  void line(const auto&... parts) {
+    std::uint32_t offset = 0;
+    ((offset = offset > 0 ? offset : offset_of(parts)), ...);
+    start_line(offset);
+    write(parts...);
+  }
+
+  /// Writes the comments that stood before `offset`, and then begins a new line.
+  void start_line(std::uint32_t offset);
+  /// Says whether there were any.
+  bool put_comments_before(std::uint32_t offset);
 
   /// Lines that `body` starts are a step further in.
   void indented(const auto& body) {
@@ -24,6 +37,23 @@ class TextWriter {
   std::string text() && { return std::move(text_); }
 
  private:
+  /// Where a part stood in the text that the comments are from, or 0.
+  template <class Part>
+  static std::uint32_t offset_of(const Part& part) {
+    if constexpr (requires { part.span; }) {
+      return part.span.begin;
+    } else if constexpr (requires { part.value; }) {
+      return offset_of(part.value);
+    } else if constexpr (requires { typename Part::allocator_type; }) {
+      return part.empty() ? 0 : offset_of(part.front());
+    } else {
+      return 0;
+    }
+  }
+
+  /// Whether it is better written on several lines.
+  bool is_long(const Expr& expr) const;
+
   void put(std::string_view text) { text_ += text; }
   template <class Node>
   void put(const std::vector<Node>& list) {
@@ -32,6 +62,7 @@ class TextWriter {
 
   // In expression_printer.cpp.
   void put(const Name& name);
+  void put_connective(const Expr& operation);
   void put(const TypeName& type);
   void put(const Expr& expr);
   void put(const SortItem& item);
@@ -77,6 +108,7 @@ class TextWriter {
   }
 
   std::string text_;
+  std::span<const Comment> comments_;  ///< Those that are still to be written.
   std::size_t depth_ = 0;
 };
 

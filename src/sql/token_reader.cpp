@@ -44,6 +44,11 @@ std::size_t TokenReader::after_parentheses(std::size_t ahead) const {
   return closers_[std::min(position_ + ahead, tokens_.size() - 1)] + 1 - position_;
 }
 
+std::string_view TokenReader::gap() const {
+  const std::size_t begin = position_ == 0 ? peek().begin : tokens_[position_ - 1].end;
+  return text_.substr(begin, peek().begin - begin);
+}
+
 const Token& TokenReader::take() {
   require(!at(Kind::end), "the parser reads past the end");
   tried_before_.swap(tried_);

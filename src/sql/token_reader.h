@@ -20,6 +20,8 @@ class TokenReader {
 
   const Dialect& dialect() const { return dialect_; }
   std::size_t position() const { return position_; }
+  /// The blanks and comments before the next token.
+  std::string_view gap() const;
 
   /// Past the end it is the `end` token.
   const Token& peek(std::size_t ahead = 0) const { return tokens_[std::min(position_ + ahead, tokens_.size() - 1)]; }

@@ -39,9 +39,5 @@ std::string catalog_name(SqlType type) {
   return text + '>';
 }
 
-std::string lowered(std::string text) {
-  std::ranges::transform(text, text.begin(), ascii_lower);
-  return text;
-}
 
 }  // namespace galley::sql

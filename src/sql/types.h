@@ -3,6 +3,7 @@
 #include <string>
 
 #include "data/sql_type.h"
+#include "sql/lexer.h"
 #include "sql/syntax.h"
 
 namespace galley::sql {
@@ -12,8 +13,5 @@ SqlType type_of(const TypeName& type);
 
 /// As `typeof` and DESCRIBE spell it: `decimal(15,2)`, `struct<a:int>`.
 std::string catalog_name(SqlType type);
-
-/// With its ASCII letters small.
-std::string lowered(std::string text);
 
 }  // namespace galley::sql

@@ -99,7 +99,7 @@ TEST(SqlParser, LiteralsHaveTheirValues) {
 TEST(SqlParser, OtherSpellingsBecomeThePlainOnes) {
   for (const auto& [text, expected] : Pairs{
            {"SELECT substring(s FROM 1 FOR 2)", "SELECT substring(s, 1, 2)"},
-           {"SELECT trim(LEADING 'x' FROM trim('y' FROM s))", "SELECT ltrim('x', btrim(s, 'y'))"},
+           {"SELECT trim(LEADING 'x' FROM trim('y' FROM s))", "SELECT trim(LEADING 'x' FROM trim(BOTH 'y' FROM s))"},
            {"SELECT overlay(s PLACING r FROM position(a IN s))", "SELECT overlay(s, r, position(a, s))"},
            {"SELECT dateadd(day, datediff(day, b), t)", "SELECT timestampadd(DAY, datediff(day, b), t)"},
            {"SELECT /*+ BROADCAST(t) */ ALL first(a IGNORE NULLS)", "SELECT first(a) IGNORE NULLS"},
