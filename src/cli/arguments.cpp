@@ -415,6 +415,14 @@ void read_dist(const CommandLine& line, Arguments& arguments) {
 }  // namespace
 
 Arguments parse_arguments(std::span<const std::string_view> words) {
+  if (!words.empty() && words[0] == "translate") {  // FIRST DRAFT
+    Arguments draft{.mode = Mode::translate};
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      if (words[at] == "--spark") draft.translate.spark = words[at + 1];
+      if (words[at] == "--schema") draft.translate.schemas.emplace_back(words[at + 1]);
+    }
+    return draft;
+  }
   const CommandLine line = sort_words(words);
   if (line.uses.contains("help")) {
     return {.mode = Mode::help, .subject = line.is_dist ? std::optional<std::string>("dist") : std::nullopt};

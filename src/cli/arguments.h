@@ -20,7 +20,21 @@ inline constexpr std::size_t max_batch_rows = 65536;
 
 /// What the command line asks for. What it leaves open is empty, and gets its default where it is used.
 struct Arguments {
-  enum class Mode { help, version, docs, bundle, run, sql, explain, dist, highlight, repl, remote_repl, serve };
+  enum class Mode {
+    help,
+    version,
+    docs,
+    bundle,
+    run,
+    sql,
+    explain,
+    dist,
+    translate,
+    highlight,
+    repl,
+    remote_repl,
+    serve
+  };
 
   Mode mode = Mode::run;
   /// Paths or globs, with commas between. Always there for `run` and `highlight`.
@@ -41,6 +55,12 @@ struct Arguments {
     std::optional<std::string> temporary_folder;
   };
   Dist dist;
+
+  struct Translate {
+    std::string spark = "3.5";
+    std::vector<std::string> schemas;
+  };
+  Translate translate;
 
   struct Map {
     std::string path;

@@ -86,7 +86,8 @@ std::string quoted_string(std::string_view value) {
 bool TextWriter::is_long(const Expr& expr) const {
   constexpr int line_width = 100;
   constexpr std::size_t deepest_break = 20;
-  if (!comments_.empty() && comments_.front().offset > expr.span.begin && comments_.front().offset < expr.span.end) return true;
+  if (!comments_.empty() && comments_.front().offset > expr.span.begin && comments_.front().offset < expr.span.end)
+    return true;
   int room = line_width - 2 * static_cast<int>(depth_);
   take_room(expr, room);
   return room < 0 && depth_ < deepest_break;
@@ -152,7 +153,9 @@ void TextWriter::put_operation(const Expr& operation) {
   const auto is_unclear = [&](const Expr& operand) {
     return binding(operand) < Binding::sign && operand.text != node.text && (is_disputed(node) || is_disputed(operand));
   };
-  const auto put_operand = [&](const Expr& operand) { put_in_parentheses_if(binding(operand) <= own || is_unclear(operand), operand); };
+  const auto put_operand = [&](const Expr& operand) {
+    put_in_parentheses_if(binding(operand) <= own || is_unclear(operand), operand);
+  };
   const Expr& first = node.args[0];
   if (own < Binding::negation) {
     put_connective(node);

@@ -148,7 +148,9 @@ class Lexer {
     return text_.substr(at_ - length, length);
   }
 
-  bool is_in_word(char c) const { return is_word_character(c) || (dialect_.impala_tokens && (c == '$' || (c & 0x80) != 0)); }
+  bool is_in_word(char c) const {
+    return is_word_character(c) || (dialect_.impala_tokens && (c == '$' || (c & 0x80) != 0));
+  }
 
   std::size_t word_length() const {
     std::size_t length = 0;
@@ -242,8 +244,10 @@ class Lexer {
   }
 
   Token read_symbol() {
-    if (dialect_.impala_tokens && rest().starts_with("&&")) return {.kind = Kind::symbol, .text = std::string(take(2)), .word = "AND"};
-    for (const auto& [spelling, word] : std::span(long_symbols).first(dialect_.impala_tokens ? impala_long_symbols : long_symbols.size())) {
+    if (dialect_.impala_tokens && rest().starts_with("&&"))
+      return {.kind = Kind::symbol, .text = std::string(take(2)), .word = "AND"};
+    for (const auto& [spelling, word] :
+         std::span(long_symbols).first(dialect_.impala_tokens ? impala_long_symbols : long_symbols.size())) {
       if (!rest().starts_with(spelling)) continue;
       at_ += spelling.size();
       return {.kind = Kind::symbol, .word = std::string(word)};

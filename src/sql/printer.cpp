@@ -155,7 +155,8 @@ void TextWriter::put(const Derived& derived) { write(derived.lateral ? "LATERAL 
 void TextWriter::put(const TableCall& call) { write(call.lateral ? "LATERAL " : "", call.call); }
 
 void TextWriter::put(const Join& join) {
-  constexpr std::array words{"", "CROSS ", "LEFT ", "RIGHT ", "FULL ", "LEFT SEMI ", "LEFT ANTI ", "RIGHT SEMI ", "RIGHT ANTI "};
+  constexpr std::array words{"",           "CROSS ",     "LEFT ",       "RIGHT ",     "FULL ",
+                             "LEFT SEMI ", "LEFT ANTI ", "RIGHT SEMI ", "RIGHT ANTI "};
   // Spark takes LATERAL VIEW only after all the joins.
   const bool encloses_left = !join.left->alias && std::holds_alternative<LateralView>(join.left->form);
   const bool encloses_right = !join.right->alias && is_compound(*join.right);

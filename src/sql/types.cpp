@@ -39,5 +39,4 @@ std::string catalog_name(SqlType type) {
   return text + '>';
 }
 
-
 }  // namespace galley::sql

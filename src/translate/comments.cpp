@@ -17,7 +17,9 @@ std::string_view take_comment(std::string_view& gap) {
   return comment;
 }
 
-std::string_view inside_of(std::string_view comment) { return comment.substr(2, comment.size() - (comment.starts_with("--") ? 2 : 4)); }
+std::string_view inside_of(std::string_view comment) {
+  return comment.substr(2, comment.size() - (comment.starts_with("--") ? 2 : 4));
+}
 
 /// What follows the `+`, if the comment is a hint.
 std::optional<std::string_view> hint_of(std::string_view comment) {
@@ -27,10 +29,12 @@ std::optional<std::string_view> hint_of(std::string_view comment) {
 
 std::string for_spark(std::string_view comment) {
   const std::optional<std::string_view> hint = hint_of(comment);
-  std::string inside = from_utf8_lossy(hint ? " Impala's hint: " + std::string(*hint) + " " : std::string(inside_of(comment)));
+  std::string inside =
+      from_utf8_lossy(hint ? " Impala's hint: " + std::string(*hint) + " " : std::string(inside_of(comment)));
   if (comment.starts_with("--")) return commented_out(inside).erase(2, 1);
   // In Spark comments nest, and a plus sign begins a hint.
-  for (std::size_t at = inside.find("/*"); at != std::string::npos; at = inside.find("/*", at)) inside.insert(at + 1, " ");
+  for (std::size_t at = inside.find("/*"); at != std::string::npos; at = inside.find("/*", at))
+    inside.insert(at + 1, " ");
   return std::string(inside.starts_with('+') ? "/* " : "/*") + inside + (inside.ends_with('/') ? " */" : "*/");
 }
 
@@ -44,7 +48,8 @@ std::vector<sql::Comment> comments_in(std::string_view text, const std::vector<s
     for (std::string_view comment; !(comment = take_comment(gap)).empty();) {
       const auto offset = static_cast<std::uint32_t>(comment.data() - text.data());
       const std::size_t before = text.substr(0, offset).find_last_not_of(" \t");
-      comments.push_back({offset, for_spark(comment), before == std::string_view::npos || text[before] == '\n' || text[before] == '\r'});
+      comments.push_back({offset, for_spark(comment),
+                          before == std::string_view::npos || text[before] == '\n' || text[before] == '\r'});
     }
     begin = token.end;
   }
@@ -55,7 +60,8 @@ std::vector<std::string> hints_in_comments(std::string_view gap) {
   std::vector<std::string> names;
   for (std::string_view comment; !(comment = take_comment(gap)).empty();) {
     const std::string_view hint = hint_of(comment).value_or("");
-    for (const auto name : std::views::split(hint, ',')) names.push_back(sql::upper_case(trimmed(std::string_view(name))));
+    for (const auto name : std::views::split(hint, ','))
+      names.push_back(sql::upper_case(trimmed(std::string_view(name))));
   }
   return names;
 }

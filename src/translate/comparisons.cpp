@@ -23,7 +23,9 @@ bool is_exact_number(const Value& value) { return value.type.is_integer() || val
 bool overflows_together(const Value& a, const Value& b) {
   if (!is_exact_number(a) || !is_exact_number(b) || a.is_null || b.is_null) return false;
   const Range room = range_of(Type::decimal(max_precision, std::max(a.type.scale, b.type.scale)));
-  const auto fits = [&](const Value& value) { return value.range.is_within(room) || range_of(value.held).is_within(room); };
+  const auto fits = [&](const Value& value) {
+    return value.range.is_within(room) || range_of(value.held).is_within(room);
+  };
   return !fits(a) || !fits(b);
 }
 
@@ -33,7 +35,8 @@ Value compare_wide(const Context& context, std::string_view operation, const Val
   const auto narrowed = context.target.ansi ? spark_try_cast : spark_cast;
   const std::string_view test = operation == "<=>" ? "=" : operation;
   const Value by_digits = predicate(test, values_of(narrowed(left, fine), narrowed(right, fine)));
-  const Value roughly = predicate(operation, values_of(spark_cast(left, Kind::float64), spark_cast(right, Kind::float64)));
+  const Value roughly =
+      predicate(operation, values_of(spark_cast(left, Kind::float64), spark_cast(right, Kind::float64)));
   return spark(Kind::boolean, "coalesce($1, $2)", by_digits, roughly);
 }
 
@@ -41,10 +44,13 @@ Value compare_wide(const Context& context, std::string_view operation, const Val
 void make_comparable(Context& context, std::vector<Value>& operands, const Type& type) {
   if (type.is_complex()) context.reject(formatted("a {} cannot be compared", name_of(type)));
   if (type.is(Kind::character)) {
-    for (Value& operand : operands) operand = spark(Kind::string, "rtrim($1)", operand).never_null(!operand.may_be_null);
+    for (Value& operand : operands)
+      operand = spark(Kind::string, "rtrim($1)", operand).never_null(!operand.may_be_null);
     return;
   }
-  const auto needs_no_cast = [](const Value& operand) { return is_exact_number(operand) || operand.type.is(Kind::null); };
+  const auto needs_no_cast = [](const Value& operand) {
+    return is_exact_number(operand) || operand.type.is(Kind::null);
+  };
   if (!std::ranges::all_of(operands, needs_no_cast)) unify(context, operands, type);
 }
 
@@ -58,33 +64,42 @@ Value unless_nan(Context& context, const Value& test, const Value& suspect, cons
 
 }  // namespace
 
-Value compare(Context& context, std::string_view operation, Value left, Value right) {
+std::vector<Value> comparable(Context& context, Value left, Value right) {
   std::optional<Type> type = common_type(left.type, right.type, true);
   if (!type) type = common_type(left.type, right.type);
   if (!type) context.reject(formatted("{} and {} cannot be compared", name_of(left.type), name_of(right.type)));
-  if (overflows_together(left, right)) return compare_wide(context, operation, left, right);
   std::vector<Value> sides = values_of(std::move(left), std::move(right));
   make_comparable(context, sides, *type);
-  return evaluating_once(context, std::move(sides), [&](std::vector<Value>& both) {
-    const bool is_ordering = operation == "<" || operation == "<=" || operation == ">" || operation == ">=";
-    const std::size_t greater = is_ordering && operation.starts_with('<') ? 1 : 0;
-    const Value& suspect = both[greater];
-    const Value& other = both[1 - greater];
-    if (!suspect.may_be_nan || (!is_ordering && !other.may_be_nan)) return predicate(operation, std::move(both));
-    if (operation == "<>") return spark(Kind::boolean, "$1 <> $2 OR isnan($1) AND isnan($2)", loose(suspect), loose(other));
-    // Two equal values are not NULL, and two that differ give false already.
-    if (operation == "=") return spark(Kind::boolean, "$1 = $2 AND NOT (isnan($1) AND isnan($2))", loose(suspect), loose(other));
-    return unless_nan(context, predicate(operation, both), suspect, other, operation == "<=>");
-  });
+  return sides;
+}
+
+Value compare(Context& context, std::string_view operation, Value left, Value right) {
+  return evaluating_once(
+      context, comparable(context, std::move(left), std::move(right)), [&](std::vector<Value>& both) {
+        if (overflows_together(both[0], both[1])) return compare_wide(context, operation, both[0], both[1]);
+        const bool is_ordering = operation == "<" || operation == "<=" || operation == ">" || operation == ">=";
+        const std::size_t greater = is_ordering && operation.starts_with('<') ? 1 : 0;
+        const Value& suspect = both[greater];
+        const Value& other = both[1 - greater];
+        if (!suspect.may_be_nan || (!is_ordering && !other.may_be_nan)) return predicate(operation, std::move(both));
+        if (operation == "<>")
+          return spark(Kind::boolean, "$1 <> $2 OR isnan($1) AND isnan($2)", loose(suspect), loose(other));
+        // Two equal values are not NULL, and two that differ give false already.
+        if (operation == "=")
+          return spark(Kind::boolean, "$1 = $2 AND NOT (isnan($1) AND isnan($2))", loose(suspect), loose(other));
+        return unless_nan(context, predicate(operation, both), suspect, other, operation == "<=>");
+      });
 }
 
 Value between(Context& context, std::vector<Value> subject_and_bounds) {
   std::vector<Value>& all = subject_and_bounds;
   make_comparable(context, all, common_type_of(context, all, "BETWEEN"));
-  const bool is_plain = !all[1].may_be_nan && !all[2].may_be_nan && !overflows_together(all[0], all[1]) && !overflows_together(all[0], all[2]);
+  const bool is_plain = !all[1].may_be_nan && !all[2].may_be_nan && !overflows_together(all[0], all[1]) &&
+                        !overflows_together(all[0], all[2]);
   if (is_plain) return predicate("BETWEEN", std::move(all));
   return evaluating_once(context, std::move(all), [&](std::vector<Value>& three) {
-    return logic(context, "AND", values_of(compare(context, ">=", three[0], three[1]), compare(context, "<=", three[0], three[2])));
+    return logic(context, "AND",
+                 values_of(compare(context, ">=", three[0], three[1]), compare(context, "<=", three[0], three[2])));
   });
 }
 
@@ -92,7 +107,9 @@ Value is_in(Context& context, std::vector<Value> subject_and_list) {
   std::vector<Value>& all = subject_and_list;
   const Type type = common_type_of(context, all, "IN");
   make_comparable(context, all, type);
-  const auto needs_care = [&](const Value& item) { return (all[0].may_be_nan && item.may_be_nan) || overflows_together(all[0], item); };
+  const auto needs_care = [&](const Value& item) {
+    return (all[0].may_be_nan && item.may_be_nan) || overflows_together(all[0], item);
+  };
   if (std::ranges::none_of(std::span(all).subspan(1), needs_care)) return predicate("IN", std::move(all));
   return evaluating_once(context, std::move(all), [&](std::vector<Value>& values) {
     std::vector<Value> tests;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "sql/dialect.h"
 
 namespace galley::translate {
 namespace {
@@ -39,7 +40,9 @@ void Context::reject(std::string_view reason) const {
 
 void Context::need(const Type& type, std::string_view what) const {
   if (!type.is(Kind::unknown)) return;
-  refuse("unknown type", formatted("{} depends on the type of {}, which is not known", what, whose(type)), give_schema);
+  const bool is_variable = whose(type).contains(sql::variable_start);
+  refuse("unknown type", formatted("{} depends on the type of {}, which is not known", what, whose(type)),
+         is_variable ? "give the variable's value with --var" : give_schema);
 }
 
 std::vector<Finding> Context::warnings() const {
@@ -48,7 +51,9 @@ std::vector<Finding> Context::warnings() const {
   std::string names;
   for (const std::string& name : assumed_) names.append(names.empty() ? "" : ", ").append(name);
   all.push_back({"unknown type",
-                 formatted("the type of {} is not known; the result can differ for NaN, FLOAT, CHAR, nested columns, and text that is read as a time", names),
+                 formatted("the type of {} is not known; the result can differ for NaN, FLOAT, CHAR, nested columns, "
+                           "and text that is read as a time",
+                           names),
                  std::string(give_schema), first_assumption_});
   return all;
 }

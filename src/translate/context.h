@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "translate/type.h"
+#include "translate/catalog.h"
 
 namespace galley::translate {
 
@@ -55,7 +55,8 @@ struct Refusal : std::exception {
 /// What the translation of one statement reads, and what it finds on the way.
 class Context {
  public:
-  Context(const Target& target, const Options& options) : target(target), options(options) {}
+  Context(const Target& target, const Options& options, const Catalog& catalog)
+      : target(target), options(options), catalog(catalog) {}
 
   /// For a rare corner in which the result differs. `text` says when. One that is repeated counts once.
   void warn(std::string_view construct, std::string_view text);
@@ -76,6 +77,7 @@ class Context {
 
   const Target& target;
   const Options& options;
+  const Catalog& catalog;
   /// Where the part begins that is being translated.
   std::uint32_t offset = 0;
   /// The tables and views that the statement reads, as `database.name` in lower case.

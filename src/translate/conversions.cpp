@@ -52,7 +52,8 @@ std::optional<Type> held_together(std::span<const Value> values, const Type& typ
   const auto is_typed = [](const Value& value) { return !value.held.is(Kind::null); };
   if (std::ranges::none_of(values, is_typed)) return std::nullopt;
   if (!type.is_number() || type.is(Kind::float32)) return in_spark(type);
-  if (type.is(Kind::float64)) return std::ranges::contains(values, type, &Value::held) ? std::optional(type) : std::nullopt;
+  if (type.is(Kind::float64))
+    return std::ranges::contains(values, type, &Value::held) ? std::optional(type) : std::nullopt;
   std::optional<Type> held = Kind::null;
   for (const Value& value : values) held = held ? spark_common_type(*held, value.held) : held;
   const bool shows_the_same = held && held->is_integer() == type.is_integer() && held->scale == type.scale;
@@ -65,10 +66,12 @@ Value convert(Context& context, Value value, const Type& type) {
   if (value.type == type || type.is(Kind::unknown)) return value;
   if (value.type.is(Kind::unknown)) {
     if (type.is_text() || type.is_time()) context.assume(value.type);
-    return type.is_text() || type.is(Kind::boolean) ? Value(std::move(value.expr), type) : spark_cast(std::move(value), type);
+    return type.is_text() || type.is(Kind::boolean) ? Value(std::move(value.expr), type)
+                                                    : spark_cast(std::move(value), type);
   }
   if (value.is_null || !only_widens(value.type, type)) return cast(context, std::move(value), type);
-  if (type.is(Kind::float64)) value.range = {static_cast<double>(value.range.low), static_cast<double>(value.range.high)};
+  if (type.is(Kind::float64))
+    value.range = {static_cast<double>(value.range.low), static_cast<double>(value.range.high)};
   value.type = type;
   return value;
 }

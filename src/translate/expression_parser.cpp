@@ -13,19 +13,34 @@ using Form = Expr::Form;
 using Token = sql::Token::Kind;
 
 /// How tightly operators bind, the loosest first.
-enum class Level : std::uint8_t { bars, disjunction, conjunction, negation, predicate, pattern, comparison, sum, product, bits, sign };
+enum class Level : std::uint8_t {
+  bars,
+  disjunction,
+  conjunction,
+  negation,
+  predicate,
+  pattern,
+  comparison,
+  sum,
+  product,
+  bits,
+  sign
+};
 
 Expr read_operators(TokenReader& reader, Level loosest);
 
-Expr read_above(TokenReader& reader, Level level) { return read_operators(reader, static_cast<Level>(std::to_underlying(level) + 1)); }
+Expr read_above(TokenReader& reader, Level level) {
+  return read_operators(reader, static_cast<Level>(std::to_underlying(level) + 1));
+}
 
 /// Impala reserves many more, but these are the words at which an expression or a table ends.
 bool at_keyword(const TokenReader& reader) {
-  return reader.at_any({"ALL",   "AND",    "ANTI",  "AS",    "ASC",     "BETWEEN", "CROSS",  "DESC",    "DISTINCT", "DIV",   "ELSE",
-                        "END",   "EXCEPT", "FOR",   "FROM",  "FULL",    "GROUP",   "HAVING", "ILIKE",   "IN",       "INNER", "INTERSECT",
-                        "INTO",  "IREGEXP", "IS",   "JOIN",  "LEFT",    "LIKE",    "LIMIT",  "MINUS",   "NATURAL",  "NOT",   "NULL", "OFFSET",
-                        "ON",    "OR",     "ORDER", "OUTER", "OVER",    "REGEXP",  "RIGHT",  "RLIKE",   "SELECT",   "SEMI",  "SET",
-                        "TABLESAMPLE", "THEN", "UNION", "USING", "WHEN", "WHERE", "WITH"});
+  return reader.at_any({"ALL",         "AND",   "ANTI",  "AS",        "ASC",   "BETWEEN", "CROSS",  "DESC",  "DISTINCT",
+                        "DIV",         "ELSE",  "END",   "EXCEPT",    "FOR",   "FROM",    "FULL",   "GROUP", "HAVING",
+                        "ILIKE",       "IN",    "INNER", "INTERSECT", "INTO",  "IREGEXP", "IS",     "JOIN",  "LEFT",
+                        "LIKE",        "LIMIT", "MINUS", "NATURAL",   "NOT",   "NULL",    "OFFSET", "ON",    "OR",
+                        "ORDER",       "OUTER", "OVER",  "REGEXP",    "RIGHT", "RLIKE",   "SELECT", "SEMI",  "SET",
+                        "TABLESAMPLE", "THEN",  "UNION", "USING",     "WHEN",  "WHERE",   "WITH"});
 }
 
 Expr read_cast(TokenReader& reader) {
@@ -45,7 +60,8 @@ Expr read_interval(TokenReader& reader) {
   Expr interval = around(read_expression(reader), Form::interval);
   std::string_view unit = reader.peek().word;
   if (unit.ends_with('S')) unit.remove_suffix(1);
-  const sql::Words units{"YEAR", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND", "NANOSECOND"};
+  const sql::Words units{"YEAR",   "MONTH",  "WEEK",        "DAY",         "HOUR",
+                         "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND", "NANOSECOND"};
   if (!std::ranges::contains(units, unit)) reader.fail("a unit of time, such as DAY");
   interval.args.push_back({Form::string, {}, std::string(unit)});
   reader.take();
@@ -60,7 +76,9 @@ void read_trim(TokenReader& reader, Expr& call) {
   if (!has_side && !reader.at("FROM")) return;
   reader.expect("FROM");
   call.args.insert(call.args.begin(), read_expression(reader));
-  call.text = std::string(call.text.starts_with("utf8_") ? "utf8_" : "") + (side == "BOTH" ? "btrim" : side == "LEADING" ? "ltrim" : "rtrim");
+  call.text = std::string(call.text.starts_with("utf8_") ? "utf8_" : "") + (side == "BOTH"      ? "btrim"
+                                                                            : side == "LEADING" ? "ltrim"
+                                                                                                : "rtrim");
 }
 
 void read_arguments(TokenReader& reader, Expr& call) {
@@ -82,7 +100,8 @@ void read_arguments(TokenReader& reader, Expr& call) {
 Expr read_call(TokenReader& reader, const std::vector<sql::Name>& path) {
   Expr call{.form = Form::call};
   for (const sql::Name& part : path) call.text.append(call.text.empty() ? "" : ".").append(sql::lowered(part.text));
-  if (constexpr std::string_view built_in = "_impala_builtins."; call.text.starts_with(built_in)) call.text.erase(0, built_in.size());
+  if (constexpr std::string_view built_in = "_impala_builtins."; call.text.starts_with(built_in))
+    call.text.erase(0, built_in.size());
   reader.expect("(");
   read_arguments(reader, call);
   reader.expect(")");
@@ -98,7 +117,7 @@ Expr read_primary(TokenReader& reader) {
   if (reader.at(Token::number)) return {Form::number, {}, reader.take().text};
   if (reader.at(Token::string)) return {Form::string, {}, reader.take().text};
   if (reader.at("(")) {
-    if (at_query(reader, 1)) return {.form = Form::subquery, .query = reader.in_parentheses(read_query)};
+    if (at_impala_query(reader, 1)) return {.form = Form::subquery, .query = reader.in_parentheses(read_impala_query)};
     return reader.in_parentheses(read_expression);
   }
   if (reader.at("DATE") && reader.at(Token::string, 1)) {
@@ -111,7 +130,7 @@ Expr read_primary(TokenReader& reader) {
   if (reader.at("CASE")) return sql::read_case(reader);
   if (reader.accept("CAST")) return read_cast(reader);
   if (reader.accept("INTERVAL")) return read_interval(reader);
-  if (reader.accept("EXISTS")) return {.form = Form::exists, .query = reader.in_parentheses(read_query)};
+  if (reader.accept("EXISTS")) return {.form = Form::exists, .query = reader.in_parentheses(read_impala_query)};
   if (at_keyword(reader) && !(reader.at_any({"LEFT", "RIGHT"}) && reader.at("(", 1))) reader.fail("an expression");
   std::vector<sql::Name> path = read_path(reader, "an expression");
   return reader.at("(") ? read_call(reader, path) : Expr{.form = Form::name, .names = std::move(path)};
@@ -181,10 +200,10 @@ bool read_is(TokenReader& reader, Expr& node) {
 }
 
 void read_in(TokenReader& reader, Expr& node) {
-  if (reader.at("(") && at_query(reader, 1)) {
+  if (reader.at("(") && at_impala_query(reader, 1)) {
     node.form = Form::in_query;
     node.text.clear();
-    node.query = reader.in_parentheses(read_query);
+    node.query = reader.in_parentheses(read_impala_query);
     return;
   }
   for (Expr& item : reader.list_in_parentheses(read_expression)) node.args.push_back(std::move(item));
@@ -228,7 +247,7 @@ Expr read_operators(TokenReader& reader, Level loosest) {
 
 }  // namespace
 
-Expr read_expression(TokenReader& reader) { return read_operators(reader, Level::bars); }
+Expr read_impala_expression(TokenReader& reader) { return read_operators(reader, Level::bars); }
 
 sql::Name read_name(TokenReader& reader, std::string_view what) {
   sql::Name written = reader.expect_name(what);

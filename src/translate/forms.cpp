@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "sql/grammar.h"
+#include "sql/printer.h"
 
 namespace galley::translate {
 namespace {
@@ -52,12 +53,13 @@ Value cast_by(std::string word, Value value, const Type& type) {
 
 /// Counts no further than `most`.
 int size_of(const Expr& expr, int most) {
-  int size = expr.query ? most : 1;
+  constexpr int bytes_per_node = 8;
+  int size = expr.query ? static_cast<int>(sql::print(*expr.query).size() / bytes_per_node) : 1;
   for_each_part(expr, [&](const Expr& part) { size += size < most ? size_of(part, most - size) : 0; });
   return size;
 }
 
-bool is_random(const Expr& expr) { return expr.form == Form::call && (expr.text == "rand" || expr.text == "uuid"); }
+bool is_query(const Expr& expr) { return static_cast<bool>(expr.query); }
 
 /// The arguments of one rewrite, while parameters stand in for them.
 class StandIns {
@@ -72,13 +74,17 @@ class StandIns {
     }
   }
 
-  void put_back_in(Expr& result) {
+  void put_back_in(const Context& context, Expr& result) {
     if (parts_.empty()) return;
     find_uses(result, false);
     Expr named{.form = Form::call, .text = "struct"};
     const std::string variable = depth_ == 1 ? "v_" : formatted("v{:d}_", depth_);
-    const auto is_variable = [](const Part& part) { return !part.uses.empty() && (!part.is_constant || needs_name(part)); };
-    const auto variables = std::ranges::any_of(parts_, needs_name) ? std::ranges::count_if(parts_, is_variable) : 0;
+    const auto is_variable = [](const Part& part) {
+      return !part.uses.empty() && (!part.is_constant || needs_name(part));
+    };
+    const auto variables = std::ranges::any_of(parts_, needs_name) && can_be_named(context)
+                               ? std::ranges::count_if(parts_, is_variable)
+                               : 0;
     for (Part& part : parts_) {
       if (variables > 0 && is_variable(part)) {
         const sql::Name field{formatted("p{}", named.args.size() + 1)};
@@ -110,7 +116,20 @@ class StandIns {
     // Up to this many nodes, copies are easier to read than a lambda.
     constexpr int most_repeated = 48;
     const int copies = static_cast<int>(part.uses.size()) - (part.is_in_lambda ? 0 : 1);
-    return copies > 0 && (size_of(part.expr, most_repeated) * copies >= most_repeated || any_part(part.expr, is_random));
+    return copies > 0 &&
+           (size_of(part.expr, most_repeated) * copies >= most_repeated || any_part(part.expr, is_random));
+  }
+
+  /// Spark takes no subquery in or beside a lambda. It is repeated then, and Spark runs it once all the same.
+  bool can_be_named(const Context& context) const {
+    if (std::ranges::none_of(parts_, [](const Part& part) { return any_part(part.expr, is_query); })) return true;
+    constexpr int largest_copy = 20'000;
+    for (const Part& part : parts_) {
+      if (part.uses.size() < 2 || size_of(part.expr, largest_copy) < largest_copy) continue;
+      context.refuse("size", "this expression grows too large, as its subquery has to be repeated",
+                     "compute the subquery in FROM");
+    }
+    return false;
   }
 
   void find_uses(Expr& expr, bool is_in_lambda) {
@@ -148,19 +167,24 @@ Value spark_operation(const Type& type, std::string_view operation, std::vector<
   return node(type, Form::operation, operation, std::move(operands));
 }
 
-Value spark_case(const Type& type, std::vector<Operand> operands) { return node(type, Form::case_when, {}, std::move(operands)); }
+Value spark_case(const Type& type, std::vector<Operand> operands) {
+  return node(type, Form::case_when, {}, std::move(operands));
+}
 
 Value spark_cast(Value value, const Type& type) { return cast_by("CAST", std::move(value), type); }
 
 Value spark_try_cast(Value value, const Type& type) { return cast_by("TRY_CAST", std::move(value), type); }
 
-Value evaluating_once(Context& context, std::vector<Value> arguments, const std::function<Value(std::vector<Value>&)>& rewrite) {
+Value evaluating_once(Context& context, std::vector<Value> arguments,
+                      const std::function<Value(std::vector<Value>&)>& rewrite) {
   StandIns stand_ins(++context.open_rewrites, arguments);
   Value result = rewrite(arguments);
   --context.open_rewrites;
-  stand_ins.put_back_in(result.expr);
+  stand_ins.put_back_in(context, result.expr);
   return result;
 }
+
+bool is_random(const Expr& expr) { return expr.form == Form::call && (expr.text == "rand" || expr.text == "uuid"); }
 
 bool any_part(const Expr& expr, const std::function<bool(const Expr&)>& test) {
   bool found = test(expr);

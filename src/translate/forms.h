@@ -57,6 +57,9 @@ Value evaluating_once(Context& context, std::vector<Value> arguments,
 /// Whether the expression or a part of it, outside subqueries, passes the test.
 bool any_part(const sql::Expr& expr, const std::function<bool(const sql::Expr&)>& test);
 
+/// Whether it is a call that gives another value each time.
+bool is_random(const sql::Expr& expr);
+
 /// `values_of(a, b)` moves, which a list in braces would not.
 template <class... Values>
 std::vector<Value> values_of(Values&&... values) {

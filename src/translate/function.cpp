@@ -34,8 +34,10 @@ const Overload& choose(const Call& call, std::span<const Overload* const> best) 
       const Type mine = chosen->parameter(at);
       const Type theirs = other->parameter(at);
       if (mine == theirs || (mine.is_text() && (theirs.is_text() || theirs.is(Kind::binary)))) continue;
-      const bool are_alike = at == 0 ? mine.is(Kind::timestamp) && (theirs.is(Kind::date) || theirs.is_text()) && other->result == chosen->result
-                                     : (mine.is_integer() && theirs.is_integer()) || (mine.is_time() && theirs.is_time());
+      const bool are_alike = at == 0
+                                 ? mine.is(Kind::timestamp) && (theirs.is(Kind::date) || theirs.is_text()) &&
+                                       other->result == chosen->result
+                                 : (mine.is_integer() && theirs.is_integer()) || (mine.is_time() && theirs.is_time());
       if (!are_alike) call.context.need(call[at].type, formatted("{}()", call.name));
       if (mine.is_integer() && theirs.kind > mine.kind && other->parameter(0) == chosen->parameter(0)) chosen = other;
     }
@@ -80,23 +82,29 @@ bool has_rewrite(const Function& function) { return function.rewrite.code || fun
 [[noreturn]] void refuse_function(const Call& call, const Function& function) {
   const std::size_t end = std::min(function.note.find(';'), function.note.size());
   const std::string_view suggestion = trimmed(function.note.substr(std::min(end + 1, function.note.size())));
-  call.refuse(function.note.substr(0, end), suggestion.empty() ? "write it as a function of Spark, and translate this statement by hand" : suggestion);
+  call.refuse(
+      function.note.substr(0, end),
+      suggestion.empty() ? "write it as a function of Spark, and translate this statement by hand" : suggestion);
 }
 
 }  // namespace
 
 const std::string& Call::text(std::size_t index) const {
-  if (!args[index].text) refuse(formatted("argument {} must be a constant", index + 1), "write a CASE with one call for each value");
+  if (!args[index].text)
+    refuse(formatted("argument {} must be a constant", index + 1), "write a CASE with one call for each value");
   return *args[index].text;
 }
 
 std::int64_t Call::whole(std::size_t index) const {
   const std::optional<std::int64_t> number = args[index].whole();
-  if (!number) refuse(formatted("argument {} must be a constant", index + 1), "write a CASE with one call for each value");
+  if (!number)
+    refuse(formatted("argument {} must be a constant", index + 1), "write a CASE with one call for each value");
   return *number;
 }
 
-void Call::warn(std::string_view text) const { context.warn(formatted("{}()", name), formatted("{}(): {}", name, text)); }
+void Call::warn(std::string_view text) const {
+  context.warn(formatted("{}()", name), formatted("{}(): {}", name, text));
+}
 
 void Call::refuse(std::string_view reason, std::string_view suggestion) const {
   context.refuse(formatted("{}()", name), formatted("{}(): {}", name, reason), suggestion);
@@ -116,7 +124,9 @@ Value call_function(Context& context, std::string_view name, std::vector<Value> 
   if (function.use == Use::strict && std::ranges::any_of(call.args, &Value::is_null)) {
     return null_of(call.result.is(Kind::unknown) ? Kind::null : call.result);
   }
-  const auto rewrite = [&] { return function.rewrite.code ? function.rewrite.code(call) : call.spark(function.rewrite.form); };
+  const auto rewrite = [&] {
+    return function.rewrite.code ? function.rewrite.code(call) : call.spark(function.rewrite.form);
+  };
   if (function.use >= Use::aggregate) return settled(rewrite());
   return evaluating_once(context, std::move(call.args), [&](std::vector<Value>& stand_ins) {
     call.args = std::move(stand_ins);

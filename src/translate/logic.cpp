@@ -38,7 +38,8 @@ std::vector<Value> take_results(std::vector<Value>& parts, std::size_t first) {
 }  // namespace
 
 Value condition(Context& context, Value value, std::string_view what) {
-  if (value.type.kind > Kind::boolean) context.reject(formatted("{} needs a BOOLEAN, not {}", what, name_of(value.type)));
+  if (value.type.kind > Kind::boolean)
+    context.reject(formatted("{} needs a BOOLEAN, not {}", what, name_of(value.type)));
   return exact(convert(context, std::move(value), Kind::boolean));
 }
 
@@ -76,8 +77,7 @@ Value case_value(Context& context, std::vector<Value> parts, std::string_view co
     return !(subject.may_be_nan && key.may_be_nan) && (comparison == "=" || !key.may_be_null);
   };
   // Spark would draw a random subject anew for each WHEN.
-  const bool is_random = any_part(subject.expr, [](const sql::Expr& part) { return part.form == Form::call && part.text == "rand"; });
-  if (std::ranges::all_of(keys, is_plain) && !is_random) {
+  if (std::ranges::all_of(keys, is_plain) && !any_part(subject.expr, is_random)) {
     sql::Expr head{.form = Form::case_value};
     head.args.push_back(std::move(subject.expr));
     return choice(context, std::move(head), std::move(keys), std::move(results));

@@ -21,6 +21,8 @@ Value match(Context& context, std::string_view operation, const Value& text, con
 
 /// `=`, `<>`, `<`, `<=`, `>`, `>=` or `<=>`.
 Value compare(Context& context, std::string_view operation, Value left, Value right);
+/// The two, converted so that Spark's `=` is right for them but for NaN.
+std::vector<Value> comparable(Context& context, Value left, Value right);
 Value between(Context& context, std::vector<Value> subject_and_bounds);
 Value is_in(Context& context, std::vector<Value> subject_and_list);
 

@@ -50,7 +50,8 @@ Overloads read_all() {
         add_overloads(overloads, function, std::string_view(signature));
       }
       if (overloads.empty()) overloads.push_back({&function});
-      for (const auto name : std::views::split(function.names, ' ')) all[std::string_view(name)].append_range(overloads);
+      for (const auto name : std::views::split(function.names, ' '))
+        all[std::string_view(name)].append_range(overloads);
     }
   }
   for (auto& [name, overloads] : all) std::ranges::stable_sort(overloads, {}, &Overload::parameters);
@@ -72,7 +73,8 @@ bool converts(const Type& from, Kind to, bool lossless) {
 
 /// How many arguments have the very type, or -1 if one does not fit.
 int score(const Overload& overload, std::span<const Value> args, bool lossless) {
-  if (overload.repeats_last ? args.size() < overload.parameters.size() : args.size() != overload.parameters.size()) return -1;
+  if (overload.repeats_last ? args.size() < overload.parameters.size() : args.size() != overload.parameters.size())
+    return -1;
   int matches = 0;
   for (std::size_t at = 0; at < args.size(); ++at) {
     if (args[at].type.is(overload.parameter(at))) {
@@ -120,7 +122,8 @@ std::vector<const Overload*> best_overloads(std::span<const Overload> overloads,
   for (const bool lossless : {true, false}) {
     int best_score = 0;
     for (const Overload& overload : overloads) {
-      const int own = std::min(score(overload, args, lossless && are_known), are_known ? std::numeric_limits<int>::max() : 0);
+      const int own =
+          std::min(score(overload, args, lossless && are_known), are_known ? std::numeric_limits<int>::max() : 0);
       if (own > best_score) best.clear();
       if (own >= best_score) best.push_back(&overload);
       best_score = std::max(best_score, own);

@@ -52,7 +52,7 @@ sql::Select read_select(TokenReader& reader) {
     if (hint.span) select.hints.push_back({Expr::Form::call, hint.span, std::move(hint.text)});
   }
   select.items = reader.comma_list(read_item);
-  if (reader.accept("FROM")) select.from = read_from(reader);
+  if (reader.accept("FROM")) select.from = read_impala_from(reader);
   if (reader.accept("WHERE")) {
     accept_hints(reader);
     select.where = read_expression(reader);
@@ -79,7 +79,7 @@ bool accept_order_and_limit(TokenReader& reader, Query& query) {
 
 /// `VALUES ((1), (2))` has two rows, and `VALUES ((1) + 1, (2))` one.
 bool at_rows_in_parentheses(const TokenReader& reader) {
-  for (std::size_t ahead = 1; reader.at("(", ahead) && !at_query(reader, ahead + 1); ++ahead) {
+  for (std::size_t ahead = 1; reader.at("(", ahead) && !at_impala_query(reader, ahead + 1); ++ahead) {
     ahead = reader.after_parentheses(ahead);
     if (!reader.at(",", ahead)) return reader.at_any({")", "ORDER", "LIMIT", "OFFSET"}, ahead);
   }
@@ -95,7 +95,7 @@ void read_values(TokenReader& reader, Query& query) {
 
 /// A SELECT with FROM takes the ORDER BY and LIMIT after it, even as the last input of a union.
 Query read_input(TokenReader& reader) {
-  if (reader.at("(")) return reader.in_parentheses(read_query);
+  if (reader.at("(")) return reader.in_parentheses(read_impala_query);
   const std::size_t first = reader.position();
   Query query;
   if (reader.accept("VALUES")) {
@@ -137,7 +137,7 @@ sql::CommonTable read_common_table(TokenReader& reader) {
     table.columns = reader.list_in_parentheses([](TokenReader& list) { return read_name(list, "a column's name"); });
   }
   reader.expect("AS");
-  table.query = reader.in_parentheses(read_query);
+  table.query = reader.in_parentheses(read_impala_query);
   return table;
 }
 
@@ -162,7 +162,11 @@ std::optional<sql::Join::Form> accept_join_words(TokenReader& reader) {
   if (!reader.at_any({"JOIN", "INNER", "CROSS", "FULL", "LEFT", "RIGHT"})) return std::nullopt;
   const std::string& word = reader.take().word;
   if (word == "JOIN") return inner;
-  sql::Join::Form form = word == "INNER" ? inner : word == "CROSS" ? cross : word == "FULL" ? full : word == "LEFT" ? left : right;
+  sql::Join::Form form = word == "INNER"   ? inner
+                         : word == "CROSS" ? cross
+                         : word == "FULL"  ? full
+                         : word == "LEFT"  ? left
+                                           : right;
   if ((form == left || form == right) && reader.at_any({"SEMI", "ANTI"})) {
     const bool is_semi = reader.take().word == "SEMI";
     form = form == left ? (is_semi ? semi : anti) : (is_semi ? right_semi : right_anti);
@@ -174,7 +178,8 @@ std::optional<sql::Join::Form> accept_join_words(TokenReader& reader) {
 }
 
 std::optional<sql::Join> accept_join(TokenReader& reader) {
-  if (reader.accept(",")) return sql::Join{.form = sql::Join::Form::cross, .right = read_relation(reader), .comma = true};
+  if (reader.accept(","))
+    return sql::Join{.form = sql::Join::Form::cross, .right = read_relation(reader), .comma = true};
   const std::optional<sql::Join::Form> form = accept_join_words(reader);
   if (!form) return std::nullopt;
   sql::Join join{.form = *form, .hints = accept_hints(reader)};
@@ -182,7 +187,8 @@ std::optional<sql::Join> accept_join(TokenReader& reader) {
   if (reader.accept("ON")) {
     join.on = read_expression(reader);
   } else if (reader.accept("USING")) {
-    join.using_columns = reader.list_in_parentheses([](TokenReader& list) { return read_name(list, "a column's name"); });
+    join.using_columns =
+        reader.list_in_parentheses([](TokenReader& list) { return read_name(list, "a column's name"); });
   }
   return join;
 }
@@ -204,7 +210,7 @@ Relation read_relation(TokenReader& reader) {
   const std::size_t first = reader.position();
   Relation relation;
   if (reader.at("(")) {
-    relation.form = sql::Derived{reader.in_parentheses(read_query)};
+    relation.form = sql::Derived{reader.in_parentheses(read_impala_query)};
   } else if (reader.at("UNNEST") && reader.at("(", 1)) {
     Expr call{.form = Expr::Form::call, .text = sql::lowered(reader.take().word)};
     call.args = reader.list_in_parentheses(read_expression);
@@ -224,7 +230,7 @@ Relation read_relation(TokenReader& reader) {
   return relation;
 }
 
-Relation read_from(TokenReader& reader) {
+Relation read_impala_from(TokenReader& reader) {
   TokenReader::Nesting nesting(reader);
   const std::size_t first = reader.position();
   Relation relation = read_relation(reader);
@@ -241,7 +247,7 @@ std::vector<sql::CommonTable> read_common_tables(TokenReader& reader) {
   return reader.comma_list(read_common_table);
 }
 
-Query read_query(TokenReader& reader) {
+Query read_impala_query(TokenReader& reader) {
   const std::size_t first = reader.position();
   Query query;
   if (reader.accept("WITH")) query.with = read_common_tables(reader);
@@ -260,10 +266,12 @@ Query read_query(TokenReader& reader) {
   return query;
 }
 
-bool at_query(const TokenReader& reader, std::size_t ahead) {
+bool at_impala_query(const TokenReader& reader, std::size_t ahead) {
   // Past the limit the answer does not matter, and looking on would take quadratic time.
   for (int depth = 0; reader.at("(", ahead) && depth <= sql::max_nesting; ++depth, ++ahead) {
-    if (!reader.at_any({")", "", "UNION", "INTERSECT", "EXCEPT", "MINUS", "ORDER", "LIMIT", "OFFSET"}, reader.after_parentheses(ahead))) return false;
+    if (!reader.at_any({")", "", "UNION", "INTERSECT", "EXCEPT", "MINUS", "ORDER", "LIMIT", "OFFSET"},
+                       reader.after_parentheses(ahead)))
+      return false;
   }
   return reader.at_any({"SELECT", "WITH", "VALUES"}, ahead);
 }

@@ -11,14 +11,15 @@ namespace galley::translate {
 namespace {
 
 /// By `Kind`.
-constexpr auto names = std::to_array<std::string_view>(
-    {"UNKNOWN", "NULL", "BOOLEAN", "TINYINT", "SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE", "TIMESTAMP", "STRING",
-     "VARCHAR", "BINARY", "DATE", "DECIMAL", "CHAR", "ARRAY", "MAP", "STRUCT"});
+constexpr auto names = std::to_array<std::string_view>({"UNKNOWN", "NULL", "BOOLEAN", "TINYINT", "SMALLINT", "INT",
+                                                        "BIGINT", "FLOAT", "DOUBLE", "TIMESTAMP", "STRING", "VARCHAR",
+                                                        "BINARY", "DATE", "DECIMAL", "CHAR", "ARRAY", "MAP", "STRUCT"});
 
 Kind kind_named(const sql::TypeName& type) {
   if (type.name == "INTEGER") return Kind::integer;
   if (type.name == "REAL") return Kind::float64;
-  const auto* const found = std::ranges::find(names.begin() + std::to_underlying(Kind::boolean), names.end(), type.name);
+  const auto* const found =
+      std::ranges::find(names.begin() + std::to_underlying(Kind::boolean), names.end(), type.name);
   if (found == names.end()) throw Error(Code::script, "Impala has no type {}", type.name).at(type.span);
   return static_cast<Kind>(found - names.begin());
 }
@@ -62,7 +63,8 @@ Type type_of(const sql::TypeName& name) {
     case Kind::structure: {
       std::vector<Field> fields;
       fields.reserve(name.members.size());
-      for (const sql::TypeName& member : name.members) fields.push_back({sql::lowered(member.field.text), type_of(member)});
+      for (const sql::TypeName& member : name.members)
+        fields.push_back({sql::lowered(member.field.text), type_of(member)});
       return {kind, std::move(fields)};
     }
     default:

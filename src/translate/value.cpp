@@ -24,7 +24,8 @@ std::string without_exponent(std::string_view written) {
   std::erase(digits, '.');
   // Further out there is no DOUBLE.
   constexpr std::int64_t furthest = 400;
-  if (mark < written.size()) point += std::clamp(parse_long(written.substr(mark + 1)).value_or(furthest), -furthest, furthest);
+  if (mark < written.size())
+    point += std::clamp(parse_long(written.substr(mark + 1)).value_or(furthest), -furthest, furthest);
   if (point < 0) digits.insert(0, -point, '0');
   if (point > std::ssize(digits)) digits.resize(point, '0');
   if (point < std::ssize(digits)) digits.insert(std::max<std::int64_t>(point, 0), ".");
@@ -74,7 +75,8 @@ Value::Value(sql::Expr expr, const Type& type)
 
 std::optional<std::int64_t> Value::whole() const {
   const bool is_whole = type.is_integer() || type.is_time() || type.is(Kind::boolean);
-  return is_whole && !may_be_null && range.low == range.high ? std::optional(static_cast<std::int64_t>(range.low)) : std::nullopt;
+  return is_whole && !may_be_null && range.low == range.high ? std::optional(static_cast<std::int64_t>(range.low))
+                                                             : std::nullopt;
 }
 
 Value Value::held_as(const Type& in_spark) && {
@@ -114,8 +116,14 @@ Value truth(bool value) {
 
 Value literal(std::int64_t number) {
   const auto fits = [&](Kind kind) { return range_of(kind).contains(number); };
-  const Kind kind = fits(Kind::tinyint) ? Kind::tinyint : fits(Kind::smallint) ? Kind::smallint : fits(Kind::integer) ? Kind::integer : Kind::bigint;
-  return Value({Form::number, {}, std::to_string(number)}, kind).held_as(std::max(kind, Kind::integer)).within(number, number).never_null();
+  const Kind kind = fits(Kind::tinyint)    ? Kind::tinyint
+                    : fits(Kind::smallint) ? Kind::smallint
+                    : fits(Kind::integer)  ? Kind::integer
+                                           : Kind::bigint;
+  return Value({Form::number, {}, std::to_string(number)}, kind)
+      .held_as(std::max(kind, Kind::integer))
+      .within(number, number)
+      .never_null();
 }
 
 Value literal(std::string_view text) {
@@ -137,7 +145,8 @@ Value number_literal(std::string_view written) {
   long double number = std::strtold(digits.c_str(), nullptr);
   if (precision > max_precision) {
     const double rounded = std::strtod(digits.c_str(), nullptr);
-    if (std::isinf(rounded) || (rounded == 0 && number != 0)) throw Error(Code::script, "no DOUBLE has the value {}", shown(written));
+    if (std::isinf(rounded) || (rounded == 0 && number != 0))
+      throw Error(Code::script, "no DOUBLE has the value {}", shown(written));
     value = Value({Form::number, {}, number_text(rounded) + "D"}, Kind::float64);
     number = rounded;
   }
@@ -165,16 +174,20 @@ Value loose(Value value) {
 
 Value settled(Value value) {
   const bool are_integers = value.type.is_integer() && value.held.is_integer();
-  const bool have_one_scale = value.type.is(Kind::decimal) && value.held.is(Kind::decimal) && value.type.scale == value.held.scale;
+  const bool have_one_scale =
+      value.type.is(Kind::decimal) && value.held.is(Kind::decimal) && value.type.scale == value.held.scale;
   return are_integers || have_one_scale ? std::move(value) : exact(std::move(value));
 }
 
 sql::Name identifier(std::string text) {
   // Spark's other keywords can all be names.
-  const sql::Words keywords{"ALL",   "AND",  "ANTI",  "AS",        "CASE",     "CROSS", "DISTINCT", "EXCEPT", "FALSE", "FROM",  "FULL",
-                            "HAVING", "INNER", "INTERSECT", "INTERVAL", "JOIN",  "LATERAL",  "LEFT",   "MINUS", "NATURAL", "NOT",
-                            "NULL",  "ON",   "OR",    "RIGHT",     "SELECT",   "SEMI",  "THEN", "TRUE",     "UNION",  "USING", "WHERE"};
-  const auto is_keyword = [&](std::string_view word) { return word.size() == text.size() && equal_ignoring_case(word, text); };
+  const sql::Words keywords{"ALL",     "AND",    "ANTI",  "AS",      "CASE",  "CROSS",     "DISTINCT", "EXCEPT",
+                            "FALSE",   "FROM",   "FULL",  "HAVING",  "INNER", "INTERSECT", "INTERVAL", "JOIN",
+                            "LATERAL", "LEFT",   "MINUS", "NATURAL", "NOT",   "NULL",      "ON",       "OR",
+                            "RIGHT",   "SELECT", "SEMI",  "THEN",    "TRUE",  "UNION",     "USING",    "WHERE"};
+  const auto is_keyword = [&](std::string_view word) {
+    return word.size() == text.size() && equal_ignoring_case(word, text);
+  };
   const bool quoted = text.empty() || is_digit(text.front()) || std::ranges::any_of(keywords, is_keyword);
   return {std::move(text), {}, quoted};
 }

@@ -1,0 +1,8 @@
+#include "translate/conversions.h"
+#include "translate/function.h"
+#include "translate/operators.h"
+
+// STUB
+namespace galley::translate {
+std::span<const Function> mask_functions() { return {}; }
+}  // namespace galley::translate

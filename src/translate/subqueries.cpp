@@ -1,0 +1,102 @@
+#include "base/error.h"
+#include "sql/grammar.h"
+#include "translate/collections.h"
+#include "translate/function.h"
+#include "translate/operators.h"
+#include "translate/queries.h"
+
+// Subqueries in expressions.
+namespace galley::translate {
+namespace {
+
+using sql::Expr;
+using Form = Expr::Form;
+
+Value only_column(const Context& context, std::span<const Column> columns,
+                  const std::optional<Type>& unknown_star = {}) {
+  if (unknown_star) return {{}, *unknown_star};
+  if (columns.size() != 1) context.reject(formatted("this subquery must have one column, and has {}", columns.size()));
+  return columns[0].value;
+}
+
+bool is_one_group(const sql::Query& query) {
+  const auto* const select = std::get_if<sql::Select>(&query.body);
+  const auto aggregates = [](const Expr& part) {
+    return part.form == Form::call && !(part.clauses && part.clauses->over) && is_aggregate(part.text);
+  };
+  return select && select->group_by.empty() && !select->having && !query.offset &&
+         std::ranges::any_of(select->items, [&](const Expr& item) { return any_part(item, aggregates); });
+}
+
+Value exists(Context& context, const sql::Query& written, sql::Query query, bool is_correlated) {
+  if (is_correlated && !written.offset) {
+    if (query.limit && query.limit->text == "0") return truth(false);
+    if (is_one_group(written)) {
+      context.remark("the subquery of an aggregate always has a row");
+      return truth(true);
+    }
+    // It changes nothing, and Spark does not take it.
+    query.limit.reset();
+    query.order_by.clear();
+  }
+  return Value({.form = Form::exists, .query = std::move(query)}, Kind::boolean).never_null();
+}
+
+Value is_in_query(Context& context, Value subject, Result result) {
+  Value column = only_column(context, result.columns, result.unknown_star);
+  column.expr = name_expr({{"c"}});
+  const Value plain_subject = proofs_of(subject);
+  std::vector<Value> sides = comparable(context, std::move(subject), std::move(column));
+  if (sides[0].may_be_nan && sides[1].may_be_nan)
+    context.warn("IN", "a NaN is found in a subquery that has one, which in Impala it is not");
+  if (sides[1].expr.form != Form::name) {
+    rewrite_columns(context, result, [&](std::size_t, Value value) {
+      return std::move(comparable(context, plain_subject, std::move(value))[1]);
+    });
+  }
+  Expr test = sql::around(std::move(sides[0].expr), Form::in_query);
+  test.query = std::move(result.query);
+  return {std::move(test), Kind::boolean};
+}
+
+Value over_elements(Scope& scope, const Expr& expr, const Elements& elements) {
+  Context& context = scope.context;
+  if (expr.form == Form::exists) return any_element(elements);
+  Value column = only_column(context, elements.source.columns);
+  if (expr.form == Form::subquery) {
+    if (!elements.is_one_row) context.reject("a correlated subquery that is used as a value needs an aggregate");
+    column.expr = field_of(context, spark(Kind::unknown, "$1[0]", Value(elements.array, Kind::unknown)),
+                           {elements.source.columns[0].name})
+                      .expr;
+    return column;
+  }
+  column = elements.source.qualified(elements.source.columns[0]);
+  const Value test = compare(context, "=", translate_expression(scope, expr.args[0]), std::move(column));
+  return {mapped("exists", elements, test.expr), Kind::boolean};
+}
+
+}  // namespace
+
+Value translate_subquery(Scope& scope, const Expr& expr) {
+  Context& context = scope.context;
+  if (const std::optional<Elements> elements = select_from_collection(scope, *expr.query, "e"))
+    return over_elements(scope, expr, *elements);
+  Scope border = scope.inner();
+  Result result = translate_query(border, *expr.query, Naming::none);
+  context.offset = expr.span.begin;
+  if (expr.form == Form::exists) return exists(context, *expr.query, std::move(result.query), border.is_correlated);
+  if (expr.form == Form::subquery) {
+    Value value = only_column(context, result.columns, result.unknown_star);
+    value.expr = {.form = Form::subquery, .query = std::move(result.query)};
+    value.may_be_null = true;
+    return value;
+  }
+  Value subject = translate_expression(scope, expr.args[0]);
+  context.offset = expr.span.begin;
+  if (!subject.is_null) return is_in_query(context, std::move(subject), std::move(result));
+  context.remark("NULL is not in a subquery that has no rows");
+  return spark(Kind::boolean, "$1 AND NULL",
+               exists(context, *expr.query, std::move(result.query), border.is_correlated));
+}
+
+}  // namespace galley::translate
