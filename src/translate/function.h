@@ -91,6 +91,7 @@ std::span<const Function> regex_functions();
 std::span<const Function> time_functions();
 std::span<const Function> time_format_functions();
 std::span<const Function> aggregate_functions();
+std::span<const Function> statistic_functions();
 std::span<const Function> analytic_functions();
 std::span<const Function> other_functions();
 

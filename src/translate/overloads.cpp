@@ -99,6 +99,7 @@ std::vector<Family> all_families() {
           {"Dates and times", time_functions()},
           {"Date patterns and Unix time", time_format_functions()},
           {"Aggregates", aggregate_functions()},
+          {"Statistics", statistic_functions()},
           {"Window functions", analytic_functions()},
           {"Others", other_functions()}};
 }
