@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "translate/conversions.h"
 #include "translate/operators.h"
+#include "translate/times.h"
 
 // Comparisons, BETWEEN and IN. In Spark NaN equals itself and exceeds all else; in Impala it passes only `<>`.
 namespace galley::translate {
@@ -76,6 +77,7 @@ std::vector<Value> comparable(Context& context, Value left, Value right) {
 Value compare(Context& context, std::string_view operation, Value left, Value right) {
   return evaluating_once(
       context, comparable(context, std::move(left), std::move(right)), [&](std::vector<Value>& both) {
+        compare_without_nanoseconds(operation, both);
         if (overflows_together(both[0], both[1])) return compare_wide(context, operation, both[0], both[1]);
         const bool is_ordering = operation == "<" || operation == "<=" || operation == ">" || operation == ">=";
         const std::size_t greater = is_ordering && operation.starts_with('<') ? 1 : 0;
@@ -94,6 +96,7 @@ Value compare(Context& context, std::string_view operation, Value left, Value ri
 Value between(Context& context, std::vector<Value> subject_and_bounds) {
   std::vector<Value>& all = subject_and_bounds;
   make_comparable(context, all, common_type_of(context, all, "BETWEEN"));
+  compare_without_nanoseconds("BETWEEN", all);
   const bool is_plain = !all[1].may_be_nan && !all[2].may_be_nan && !overflows_together(all[0], all[1]) &&
                         !overflows_together(all[0], all[2]);
   if (is_plain) return predicate("BETWEEN", std::move(all));
@@ -107,6 +110,7 @@ Value is_in(Context& context, std::vector<Value> subject_and_list) {
   std::vector<Value>& all = subject_and_list;
   const Type type = common_type_of(context, all, "IN");
   make_comparable(context, all, type);
+  compare_without_nanoseconds("IN", all);
   const auto needs_care = [&](const Value& item) {
     return (all[0].may_be_nan && item.may_be_nan) || overflows_together(all[0], item);
   };

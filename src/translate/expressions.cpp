@@ -8,6 +8,7 @@
 #include "translate/operators.h"
 #include "translate/queries.h"
 #include "translate/sorting.h"
+#include "translate/times.h"
 
 // The walk over an expression, from its operands up.
 namespace galley::translate {
@@ -81,8 +82,9 @@ Value translate_operation(Scope& scope, const Expr& expr) {
 
 Value translate_call(Scope& scope, const Expr& call) {
   const std::string& name = call.text;
-  if (call.args.size() == 2 && call.args[1].form == Form::interval && (name == "date_add" || name == "date_sub")) {
-    return with_interval(scope, call, call.args[0], call.args[1], name == "date_sub");
+  if (call.args.size() == 2 && call.args[1].form == Form::interval &&
+      std::ranges::contains(sql::Words{"date_add", "adddate", "date_sub", "subdate"}, name)) {
+    return with_interval(scope, call, call.args[0], call.args[1], name.contains("sub"));
   }
   if (name == "unnest" && call.args.size() == 1) return unnested_item(scope, call.args[0]);
   if ((name == "grouping" || name == "grouping_id") && !scope.has_grouping_sets) {
@@ -176,10 +178,7 @@ bool has_nanoseconds(const Expr& expr) {
 Value translate_expression(Scope& scope, const Expr& expr) {
   Value value = translate_operand(scope, expr);
   // A rewrite to which these digits do not matter, or that has folded them, leaves no such literal.
-  if (any_part(value.expr, has_nanoseconds)) {
-    scope.context.refuse("nanoseconds", "this time has nanoseconds, and Spark keeps only microseconds",
-                         "cut it to six digits, or keep it as a STRING");
-  }
+  if (any_part(value.expr, has_nanoseconds)) refuse_nanoseconds(scope.context);
   return value;
 }
 

@@ -1,10 +1,138 @@
-#include "translate/conversions.h"
-#include "translate/function.h"
-#include "translate/operators.h"
+#include <algorithm>
+#include <cmath>
 
-// STUB
+#include "base/error.h"
+#include "base/number_text.h"
+#include "translate/conversions.h"
+#include "translate/time_parsing.h"
+#include "translate/times.h"
+
+// Casts from and to TIMESTAMP and DATE. As a number, a TIMESTAMP is the seconds since 1970.
 namespace galley::translate {
-Value cast_time(Context&, const Value& value, const Type& type) {
-  return spark_cast(value, type).never_null(!value.may_be_null);
+namespace {
+
+constexpr std::int64_t first_second = days_of(1400, 1, 1) * seconds_per_day;
+constexpr std::int64_t end_second = days_of(10000, 1, 1) * seconds_per_day;
+
+Value print_time(Context& context, const Value& value) {
+  const bool is_date = value.type.is(Kind::date);
+  if (const auto time = constant_time(value)) return literal(is_date ? date_text(time->days()) : timestamp_text(*time));
+  if (is_date) return spark_cast(value, Kind::string).ascii().never_null(!value.may_be_null);
+  context.remark("nine digits of a second, or none");
+  return spark(Kind::string, "replace(date_format($1, 'yyyy-MM-dd HH:mm:ss.SSSSSSSSS'), '.000000000', '')", value)
+      .ascii()
+      .never_null(!value.may_be_null);
 }
+
+Value date_of_timestamp(const Value& timestamp) {
+  if (const auto time = constant_time(timestamp)) return date_literal(time->days());
+  const auto day = [](long double micros) { return std::floor(micros / micros_per_day); };
+  return spark_cast(timestamp, Kind::date)
+      .within(day(timestamp.range.low), day(timestamp.range.high))
+      .never_null(!timestamp.may_be_null);
+}
+
+Value timestamp_of_date(Context& context, const Value& date) {
+  const long double first_day = days_of(1400, 1, 1);
+  if (date.whole() && date.range.low < first_day) context.reject("a DATE before 1400 cannot become a TIMESTAMP");
+  if (const auto time = constant_time(date)) return timestamp_literal(*time);
+  if (date.range.low < first_day)
+    context.warn("CAST", "a DATE before 1400 becomes a TIMESTAMP in Spark, and is an error in Impala");
+  return spark_cast(date, Kind::timestamp)
+      .within(std::max(date.range.low, first_day) * micros_per_day,
+              std::max(date.range.high, first_day) * micros_per_day)
+      .never_null(!date.may_be_null);
+}
+
+Value double_literal(double number) {
+  return Value({sql::Expr::Form::number, {}, number_text(number) + "D"}, Kind::float64)
+      .within(number, number)
+      .never_null()
+      .never_nan();
+}
+
+/// A BIGINT, or with `has_fraction` a DOUBLE.
+Value seconds_of(Context& context, const Value& timestamp, bool has_fraction) {
+  const std::string_view zone = unix_zone(context);
+  if (const auto time = constant_time(timestamp); time && zone.empty()) {
+    return has_fraction ? double_literal(static_cast<double>(time->seconds) + time->nanos * 1e-9)
+                        : convert(context, literal(time->seconds), Kind::bigint);
+  }
+  Value utc = has_fraction ? timestamp : without_nanoseconds(timestamp);
+  if (!zone.empty()) {
+    context.warn("CAST", "for a time that daylight saving skips, the seconds since 1970 differ by up to an hour");
+    utc = spark(Kind::timestamp, "to_utc_timestamp($1, $2)", utc, zone);
+  }
+  const long double margin = zone.empty() ? 1 : seconds_per_day;
+  return (has_fraction ? spark_cast(utc, Kind::float64) : spark(Kind::bigint, "unix_seconds($1)", utc))
+      .within(std::floor(timestamp.range.low / micros_per_second) - margin,
+              std::floor(timestamp.range.high / micros_per_second) + margin)
+      .never_null(!timestamp.may_be_null)
+      .never_nan();
+}
+
+/// Of a number that is not far outside the range. A DOUBLE is cut to nanoseconds, and a DECIMAL is rounded.
+std::optional<LocalTime> constant_seconds(const Context& context, const Value& number) {
+  if (const auto seconds = number.whole()) return LocalTime{*seconds};
+  if (number.type.is_floating()) {
+    if (number.may_be_null || number.may_be_nan || number.range.low != number.range.high) return std::nullopt;
+    double seconds = 0;
+    const double fraction = std::modf(static_cast<double>(number.range.low), &seconds);
+    return time_after(static_cast<std::int64_t>(seconds), static_cast<std::int64_t>(fraction / 1e-9));
+  }
+  if (!number.text) return std::nullopt;
+  const std::string& digits = *number.text;
+  const std::size_t point = std::min(digits.find('.'), digits.size());
+  std::string tenths_of_nanos = digits.substr(std::min(point + 1, digits.size()));
+  tenths_of_nanos.resize(10, '0');
+  const std::int64_t nanos = (*parse_long(tenths_of_nanos) + (context.options.decimal_v2 ? 5 : 0)) / 10;
+  return time_after(parse_long(digits.substr(0, point)).value_or(0), digits.starts_with('-') ? -nanos : nanos);
+}
+
+/// For a number in the range.
+Value utc_timestamp_of(Context& context, const Value& number) {
+  if (number.type.is(Kind::boolean)) return spark(Kind::timestamp, "timestamp_seconds(CAST($1 AS INT))", number);
+  if (!number.type.is_floating() && number.type.scale <= 6)
+    return spark(Kind::timestamp, "timestamp_seconds($1)", number);
+  context.warn("CAST", "a number that becomes a TIMESTAMP loses any digits beyond microseconds");
+  if (number.type.is_floating())
+    return spark(Kind::timestamp, "timestamp_seconds($1)", spark_cast(number, Kind::float64));
+  return spark(Kind::timestamp, "timestamp_micros(CAST(floor(CAST($1 AS DECIMAL(21, 9)) * 1000000) AS BIGINT))",
+               number);
+}
+
+Value timestamp_of_number(Context& context, const Value& number) {
+  const std::string_view zone = unix_zone(context);
+  const std::int64_t margin = zone.empty() ? 0 : seconds_per_day;
+  const std::int64_t first = first_second - margin;
+  const std::int64_t end = end_second + margin;
+  if (number.range.high < first - 1 || number.range.low > end) return null_of(Kind::timestamp);
+  const std::optional<LocalTime> time = constant_seconds(context, number);
+  if (time && zone.empty()) return timestamp_literal(*time);
+  if (time && time->nanos % 1000 != 0) refuse_nanoseconds(context);
+
+  Value utc = utc_timestamp_of(context, number);
+  if (!number.may_be_nan && number.range.low >= first && number.range.high < end) {
+    utc.may_be_null = number.may_be_null;
+  } else {
+    const Value seconds = number.type.is_floating() ? spark_cast(number, Kind::float64) : number;
+    utc = spark(Kind::timestamp, "CASE WHEN $1 >= $2 AND $1 < $3 THEN $4 END", seconds, first, end, utc);
+  }
+  const Range bounds{
+      std::max<long double>(std::floor(number.range.low) - margin, first - margin) * micros_per_second,
+      std::min<long double>(std::floor(number.range.high) + 1 + margin, end + margin) * micros_per_second - 1};
+  if (zone.empty()) return std::move(utc).within(bounds.low, bounds.high);
+  return null_outside_range(context, spark(Kind::timestamp, "from_utc_timestamp($1, $2)", utc, zone), bounds);
+}
+
+}  // namespace
+
+Value cast_time(Context& context, const Value& value, const Type& type) {
+  if (type.is_text()) return print_time(context, value);
+  if (type.is(Kind::date)) return value.type.is_text() ? parse_date(context, value) : date_of_timestamp(value);
+  if (!type.is(Kind::timestamp)) return cast(context, seconds_of(context, value, type.is_floating()), type);
+  if (value.type.is_text()) return parse_timestamp(context, value);
+  return value.type.is(Kind::date) ? timestamp_of_date(context, value) : timestamp_of_number(context, value);
+}
+
 }  // namespace galley::translate

@@ -23,7 +23,13 @@ Value typed_literal(const Type& type, std::string text) {
   return Value(std::move(expr), type).never_null();
 }
 
+bool has_nanoseconds(const Value& value) { return !value.whole() && constant_time(value); }
+
 }  // namespace
+
+LocalTime time_after(std::int64_t seconds, std::int64_t nanos) {
+  return {seconds + floor_div(nanos, nanos_per_second), static_cast<std::int32_t>(floor_mod(nanos, nanos_per_second))};
+}
 
 std::optional<LocalTime> constant_time(const Value& value) {
   if (!value.type.is_time()) return std::nullopt;
@@ -36,10 +42,10 @@ std::optional<LocalTime> constant_time(const Value& value) {
 Value timestamp_literal(LocalTime time) {
   const long double micros = static_cast<long double>(time.seconds) * micros_per_second + floor_div(time.nanos, 1000);
   if (!range_of(Kind::timestamp).contains(micros)) return null_of(Kind::timestamp);
-  const bool has_nanoseconds = time.nanos % 1000 != 0;
+  const bool is_too_fine = time.nanos % 1000 != 0;
   std::string text = timestamp_text(time);
-  if (time.nanos != 0 && !has_nanoseconds) text.erase(text.find_last_not_of('0') + 1);
-  return typed_literal(Kind::timestamp, std::move(text)).within(micros, micros + has_nanoseconds);
+  if (time.nanos != 0 && !is_too_fine) text.erase(text.find_last_not_of('0') + 1);
+  return typed_literal(Kind::timestamp, std::move(text)).within(micros, micros + is_too_fine);
 }
 
 Value date_literal(std::int64_t days) {
@@ -52,8 +58,32 @@ Value time_literal(const Type& type, LocalTime time) {
 }
 
 Value without_nanoseconds(const Value& value) {
-  const std::optional<LocalTime> time = constant_time(value);
-  return time && !value.whole() ? timestamp_literal({time->seconds, time->nanos / 1000 * 1000}) : value;
+  return has_nanoseconds(value) ? timestamp_literal(time_at(static_cast<std::int64_t>(value.range.low))) : value;
+}
+
+void compare_without_nanoseconds(std::string_view operation, std::span<Value> operands) {
+  if (std::ranges::none_of(operands, has_nanoseconds)) return;
+  if (std::ranges::all_of(operands, [](const Value& value) { return value.is_null || constant_time(value); })) {
+    // The texts of times are in the order of the times.
+    for (Value& value : operands)
+      value = value.is_null ? null_of(Kind::string) : literal(timestamp_text(*constant_time(value)));
+    return;
+  }
+  const bool is_between = operation == "BETWEEN" && !has_nanoseconds(operands[0]);
+  if (!is_between && operation != "<" && operation != "<=" && operation != ">" && operation != ">=") return;
+  // No time of Spark lies between a bound and the microsecond that it is moved to.
+  const std::size_t moved_up = is_between || operation == "<" || operation == ">=" ? 1 : 0;
+  for (std::size_t at = 0; at < operands.size(); ++at) {
+    if (!has_nanoseconds(operands[at])) continue;
+    const Range around = operands[at].range;
+    Value moved = timestamp_literal(time_at(static_cast<std::int64_t>(at == moved_up ? around.high : around.low)));
+    if (!moved.is_null) operands[at] = std::move(moved);
+  }
+}
+
+void refuse_nanoseconds(const Context& context) {
+  context.refuse("nanoseconds", "this time has nanoseconds, and Spark keeps only microseconds",
+                 "cut it to six digits, or keep it as a STRING");
 }
 
 Value null_outside_range(Context& context, Value time, Range bounds) {

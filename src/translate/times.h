@@ -13,6 +13,10 @@ namespace galley::translate {
 
 inline constexpr std::int64_t micros_per_second = 1'000'000;
 inline constexpr std::int64_t micros_per_day = seconds_per_day * micros_per_second;
+inline constexpr std::int64_t nanos_per_second = 1'000'000'000;
+
+/// `nanos` may be negative, or more than a second.
+LocalTime time_after(std::int64_t seconds, std::int64_t nanos);
 
 /// Of a constant TIMESTAMP or DATE other than NULL.
 std::optional<LocalTime> constant_time(const Value& value);
@@ -25,6 +29,10 @@ Value time_literal(const Type& type, LocalTime time);
 
 /// Cuts a constant to microseconds.
 Value without_nanoseconds(const Value& value);
+/// Puts operands that Spark can compare in the place of constants with nanoseconds, if some give the same answer.
+/// `operation` is a comparison, BETWEEN or IN.
+void compare_without_nanoseconds(std::string_view operation, std::span<Value> operands);
+[[noreturn]] void refuse_nanoseconds(const Context& context);
 
 /// A computed TIMESTAMP or DATE, but NULL outside Impala's range. `bounds` are what is proved about it, in the units of
 /// `Range`. Its own `range` is ignored, as that of a new `Value` is Impala's.
