@@ -1,8 +1,283 @@
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
 #include "translate/conversions.h"
-#include "translate/function.h"
+#include "translate/math_forms.h"
 #include "translate/operators.h"
 
-// STUB
 namespace galley::translate {
-std::span<const Function> math_functions() { return {}; }
+namespace {
+
+constexpr auto scalar = Function::Use::scalar;
+constexpr long double infinity = Range().high;
+constexpr std::int64_t least_bigint = std::numeric_limits<std::int64_t>::min();
+
+bool is_finite(const Value& number) {
+  return !number.may_be_nan && magnitude_of(number) <= std::numeric_limits<double>::max();
+}
+
+bool is_positive(const Value& number) { return number.range.low > 0; }
+
+/// Spark's function of that name, which makes DOUBLEs of its arguments by itself.
+Value on_doubles(const Call& call, std::string_view name) {
+  std::vector<Operand> operands;
+  operands.reserve(call.size());
+  for (const Value& arg : call.args) operands.emplace_back(loose(arg));
+  return null_with_arguments(call, spark_call(Kind::float64, name, std::move(operands)));
+}
+
+Value same(Call& call) { return on_doubles(call, call.name); }
+
+/// For a function that is NaN only if an argument is.
+Value total(const Call& call, std::string_view name) {
+  return on_doubles(call, name).never_nan(std::ranges::none_of(call.args, &Value::may_be_nan));
+}
+
+Value periodic(Call& call) { return same(call).never_nan(is_finite(call[0])); }
+
+Value named_number(Template form, long double low, long double high) {
+  return spark(Kind::float64, form).within(low, high).never_null().never_nan();
+}
+
+Value square_root(Call& call) {
+  const Value& number = call[0];
+  return on_doubles(call, "sqrt")
+      .within(is_positive(number) ? std::sqrt(number.range.low) / 2 : 0, std::max(number.range.high, 1.0L))
+      .never_nan(!number.may_be_nan && number.range.low >= 0);
+}
+
+Value power(Call& call) {
+  const Value& base = call[0];
+  const Value& exponent = call[1];
+  Value result = on_doubles(call, "pow");
+  if (!is_finite(exponent) && (base.range.contains(1) || base.range.contains(-1))) {
+    call.context.remark("1 to any power is 1");
+    result = null_with_arguments(
+        call, spark(Kind::float64,
+                    "nanvl($1, if($2 = 1 OR $2 = -1 AND NOT isnan($3) AND $3 - $3 <> 0, 1, CAST('NaN' AS DOUBLE)))",
+                    result, base, exponent));
+  }
+  const bool is_real = base.range.low >= 0 || exponent.held.is_integer();
+  return std::move(result)
+      .within(base.range.low >= 0 ? 0 : -infinity, infinity)
+      .never_nan(is_real && !base.may_be_nan && !exponent.may_be_nan);
+}
+
+Value logarithm(Context& context, std::string_view name, const Value& number) {
+  Value result = spark_call(Kind::float64, name, {loose(number)});
+  if (!is_positive(number)) {
+    context.remark("a logarithm is -Infinity at 0, and NaN below");
+    result = spark(Kind::float64,
+                   "CASE WHEN $1 = 0 THEN CAST('-Infinity' AS DOUBLE) WHEN $1 < 0 THEN CAST('NaN' AS DOUBLE) ELSE $2 END",
+                   loose(number), result);
+  }
+  // That of the DOUBLEs next to 1 is larger in every base.
+  constexpr long double least_magnitude = 1e-18L;
+  if (number.range.low > 1) result.range.low = least_magnitude;
+  if (number.range.high < 1) result.range.high = -least_magnitude;
+  return std::move(result).never_null(!number.may_be_null).never_nan(!number.may_be_nan && number.range.low >= 0);
+}
+
+Value logarithm_to_base(Call& call) {
+  if (is_positive(call[0]) && is_positive(call[1])) return same(call);
+  return arithmetic(call.context, "/", logarithm(call.context, "ln", call[1]), logarithm(call.context, "ln", call[0]));
+}
+
+Value sign(Call& call) {
+  const Value& number = call[0];
+  const Value known = number.may_be_nan ? spark(Kind::float64, "nanvl($1, 0)", number) : loose(number);
+  // Adding 0 takes the sign from a negative zero.
+  const Value result = number.held.is_floating() && number.range.contains(0)
+                           ? spark(Kind::float64, "sign($1) + 0", known)
+                           : spark(Kind::float64, "sign($1)", known);
+  return null_with_arguments(call, result).within(-1, 1).never_nan();
+}
+
+Value magnitude(Call& call) {
+  Value number = settled(call[0]);
+  if (number.type.is_integer() && number.range.contains(range_of(number.held).low)) {
+    number = number.type.is(Kind::bigint) && number.held.is(Kind::bigint)
+                 ? spark(Kind::bigint, "nullif($1, $2)", number, least_bigint)
+                 : spark_cast(number, std::max(call.result.kind, number.held.kind));
+  }
+  const Range& range = call[0].range;
+  const long double greatest = std::min(magnitude_of(call[0]), range_of(call.result).high);
+  return spark(call.result, "abs($1)", loose(number))
+      .held_as(number.held)
+      .within(std::min(std::max({range.low, -range.high, 0.0L}), greatest), greatest)
+      .never_null(!call[0].may_be_null && !(call[0].type.is(Kind::bigint) && range.contains(least_bigint)))
+      .never_nan(!call[0].may_be_nan);
+}
+
+Value negative(Call& call) {
+  Value number = settled(call[0]);
+  const Range range = number.range;
+  if (number.type.is_integer() && range.contains(range_of(number.type).low)) {
+    const auto least = static_cast<std::int64_t>(range_of(number.type).low);
+    return null_with_arguments(call, call.context.target.ansi
+                                         ? spark(number.type, "if($1 = $2, $1, negative($1))", exact(number), least)
+                                         : spark(number.type, "negative($1)", exact(number)));
+  }
+  if (number.held.is_integer() && range.contains(range_of(number.held).low)) number = exact(std::move(number));
+  return null_with_arguments(call, spark(number.type, "negative($1)", loose(number)))
+      .held_as(number.held)
+      .within(-range.high, -range.low)
+      .never_nan(!number.may_be_nan);
+}
+
+Value random_number(Call& call) {
+  call.warn("Spark draws another sequence of numbers");
+  if (call.size() == 0) call.context.remark("Impala's seed is 0 by default");
+  return spark(Kind::float64, "rand($1)", call.size() == 0 ? 0 : call.whole(0)).within(0, 1).never_null().never_nan();
+}
+
+Value factorial(Call& call) {
+  constexpr int greatest_argument = 20;
+  constexpr long double greatest_result = 2'432'902'008'176'640'000.0L;
+  const Value number = bounded_argument(call, 0, least_bigint, greatest_argument, "the argument");
+  const Value result = number.range.low >= 0 ? spark(Kind::bigint, "factorial($1)", number)
+                                             : call.spark("factorial(if($1 < 0, 0, $2))", number);
+  return null_with_arguments(call, result).within(1, greatest_result);
+}
+
+Value remainder(Call& call) { return arithmetic(call.context, "%", call[0], call[1]); }
+
+Value positive_remainder(Call& call) {
+  Context& context = call.context;
+  const Value& divisor = call[1];
+  // With a larger divisor, Impala's sum wraps.
+  if (call.result.is_integer() && divisor.range.is_within({1, 0x1p62L})) {
+    return null_with_arguments(call, call.spark("pmod($1, $2)"))
+        .held_as(std::max(settled(call[0]).held.kind, settled(divisor).held.kind))
+        .within(0, divisor.range.high - 1);
+  }
+  return arithmetic(context, "%", arithmetic(context, "+", remainder(call), divisor), divisor);
+}
+
+/// As the processor does it: what does not fit becomes the least BIGINT.
+Value cut_to_bigint(const Value& number) {
+  if (number.type.is_integer()) return number;
+  Value whole = spark_cast(exact(number), Kind::bigint);
+  if (number.may_be_nan || magnitude_of(number) >= 0x1p63L) {
+    whole = spark(Kind::bigint, "if(abs($1) >= 9.223372036854775808E18, $2, $3)", number, least_bigint, whole);
+  } else {
+    whole.range = {std::trunc(number.range.low), std::trunc(number.range.high)};
+  }
+  return std::move(whole).never_null(!number.may_be_null);
+}
+
+Value quotient(Call& call) { return arithmetic(call.context, "DIV", cut_to_bigint(call[0]), cut_to_bigint(call[1])); }
+
+/// A NaN is the result only if it comes first. To Spark it is the greatest of all.
+Value extreme(Call& call) {
+  if (call.size() == 1) return call[0];
+  const bool is_least = call.name == "least";
+  std::vector<Value> values = call.args;
+  Value any = unify(call.context, values, call.result).never_null().never_nan(!call[0].may_be_nan);
+  for (Value& value : std::span(values).subspan(1)) {
+    if (!is_least && value.may_be_nan) value = spark(value.type, "nanvl($1, NULL)", value);
+  }
+  Value result = call_on_unified(call.name, std::move(values), std::move(any));
+  if (is_least && call[0].may_be_nan) result.expr = spark(result.type, "if(isnan($1), $1, $2)", call[0], result).expr;
+  for (const Value& arg : call.args) {
+    if (arg.may_be_nan) continue;
+    if (is_least) result.range.high = std::min(result.range.high, arg.range.high);
+    if (!is_least) result.range.low = std::max(result.range.low, arg.range.low);
+  }
+  return null_if_any_argument_is(call, std::move(result));
+}
+
+Value declared_digits(Call& call) {
+  const Type& type = call[0].type;
+  call.context.need(type, formatted("{}()", call.name));
+  if (!type.is_integer() && !type.is(Kind::decimal))
+    call.context.reject(formatted("there is no function {}({})", call.name, name_of(type)));
+  const Type digits = as_decimal(type);
+  return convert(call.context, literal(call.name == "scale" ? digits.scale : digits.precision), Kind::integer);
+}
+
+Value limit_of_type(Call& call) {
+  const Range range = range_of(call.result);
+  return literal(static_cast<std::int64_t>(call.name.starts_with("min") ? range.low : range.high));
+}
+
+Value digits_in_base(Call& call) { return null_with_arguments(call, spark_call(Kind::string, call.name, {call[0]})).ascii(); }
+
+constexpr std::string_view to_places = "(DECIMAL) -> DECIMAL; (DECIMAL, I) -> DECIMAL";
+
+constexpr Function functions[] = {
+    {"pi udf_pi", "() -> DOUBLE", [](Call&) { return named_number("pi()", 3.14L, 3.15L); }, "`pi`."},
+    {"e", "() -> DOUBLE", [](Call&) { return named_number("e()", 2.71L, 2.72L); }, "The same."},
+    {"abs",
+     "(TINYINT) -> SMALLINT; (SMALLINT) -> INT; (INT) -> BIGINT; (BIGINT) -> BIGINT; (FLOAT) -> FLOAT; "
+     "(DOUBLE) -> DOUBLE; (DECIMAL) -> DECIMAL",
+     magnitude, "An integer is widened first, and the least BIGINT gives NULL."},
+    {"udf_abs", "(DOUBLE) -> DOUBLE", magnitude, "`abs`."},
+    {"sign", "(DOUBLE) -> DOUBLE", sign, "The same, but 0 for NaN."},
+    {"sin cos tan", "(DOUBLE) -> DOUBLE", periodic, "The same."},
+    {"asin acos", "(DOUBLE) -> DOUBLE", same, "The same."},
+    {"atan sinh cosh tanh", "(DOUBLE) -> DOUBLE", [](Call& call) { return total(call, call.name); }, "The same."},
+    {"atan2", "(DOUBLE, DOUBLE) -> DOUBLE", [](Call& call) { return total(call, call.name); }, "The same."},
+    {"cot", "(DOUBLE) -> DOUBLE", "tan(pi() / 2 - $1)", "`tan(pi() / 2 - x)`, which is finite at 0."},
+    {"radians", "(DOUBLE) -> DOUBLE", "$1 * pi() / 180", "`x * pi() / 180`, which has Impala's last digit."},
+    {"degrees", "(DOUBLE) -> DOUBLE", "$1 * 180 / pi()", "`x * 180 / pi()`, which has Impala's last digit."},
+    {"ceil ceiling dceil", "(DOUBLE) -> DOUBLE", ceil_double, "`ceil`, as a DOUBLE of any size."},
+    {"floor dfloor", "(DOUBLE) -> DOUBLE", floor_double, "`floor`, as a DOUBLE of any size."},
+    {"ceil ceiling floor dfloor", "(DECIMAL) -> DECIMAL", ceil_or_floor_decimal, "`ceil` or `floor`.", scalar},
+    {"truncate dtrunc trunc", "(DOUBLE) -> DOUBLE", truncate_double, "`floor` of the magnitude, with the sign."},
+    {"truncate dtrunc trunc", to_places, truncate_decimal, "`x - x % unit`. The places must be a constant.", scalar},
+    {"round dround", "(DOUBLE) -> DOUBLE; (DOUBLE, BIGINT) -> DOUBLE", round_double,
+     "Scales, adds a half and cuts, all in DOUBLE."},
+    {"round dround", to_places, round_decimal, "`round`. The places must be a constant.", scalar},
+    {"exp dexp", "(DOUBLE) -> DOUBLE", [](Call& call) { return total(call, "exp").within(0, infinity); }, "`exp`."},
+    {"ln dlog1", "(DOUBLE) -> DOUBLE", [](Call& call) { return logarithm(call.context, "ln", call[0]); },
+     "`ln`, with -Infinity at 0 and NaN below."},
+    {"log10 dlog10", "(DOUBLE) -> DOUBLE", [](Call& call) { return logarithm(call.context, "log10", call[0]); },
+     "`log10`, with -Infinity at 0 and NaN below."},
+    {"log2", "(DOUBLE) -> DOUBLE", [](Call& call) { return logarithm(call.context, "log2", call[0]); },
+     "`log2`, with -Infinity at 0 and NaN below."},
+    {"log", "(DOUBLE, DOUBLE) -> DOUBLE", logarithm_to_base, "The same for positive numbers; else `ln(x) / ln(base)`."},
+    {"pow power dpow fpow", "(DOUBLE, DOUBLE) -> DOUBLE", power, "`pow`, with 1 for 1 to the power of NaN or infinity."},
+    {"sqrt dsqrt", "(DOUBLE) -> DOUBLE", square_root, "`sqrt`."},
+    {"rand random", "() -> DOUBLE; (BIGINT) -> DOUBLE", random_number,
+     "`rand` with a seed, and a warning that the numbers differ."},
+    {"factorial", "(I) -> BIGINT", factorial, "The same, but 1 below 0 and an error above 20."},
+    {"bin", "(BIGINT) -> STRING", digits_in_base, "The same."},
+    {"hex", "(BIGINT) -> STRING; (STRING) -> STRING", digits_in_base, "The same."},
+    {"unhex", "(STRING) -> STRING", bytes_of_hex, "`unhex` as a STRING, which is empty for bad digits."},
+    {"conv", "(BIGINT, TINYINT, TINYINT) -> STRING; (STRING, TINYINT, TINYINT) -> STRING", convert_base,
+     "`conv` of the signed BIGINT that Impala reads."},
+    {"pmod", "(BIGINT, BIGINT) -> BIGINT; (DOUBLE, DOUBLE) -> DOUBLE", positive_remainder,
+     "The same for a positive integer divisor; else `(a % b + b) % b`."},
+    {"fmod", "(FLOAT, FLOAT) -> FLOAT; (DOUBLE, DOUBLE) -> DOUBLE", remainder, "`a % b`."},
+    {"mod", "(ANY, ANY) -> ANY", remainder, "`a % b`, with the types of that operator.", scalar},
+    {"positive", "(N) -> N", [](Call& call) { return call[0]; }, "The argument."},
+    {"negative", "(N) -> N", negative, "The same."},
+    {"quotient", "(BIGINT, BIGINT) -> BIGINT; (DOUBLE, DOUBLE) -> BIGINT", quotient, "`DIV` of the whole parts."},
+    {"least greatest", "(N...) -> N; (TIMESTAMP...) -> TIMESTAMP; (STRING...) -> STRING; (DATE...) -> DATE", extreme,
+     "The same, but NULL if an argument is, and NaN only if the first is."},
+    {"width_bucket", "(DECIMAL, DECIMAL, DECIMAL, INT) -> BIGINT", width_bucket,
+     "Exact arithmetic; with a warning where that needs more than 38 digits."},
+    {"precision scale", "(ANY) -> INT", declared_digits, "A constant.", scalar},
+    {"is_nan", "(DOUBLE) -> BOOLEAN", [](Call& call) { return call.spark("isnan($1)").never_null(); }, "`isnan`.", scalar},
+    {"is_inf", "(DOUBLE) -> BOOLEAN",
+     [](Call& call) { return call.spark("abs($1) <=> CAST('Infinity' AS DOUBLE)").never_null(); },
+     "A comparison with infinity.", scalar},
+    {"min_tinyint max_tinyint", "() -> TINYINT", limit_of_type, "A constant."},
+    {"min_smallint max_smallint", "() -> SMALLINT", limit_of_type, "A constant."},
+    {"min_int max_int", "() -> INT", limit_of_type, "A constant."},
+    {"min_bigint max_bigint", "() -> BIGINT", limit_of_type, "A constant."},
+    {"udf_lower", "(STRING) -> STRING", [](Call& call) { return call_function(call.context, "lower_ascii", call.args); },
+     "As `lower_ascii`."},
+    {"madlib_vector madlib_vector_get madlib_print_vector madlib_encode_vector madlib_decode_vector",
+     {},
+     {},
+     "Spark cannot pack DOUBLEs into the bytes of a text; keep the vector as an ARRAY<DOUBLE>"},
+};
+
+}  // namespace
+
+std::span<const Function> math_functions() { return functions; }
+
 }  // namespace galley::translate
