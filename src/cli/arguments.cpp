@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "sql/lexer.h"
 
 // Data Cooker's rules are no parsing library's: a name works after one dash or two, and a flag's first value counts.
 namespace galley {
@@ -76,7 +77,20 @@ std::vector<Flag> flags_of_dist() {
   return own;
 }
 
+constexpr auto flags_of_translate = std::to_array<Flag>({
+    flags.front(),
+    {"", "from", "impala", "the dialect of the input"},
+    {"", "to", "spark", "the dialect of the output"},
+    {"", "spark", "3.1|3.5|4", "the Spark that is to run it; the default is 3.5"},
+    {"", "schema", "FILE", "CREATE statements that give the types of columns; may be repeated"},
+    {"", "var", "NAME=VALUE", "the value of ${var:NAME}; may be repeated"},
+    {"", "out", "FOLDER", "write a file for each script there, and not to standard output"},
+    {"", "format", "sql|jsonl", "a script (the default), or a line of JSON for each statement"},
+    {"", "verify", "", "have the Spark of SPARK_HOME parse and analyze the output; it runs none of it"},
+});
+
 constexpr std::string_view see_help = "galley --help lists the commands and flags";
+constexpr std::string_view translate_usage = "galley translate --from impala --to spark [FILE|FOLDER]...";
 
 /// One use of a flag.
 struct Given {
@@ -86,7 +100,8 @@ struct Given {
 
 /// The words sorted into flags and others, with no value looked at yet.
 struct CommandLine {
-  bool is_dist = false;
+  /// `dist` or `translate`, which have flags of their own. Else empty.
+  std::string_view command;
   std::vector<Flag> known_flags;
   std::map<std::string_view, std::vector<Given>> uses;  ///< By the flag's name.
   std::vector<std::string_view> loose_words;
@@ -96,6 +111,15 @@ struct CommandLine {
   const Given* first(std::string_view name) const {
     const auto found = uses.find(name);
     return found == uses.end() ? nullptr : &found->second.front();
+  }
+
+  std::span<const Given> all(std::string_view name) const {
+    const auto found = uses.find(name);
+    return found == uses.end() ? std::span<const Given>() : found->second;
+  }
+
+  std::string help() const {
+    return command.empty() ? help_text() : command == "dist" ? dist_help_text() : translate_help_text();
   }
 
   std::optional<std::string> text(std::string_view name) const {
@@ -132,10 +156,11 @@ std::string unknown_flag_hint(const CommandLine& line, std::string_view name) {
       if (name.starts_with(candidate) || (name.size() > 2 && candidate.starts_with(name))) prefix = candidate;
     }
   }
-  if (!line.is_dist && name.size() > 1 && name.starts_with('D')) return "a blank follows -D, as in -D name=value";
+  if (line.command.empty() && name.size() > 1 && name.starts_with('D'))
+    return "a blank follows -D, as in -D name=value";
   if (std::string hint = suggestion(formatted("--{}", name), known); name.size() > 2 && !hint.empty()) return hint;
   if (!prefix.empty()) return formatted("did you mean --{}?", prefix);
-  return std::string(line.is_dist ? "galley dist --help lists its flags" : see_help);
+  return line.command.empty() ? std::string(see_help) : formatted("galley {} --help lists its flags", line.command);
 }
 
 /// Reads the flag that `words` begins with, and removes it and its value.
@@ -154,7 +179,7 @@ void read_flag(std::span<const std::string_view>& words, CommandLine& line) {
   } else if (!flag->value.empty()) {
     if (words.empty()) {
       throw Error(Code::usage, "{0} needs a value: {0} {1}", word, flag->value)
-          .hint("these are the commands and flags\n\n" + (line.is_dist ? dist_help_text() : help_text()));
+          .hint("these are the commands and flags\n\n" + line.help());
     }
     given.value = words.front();
     words = words.subspan(1);
@@ -163,8 +188,11 @@ void read_flag(std::span<const std::string_view>& words, CommandLine& line) {
 }
 
 CommandLine sort_words(std::span<const std::string_view> words) {
-  CommandLine line{.is_dist = !words.empty() && words.front() == "dist"};
-  line.known_flags = line.is_dist ? flags_of_dist() : std::vector(std::from_range, flags);
+  CommandLine line;
+  if (!words.empty() && (words.front() == "dist" || words.front() == "translate")) line.command = words.front();
+  line.known_flags = line.command.empty()     ? std::vector(std::from_range, flags)
+                     : line.command == "dist" ? flags_of_dist()
+                                              : std::vector(std::from_range, flags_of_translate);
   while (!words.empty() && words.front() != "--") {
     if (words.front().size() < 2 || !words.front().starts_with('-')) {
       line.loose_words.push_back(words.front());
@@ -345,8 +373,9 @@ void read_command_with_subject(std::span<const std::string_view> words, Argument
 
 /// Reads a command and what it works on, which are all that loose words may be.
 void read_command(std::span<const std::string_view> words, Arguments& arguments) {
-  const std::vector<std::string> commands{"run", "sql", "explain", "dist", "help", "docs", "bundle"};
+  const std::vector<std::string> commands{"run", "sql", "explain", "dist", "translate", "help", "docs", "bundle"};
   if (words[0] == "dist") throw Error(Code::usage, "dist comes before its flags: galley dist -c FILE");
+  if (words[0] == "translate") throw Error(Code::usage, "translate comes before its flags: {}", translate_usage);
   if (!std::ranges::contains(commands, words[0])) {
     std::string hint = suggestion(words[0], commands);
     if (hint.empty()) hint = arguments.scripts ? see_help : "to run a script, write galley run SCRIPT";
@@ -412,28 +441,51 @@ void read_dist(const CommandLine& line, Arguments& arguments) {
   }
 }
 
+/// Empty if the flag is not given.
+std::string_view choice_of(const CommandLine& line, std::string_view flag,
+                           std::initializer_list<std::string_view> known, std::string_view expected) {
+  const Given* const given = line.first(flag);
+  if (given && !std::ranges::contains(known, given->value)) throw bad_value(*given, expected);
+  return given ? given->value : "";
+}
+
+Arguments::Translate read_translate(const CommandLine& line) {
+  if (choice_of(line, "from", {"impala"}, "impala").empty() || choice_of(line, "to", {"spark"}, "spark").empty())
+    throw Error(Code::usage, "the dialects must be given with --from and --to")
+        .hint(formatted("write {}", translate_usage));
+  Arguments::Translate own{.inputs = {line.loose_words.begin() + 1, line.loose_words.end()},
+                           .out = line.text("out"),
+                           .is_jsonl = choice_of(line, "format", {"sql", "jsonl"}, "sql or jsonl") == "jsonl",
+                           .verifies = line.uses.contains("verify")};
+  if (own.inputs.empty()) own.inputs.emplace_back("-");
+  if (own.out == "") throw bad_value(*line.first("out"), "a folder");
+  if (line.first("spark")) own.spark = choice_of(line, "spark", {"3.1", "3.5", "4"}, "3.1, 3.5 or 4");
+  for (const Given& given : line.all("schema")) own.schemas.emplace_back(given.value);
+  for (const Given& given : line.all("var")) {
+    const std::string_view name = given.value.substr(0, given.value.find('='));
+    if (name.empty() || name == given.value || !std::ranges::all_of(name, sql::is_word_character))
+      throw bad_value(given, "NAME=VALUE, with a name of letters, digits and underscores");
+    own.variables.emplace_back(name, given.value.substr(name.size() + 1));
+  }
+  return own;
+}
+
 }  // namespace
 
 Arguments parse_arguments(std::span<const std::string_view> words) {
-  if (!words.empty() && words[0] == "translate") {  // FIRST DRAFT
-    Arguments draft{.mode = Mode::translate};
-    for (std::size_t at = 0; at < words.size(); ++at) {
-      if (words[at] == "--spark") draft.translate.spark = words[at + 1];
-      if (words[at] == "--schema") draft.translate.schemas.emplace_back(words[at + 1]);
-    }
-    return draft;
-  }
   const CommandLine line = sort_words(words);
   if (line.uses.contains("help")) {
-    return {.mode = Mode::help, .subject = line.is_dist ? std::optional<std::string>("dist") : std::nullopt};
+    return {.mode = Mode::help,
+            .subject = line.command.empty() ? std::nullopt : std::optional<std::string>(line.command)};
   }
   if (line.first_error) throw Error(*line.first_error);
   if (line.uses.contains("version")) return {.mode = Mode::version};
+  if (line.command == "translate") return {.mode = Mode::translate, .translate = read_translate(line)};
   Arguments arguments;
   read_values(line, arguments);
   read_planning_values(line, arguments);
   read_spark_values(line, arguments);
-  line.is_dist ? read_dist(line, arguments) : read_mode(line, arguments);
+  line.command == "dist" ? read_dist(line, arguments) : read_mode(line, arguments);
   check_combination(line, arguments);
   const bool needs_script =
       std::ranges::contains(std::array{Mode::run, Mode::explain, Mode::highlight}, arguments.mode);
@@ -452,9 +504,11 @@ std::string help_text() {
       "  galley sql [FILE] [FLAGS]      run SQL from a file, from -c or from standard input\n"
       "  galley explain SCRIPT [FLAGS]  print the plans of a script, a .sql file or -c\n"
       "  galley dist -c FILE [FLAGS]    copy data as a JSON file directs; galley dist --help has its flags\n"
+      "  galley translate [FLAGS]       turn Impala's SQL into Spark's; galley translate --help has its flags\n"
       "  galley bundle [FILE.jar]       pack the native runtime for Spark's executors, as galley-bundle.jar\n"
       "  galley help NAME               explain a function, an operation or an adapter of TDL\n"
-      "  galley docs FOLDER             write the reference of them all, as FOLDER/library.md\n\n";
+      "  galley docs FOLDER             write the reference of them all, as FOLDER/library.md, and that of "
+      "impala.md\n\n";
   return text + help_lines(flags) +
          "\nNot available yet: Data Cooker's highlighter, REPL and server (-H, -R, -r, -t, -e, -i, -p).\n\n"
          "example: galley run lib.tdl,job.tdl -v job.properties -D day=2024-05-01 --threads 4\n";
@@ -470,6 +524,16 @@ example of a file:
     "source": {"adapter": "csv", "path": "in/*.csv"},
     "dest": {"adapter": "parquet", "path": "out", "params": {"codec": "zstd"}}}]}
 )";
+}
+
+std::string translate_help_text() {
+  return formatted("usage: galley translate (ver. " GALLEY_VERSION
+                   ")\n\n"
+                   "  {} [FLAGS]\n\n"
+                   "Turns Impala's SQL into Spark SQL with the same results. With no file it reads standard input.\n"
+                   "The exit code is 1 if a statement is refused.\n\n"
+                   "{}\nexample: galley translate --from impala --to spark jobs --schema tables.sql --out spark-jobs\n",
+                   translate_usage, help_lines(flags_of_translate));
 }
 
 }  // namespace galley

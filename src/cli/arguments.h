@@ -57,8 +57,16 @@ struct Arguments {
   Dist dist;
 
   struct Translate {
+    /// Files and folders, and `-` for standard input. There is at least one.
+    std::vector<std::string> inputs;
+    /// `3.1`, `3.5` or `4`.
     std::string spark = "3.5";
     std::vector<std::string> schemas;
+    /// The names and values of `--var`, in their order.
+    std::vector<std::pair<std::string, std::string>> variables;
+    std::optional<std::string> out;
+    bool is_jsonl = false;
+    bool verifies = false;
   };
   Translate translate;
 
@@ -113,5 +121,7 @@ Arguments parse_arguments(std::span<const std::string_view> words);
 std::string help_text();
 /// The same for `galley dist`.
 std::string dist_help_text();
+/// The same for `galley translate`.
+std::string translate_help_text();
 
 }  // namespace galley

@@ -3,10 +3,13 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
+#include <future>
+
 #include "base/error.h"
 #include "base/unicode.h"
 #include "cli/documents.h"
 #include "cli/terminal.h"
+#include "cli/translate.h"
 #include "plugins/loader.h"
 #include "session/reference.h"
 #include "spark/bundle.h"
@@ -21,13 +24,19 @@ int run_command(std::span<const std::string_view> words,
     load_plugins(arguments.plugins);
     switch (arguments.mode) {
       case Arguments::Mode::help:
-        terminal.print(trimmed(!arguments.subject            ? help_text()
-                               : arguments.subject == "dist" ? dist_help_text()
-                                                             : reference_of(*arguments.subject)));
+        terminal.print(trimmed(!arguments.subject                 ? help_text()
+                               : arguments.subject == "dist"      ? dist_help_text()
+                               : arguments.subject == "translate" ? translate_help_text()
+                                                                  : reference_of(*arguments.subject)));
         return 0;
       case Arguments::Mode::docs:
         save_document(*arguments.subject + "/library.md", reference_page());
+        save_impala_manual(*arguments.subject);
         return 0;
+      case Arguments::Mode::translate:
+        raise_process_limits();
+        // On a new thread, for its larger stack.
+        return std::async(std::launch::async, [&] { return run_translate(arguments, terminal); }).get();
       case Arguments::Mode::version:
         terminal.print("galley " GALLEY_VERSION);
         return 0;

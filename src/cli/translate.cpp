@@ -1,53 +1,141 @@
 #include "cli/translate.h"
 
-#include "base/file.h"
-#include "sql/printer.h"
-#include "translate/comments.h"
-#include "translate/grammar.h"
-#include "translate/statements.h"
+#include <unistd.h>
 
-// FIRST DRAFT, so that functions can be tested: standard input to jsonl.
+#include "base/file.h"
+#include "base/secrets.h"
+#include "base/unicode.h"
+#include "cli/documents.h"
+#include "cli/translation_files.h"
+#include "spark/programs.h"
+#include "translate/manual.h"
+#include "translate/output.h"
+#include "translate/script_translator.h"
+#include "translate/summary.h"
+#include "translate/verification.h"
+
 namespace galley {
 namespace {
-std::string json(std::string_view text) {
-  std::string out = "\"";
-  for (const char c : text)
-    out += c == '"' || c == '\\' || (c >= 0 && c < ' ') ? formatted("\\u{:04x}", int{c}) : std::string(1, c);
-  return out + "\"";
+
+using namespace translate;
+
+Target target_of(const Arguments::Translate& arguments) {
+  using enum Target::Version;
+  // A script turns ANSI mode off at its top, but a query in a line of JSON may rely on no such setting.
+  return {arguments.spark == "3.1" ? v3_1
+          : arguments.spark == "4" ? v4
+                                   : v3_5,
+          arguments.spark == "4" && arguments.is_jsonl};
 }
-std::shared_ptr<SourceText> load(const std::string& path) {
-  auto source = std::make_shared<SourceText>();
-  source->append(path, File::open(path).read_all());
-  return source;
-}
+
+std::string_view without_last_break(std::string_view lines) { return lines.substr(0, lines.size() - 1); }
+
+/// One run of the command, over all its files.
+class Migration {
+ public:
+  Migration(const Arguments::Translate& arguments, Console& console)
+      : arguments_(arguments), console_(console), target_(target_of(arguments)), verification_(target_) {
+    for (const auto& [name, value] : arguments.variables) shell_.define(name, value);
+    for (const std::string& path : arguments.schemas) {
+      const auto source = std::make_shared<SourceText>();
+      source->append(path, read_script({path}));
+      session_.catalog.database = Catalog().database;
+      read_schema(source, session_.catalog);
+    }
+    session_.catalog.database = Catalog().database;
+  }
+
+  /// Gives the exit code.
+  int run(const ScriptFiles& files) {
+    const bool are_joined = !arguments_.out && files.scripts.size() > 1;
+    for (const ScriptFile& file : files.scripts) {
+      const std::optional<std::string> text = read(file);
+      if (!text) continue;
+      if (are_joined) script_.begin_file(file.name(), session_.catalog.database != Catalog().database);
+      translate(file, *text);
+      if (arguments_.out) save_document(file.output, take_output());
+    }
+    if (!arguments_.out && unread_ < files.scripts.size()) {
+      if (const std::string text = take_output(); !text.empty()) console_.print(without_last_break(text));
+    }
+    if (files.has_folder || files.scripts.size() > 1) summarize(files);
+    return summary_.has_refusals() || unread_ > 0 ? 1 : 0;
+  }
+
+  const Verification& verification() const { return verification_; }
+
+ private:
+  /// A file that cannot be read does not stop the others.
+  std::optional<std::string> read(const ScriptFile& file) {
+    try {
+      return read_script(file);
+    } catch (const Error& error) {
+      console_.note(trimmed(error.report()));
+      ++unread_;
+      return std::nullopt;
+    }
+  }
+
+  void translate(const ScriptFile& file, std::string_view text) {
+    for (ScriptTranslator translator(file.name(), text, target_, session_, shell_); !translator.is_done();) {
+      const Outcome outcome = translator.next();
+      if (arguments_.is_jsonl) {
+        lines_ += json_line(outcome);
+      } else {
+        script_.add(outcome);
+        for (const Notice& warning : outcome.warnings) tell("warning", warning);
+      }
+      if (outcome.refusal) tell("error", *outcome.refusal);
+      summary_.add(outcome);
+      if (arguments_.verifies) verification_.add(outcome, session_.catalog);
+    }
+  }
+
+  void tell(std::string_view kind, const Notice& notice) {
+    const std::string& hint = notice.finding.suggestion;
+    console_.note(without_secrets(
+        formatted("{}: {}: {}{}{}", notice.place, kind, notice.finding.text, hint.empty() ? "" : "\nhint: ", hint)));
+  }
+
+  std::string take_output() {
+    return arguments_.is_jsonl ? std::exchange(lines_, {}) : std::exchange(script_, {}).text();
+  }
+
+  void summarize(const ScriptFiles& files) {
+    std::string text = formatted("scripts: {}\n", files.scripts.size());
+    if (unread_ > 0) text += formatted("  could not be read: {}\n", unread_);
+    if (files.other_files > 0) text += formatted("other files, left alone: {}\n", files.other_files);
+    text += without_last_break(summary_.text());
+    arguments_.out ? console_.print(text) : console_.note(text);
+  }
+
+  const Arguments::Translate& arguments_;
+  Console& console_;
+  Target target_;
+  Shell shell_;
+  translate::Session session_;
+  SparkScript script_;
+  std::string lines_;
+  Summary summary_;
+  Verification verification_;
+  std::size_t unread_ = 0;
+};
+
 }  // namespace
 
 int run_translate(const Arguments& arguments, Console& console) {
-  using namespace translate;
-  using enum Target::Version;
-  const auto& own = arguments.translate;
-  const Target target{own.spark == "3.1" ? v3_1 : own.spark == "4" ? v4 : v3_5, own.spark == "4"};
-  Session session;
-  for (const std::string& path : own.schemas) read_schema(load(path), session.catalog);
-  const auto source = load("/dev/stdin");
-  int code = 0;
-  for (std::size_t offset = 0; offset < source->text().size();) {
-    sql::TokenReader reader(source, offset, impala_dialect);
-    offset = reader.peek(source->text().size()).end;
-    if (reader.at(sql::Token::Kind::end)) continue;
-    try {
-      Context context(target, session.options, session.catalog);
-      std::string text, warnings;
-      for (const auto& statement : translate_statement(context, session, read_statement(reader)).statements)
-        text += sql::print(statement);
-      for (const Finding& warning : context.warnings()) warnings += (warnings.empty() ? "" : ", ") + json(warning.text);
-      console.print(formatted(R"({{"sql": {}, "warnings": [{}]}})", json(text), warnings));
-    } catch (const std::exception& error) {
-      console.print(formatted(R"({{"error": {}}})", json(error.what())));
-      code = 1;
-    }
-  }
+  const Arguments::Translate& own = arguments.translate;
+  const ScriptFiles files = find_scripts(own);
+  const std::vector<std::string> verifier = own.verifies ? spark::verifier_command() : std::vector<std::string>();
+  Migration migration(own, console);
+  const int code = migration.run(files);
+  if (own.verifies) spark::verify(verifier, migration.verification().text(), own.spark, code);
   return code;
+}
+
+void save_impala_manual(const std::string& folder) {
+  const std::string path = folder + "/impala.md";
+  save_document(path, with_table_of_functions(access(path.c_str(), F_OK) == 0 ? File::open(path).read_all() : ""));
 }
 
 }  // namespace galley

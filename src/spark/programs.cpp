@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <ranges>
 
 #include "base/error.h"
+#include "base/file.h"
 
 namespace galley::spark {
 namespace {
@@ -31,6 +33,15 @@ fs::path java() {
     if (fs::path path = fs::path(std::string_view(folder)) / "java"; is_program(path)) return path;
   }
   throw Error(Code::usage, "there is no java on PATH").hint("install the Java that Spark needs, or set JAVA_HOME");
+}
+
+/// `flag` is what needs it, and `part` what it must have.
+fs::path part_of_spark(std::string_view flag, std::string_view part) {
+  const std::string home = variable("SPARK_HOME");
+  constexpr std::string_view hint = "set SPARK_HOME to the folder of Spark 3.5 or 4, which has bin/ and jars/";
+  if (home.empty()) throw Error(Code::usage, "{} needs Spark, but SPARK_HOME is not set", flag).hint(std::string(hint));
+  if (fs::path path = fs::path(home) / part; is_program(path)) return path;
+  throw Error(Code::usage, "SPARK_HOME is {}, which has no {}", home, part).hint(std::string(hint));
 }
 
 /// Java decodes its arguments by the locale, which may not know all their characters. Main.java undoes this.
@@ -63,13 +74,7 @@ fs::path home_of_program() {
 }
 
 void submit(std::span<const std::string_view> words, const std::vector<std::pair<std::string, std::string>>& settings) {
-  const std::string spark = variable("SPARK_HOME");
-  constexpr std::string_view hint = "set SPARK_HOME to the folder of Spark 3.5 or 4, which has bin/ and jars/";
-  if (spark.empty())
-    throw Error(Code::usage, "--master needs Spark, but SPARK_HOME is not set").hint(std::string(hint));
-  std::vector<std::string> command{spark + "/bin/spark-submit"};
-  if (!is_program(command[0]))
-    throw Error(Code::usage, "SPARK_HOME is {}, which has no bin/spark-submit", spark).hint(std::string(hint));
+  std::vector<std::string> command{part_of_spark("--master", "bin/spark-submit")};
   java();
 
   const std::string jar = home_of_program() / jar_name;
@@ -88,6 +93,32 @@ void run_java(const std::string& main_class, std::span<const std::string> argume
   command.append_range(arguments);
   // Java must be able to name any file.
   setenv("LC_ALL", "C.UTF-8", 1);
+  become(std::move(command));
+}
+
+std::vector<std::string> verifier_command() {
+  const fs::path jars = fs::absolute(part_of_spark("--verify", "jars"));
+  // Not spark-submit, which would bring in the user's configuration, and with it their metastore.
+  std::vector<std::string> command{fs::absolute(java()), "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=128m",
+                                   "-cp", formatted("{}:{}/*", (home_of_program() / jar_name).string(), jars.string())};
+  for (const std::string_view package : {"java.lang", "java.lang.invoke", "java.nio", "java.util", "sun.nio.ch",
+                                         "sun.util.calendar", "sun.security.action"}) {
+    command.push_back(formatted("--add-opens=java.base/{}=ALL-UNNAMED", package));
+  }
+  return command;
+}
+
+void verify(std::vector<std::string> command, std::string_view checks, const std::string& version, int exit_code) {
+  std::string folder = fs::absolute(fs::temp_directory_path()) / "galley-verify-XXXXXX";
+  if (!mkdtemp(folder.data())) throw system_error("make", folder);
+  const std::string input = folder + "/checks.jsonl";
+  File::append_to(input).write(checks);
+  // Spark writes some things into the current folder.
+  if (!std::freopen(input.c_str(), "rb", stdin) || chdir(folder.c_str()) != 0) throw system_error("use", folder);
+  command.insert(command.end(),
+                 {"-Djava.io.tmpdir=" + folder, "galley.Verify", version, std::to_string(exit_code), folder});
+  setenv("LC_ALL", "C.UTF-8", 1);
+  setenv("SPARK_LOCAL_IP", "127.0.0.1", 1);
   become(std::move(command));
 }
 

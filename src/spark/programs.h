@@ -20,4 +20,11 @@ std::filesystem::path home_of_program();
 /// Replaces it by a JVM that runs a class of the jar.
 [[noreturn]] void run_java(const std::string& main_class, std::span<const std::string> arguments);
 
+/// The JVM that checks translations on the Spark of SPARK_HOME. It is an error if a part of that is missing.
+std::vector<std::string> verifier_command();
+
+/// Replaces this process by it. It exits with `exit_code` if Spark accepts all the `checks`.
+[[noreturn]] void verify(std::vector<std::string> command, std::string_view checks, const std::string& version,
+                         int exit_code);
+
 }  // namespace galley::spark
