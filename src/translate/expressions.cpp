@@ -105,6 +105,13 @@ Value translate_call(Scope& scope, const Expr& call) {
   return call_function(scope.context, name, std::move(args), clauses);
 }
 
+/// Impala reads a FORMAT as it is written, with escapes of its own.
+std::string_view as_written(const Expr& format) {
+  const Span& span = format.span;
+  if (!span) return format.text;
+  return std::string_view(span.source->text()).substr(span.begin + 1, span.end - span.begin - 2);
+}
+
 Value translate_cast(Scope& scope, const Expr& expr) {
   Context& context = scope.context;
   std::vector<Value> operands = translate_all(scope, expr.args, expr);
@@ -118,7 +125,7 @@ Value translate_cast(Scope& scope, const Expr& expr) {
   if (!operands[1].text) context.refuse("variable", "the FORMAT holds a variable", "give its value with --var");
   return evaluating_once(context, std::move(operands), [&](std::vector<Value>& both) {
     const Value value = both[0].type.is_text() ? convert(context, both[0], Kind::string) : both[0];
-    return cast(context, settled(cast_with_format(context, value, in_spark(type), *both[1].text)), type);
+    return cast(context, settled(cast_with_format(context, value, in_spark(type), as_written(expr.args[1]))), type);
   });
 }
 
