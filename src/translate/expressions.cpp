@@ -47,7 +47,8 @@ Value bars(Context& context, std::vector<Value> operands) {
 }
 
 Value test(Context& context, std::string_view words, Value subject) {
-  if (words != "IS NULL") subject = condition(context, std::move(subject), words);
+  subject =
+      words == "IS NULL" ? without_nanoseconds(std::move(subject)) : condition(context, std::move(subject), words);
   const std::string operation(words == "IS UNKNOWN" ? "IS NULL" : words);
   return Value(sql::around(std::move(subject.expr), Form::operation, operation), Kind::boolean).never_null();
 }

@@ -89,16 +89,21 @@ std::optional<LocalTime> constant_seconds(const Context& context, const Value& n
   return time_after(parse_long(digits.substr(0, point)).value_or(0), digits.starts_with('-') ? -nanos : nanos);
 }
 
-/// For a number in the range.
-Value utc_timestamp_of(Context& context, const Value& number) {
-  if (number.type.is(Kind::boolean)) return spark(Kind::timestamp, "timestamp_seconds(CAST($1 AS INT))", number);
-  if (!number.type.is_floating() && number.type.scale <= 6)
-    return spark(Kind::timestamp, "timestamp_seconds($1)", number);
-  context.warn("CAST", "a number that becomes a TIMESTAMP loses any digits beyond microseconds");
-  if (number.type.is_floating())
-    return spark(Kind::timestamp, "timestamp_seconds($1)", spark_cast(number, Kind::float64));
-  return spark(Kind::timestamp, "timestamp_micros(CAST(floor(CAST($1 AS DECIMAL(21, 9)) * 1000000) AS BIGINT))",
-               number);
+bool is_finer_than_micros(const Type& number) { return number.is_floating() || number.scale > 6; }
+
+/// The number as a DOUBLE, an integer, or a DECIMAL that is rounded as in Impala and may be NULL far out of range.
+Value as_seconds(const Context& context, const Value& number) {
+  if (number.type.is(Kind::boolean)) return spark_cast(number, Kind::integer);
+  if (number.type.is_floating()) return spark_cast(number, Kind::float64);
+  if (!is_finer_than_micros(number.type)) return number;
+  return (context.target.ansi ? spark_try_cast : spark_cast)(number, Type::decimal(21, 9));
+}
+
+/// For seconds in the range.
+Value utc_timestamp_of(const Value& seconds) {
+  return seconds.type.scale > 6
+             ? spark(Kind::timestamp, "timestamp_micros(CAST(floor($1 * 1000000) AS BIGINT))", seconds)
+             : spark(Kind::timestamp, "timestamp_seconds($1)", seconds);
 }
 
 Value timestamp_of_number(Context& context, const Value& number) {
@@ -111,16 +116,15 @@ Value timestamp_of_number(Context& context, const Value& number) {
   if (time && zone.empty()) return timestamp_literal(*time);
   if (time && time->nanos % 1000 != 0) refuse_nanoseconds(context);
 
-  Value utc = utc_timestamp_of(context, number);
-  if (!number.may_be_nan && number.range.low >= first && number.range.high < end) {
-    utc.may_be_null = number.may_be_null;
-  } else {
-    const Value seconds = number.type.is_floating() ? spark_cast(number, Kind::float64) : number;
-    utc = spark(Kind::timestamp, "CASE WHEN $1 >= $2 AND $1 < $3 THEN $4 END", seconds, first, end, utc);
-  }
+  if (!time && is_finer_than_micros(number.type))
+    context.warn("CAST", "a number that becomes a TIMESTAMP loses any digits beyond microseconds");
+  Value seconds = as_seconds(context, number);
+  const bool is_inside = !number.may_be_nan && number.range.low >= first && number.range.high <= end - 1;
+  if (!is_inside) seconds = spark(seconds.type, "CASE WHEN $1 >= $2 AND $1 < $3 THEN $1 END", seconds, first, end);
+  Value utc = utc_timestamp_of(seconds).never_null(is_inside && !number.may_be_null);
   const Range bounds{
       std::max<long double>(std::floor(number.range.low) - margin, first - margin) * micros_per_second,
-      std::min<long double>(std::floor(number.range.high) + 1 + margin, end + margin) * micros_per_second - 1};
+      std::min<long double>(std::ceil(number.range.high) + 1 + margin, end + margin) * micros_per_second - 1};
   if (zone.empty()) return std::move(utc).within(bounds.low, bounds.high);
   return null_outside_range(context, spark(Kind::timestamp, "from_utc_timestamp($1, $2)", utc, zone), bounds);
 }

@@ -57,8 +57,9 @@ Value time_literal(const Type& type, LocalTime time) {
   return type.is(Kind::date) ? date_literal(time.days()) : timestamp_literal(time);
 }
 
-Value without_nanoseconds(const Value& value) {
-  return has_nanoseconds(value) ? timestamp_literal(time_at(static_cast<std::int64_t>(value.range.low))) : value;
+Value without_nanoseconds(Value value) {
+  if (!has_nanoseconds(value)) return value;
+  return timestamp_literal(time_at(static_cast<std::int64_t>(value.range.low)));
 }
 
 void compare_without_nanoseconds(std::string_view operation, std::span<Value> operands) {

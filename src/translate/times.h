@@ -28,7 +28,7 @@ Value date_literal(std::int64_t days);
 Value time_literal(const Type& type, LocalTime time);
 
 /// Cuts a constant to microseconds.
-Value without_nanoseconds(const Value& value);
+Value without_nanoseconds(Value value);
 /// Puts operands that Spark can compare in the place of constants with nanoseconds, if some give the same answer.
 /// `operation` is a comparison, BETWEEN or IN.
 void compare_without_nanoseconds(std::string_view operation, std::span<Value> operands);
