@@ -41,12 +41,26 @@ std::optional<std::uint32_t> leading_number(std::string_view text, std::size_t c
   return std::from_chars(&text.front(), end, value, base).ptr == end ? std::optional(value) : std::nullopt;
 }
 
+/// Impala's `\u` takes any four characters of the string, and counts one that is no hexadecimal digit as -1.
+std::optional<char16_t> lenient_code_unit(std::string_view rest) {
+  const std::string_view digits = rest.substr(0, 4);
+  if (digits.size() < 4 || !is_ascii(digits) || digits.find_first_of("'\"\\") != std::string_view::npos)
+    return std::nullopt;
+  unsigned code = 0;
+  for (const char& digit : digits) code = code * 16 + leading_number({&digit, 1}, 1, 16).value_or(~0U);
+  return static_cast<char16_t>(code);
+}
+
 /// Appends what the escape after a backslash stands for, and gives its length.
-std::size_t append_escape(std::string& out, std::string_view escape) {
+std::size_t append_escape(std::string& out, std::string_view escape, bool is_impala) {
   constexpr std::string_view letters = "0bnrtZ";
   constexpr std::string_view meanings("\0\b\n\r\t\x1A", letters.size());
   const char first = escape.front();
-  if (first == 'u' || first == 'U') {
+  if (const auto unit = is_impala && first == 'u' ? lenient_code_unit(escape.substr(1)) : std::nullopt) {
+    append_code_point(out, *unit);
+    return 5;
+  }
+  if (!is_impala && (first == 'u' || first == 'U')) {
     const std::size_t digits = first == 'u' ? 4 : 8;
     if (const auto code = leading_number(escape.substr(1), digits, 16); code && *code <= 0x10FFFF) {
       append_code_point(out, *code);
@@ -203,7 +217,7 @@ class Lexer {
       const char c = take(1).front();
       if (c == quote) return {.kind = Kind::string, .text = may_hold_surrogate(value) ? well_formed(value) : value};
       if (c == '\\' && at_ < text_.size()) {
-        at_ += append_escape(value, rest());
+        at_ += append_escape(value, rest(), dialect_.impala_tokens);
       } else {
         value += c;
       }

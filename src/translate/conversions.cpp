@@ -21,7 +21,7 @@ bool can_cast(const Type& from, const Type& to) {
   if (from.is_complex() || to.is_complex() || (from.is_text() && to.is(Kind::boolean))) return false;
   if (to.is(Kind::decimal) && (from.is(Kind::boolean) || from.is(Kind::timestamp))) return false;
   return !between([](const Type& a, const Type& b) {
-    return (a.is(Kind::binary) && !b.is_text()) || (a.is(Kind::date) && !b.is_text() && !b.is_time());
+    return (a.is(Kind::binary) && !b.is(Kind::string)) || (a.is(Kind::date) && !b.is_text() && !b.is_time());
   });
 }
 

@@ -37,8 +37,7 @@ Value in_upper_case(const Call& call, const Value& text) {
 
 /// `change` is given each byte of a known text, and the one before it.
 Value with_proofs(const Call& call, Value result, char (*change)(char byte, char before)) {
-  if (unit_of(call) == Unit::character && is_malformed(call[0]))
-    call.refuse("Spark replaces the bytes that are not UTF-8 in another way", "change only ASCII letters");
+  refuse_malformed_characters(call);
   if (!is_known(call[0]) || (unit_of(call) == Unit::character && !call[0].is_ascii))
     return made_of(call.args, std::move(result));
   std::string text = *call[0].text;

@@ -116,8 +116,8 @@ Value with_classes_replaced(Value text, const Replacements& replacements, Unit u
 
 Value masked_text(const Call& call) {
   const Unit unit = texts::unit_of(call);
-  if (unit == Unit::character && std::ranges::any_of(call.args, texts::is_malformed))
-    call.refuse("Impala gives NULL or fails for a text that is not UTF-8", "mask it without UTF8_MODE");
+  if (unit == Unit::character && masks_all(call) && texts::is_malformed(call[0])) return null_of(Kind::string);
+  texts::refuse_malformed_characters(call);
   const Replacements replacements = replacements_of(call);
   const bool stays_ascii = call[0].is_ascii && std::ranges::max(replacements) < 0x80;
   const auto mask = [&](const Value& part) {

@@ -65,10 +65,8 @@ Value replace(Call& call) {
 }
 
 Value reverse(Call& call) {
-  if (unit_of(call) == Unit::character && !call[0].is_ascii) {
-    if (is_malformed(call[0])) call.refuse("Spark reverses a text that is not UTF-8 in another way", "reverse bytes");
-    return made_of(call.args, call.spark("reverse($1)"));
-  }
+  refuse_malformed_characters(call);
+  if (unit_of(call) == Unit::character && !call[0].is_ascii) return made_of(call.args, call.spark("reverse($1)"));
   Value result = gathered(made_of(call.args, call.spark("reverse($2)", spread(call.context, call[0]))));
   if (!is_known(call[0])) return result;
   return known_as(std::move(result), std::string(call.text(0).rbegin(), call.text(0).rend()));

@@ -36,6 +36,11 @@ bool are_known(std::span<const Value> values) { return std::ranges::all_of(value
 
 bool is_malformed(const Value& text) { return text.text && find_invalid_utf8(*text.text) != std::string_view::npos; }
 
+void refuse_malformed_characters(const Call& call) {
+  if (unit_of(call) == Unit::character && std::ranges::any_of(call.args, is_malformed))
+    call.refuse("Spark reads the characters of a text that is not UTF-8 in another way", "work on its bytes");
+}
+
 bool may_be_empty(const Value& text) { return !text.text || text.text->empty(); }
 
 Value made_of(std::span<const Value> arguments, Value result) {
@@ -84,6 +89,10 @@ Value clamped(const Value& number) {
                number)
       .within(nearest(number.range.low), nearest(number.range.high))
       .never_null(!number.may_be_null);
+}
+
+Value opposite(const Value& number) {
+  return number.whole() ? literal(-*number.whole()) : spark(Kind::integer, "-$1", number);
 }
 
 Value length_in(Unit unit, const Value& text) {

@@ -23,6 +23,8 @@ bool is_known(const Value& value);
 bool are_known(std::span<const Value> values);
 /// Whether it is known to be a text that is not UTF-8, which Spark's functions of characters would spoil.
 bool is_malformed(const Value& text);
+/// Refuses a call that counts characters, and has such an argument.
+void refuse_malformed_characters(const Call& call);
 bool may_be_empty(const Value& text);
 
 /// The result of a function that is NULL only if an argument is, and has no other bytes than they have.
@@ -35,6 +37,8 @@ Value null_with(std::span<const Value> arguments, Value result);
 /// The integer in the 32 bits that Spark's functions take: cut to them, or the nearest that they have.
 Value wrapped(Context& context, const Value& number);
 Value clamped(const Value& number);
+/// The negative of such an integer that is not the least.
+Value opposite(const Value& number);
 
 Value length_in(Unit unit, const Value& text);
 

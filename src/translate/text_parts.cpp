@@ -13,11 +13,6 @@ Value narrowed(const Call& call, const Value& number) {
 
 bool counts_like_spark(const Call& call) { return call[0].is_ascii || unit_of(call) == Unit::character; }
 
-void refuse_malformed_characters(const Call& call) {
-  if (unit_of(call) == Unit::character && std::ranges::any_of(call.args, is_malformed))
-    call.refuse("Spark counts the characters of a text that is not UTF-8 in another way", "count bytes");
-}
-
 /// Spark's `substr` in the call's unit. `bounds` are the position, and perhaps a count.
 Value spark_substring(const Call& call, std::span<const Value> bounds) {
   const bool is_plain = counts_like_spark(call);
@@ -86,7 +81,7 @@ Value right(Call& call) {
     const bool fits = call[1].range.is_within(range_of(Kind::integer));
     if (fits && call[0].is_ascii) return call.spark("right($1, $2)");
     if (fits && unit_of(call) == Unit::byte && count.range.low > 0)
-      return spark_substring(call, values_of(spark(Kind::integer, "-$1", count)));
+      return spark_substring(call, values_of(opposite(count)));
     // The start is bounded by the bytes even where characters are counted, so that it can lie before the first.
     const Value from = call.spark("CAST(-greatest(least($2, octet_length($1)), 0) AS INT)");
     const std::vector bounds{Value(from.expr, Kind::integer), count};

@@ -9,8 +9,7 @@ namespace {
 /// The two texts of a search, with one character for each unit that Impala counts.
 struct Search {
   Search(const Call& call, const Value& whole, const Value& part) : text(whole), sought(part) {
-    if (unit_of(call) == Unit::character && (is_malformed(whole) || is_malformed(part)))
-      call.refuse("Spark counts the characters of a text that is not UTF-8 in another way", "count bytes");
+    refuse_malformed_characters(call);
     if (unit_of(call) == Unit::character || whole.is_ascii) return;
     text = spread(call.context, whole);
     sought = spread(call.context, part);
@@ -45,7 +44,7 @@ Value nth_match(const Search& search, const Value& start, const Value& nth) {
   const Value forward = spark(Kind::boolean, "at_ >= $1", start);
   const Value backward = spark(Kind::boolean, "at_ - length($1) - 1 <= $2", search.text, start);
   if (start.range.low > 0) return among(forward, index);
-  if (start.range.high < 0) return among(backward, spark(Kind::integer, "-$1", index));
+  if (start.range.high < 0) return among(backward, opposite(index));
   return among(spark(Kind::boolean, "if($1 < 0, $2, $1 > 0 AND $3)", start, backward, forward),
                spark(Kind::integer, "if($1 < 0, -1, 1) * $2", start, index));
 }
@@ -75,8 +74,7 @@ Value field(Context& context, const Value& text, const Value& delimiter, const V
   const auto reversed = [](const Value& forward) {
     return spark(Kind::string, "reverse($1)", forward).never_null(!forward.may_be_null);
   };
-  const Value mirrored =
-      number.whole() ? clamped(literal(-*number.whole())) : spark(Kind::integer, "-greatest($1, -2147483647)", number);
+  const Value mirrored = opposite(number.whole() ? number : spark(Kind::integer, "greatest($1, -2147483647)", number));
   Value from_right = reversed(spark_field(context, reversed(text), reversed(delimiter), mirrored));
   return number.whole() ? from_right : spark(Kind::string, "if($1 < 0, $2, $3)", number, from_right, from_left);
 }
@@ -98,7 +96,9 @@ Value locate(Call& call) {
 
 Value split_part(Call& call) {
   Context& context = call.context;
-  const Value number = wrapped(context, call[2]);
+  Value number = wrapped(context, call[2]);
+  // Spark fails for the least INT.
+  if (number.whole() && *number.whole() < -most_bytes) number = literal(-most_bytes);
   if (number.whole() == 0) context.reject("split_part() counts its fields from 1, or from -1");
   Value result = is_malformed(call[0]) || is_malformed(call[1])
                      ? gathered(field(context, spread(context, call[0]), spread(context, call[1]), number))
