@@ -4,3 +4,4 @@ channels:
 dependencies:
   - python-duckdb=1.5.1
   - polars=1.44
+  - sqlglot=28.10

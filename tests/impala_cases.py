@@ -91,7 +91,7 @@ def check(galley: Path, python: Path, version: str, files: Sequence[Path] = (), 
     with closing(Engines(galley, python, version)) as engines:
         for path in files:
             if path.suffix == ".values":
-                values = [case for case in impala_values.load(path) if re.search(only, f"{case.place} {case.expression}")]
+                values = [one for one in impala_values.load(path) if re.search(only, f"{one.place} {one.expression}")]
                 outcomes = impala_values.check(engines, values)
             else:
                 cases = [case for case in load(path) if re.search(only, f"{case.id} {case.sql}")]

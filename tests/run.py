@@ -1,8 +1,8 @@
 """Runs all tests against one or more build folders, and ends with the line `N passed, N failed`.
 
-run.py [--spark-4 HOME] [--only-spark] --tpch FOLDER BUILD_FOLDER...
+run.py [--spark-4 HOME] [--only-spark] [--impala VERSION PYTHON]... --tpch FOLDER BUILD_FOLDER...
 
-The first folder is tested on the Spark of SPARK_HOME too.
+The first folder is tested on the Spark of SPARK_HOME too, and its translations of Impala on each `--impala`.
 """
 
 from __future__ import annotations
@@ -23,6 +23,7 @@ from itertools import chain
 from pathlib import Path
 
 import casefile
+import impala_cases
 import spark_cases
 import sqlfile
 from outcomes import Outcome, report
@@ -134,7 +135,16 @@ def main() -> int:
     parser.add_argument("--tpch", type=Path, required=True, help="the tables and queries of bench/sql.py generate")
     parser.add_argument("--spark-4", type=Path, help="run all cases on SPARK_HOME, and the usual part on this Spark")
     parser.add_argument("--only-spark", action="store_true")
+    parser.add_argument("--impala", nargs=2, action="append", default=[], help="a Spark's version, and its Python")
     options = parser.parse_args()
+
+    # These keep one core busy, so they begin now, beside the unit tests.
+    galley = options.builds[0].resolve() / "galley"
+    checks = [impala_cases.check(galley, Path(python), version) for version, python in options.impala]
+    translations = ThreadPoolExecutor(1).submit(lambda: list(chain.from_iterable(checks)))
+
+    def impala_on_spark(_: Path) -> Iterator[Outcome]:
+        yield from translations.result()
 
     def cases_on_spark(build: Path) -> Iterator[Outcome]:
         return spark_cases.check(build, Path(os.environ["SPARK_HOME"]), options.tpch, whole=bool(options.spark_4))
@@ -145,6 +155,9 @@ def main() -> int:
     groups: list[tuple[Path, Callable[[Path], Iterator[Outcome]]]] = []
     for build in [] if options.only_spark else options.builds:
         groups += [(build, group) for group in (unit_tests, conformance_cases, sql_cases, command_tests)]
+    # They are over before the first tests that send signals or watch the clock.
+    first = next((at for at, (_, group) in enumerate(groups) if group is command_tests), 0)
+    groups.insert(first, (options.builds[0], impala_on_spark))
     groups += [(options.builds[0], group) for group in (cases_on_spark, command_tests_on_spark)]
     if options.spark_4:
         groups.append((options.builds[0], cases_on_spark_4))

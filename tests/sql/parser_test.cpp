@@ -156,6 +156,12 @@ TEST(SqlPrinter, IndentsSubqueries) {
             "SELECT\n  a,\n  b\nFROM (\n  SELECT 1\n  FROM t\n) AS u\nWHERE c");
 }
 
+TEST(SqlPrinter, BreaksWithAndLongConditions) {
+  const std::string name(60, 'n');
+  EXPECT_EQ(print(parse(formatted("with a as (select 1), b as (select 2) select 3 where {0} and {0}", name)).at(0)),
+            formatted("WITH a AS (\n  SELECT 1\n),\nb AS (\n  SELECT 2\n)\nSELECT 3\nWHERE {0}\n  AND {0}", name));
+}
+
 /// With parentheses around every operand, so that any tree can come of it.
 std::string random_expression(Random& random, int depth) {
   constexpr auto leaves = std::to_array<std::string_view>({"a", "1", "-2", "'s'", "t.b", "INTERVAL 1 DAY"});
