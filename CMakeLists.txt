@@ -58,6 +58,7 @@ target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::a
 target_include_directories(galley_eval SYSTEM PRIVATE ${LLVM_C_HEADERS})
 target_link_libraries(galley_eval PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(galley_cluster PRIVATE Arrow::arrow_shared)
+target_link_libraries(galley_translate PRIVATE OpenSSL::Crypto)
 target_link_libraries(galley_cli PRIVATE OpenSSL::Crypto)
 target_compile_definitions(galley_cli PUBLIC GALLEY_VERSION="${PROJECT_VERSION}")
 
