@@ -46,6 +46,4 @@ Value call_on_unified(std::string_view name, std::vector<Value> values, Value an
   return any;
 }
 
-long double magnitude_of(const Value& number) { return std::max(-number.range.low, number.range.high); }
-
 }  // namespace galley::translate

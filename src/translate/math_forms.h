@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 
 #include "translate/function.h"
@@ -19,8 +18,12 @@ Value bounded_argument(const Call& call, std::size_t index, std::int64_t low, st
 /// A call of Spark's function on values that `unify` has converted, with the proofs `any` that it returned.
 Value call_on_unified(std::string_view name, std::vector<Value> values, Value any);
 
-/// The greatest magnitude that the number can have.
-long double magnitude_of(const Value& number);
+// In real_functions.cpp.
+/// One that C's library has, by Spark's name. These and the next keep the call, but know the value for constants.
+Value elementary(const Call& call, std::string_view name);
+Value power(Call& call);
+Value logarithm_to_base(Call& call);
+Value sign(Call& call);
 
 // In rounding.cpp.
 Value round_double(Call& call);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/unicode.h"
 #include "translate/math_forms.h"
+#include "translate/numbers.h"
 
 // conv and unhex. Impala's conv reads a signed BIGINT, or -1 if that overflows; Spark's reads an unsigned one.
 namespace galley::translate {
@@ -92,7 +93,7 @@ Value conversion(const Call& call) {
   const Value& from = call[1];
   if (number.type.is_integer() && from.whole() == 10) return write_in_spark(number, call[2]);
   // Twelve digits fit in every base.
-  if (number.type.is_integer() && from.range.high > 10 && magnitude_of(number) >= 1e12L)
+  if (number.type.is_integer() && from.range.high > 10 && magnitude(number.range) >= 1e12L)
     call.warn("if the digits of the integer overflow BIGINT in their base, Impala may give another wrong number");
   call.context.remark("conv reads a signed number, and 0 from bad text");
   const Value read = read_in_spark(call.context, spark_cast(number, Kind::string), from);

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.h"
-#include "base/unicode.h"
+#include "base/number_text.h"
 #include "translate/math_forms.h"
+#include "translate/numbers.h"
 #include "translate/operators.h"
 
 // width_bucket, which Impala computes exactly and Spark in DOUBLE.
@@ -12,51 +12,18 @@ namespace {
 
 constexpr std::string_view bad_arguments = "width_bucket() needs a low bound below the high one, and at least one bucket";
 
-/// A constant DECIMAL in units of its last place.
-std::optional<__int128> unscaled(const Value& number) {
-  if (!number.text) return std::nullopt;
-  const std::string& text = *number.text;
-  const std::size_t point = std::min(text.find('.'), text.size() - 1);
-  __int128 units = 0;
-  for (const char c : text) units = is_digit(c) ? (units * 10) + (c - '0') : units;
-  for (auto places = static_cast<int>(text.size() - 1 - point); places < number.type.scale; ++places) units *= 10;
-  return text.starts_with('-') ? -units : units;
-}
-
-/// An integer that was converted to a DECIMAL has only its range to show that it is a constant.
-Value with_digits(Value number) {
-  if (!number.text && number.held.is_integer() && !number.may_be_null && number.range.low == number.range.high)
-    number.text = std::to_string(static_cast<std::int64_t>(number.range.low));
-  return number;
-}
-
-/// `count * part / whole` for a part below the whole, bit by bit, as the product may need 160 of them.
-std::int64_t share_of(std::int64_t count, unsigned __int128 part, unsigned __int128 whole) {
-  std::int64_t quotient = 0;
-  unsigned __int128 rest = 0;
-  const auto add = [&](unsigned __int128 addend) {
-    const bool carries = rest >= whole - addend;
-    rest = carries ? rest - (whole - addend) : rest + addend;
-    quotient += carries ? 1 : 0;
-  };
-  for (int bit = 31; bit >= 0; --bit) {
-    quotient *= 2;
-    add(rest);
-    if (((count >> bit) & 1) == 1) add(part);
-  }
-  return quotient;
-}
+bool is_negative(const Digits& number) { return number.text().starts_with('-'); }
 
 std::optional<std::int64_t> constant_bucket(const Call& call) {
-  const auto number = unscaled(with_digits(call[0]));
-  const auto low = unscaled(with_digits(call[1]));
-  const auto high = unscaled(with_digits(call[2]));
+  const auto number = constant_digits(call[0]);
+  const auto low = constant_digits(call[1]);
+  const auto high = constant_digits(call[2]);
   const auto count = call[3].whole();
   if (!number || !low || !high || !count) return std::nullopt;
-  if (*low >= *high || *count <= 0) call.context.reject(bad_arguments);
-  if (*number < *low || *number >= *high) return *number < *low ? 0 : *count + 1;
-  const auto above_low = [&](unsigned __int128 units) { return units - static_cast<unsigned __int128>(*low); };
-  return share_of(*count, above_low(*number), above_low(*high)) + 1;
+  if (!is_negative(*low + -*high) || *count <= 0) call.context.reject(bad_arguments);
+  if (is_negative(*number + -*low)) return 0;
+  if (!is_negative(*number + -*high)) return *count + 1;
+  return *parse_long(((*number + -*low) * Digits(std::to_string(*count))).divided_by(*high + -*low, 0).text()) + 1;
 }
 
 int digits_of(long double magnitude) { return magnitude < 1 ? 0 : static_cast<int>(std::log10(magnitude) + 1.000001L); }
@@ -64,7 +31,7 @@ int digits_of(long double magnitude) { return magnitude < 1 ? 0 : static_cast<in
 /// Of a number between the bounds.
 Value inner_bucket(const Call& call) {
   const int scale = call[0].type.scale;
-  const int whole_digits = digits_of(std::max(magnitude_of(call[1]), magnitude_of(call[2])));
+  const int whole_digits = digits_of(std::max(magnitude(call[1].range), magnitude(call[2].range)));
   const int precision = std::clamp(whole_digits + scale, 1, call[0].type.precision);
   const Type count_type = Type::decimal(std::max(digits_of(call[3].range.high), 1), 0);
   // The difference and the product each gain a digit.
@@ -82,11 +49,7 @@ Value inner_bucket(const Call& call) {
 }  // namespace
 
 Value width_bucket(Call& call) {
-  if (const std::optional<std::int64_t> bucket = constant_bucket(call)) {
-    Value constant = literal(*bucket);
-    constant.type = Kind::bigint;
-    return constant;
-  }
+  if (const auto bucket = constant_bucket(call)) return whole_literal(*bucket, Kind::bigint);
   const Value& count = call[3];
   std::vector<Value> faults;
   if (call[1].range.high >= call[2].range.low) faults.push_back(spark(Kind::boolean, "$1 >= $2", call[1], call[2]));
