@@ -101,7 +101,7 @@ Value byte_of(Call& call) {
 
 template <Value (*similarity)(Call&)>
 Value distance(Call& call) {
-  const Value alike = similarity(call);
+  Value alike = similarity(call);
   if (alike.is_null) return alike;
   return spark(Kind::float64, "1 - $1", alike).never_null(!alike.may_be_null).never_nan(!alike.may_be_nan);
 }

@@ -17,7 +17,7 @@ void remark_on_bytes(Context& context, const Value& text) {
   if (!is_known(text)) context.remark("Impala counts bytes");
 }
 
-std::string known_padded(std::string_view side, std::string text, std::size_t size, std::string_view padding) {
+std::string known_padded(std::string_view side, const std::string& text, std::size_t size, std::string_view padding) {
   std::string filling;
   while (!padding.empty() && text.size() + filling.size() < size) filling += padding[filling.size() % padding.size()];
   return (side == "lpad" ? filling + text : text + filling).substr(0, size);
