@@ -52,8 +52,9 @@ struct Move {
 
 /// Any greater count gives NULL. For the months of a TIMESTAMP, Impala's limit is a little short of its range.
 long double greatest_count(const Type& type, const Unit& unit) {
-  if (unit.months == 0) return std::floor(3'660'000.0L * nanos_per_day / unit.nanos);
-  return (type.is(Kind::date) ? 9999 : 9999 - 1400) * (12 / unit.months);
+  constexpr long double more_than_all_days = 10'000 * 366;
+  if (unit.months == 0) return std::floor(more_than_all_days * nanos_per_day / unit.nanos);
+  return (type.is(Kind::date) ? 9999 : 9999 - 1400) * 12.0L / unit.months;
 }
 
 LocalTime add_months(LocalTime time, std::int64_t count, bool keeps_month_end) {
