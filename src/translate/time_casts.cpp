@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.h"
 #include "base/number_text.h"
 #include "translate/conversions.h"
+#include "translate/numbers.h"
 #include "translate/time_parsing.h"
 #include "translate/times.h"
 
@@ -44,19 +44,12 @@ Value timestamp_of_date(Context& context, const Value& date) {
       .never_null(!date.may_be_null);
 }
 
-Value double_literal(double number) {
-  return Value({sql::Expr::Form::number, {}, number_text(number) + "D"}, Kind::float64)
-      .within(number, number)
-      .never_null()
-      .never_nan();
-}
-
 /// A BIGINT, or with `has_fraction` a DOUBLE.
 Value seconds_of(Context& context, const Value& timestamp, bool has_fraction) {
   const std::string_view zone = unix_zone(context);
   if (const auto time = constant_time(timestamp); time && zone.empty()) {
-    return has_fraction ? double_literal(static_cast<double>(time->seconds) + time->nanos * 1e-9)
-                        : convert(context, literal(time->seconds), Kind::bigint);
+    return has_fraction ? real_literal(static_cast<double>(time->seconds) + time->nanos * 1e-9, Kind::float64)
+                        : whole_literal(time->seconds, Kind::bigint);
   }
   Value utc = has_fraction ? timestamp : without_nanoseconds(timestamp);
   if (!zone.empty()) {
@@ -74,19 +67,16 @@ Value seconds_of(Context& context, const Value& timestamp, bool has_fraction) {
 /// Of a number that is not far outside the range. A DOUBLE is cut to nanoseconds, and a DECIMAL is rounded.
 std::optional<LocalTime> constant_seconds(const Context& context, const Value& number) {
   if (const auto seconds = number.whole()) return LocalTime{*seconds};
-  if (number.type.is_floating()) {
-    if (number.may_be_null || number.may_be_nan || number.range.low != number.range.high) return std::nullopt;
-    double seconds = 0;
-    const double fraction = std::modf(static_cast<double>(number.range.low), &seconds);
-    return time_after(static_cast<std::int64_t>(seconds), static_cast<std::int64_t>(fraction / 1e-9));
+  if (const auto digits = constant_digits(number)) {
+    const std::string text = digits->with_scale(9, context.options.decimal_v2).text();
+    const std::size_t point = text.find('.');
+    const std::int64_t nanos = *parse_long(text.substr(point + 1));
+    return time_after(*parse_long(text.substr(0, point)), text.starts_with('-') ? -nanos : nanos);
   }
-  if (!number.text) return std::nullopt;
-  const std::string& digits = *number.text;
-  const std::size_t point = std::min(digits.find('.'), digits.size());
-  std::string tenths_of_nanos = digits.substr(std::min(point + 1, digits.size()));
-  tenths_of_nanos.resize(10, '0');
-  const std::int64_t nanos = (*parse_long(tenths_of_nanos) + (context.options.decimal_v2 ? 5 : 0)) / 10;
-  return time_after(parse_long(digits.substr(0, point)).value_or(0), digits.starts_with('-') ? -nanos : nanos);
+  const std::optional<double> real = number.type.is_floating() ? constant_real(number) : std::nullopt;
+  if (!real || std::isnan(*real)) return std::nullopt;
+  const double seconds = std::trunc(*real);
+  return time_after(static_cast<std::int64_t>(seconds), static_cast<std::int64_t>((*real - seconds) / 1e-9));
 }
 
 bool is_finer_than_micros(const Type& number) { return number.is_floating() || number.scale > 6; }
