@@ -89,22 +89,29 @@ Value from_zone(Context& context, const Value& time, const Value& zone) {
                to_zone(first, zone), to_zone(last, zone));
 }
 
-Value shifted(Call& call) {
+Value shifted_by(const Call& call, const Value& zone) {
   const Value& time = call[0];
-  // Java lacks this one name.
-  const Value zone = call[1].text == "ROC" ? literal("Asia/Taipei") : call[1];
-  if (zone.text == "UTC" || zone.text == "GMT") return time;
-  if (zone.text && !is_zone_name(*zone.text)) {
-    call.warn(
-        formatted("{} is no zone, so the time stays; differs if the server defines that alias", shown(*zone.text)));
-    return time;
-  }
   Value result = call.name == "from_utc_timestamp" ? to_zone(time, zone) : from_zone(call.context, time, zone);
-  result = null_outside_range(call.context, std::move(result),
-                              {time.range.low - micros_per_day, time.range.high + micros_per_day});
-  if (zone.text) return result;
-  call.warn("Spark fails for an unknown zone in a known area, such as Europe/Nowhere, where Impala leaves the time");
-  return call.spark("CASE WHEN $2 NOT RLIKE $3 THEN $1 ELSE $4 END", zone_name_regex(), result);
+  return null_outside_range(call.context, std::move(result),
+                            {time.range.low - micros_per_day, time.range.high + micros_per_day});
+}
+
+Value shifted(Call& call) {
+  const std::optional<std::string>& zone = call[1].text;
+  if (!zone) {
+    call.warn("Spark fails for an unknown zone in a known area, such as Europe/Nowhere, where Impala leaves the time");
+    // Spark 3.1 computes what a branch repeats before it looks at the condition.
+    if (call.context.target.is_3_1())
+      return shifted_by(call, spark(Kind::string, "if($1 NOT RLIKE $2, 'UTC', $1)", call[1], zone_name_regex()));
+    return call.spark("CASE WHEN $2 NOT RLIKE $3 THEN $1 ELSE $4 END", zone_name_regex(), shifted_by(call, call[1]));
+  }
+  if (!is_zone_name(*zone)) {
+    call.warn(formatted("{} is no zone, so the time stays; differs if the server defines that alias", shown(*zone)));
+    return call[0];
+  }
+  if (zone == "UTC" || zone == "GMT") return call[0];
+  // Java lacks this one name.
+  return shifted_by(call, zone == "ROC" ? literal("Asia/Taipei") : call[1]);
 }
 
 constexpr Function functions[] = {

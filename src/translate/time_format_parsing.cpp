@@ -195,6 +195,8 @@ class Assembler {
       add(year_part(format_));
     }
     add("-");
+    // Spark 3.1 replaces nothing in an empty text, and would cast the year alone.
+    if (context_.target.is_3_1() && !pieces_.empty()) flush();
     format_.has(month) ? add(month) : add(number_of(month_name));
     add("-");
     add(day);
