@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "translate/conversions.h"
@@ -25,6 +26,11 @@ Value parsed(const Call& call, bool keeps_fraction) {
   return parse_time(call.context, call[0], format, Kind::timestamp, keeps_fraction);
 }
 
+Range counts_of_timestamps(std::int64_t micros_per_unit) {
+  const Range micros = range_of(Kind::timestamp);
+  return {std::floor(micros.low / micros_per_unit), std::floor(micros.high / micros_per_unit)};
+}
+
 Value unix_timestamp(Call& call) {
   Context& context = call.context;
   if (call.size() == 0) {
@@ -32,16 +38,18 @@ Value unix_timestamp(Call& call) {
     return call.spark("unix_seconds(from_utc_timestamp(now(), $1))", local_zone(context)).never_null();
   }
   const Value time = call.size() == 1 ? cast(context, call[0], Kind::timestamp) : parsed(call, false);
-  return cast(context, without_nanoseconds(time), Kind::bigint);
+  Value seconds = cast(context, without_nanoseconds(time), Kind::bigint);
+  // This spares the guard of a `from_unixtime` around it.
+  if (!seconds.whole() && unix_zone(context).empty()) seconds.range = counts_of_timestamps(micros_per_second);
+  return seconds;
 }
 
 /// A count of such units since 1970, but NULL if no TIMESTAMP has it.
 Value within_timestamps(const Value& count, std::int64_t micros_per_unit) {
-  const Range micros = range_of(Kind::timestamp);
-  const std::int64_t first = floor_div(static_cast<std::int64_t>(micros.low), micros_per_unit);
-  const std::int64_t last = floor_div(static_cast<std::int64_t>(micros.high), micros_per_unit);
-  if (count.range.is_within({static_cast<long double>(first), static_cast<long double>(last)})) return count;
-  return spark(count.type, "CASE WHEN $1 BETWEEN $2 AND $3 THEN $1 END", count, first, last);
+  const Range valid = counts_of_timestamps(micros_per_unit);
+  if (count.range.is_within(valid)) return count;
+  return spark(count.type, "CASE WHEN $1 BETWEEN $2 AND $3 THEN $1 END", count, static_cast<std::int64_t>(valid.low),
+               static_cast<std::int64_t>(valid.high));
 }
 
 Value from_unixtime(Call& call) {
@@ -79,21 +87,19 @@ Value to_zone(const Value& time, const Value& zone) {
   return spark(Kind::timestamp, "from_utc_timestamp($1, $2)", time, zone);
 }
 
-/// Of a time that clocks show twice Spark takes the first. The offset of the next day leads to the second.
-Value from_zone(Context& context, const Value& time, const Value& zone) {
-  Value first = spark(Kind::timestamp, "to_utc_timestamp($1, $2)", time, zone);
-  if (zone.text && zone.text->starts_with("Etc/")) return first;
-  const Value last = spark(Kind::timestamp, "to_utc_timestamp($1 + INTERVAL 1 DAY, $2) - INTERVAL 1 DAY", time, zone);
-  context.remark("NULL for a time that clocks skip or repeat");
-  return spark(Kind::timestamp, "CASE WHEN $4 = $1 AND ($3 = $2 OR $5 <> $1) THEN $2 END", time, first, last,
-               to_zone(first, zone), to_zone(last, zone));
-}
-
 Value shifted_by(const Call& call, const Value& zone) {
   const Value& time = call[0];
-  Value result = call.name == "from_utc_timestamp" ? to_zone(time, zone) : from_zone(call.context, time, zone);
-  return null_outside_range(call.context, std::move(result),
-                            {time.range.low - micros_per_day, time.range.high + micros_per_day});
+  const Range bounds{time.range.low - micros_per_day, time.range.high + micros_per_day};
+  if (call.name == "from_utc_timestamp") return null_outside_range(call.context, to_zone(time, zone), bounds);
+  const Value first = spark(Kind::timestamp, "to_utc_timestamp($1, $2)", time, zone);
+  Value result = null_outside_range(call.context, first, bounds);
+  if (zone.text && zone.text->starts_with("Etc/")) return result;
+  // Of a time that clocks show twice Spark takes the first. The offset of the next day leads to the second.
+  const Value last = spark(Kind::timestamp, "to_utc_timestamp($1 + INTERVAL 1 DAY, $2) - INTERVAL 1 DAY", time, zone);
+  call.context.remark("NULL for a time that clocks skip or repeat");
+  return spark(Kind::timestamp, "CASE WHEN $4 = $1 AND ($3 = $2 OR $5 <> $1) THEN $6 END", time, first, last,
+               to_zone(first, zone), to_zone(last, zone), result)
+      .within(result.range.low, result.range.high);
 }
 
 Value shifted(Call& call) {

@@ -159,7 +159,7 @@ Value spark_text(const FormatElement& element, const Value& time) {
                  meridiem_text(element, 'a'), meridiem_text(element, 'p'));
   }
   if (!is_name(element)) {
-    const Value digits = spark_cast(spark_number(element, time), Kind::string);
+    Value digits = spark_cast(spark_number(element, time), Kind::string);
     if (element.is_unpadded || element.width == 1) return digits;
     return spark(Kind::string, "lpad($1, $2, '0')", digits, element.width);
   }
