@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/error.h"
 #include "session/result_format.h"
 #include "session/sql_files.h"
 #include "sql/binder.h"
@@ -52,6 +53,7 @@ class SqlSession final : private sql::Environment {
   void execute(const sql::Describe& describe);
   void execute(const sql::Copy& copy);
   void execute(const sql::Explain& explain);
+  static void execute(const auto& /*form*/) { require(false, "a statement of another dialect is run"); }
 
   Rel plan_of(Files& files, const Sought& sought);
   View view_of_query(const sql::CreateView& create);

@@ -40,9 +40,9 @@ void TextWriter::start_line(std::uint32_t offset) {
   if (!text_.empty()) text_.append("\n").append(2 * depth_, ' ');
 }
 
-void TextWriter::put(const Query& query) {
-  for (const CommonTable& table : query.with) {
-    if (&table == query.with.data()) {
+void TextWriter::put_with(const std::vector<CommonTable>& with) {
+  for (const CommonTable& table : with) {
+    if (&table == with.data()) {
       write("WITH ", table.name);
     } else {
       write(",");
@@ -51,7 +51,11 @@ void TextWriter::put(const Query& query) {
     if (!table.columns.empty()) write(" (", table.columns, ")");
     write(" AS ", table.query);
   }
-  if (!query.with.empty()) line();
+  if (!with.empty()) line();
+}
+
+void TextWriter::put(const Query& query) {
+  put_with(query.with);
   std::visit([&](const auto& body) { write(body); }, query.body);
   if (!query.order_by.empty()) line("ORDER BY ", query.order_by);
   if (!query.distribute_by.empty()) line("DISTRIBUTE BY ", query.distribute_by);

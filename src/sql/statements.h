@@ -48,8 +48,49 @@ struct Explain {
   bool analyze = false;
 };
 
+// The forms below are read only in Impala's dialect, and printed in Spark's.
+
+struct Insert {
+  std::vector<CommonTable> with;  ///< Before INSERT.
+  bool overwrite = false;
+  std::vector<Name> table;
+  /// Each is a name, or `name = value`.
+  std::vector<Expr> partition;
+  /// Impala has them before PARTITION, and Spark after it.
+  std::optional<std::vector<Name>> columns;
+  Box<Query> query;  ///< Impala needs none after an empty list of columns.
+  std::vector<Name> hints;
+};
+
+/// Keywords, and then those of the parts that it has, in this order. `key = value` in a list is that operation.
+struct Clause {
+  std::string words;  ///< In upper case: `PARTITIONED BY`. A table's own columns have none.
+  std::vector<Name> name;
+  std::vector<TypeName> columns;  ///< In parentheses. A view's have no type.
+  std::vector<Expr> list;         ///< In parentheses.
+  std::vector<Expr> values;
+  Box<Relation> relation;
+  Span span;
+  bool starts_line = false;
+};
+
+struct Statement;
+
+/// Any other statement: `verb [IF [NOT] EXISTS] [name] clauses [AS query]`.
+struct Command {
+  /// The first clause with these words, if there is one.
+  const Clause* find(std::string_view words) const;
+
+  std::string verb;  ///< In upper case: `CREATE TABLE`, `UPDATE`.
+  std::vector<Name> name;
+  std::vector<Clause> clauses;
+  bool is_conditional = false;
+  Box<Query> query;
+  Box<Statement> explained;
+};
+
 struct Statement {
-  std::variant<Query, CreateView, DropView, Describe, Copy, Explain> form;
+  std::variant<Query, CreateView, DropView, Describe, Copy, Explain, Insert, Command> form;
   Span span;
 };
 

@@ -101,6 +101,16 @@ class TextWriter {
   void put(const Copy& copy);
   void put(const Explain& explain);
   void put_alias(const Name& alias, const std::vector<Name>& columns);
+  /// Ends its last line.
+  void put_with(const std::vector<CommonTable>& with);
+
+  // In statement_printer.cpp.
+  void put(const Insert& insert);
+  void put(const Clause& clause);
+  void put(const Command& command);
+  void put_columns(const std::vector<TypeName>& columns);
+  void put_column_type(const TypeName& type);
+
   /// In parentheses unless there is just one.
   template <class Node>
   void put_tuple(const std::vector<Node>& list) {

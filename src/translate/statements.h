@@ -31,7 +31,8 @@ sql::Statement read_statement(sql::TokenReader& reader);
 /// Brings the session up to date too. The context reads that session.
 Translated translate_statement(Context& context, Session& session, const sql::Statement& statement);
 
-/// Learns the tables and views of a script in Impala's dialect or in Spark's. Throws an `Error` for one that is wrong.
+/// Learns the tables and views of a script in Impala's dialect or in Spark's. One that is not understood has unknown
+/// columns. Throws an `Error` only if the script has mistakes, and no table or view without any.
 void read_schema(const std::shared_ptr<const SourceText>& source, Catalog& catalog);
 
 }  // namespace galley::translate
