@@ -150,7 +150,7 @@ y' AS c"""
     def test_time_is_linear(self):
         def seconds(count):
             start = time.monotonic()
-            self.assertEqual(len(self.lines("SELECT '${var:x}' AS a; SELECT nope(1); SELEC 1; " * count)), 3 * count)
+            self.assertEqual(len(self.lines("SELECT '${var:x}' AS a; SELECT z FROM t; SELECT (; " * count)), 3 * count)
             return time.monotonic() - start
 
         self.assertLess(seconds(20_000), 60 * seconds(1_000) + 1)
