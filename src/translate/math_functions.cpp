@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "translate/conversions.h"
 #include "translate/math_forms.h"
+#include "translate/numbers.h"
 #include "translate/operators.h"
 
 namespace galley::translate {
@@ -14,7 +15,7 @@ constexpr long double infinity = Range().high;
 constexpr std::int64_t least_bigint = std::numeric_limits<std::int64_t>::min();
 
 bool is_finite(const Value& number) {
-  return !number.may_be_nan && magnitude_of(number) <= std::numeric_limits<double>::max();
+  return !number.may_be_nan && magnitude(number.range) <= std::numeric_limits<double>::max();
 }
 
 bool is_positive(const Value& number) { return number.range.low > 0; }
@@ -68,9 +69,10 @@ Value logarithm(Context& context, std::string_view name, const Value& number) {
   Value result = spark_call(Kind::float64, name, {loose(number)});
   if (!is_positive(number)) {
     context.remark("a logarithm is -Infinity at 0, and NaN below");
-    result = spark(Kind::float64,
-                   "CASE WHEN $1 = 0 THEN CAST('-Infinity' AS DOUBLE) WHEN $1 < 0 THEN CAST('NaN' AS DOUBLE) ELSE $2 END",
-                   loose(number), result);
+    result =
+        spark(Kind::float64,
+              "CASE WHEN $1 = 0 THEN CAST('-Infinity' AS DOUBLE) WHEN $1 < 0 THEN CAST('NaN' AS DOUBLE) ELSE $2 END",
+              loose(number), result);
   }
   // That of the DOUBLEs next to 1 is larger in every base.
   constexpr long double least_magnitude = 1e-18L;
@@ -102,7 +104,7 @@ Value magnitude(Call& call) {
                  : spark_cast(number, std::max(call.result.kind, number.held.kind));
   }
   const Range& range = call[0].range;
-  const long double greatest = std::min(magnitude_of(call[0]), range_of(call.result).high);
+  const long double greatest = std::min(magnitude(call[0].range), range_of(call.result).high);
   return spark(call.result, "abs($1)", loose(number))
       .held_as(number.held)
       .within(std::min(std::max({range.low, -range.high, 0.0L}), greatest), greatest)
@@ -159,7 +161,7 @@ Value positive_remainder(Call& call) {
 Value cut_to_bigint(const Value& number) {
   if (number.type.is_integer()) return number;
   Value whole = spark_cast(exact(number), Kind::bigint);
-  if (number.may_be_nan || magnitude_of(number) >= 0x1p63L) {
+  if (number.may_be_nan || magnitude(number.range) >= 0x1p63L) {
     whole = spark(Kind::bigint, "if(abs($1) >= 9.223372036854775808E18, $2, $3)", number, least_bigint, whole);
   } else {
     whole.range = {std::trunc(number.range.low), std::trunc(number.range.high)};
@@ -202,7 +204,9 @@ Value limit_of_type(Call& call) {
   return literal(static_cast<std::int64_t>(call.name.starts_with("min") ? range.low : range.high));
 }
 
-Value digits_in_base(Call& call) { return null_with_arguments(call, spark_call(Kind::string, call.name, {call[0]})).ascii(); }
+Value digits_in_base(Call& call) {
+  return null_with_arguments(call, spark_call(Kind::string, call.name, {call[0]})).ascii();
+}
 
 constexpr std::string_view to_places = "(DECIMAL) -> DECIMAL; (DECIMAL, I) -> DECIMAL";
 
@@ -238,7 +242,8 @@ constexpr Function functions[] = {
     {"log2", "(DOUBLE) -> DOUBLE", [](Call& call) { return logarithm(call.context, "log2", call[0]); },
      "`log2`, with -Infinity at 0 and NaN below."},
     {"log", "(DOUBLE, DOUBLE) -> DOUBLE", logarithm_to_base, "The same for positive numbers; else `ln(x) / ln(base)`."},
-    {"pow power dpow fpow", "(DOUBLE, DOUBLE) -> DOUBLE", power, "`pow`, with 1 for 1 to the power of NaN or infinity."},
+    {"pow power dpow fpow", "(DOUBLE, DOUBLE) -> DOUBLE", power,
+     "`pow`, with 1 for 1 to the power of NaN or infinity."},
     {"sqrt dsqrt", "(DOUBLE) -> DOUBLE", square_root, "`sqrt`."},
     {"rand random", "() -> DOUBLE; (BIGINT) -> DOUBLE", random_number,
      "`rand` with a seed, and a warning that the numbers differ."},
@@ -260,7 +265,8 @@ constexpr Function functions[] = {
     {"width_bucket", "(DECIMAL, DECIMAL, DECIMAL, INT) -> BIGINT", width_bucket,
      "Exact arithmetic; with a warning where that needs more than 38 digits."},
     {"precision scale", "(ANY) -> INT", declared_digits, "A constant.", scalar},
-    {"is_nan", "(DOUBLE) -> BOOLEAN", [](Call& call) { return call.spark("isnan($1)").never_null(); }, "`isnan`.", scalar},
+    {"is_nan", "(DOUBLE) -> BOOLEAN", [](Call& call) { return call.spark("isnan($1)").never_null(); }, "`isnan`.",
+     scalar},
     {"is_inf", "(DOUBLE) -> BOOLEAN",
      [](Call& call) { return call.spark("abs($1) <=> CAST('Infinity' AS DOUBLE)").never_null(); },
      "A comparison with infinity.", scalar},
@@ -268,8 +274,8 @@ constexpr Function functions[] = {
     {"min_smallint max_smallint", "() -> SMALLINT", limit_of_type, "A constant."},
     {"min_int max_int", "() -> INT", limit_of_type, "A constant."},
     {"min_bigint max_bigint", "() -> BIGINT", limit_of_type, "A constant."},
-    {"udf_lower", "(STRING) -> STRING", [](Call& call) { return call_function(call.context, "lower_ascii", call.args); },
-     "As `lower_ascii`."},
+    {"udf_lower", "(STRING) -> STRING",
+     [](Call& call) { return call_function(call.context, "lower_ascii", call.args); }, "As `lower_ascii`."},
     {"madlib_vector madlib_vector_get madlib_print_vector madlib_encode_vector madlib_decode_vector",
      {},
      {},

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "translate/math_forms.h"
+#include "translate/numbers.h"
 
 // round, truncate, ceil and floor.
 namespace galley::translate {
@@ -23,7 +24,7 @@ Range rounded_range(const Range& range, long double unit) {
 
 /// `whole`, which goes through a BIGINT, unless the DOUBLE is too large for that or is NaN.
 Value unless_huge(Context& context, const Value& number, Value whole) {
-  if (number.may_be_nan || magnitude_of(number) >= always_whole) {
+  if (number.may_be_nan || magnitude(number.range) >= always_whole) {
     context.remark("a DOUBLE beyond BIGINT is whole already");
     whole = spark(Kind::float64, "if(abs($1) < 1E18, $2, $1)", number, loose(std::move(whole)));
   }
@@ -52,7 +53,7 @@ Value round_to_constant_places(Call& call, std::int64_t places) {
   Value scaled = spark(Kind::float64, "$1 * $2", number, multiplier)
                      .within(number.range.low * factor, number.range.high * factor)
                      .never_nan(!number.may_be_nan);
-  const bool is_bounded = magnitude_of(scaled) < always_whole;
+  const bool is_bounded = magnitude(scaled.range) < always_whole;
   const Range range = is_bounded ? rounded_range(number.range, 1 / factor) : Range();
   return null_with_arguments(
              call, spark(Kind::float64, "$1 / $2", loose(nearest_whole(call.context, scaled, number)), multiplier))
@@ -145,7 +146,7 @@ Value rounded(const Call& call, int places, const Type& type) {
 
 /// Impala gives NULL for a number within half a unit of 39 digits, even if it truncates.
 Value null_near_overflow(const Value& number, int places, Value result) {
-  if (places >= 0 || whole_digits(number.type) < max_precision || magnitude_of(number) < 4e37L) return result;
+  if (places >= 0 || whole_digits(number.type) < max_precision || magnitude(number.range) < 4e37L) return result;
   const Value limit = number_literal(formatted("{}5E{}", std::string(max_precision + places, '9'), -places - 1));
   return spark(result.type, "if(abs($1) < $2, $3, NULL)", number, limit, result);
 }
@@ -166,7 +167,7 @@ Value round_double(Call& call) {
   const Value& number = call[0];
   const std::optional<std::int64_t> places = call.size() == 1 ? 0 : call[1].whole();
   // From 2^52 on, adding a half changes an odd number.
-  if (places == 0 && number.held.is_integer() && magnitude_of(number) < 0x1p52L) return number;
+  if (places == 0 && number.held.is_integer() && magnitude(number.range) < 0x1p52L) return number;
   call.context.remark("Impala rounds a DOUBLE in binary");
   if (places == 0) return nearest_whole(call.context, number, number);
   return places ? round_to_constant_places(call, *places) : round_to_varying_places(call);
@@ -175,9 +176,9 @@ Value round_double(Call& call) {
 Value truncate_double(Call& call) {
   const Value& number = call[0];
   if (number.held.is_integer()) return number;
-  return unless_huge(
-      call.context, number,
-      number.range.low >= 0 ? as_whole("floor($1)", number) : spark(Kind::float64, "sign($1) * floor(abs($1))", number));
+  return unless_huge(call.context, number,
+                     number.range.low >= 0 ? as_whole("floor($1)", number)
+                                           : spark(Kind::float64, "sign($1) * floor(abs($1))", number));
 }
 
 Value ceil_double(Call& call) {
