@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "translate/conversions.h"
+#include "translate/nanoseconds.h"
 #include "translate/operators.h"
-#include "translate/times.h"
 
 // Comparisons, BETWEEN and IN. In Spark NaN equals itself and exceeds all else; in Impala it passes only `<>`.
 namespace galley::translate {

@@ -5,10 +5,10 @@
 #include "translate/collections.h"
 #include "translate/conversions.h"
 #include "translate/function.h"
+#include "translate/nanoseconds.h"
 #include "translate/operators.h"
 #include "translate/queries.h"
 #include "translate/sorting.h"
-#include "translate/times.h"
 
 // The walk over an expression, from its operands up.
 namespace galley::translate {
@@ -170,6 +170,7 @@ Value translate_form(Scope& scope, const Expr& expr) {
 Value translate_operand(Scope& scope, const Expr& expr) {
   const int aggregates_before = scope.aggregates;
   Value value = translate_form(scope, expr);
+  if (expr.form != Form::operation || value.type.is(Kind::timestamp)) choose_among_texts(value.expr);
   const bool is_constant = value.is_null || value.text || value.whole();
   if (is_constant && scope.aggregates > aggregates_before) scope.has_lost_aggregate = true;
   if (scope.has_grouping_sets && (!is_constant || expr.form == Form::name)) value.may_be_null = true;
@@ -177,16 +178,15 @@ Value translate_operand(Scope& scope, const Expr& expr) {
   return value;
 }
 
-bool has_nanoseconds(const Expr& expr) {
-  return expr.form == Form::typed && expr.text.size() > std::string_view("2000-01-01 00:00:00.000000").size();
-}
-
 }  // namespace
 
 Value translate_expression(Scope& scope, const Expr& expr) {
   Value value = translate_operand(scope, expr);
-  // A rewrite to which these digits do not matter, or that has folded them, leaves no such literal.
-  if (any_part(value.expr, has_nanoseconds)) refuse_nanoseconds(scope.context);
+  // A rewrite to which these digits do not matter, or that has folded them, leaves no such time.
+  if (any_part(value.expr, is_fine_time)) {
+    scope.context.refuse("nanoseconds", "this time may have nanoseconds, and Spark keeps only microseconds",
+                         "cut it to six digits, or cast it to STRING");
+  }
   return value;
 }
 

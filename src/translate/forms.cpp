@@ -5,6 +5,7 @@
 
 #include "sql/grammar.h"
 #include "sql/printer.h"
+#include "translate/nanoseconds.h"
 
 namespace galley::translate {
 namespace {
@@ -66,7 +67,7 @@ class StandIns {
  public:
   StandIns(int depth, std::vector<Value>& arguments) : depth_(static_cast<char>(depth)) {
     for (Value& argument : arguments) {
-      Expr& expr = argument.expr;
+      Expr& expr = unmarked(argument.expr);
       if (expr.args.empty() && expr.form != Form::call && !expr.query) continue;
       std::string mark = depth_ + std::to_string(parts_.size());
       const bool is_constant = argument.whole() || argument.text || argument.is_null;

@@ -1,5 +1,6 @@
 #include "translate/conversions.h"
 #include "translate/encodings.h"
+#include "translate/nanoseconds.h"
 
 // fnv_hash() and murmur_hash(), which read a value's bytes as they lie in Impala's memory, the lowest first.
 namespace galley::translate {
@@ -75,8 +76,10 @@ std::vector<Word> words_of(const Call& call) {
       return {{spark(Kind::integer, "unix_date($1)", value), 4}};
     case Kind::timestamp:
       // The nanoseconds of the day, and the Julian day number.
-      return {{spark(Kind::bigint, "pmod(unix_micros($1), 86400000000) * 1000", value), 8},
-              {spark(Kind::integer, "unix_date(CAST($1 AS DATE)) + 2440588", value), 4}};
+      return {{spark(Kind::bigint, "pmod(unix_micros($1), 86400000000) * 1000 + $2", without_nanoseconds(value),
+                     extra_nanoseconds(value)),
+               8},
+              {spark(Kind::integer, "unix_date(CAST($1 AS DATE)) + 2440588", without_nanoseconds(value)), 4}};
     default:
       return {{value, value.type.bits() / 8}};
   }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/unicode.h"
 #include "translate/conversions.h"
+#include "translate/nanoseconds.h"
 #include "translate/operators.h"
 #include "translate/times.h"
 
@@ -165,20 +166,34 @@ Value moved_by_variable(Context& context, const Value& time, Value count, const 
       bounds_of(time, count.range, move));
 }
 
+Value move_time(Context& context, const Value& time, const Value& count, Move move);
+
+/// The whole microseconds move the time, and the rest is kept beside it.
+Value moved_by_nanoseconds(Context& context, const Value& time, const Value& count, bool subtracts) {
+  const std::int64_t sign = subtracts ? -1 : 1;
+  const auto moved_by = [&](const Value& micros, const Value& extra) {
+    return with_nanoseconds(move_time(context, without_nanoseconds(time), micros, {unit_named("MICROSECOND")}), extra);
+  };
+  const Value extra = extra_nanoseconds(time);
+  if (count.whole() && extra.whole()) {
+    const std::int64_t rest = *extra.whole() + sign * (*count.whole() % 1000);
+    return moved_by(literal(sign * (*count.whole() / 1000) + floor_div(rest, 1000)), literal(floor_mod(rest, 1000)));
+  }
+  const Value rest = spark(Kind::bigint, "$1 + $2 % 1000L * $3", extra, count, sign);
+  const long double most = std::ceil(std::max(-count.range.low, count.range.high) / 1000) + 1;
+  return moved_by(spark(Kind::bigint, "$1 DIV 1000 * $2 + floor($3 / 1000)", count, sign, rest).within(-most, most),
+                  spark(Kind::bigint, "pmod($1, 1000)", rest));
+}
+
 Value move_time(Context& context, const Value& time, const Value& count, Move move) {
-  std::optional<std::int64_t> steps = count.whole();
+  const std::optional<std::int64_t> steps = count.whole();
   if (steps && std::fabs(static_cast<long double>(*steps)) > greatest_count(time.type, move.unit))
     return null_of(time.type);
   if (const auto start = constant_time(time); start && steps)
     return time_literal(time.type, moved(*start, *steps, move));
-  if (move.unit.name == "NANOSECOND") {
-    if (!steps || *steps % 1000 != 0) {
-      context.refuse("nanoseconds", "Spark keeps only microseconds, so it cannot add nanoseconds to a time",
-                     "add whole microseconds");
-    }
-    *steps /= 1000;
-    move.unit = unit_named("MICROSECOND");
-  }
+  if (move.unit.name == "NANOSECOND") return moved_by_nanoseconds(context, time, count, move.subtracts);
+  if (is_fine_time(time.expr))
+    return with_nanoseconds(move_time(context, without_nanoseconds(time), count, move), extra_nanoseconds(time));
   if (!steps) return moved_by_variable(context, time, count, move);
   if (*steps == 0) return time;
   move.subtracts = move.subtracts != (*steps < 0);

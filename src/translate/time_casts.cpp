@@ -3,6 +3,7 @@
 
 #include "base/number_text.h"
 #include "translate/conversions.h"
+#include "translate/nanoseconds.h"
 #include "translate/numbers.h"
 #include "translate/time_parsing.h"
 #include "translate/times.h"
@@ -15,19 +16,18 @@ constexpr std::int64_t first_second = days_of(1400, 1, 1) * seconds_per_day;
 constexpr std::int64_t end_second = days_of(10000, 1, 1) * seconds_per_day;
 
 Value print_time(Context& context, const Value& value) {
-  const bool is_date = value.type.is(Kind::date);
-  if (const auto time = constant_time(value)) return literal(is_date ? date_text(time->days()) : timestamp_text(*time));
-  if (is_date) return spark_cast(value, Kind::string).ascii().never_null(!value.may_be_null);
-  context.remark("nine digits of a second, or none");
-  return spark(Kind::string, "replace(date_format($1, 'yyyy-MM-dd HH:mm:ss.SSSSSSSSS'), '.000000000', '')", value)
-      .ascii()
-      .never_null(!value.may_be_null);
+  if (value.type.is(Kind::date)) {
+    if (const auto days = value.whole()) return literal(date_text(*days));
+    return spark_cast(value, Kind::string).ascii().never_null(!value.may_be_null);
+  }
+  if (!constant_time(value)) context.remark("nine digits of a second, or none");
+  return text_of_timestamp(value);
 }
 
 Value date_of_timestamp(const Value& timestamp) {
   if (const auto time = constant_time(timestamp)) return date_literal(time->days());
   const auto day = [](long double micros) { return std::floor(micros / micros_per_day); };
-  return spark_cast(timestamp, Kind::date)
+  return spark_cast(without_nanoseconds(timestamp), Kind::date)
       .within(day(timestamp.range.low), day(timestamp.range.high))
       .never_null(!timestamp.may_be_null);
 }
@@ -51,13 +51,16 @@ Value seconds_of(Context& context, const Value& timestamp, bool has_fraction) {
     return has_fraction ? real_literal(static_cast<double>(time->seconds) + time->nanos * 1e-9, Kind::float64)
                         : whole_literal(time->seconds, Kind::bigint);
   }
-  Value utc = has_fraction ? timestamp : without_nanoseconds(timestamp);
+  Value utc = without_nanoseconds(timestamp);
   if (!zone.empty()) {
     context.warn("CAST", "for a time that daylight saving skips, the seconds since 1970 differ by up to an hour");
     utc = spark(Kind::timestamp, "to_utc_timestamp($1, $2)", utc, zone);
   }
   const long double margin = zone.empty() ? 1 : seconds_per_day;
-  return (has_fraction ? spark_cast(utc, Kind::float64) : spark(Kind::bigint, "unix_seconds($1)", utc))
+  Value seconds = has_fraction ? spark_cast(utc, Kind::float64) : spark(Kind::bigint, "unix_seconds($1)", utc);
+  if (has_fraction && is_fine_time(timestamp.expr))
+    seconds = spark(Kind::float64, "unix_seconds($1) + $2 * 1E-9D", utc, fraction_digits_of(timestamp, 9));
+  return std::move(seconds)
       .within(std::floor(timestamp.range.low / micros_per_second) - margin,
               std::floor(timestamp.range.high / micros_per_second) + margin)
       .never_null(!timestamp.may_be_null)
@@ -104,7 +107,6 @@ Value timestamp_of_number(Context& context, const Value& number) {
   if (number.range.high < first - 1 || number.range.low > end) return null_of(Kind::timestamp);
   const std::optional<LocalTime> time = constant_seconds(context, number);
   if (time && zone.empty()) return timestamp_literal(*time);
-  if (time && time->nanos % 1000 != 0) refuse_nanoseconds(context);
 
   if (!time && is_finer_than_micros(number.type))
     context.warn("CAST", "a number that becomes a TIMESTAMP loses any digits beyond microseconds");
@@ -116,7 +118,8 @@ Value timestamp_of_number(Context& context, const Value& number) {
       std::max<long double>(std::floor(number.range.low) - margin, first - margin) * micros_per_second,
       std::min<long double>(std::ceil(number.range.high) + 1 + margin, end + margin) * micros_per_second - 1};
   if (zone.empty()) return std::move(utc).within(bounds.low, bounds.high);
-  return null_outside_range(context, spark(Kind::timestamp, "from_utc_timestamp($1, $2)", utc, zone), bounds);
+  Value local = null_outside_range(context, spark(Kind::timestamp, "from_utc_timestamp($1, $2)", utc, zone), bounds);
+  return with_nanoseconds(std::move(local), literal(time ? time->nanos % 1000 : 0));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "translate/conversions.h"
 #include "translate/function.h"
+#include "translate/nanoseconds.h"
 #include "translate/time_formats.h"
 #include "translate/times.h"
 #include "translate/zone_names.h"
@@ -77,9 +78,13 @@ Value from_micros(Call& call) {
 Value to_micros(Call& call) {
   const Range range = call[0].range;
   const std::optional<LocalTime> time = constant_time(call[0]);
+  const auto last = static_cast<std::int64_t>(range_of(Kind::timestamp).high);
+  if (!time && is_fine_time(call[0].expr)) {
+    return spark(call.result, "unix_micros($1) + if(unix_micros($1) < $3, $2 DIV 500, 0)", without_nanoseconds(call[0]),
+                 extra_nanoseconds(call[0]), last);
+  }
   if (!time) return call.spark("unix_micros($1)").within(range.low, range.high).never_null(!call[0].may_be_null);
   const std::int64_t rounded = time->seconds * micros_per_second + (time->nanos + 500) / 1000;
-  const auto last = static_cast<std::int64_t>(range_of(Kind::timestamp).high);
   return convert(call.context, literal(std::min(rounded, last)), call.result);
 }
 
@@ -102,7 +107,7 @@ Value shifted_by(const Call& call, const Value& zone) {
       .within(result.range.low, result.range.high);
 }
 
-Value shifted(Call& call) {
+Value shifted_micros(Call& call) {
   const std::optional<std::string>& zone = call[1].text;
   if (!zone) {
     call.warn("Spark fails for an unknown zone in a known area, such as Europe/Nowhere, where Impala leaves the time");
@@ -118,6 +123,12 @@ Value shifted(Call& call) {
   if (zone == "UTC" || zone == "GMT") return call[0];
   // Java lacks this one name.
   return shifted_by(call, zone == "ROC" ? literal("Asia/Taipei") : call[1]);
+}
+
+Value shifted(Call& call) {
+  const Value extra = extra_nanoseconds(call[0]);
+  call.args[0] = without_nanoseconds(call[0]);
+  return with_nanoseconds(shifted_micros(call), extra);
 }
 
 constexpr Function functions[] = {

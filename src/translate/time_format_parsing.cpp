@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "translate/nanoseconds.h"
 #include "translate/time_formats.h"
 #include "translate/times.h"
 
@@ -64,7 +65,6 @@ Value folded(const Captures& captures, const TimeFormat& format, const Type& typ
   const std::int64_t offset =
       number(offset_hours) * 60 + number(offset_minutes) * (capture(offset_hours).starts_with('-') ? -1 : 1);
   const std::int64_t minutes = hours * 60 + number(minute) - (format.is_template ? 0 : offset);
-  constexpr std::int64_t nanos_per_second = 1'000'000'000;
   const std::int64_t seconds = days * seconds_per_day + minutes * 60 + number(second) + number(second_of_day) +
                                floor_div(number(fraction), nanos_per_second);
   return timestamp_literal(
@@ -268,11 +268,10 @@ Value parse_time(Context& context, const Value& text, const TimeFormat& format, 
   if (!captures) return null_of(type);
   if (!depends_on_today(format, captures->at(year_part(format)).size()))
     return folded(*captures, format, type, keeps_fraction);
-  if (keeps_fraction && captures->contains(fraction) && !captures->at(fraction).ends_with("000")) {
-    context.refuse("nanoseconds", "this time has nanoseconds, and Spark keeps only microseconds",
-                   "cut it to six digits, or keep it as a STRING");
-  }
-  return Assembler(context, text, format, type, std::move(captures)).time(keeps_fraction);
+  const std::int64_t nanos =
+      keeps_fraction && captures->contains(fraction) ? parse_long(captures->at(fraction)).value_or(0) : 0;
+  return with_nanoseconds(Assembler(context, text, format, type, std::move(captures)).time(keeps_fraction),
+                          literal(nanos % 1000));
 }
 
 }  // namespace galley::translate

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "translate/nanoseconds.h"
 #include "translate/time_formats.h"
 #include "translate/times.h"
 
@@ -145,6 +146,7 @@ Value spark_number(const FormatElement& element, const Value& time) {
     case second_of_day:
       return of_time("pmod(unix_seconds($1), 86400)");
     case fraction:
+      if (is_fine_time(time.expr)) return fraction_digits_of(time, element.width);
       return spark(Kind::integer, "CAST(date_format($1, $2) AS INT)", time, std::string(element.width, 'S'));
     default:
       const Value whole = element.part == iso_year ? of_time("date_part('YEAROFWEEK', $1)") : of_time("year($1)");
@@ -188,7 +190,7 @@ std::string quoted_for_pattern(const std::string& fixed) {
   return std::ranges::any_of(fixed, has_meaning) ? formatted("'{}'", fixed) : fixed;
 }
 
-std::vector<Stretch> stretches_of(const TimeFormat& format) {
+std::vector<Stretch> stretches_of(const TimeFormat& format, bool is_fine = false) {
   std::vector<Stretch> stretches;
   std::string fixed;
   const auto ends_in_pattern = [&] { return !stretches.empty() && !stretches.back().pattern.empty(); };
@@ -203,7 +205,8 @@ std::vector<Stretch> stretches_of(const TimeFormat& format) {
   for (const FormatElement& element : format.elements) {
     if (is_fixed(element)) {
       fixed += element.text;
-    } else if (const std::string letters = letters_for(element); letters.empty()) {
+    } else if (const std::string letters = letters_for(element);
+               letters.empty() || (is_fine && element.part == fraction)) {
       flush();
       stretches.push_back({.element = &element});
     } else {
@@ -233,10 +236,11 @@ Value print_time(const Value& time, const TimeFormat& format) {
     return literal(whole);
   }
   std::vector<Operand> pieces;
-  for (const Stretch& stretch : stretches_of(format)) {
-    pieces.emplace_back(stretch.element           ? spark_text(*stretch.element, time)
+  const Value cut = without_nanoseconds(time);
+  for (const Stretch& stretch : stretches_of(format, is_fine_time(time.expr))) {
+    pieces.emplace_back(stretch.element ? spark_text(*stretch.element, stretch.element->part == fraction ? time : cut)
                         : stretch.pattern.empty() ? literal(stretch.text)
-                                                  : spark(Kind::string, "date_format($1, $2)", time, stretch.pattern));
+                                                  : spark(Kind::string, "date_format($1, $2)", cut, stretch.pattern));
   }
   Value whole = pieces.size() == 1 ? Value(std::move(pieces[0].expr), Kind::string)
                                    : spark_call(Kind::string, "concat", std::move(pieces));

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include "base/error.h"
 #include "base/unicode.h"
 #include "translate/conversions.h"
 #include "translate/intervals.h"
+#include "translate/nanoseconds.h"
 #include "translate/operators.h"
 #include "translate/time_parsing.h"
 #include "translate/time_units.h"
@@ -66,8 +66,9 @@ Value next_day(Call& call) {
     return null_outside_range(call.context, call.spark("next_day($1, $2)").never_null(never_null),
                               {time.range.low + 1, time.range.high + 7});
   }
-  const Value days =
-      spark(Kind::integer, "datediff(next_day($1, $2), $1)", time, call[1]).within(1, 7).never_null(never_null);
+  const Value days = spark(Kind::integer, "datediff(next_day($1, $2), $1)", without_nanoseconds(time), call[1])
+                         .within(1, 7)
+                         .never_null(never_null);
   return add_interval(call.context, time, days, "DAY", false);
 }
 
@@ -80,12 +81,7 @@ Value months_between(Call& call) {
 }
 
 Value compare_times(Call& call) {
-  const std::optional<LocalTime> a = constant_time(call[0]);
-  const std::optional<LocalTime> b = constant_time(call[1]);
-  if (a && b) {
-    const auto order = std::tie(a->seconds, a->nanos) <=> std::tie(b->seconds, b->nanos);
-    return convert(call.context, literal(std::is_lt(order) ? -1 : std::is_gt(order) ? 1 : 0), call.result);
-  }
+  compare_without_nanoseconds("=", call.args);
   return call.spark("CASE WHEN $1 < $2 THEN -1 WHEN $1 = $2 THEN 0 WHEN $1 > $2 THEN 1 END")
       .within(-1, 1)
       .never_null(!call[0].may_be_null && !call[1].may_be_null);
@@ -162,7 +158,7 @@ constexpr Function all[] = {
      "microseconds_add microseconds_sub",
      clock_move, add_units, "An INTERVAL, and NULL out of range."},
     {"nanoseconds_add nanoseconds_sub", clock_move, add_units,
-     "Refused unless the count is a constant of whole microseconds, or both arguments are constants."},
+     "Exact where the time is then printed, compared or cut. A result that may have nanoseconds is refused."},
     {"datediff", difference,
      [](Call& call) { return of_times(call, "datediff($1, $2)").within(-3'652'058, 3'652'058); }, "The same."},
     {"months_between", "(TIMESTAMP, TIMESTAMP) -> DOUBLE; (DATE, DATE) -> DOUBLE", months_between,

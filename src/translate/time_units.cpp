@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "translate/nanoseconds.h"
 #include "translate/times.h"
 
 namespace galley::translate {
@@ -95,6 +96,10 @@ Value epoch_of(const Call& call, const Value& timestamp) {
     constexpr std::string_view corner = "before 1678 and after 2261, Impala's EPOCH overflows";
     if (time) call.refuse(corner, "cast the time to BIGINT");
     call.warn(corner);
+  }
+  if (!time && is_fine_time(timestamp.expr)) {
+    return spark(Kind::bigint, "unix_seconds($1) + if(year($1) < 1970 AND $2 > 0, 1, 0)",
+                 without_nanoseconds(timestamp), fraction_digits_of(timestamp, 9));
   }
   if (!time) return spark(Kind::bigint, "unix_micros($1) DIV 1000000", timestamp).never_null(!timestamp.may_be_null);
   return literal(time->seconds + (time->seconds < 0 && time->nanos > 0 ? 1 : 0));

@@ -10,8 +10,6 @@ namespace {
 
 using Form = sql::Expr::Form;
 
-constexpr std::size_t length_with_micros = std::string_view("2000-01-01 00:00:00.000000").size();
-
 LocalTime time_at(std::int64_t micros, std::int64_t more_nanos = 0) {
   return {floor_div(micros, micros_per_second),
           static_cast<std::int32_t>(floor_mod(micros, micros_per_second) * 1000 + more_nanos)};
@@ -22,8 +20,6 @@ Value typed_literal(const Type& type, std::string text) {
   expr.type = spark_name(type);
   return Value(std::move(expr), type).never_null();
 }
-
-bool has_nanoseconds(const Value& value) { return !value.whole() && constant_time(value); }
 
 }  // namespace
 
@@ -55,36 +51,6 @@ Value date_literal(std::int64_t days) {
 
 Value time_literal(const Type& type, LocalTime time) {
   return type.is(Kind::date) ? date_literal(time.days()) : timestamp_literal(time);
-}
-
-Value without_nanoseconds(Value value) {
-  if (!has_nanoseconds(value)) return value;
-  return timestamp_literal(time_at(static_cast<std::int64_t>(value.range.low)));
-}
-
-void compare_without_nanoseconds(std::string_view operation, std::span<Value> operands) {
-  if (std::ranges::none_of(operands, has_nanoseconds)) return;
-  if (std::ranges::all_of(operands, [](const Value& value) { return value.is_null || constant_time(value); })) {
-    // The texts of times are in the order of the times.
-    for (Value& value : operands)
-      value = value.is_null ? null_of(Kind::string) : literal(timestamp_text(*constant_time(value)));
-    return;
-  }
-  const bool is_between = operation == "BETWEEN" && !has_nanoseconds(operands[0]);
-  if (!is_between && operation != "<" && operation != "<=" && operation != ">" && operation != ">=") return;
-  // No time of Spark lies between a bound and the microsecond that it is moved to.
-  const std::size_t moved_up = is_between || operation == "<" || operation == ">=" ? 1 : 0;
-  for (std::size_t at = 0; at < operands.size(); ++at) {
-    if (!has_nanoseconds(operands[at])) continue;
-    const Range around = operands[at].range;
-    Value moved = timestamp_literal(time_at(static_cast<std::int64_t>(at == moved_up ? around.high : around.low)));
-    if (!moved.is_null) operands[at] = std::move(moved);
-  }
-}
-
-void refuse_nanoseconds(const Context& context) {
-  context.refuse("nanoseconds", "this time has nanoseconds, and Spark keeps only microseconds",
-                 "cut it to six digits, or keep it as a STRING");
 }
 
 Value null_outside_range(Context& context, Value time, Range bounds) {

@@ -7,13 +7,13 @@
 #include "base/calendar.h"
 #include "translate/forms.h"
 
-// What the rewrites of TIMESTAMP and DATE share. Spark keeps microseconds. A constant with more digits stays a literal
-// that has all nine, and no `whole()`. It is refused unless a rewrite folds it, or drops digits that cannot matter.
+// What the rewrites of TIMESTAMP and DATE share.
 namespace galley::translate {
 
 inline constexpr std::int64_t micros_per_second = 1'000'000;
 inline constexpr std::int64_t micros_per_day = seconds_per_day * micros_per_second;
 inline constexpr std::int64_t nanos_per_second = 1'000'000'000;
+inline constexpr std::size_t length_with_micros = std::string_view("2000-01-01 00:00:00.000000").size();
 
 /// `nanos` may be negative, or more than a second.
 LocalTime time_after(std::int64_t seconds, std::int64_t nanos);
@@ -26,13 +26,6 @@ Value timestamp_literal(LocalTime time);
 Value date_literal(std::int64_t days);
 /// A TIMESTAMP or a DATE.
 Value time_literal(const Type& type, LocalTime time);
-
-/// Cuts a constant to microseconds.
-Value without_nanoseconds(Value value);
-/// Puts operands that Spark can compare in the place of constants with nanoseconds, if some give the same answer.
-/// `operation` is a comparison, BETWEEN or IN.
-void compare_without_nanoseconds(std::string_view operation, std::span<Value> operands);
-[[noreturn]] void refuse_nanoseconds(const Context& context);
 
 /// A computed TIMESTAMP or DATE, but NULL outside Impala's range. `bounds` are what is proved about it, in the units of
 /// `Range`. Its own `range` is ignored, as that of a new `Value` is Impala's.
