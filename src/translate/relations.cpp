@@ -70,6 +70,9 @@ class FromClause {
     return lateral_view(std::move(input), zipped, false);
   }
 
+  /// The conditions of ON that refer to an outer query.
+  std::optional<Expr> correlations;
+
  private:
   Relation primary(const Relation& written) {
     context_.offset = written.span.begin;
@@ -203,10 +206,13 @@ class FromClause {
     Join join{.form = written.form, .left = std::move(input), .right = primary(*written.right), .comma = written.comma};
     std::vector<Source>& sources = scope_.sources;
     for (const sql::Name& hint : written.hints) add_hint(hint, sources.back());
-    if (written.on) join.on = condition(context_, translate_expression(scope_, *written.on), "ON").expr;
+    if (written.on) add_on(join, *written.on);
     for (const sql::Name& column : written.using_columns) {
       context_.offset = column.span.begin;
-      const auto side = [&](const Source& source) { return scope_.resolve({{sql::Name{source.name}, column}}).value; };
+      const auto side = [&](const Source& source) {
+if (!source.is_open && !source.find(sql::lowered(column.text)))
+context_.reject(formatted("USING needs the column {} in {}, the table next to the JOIN", column.text, source.name));
+return scope_.resolve({{sql::Name{source.name}, column}}).value; };
       add_condition(join.on, compare(context_, "=", side(sources[sources.size() - 2]), side(sources.back())).expr);
     }
     if (join.form == left || join.form == full) make_nullable({&sources.back(), 1});
@@ -218,6 +224,19 @@ class FromClause {
       join.form = join.form == right_semi ? semi : anti;
     }
     return join;
+  }
+
+  /// Impala tests what refers to the outer query after all joins, and Spark takes it only in WHERE.
+  void add_on(Join& join, const Expr& written) {
+    if (written.form == Form::operation && written.text == "AND") {
+      for (const Expr& part : written.args) add_on(join, part);
+      return;
+    }
+    const bool was_correlated = std::exchange(scope_.is_correlated, false);
+    Expr test = condition(context_, translate_expression(scope_, written), "ON").expr;
+    test.span = written.span;
+    add_condition(scope_.is_correlated && join.form < Join::Form::semi ? correlations : join.on, std::move(test));
+    scope_.is_correlated = scope_.is_correlated || was_correlated;
   }
 
   void add_hint(const sql::Name& hint, const Source& source) {
@@ -241,6 +260,7 @@ class FromClause {
 void translate_from(Scope& scope, const sql::Select& written, sql::Select& select) {
   FromClause from(scope, select);
   Relation relation = from.translate(*written.from);
+  if (from.correlations) add_condition(select.where, std::move(*from.correlations));
   std::vector<Expr> arrays;
   const auto note_array = [&](const Expr& part) {
     const auto is_that = [&](const Expr& array) { return is_same(scope, array, part.args[0]); };

@@ -50,7 +50,7 @@ class Sorter {
         written_(written),
         items_(items),
         result_(result),
-        width_(result.columns.size()) {}
+        width_(result.columns.size()), aggregates_before_(scope.aggregates) {}
 
   void sort_and_limit(Order order) {
     std::optional<Value> limit =
@@ -118,10 +118,12 @@ class Sorter {
     const auto is_hard = [](const Expr& part) {
       return part.query || part.form == Form::lambda || (part.clauses && part.clauses->over);
     };
-    // Spark does not find an aggregate or a key from behind HAVING or a window: SPARK-28386.
+    // Spark does not find an aggregate or a key from behind DISTINCT, HAVING or a window: SPARK-28386. Nor does an
+    // aggregate in ORDER BY alone make a group there.
     const sql::Select* const own = select();
-    const bool is_out_of_reach = own && (own->having || scope_.has_grouping_sets ||
-                                         (scope_.windows > 0 && (scope_.aggregates > 0 || !own->group_by.empty())));
+    const bool is_out_of_reach = own && (own->distinct || own->having || scope_.has_grouping_sets ||
+ (scope_.aggregates > 0 && aggregates_before_ == 0 && own->group_by.empty()) ||
+(scope_.windows > 0 && (scope_.aggregates > 0 || !own->group_by.empty())));
     // Each of the two keys for NaN would draw a number of its own.
     const bool is_drawn_twice = value.may_be_nan && any_part(value.expr, is_random);
     needs_enclosing_ = needs_enclosing_ || is_out_of_reach || is_drawn_twice || any_part(value.expr, is_hard);
@@ -182,6 +184,7 @@ class Sorter {
   std::span<const Item> items_;
   Result& result_;
   std::size_t width_;
+ int aggregates_before_;
   std::vector<Key> keys_;
   bool needs_enclosing_ = false;
 };
@@ -199,7 +202,10 @@ sql::WindowSpec translate_window(Scope& scope, const sql::WindowSpec& window) {
   for (sql::FrameBound* bound : {&translated.frame->start, &translated.frame->end}) {
     if (!bound->offset) continue;
     if (!translated.frame->rows) scope.context.reject("RANGE takes only UNBOUNDED and CURRENT ROW");
-    bound->offset = row_count(scope.context, *bound->offset, "a window's frame").expr;
+    Value rows = row_count(scope.context, *bound->offset, "a window's frame");
+    // Spark adds it to a row's position in an INT.
+    constexpr std::int64_t farthest = greatest_limit / 2;
+    bound->offset = (rows.whole() > farthest ? literal(farthest) : std::move(rows)).expr;
   }
   return translated;
 }

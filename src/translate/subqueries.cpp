@@ -12,6 +12,8 @@ namespace {
 using sql::Expr;
 using Form = Expr::Form;
 
+constexpr std::string_view needs_aggregate = "a correlated subquery that is used as a value needs an aggregate";
+
 Value only_column(const Context& context, std::span<const Column> columns,
                   const std::optional<Type>& unknown_star = {}) {
   if (unknown_star) return {{}, *unknown_star};
@@ -19,13 +21,28 @@ Value only_column(const Context& context, std::span<const Column> columns,
   return columns[0].value;
 }
 
-bool is_one_group(const sql::Query& query) {
+bool aggregates_rows(const sql::Query& query) {
   const auto* const select = std::get_if<sql::Select>(&query.body);
   const auto aggregates = [](const Expr& part) {
     return part.form == Form::call && !(part.clauses && part.clauses->over) && is_aggregate(part.text);
   };
-  return select && select->group_by.empty() && !select->having && !query.offset &&
-         std::ranges::any_of(select->items, [&](const Expr& item) { return any_part(item, aggregates); });
+  return select && std::ranges::any_of(select->items, [&](const Expr& item) { return any_part(item, aggregates); });
+}
+
+bool is_one_group(const sql::Query& query) {
+  if (!aggregates_rows(query)) return false;
+  const auto& select = std::get<sql::Select>(query.body);
+  return select.group_by.empty() && !select.having && !query.offset;
+}
+
+bool has_window(const Expr& expr) {
+  return any_part(expr, [](const Expr& part) { return part.clauses && part.clauses->over; });
+}
+
+/// It changes nothing where one row is enough, and Spark does not take it in a correlated subquery.
+void drop_limit(sql::Query& query) {
+  query.limit.reset();
+  query.order_by.clear();
 }
 
 Value exists(Context& context, const sql::Query& written, sql::Query query, bool is_correlated) {
@@ -35,14 +52,28 @@ Value exists(Context& context, const sql::Query& written, sql::Query query, bool
       context.remark("the subquery of an aggregate always has a row");
       return truth(true);
     }
-    // It changes nothing, and Spark does not take it.
-    query.limit.reset();
-    query.order_by.clear();
+    drop_limit(query);
+    if (auto* const select = std::get_if<sql::Select>(&query.body))
+      std::ranges::replace_if(select->items, has_window, literal(1).expr);
   }
   return Value({.form = Form::exists, .query = std::move(query)}, Kind::boolean).never_null();
 }
 
+Value scalar(const Context& context, const sql::Query& written, Result result, bool is_correlated) {
+  Value value = only_column(context, result.columns, result.unknown_star);
+  if (is_correlated) {
+    if (!aggregates_rows(written)) context.reject(needs_aggregate);
+    if (result.query.limit && result.query.limit->text == "0") return null_of(value.type);
+    if (is_one_group(written)) drop_limit(result.query);
+  }
+  value.expr = {.form = Form::subquery, .query = std::move(result.query)};
+  value.may_be_null = true;
+  return value;
+}
+
 Value is_in_query(Context& context, Value subject, Result result) {
+  // Spark would take VALUES for a function.
+  if (std::holds_alternative<sql::Values>(result.query.body)) enclose(context, result);
   Value column = only_column(context, result.columns, result.unknown_star);
   column.expr = name_expr({{"c"}});
   const Value plain_subject = proofs_of(subject);
@@ -64,7 +95,7 @@ Value over_elements(Scope& scope, const Expr& expr, const Elements& elements) {
   if (expr.form == Form::exists) return any_element(elements);
   Value column = only_column(context, elements.source.columns);
   if (expr.form == Form::subquery) {
-    if (!elements.is_one_row) context.reject("a correlated subquery that is used as a value needs an aggregate");
+    if (!elements.is_one_row) context.reject(needs_aggregate);
     column.expr = field_of(context, spark(Kind::unknown, "$1[0]", Value(elements.array, Kind::unknown)),
                            {elements.source.columns[0].name})
                       .expr;
@@ -85,12 +116,8 @@ Value translate_subquery(Scope& scope, const Expr& expr) {
   Result result = translate_query(border, *expr.query, Naming::none);
   context.offset = expr.span.begin;
   if (expr.form == Form::exists) return exists(context, *expr.query, std::move(result.query), border.is_correlated);
-  if (expr.form == Form::subquery) {
-    Value value = only_column(context, result.columns, result.unknown_star);
-    value.expr = {.form = Form::subquery, .query = std::move(result.query)};
-    value.may_be_null = true;
-    return value;
-  }
+  if (expr.form == Form::subquery) return scalar(context, *expr.query, std::move(result), border.is_correlated);
+  if (border.is_correlated && expr.query->limit) context.reject("a correlated subquery after IN takes no LIMIT");
   Value subject = translate_expression(scope, expr.args[0]);
   context.offset = expr.span.begin;
   if (!subject.is_null) return is_in_query(context, std::move(subject), std::move(result));
