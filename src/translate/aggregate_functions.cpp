@@ -12,14 +12,6 @@ Value count_of(const Call& call, std::vector<Operand> operands) {
   return over_rows(call, Kind::bigint, "count", std::move(operands)).within(0, most_rows).never_null();
 }
 
-Value estimated_count(Call& call) {
-  call.warn("Spark estimates in another way, so the counts differ by a few percent once there are dozens of values");
-  call.clauses.distinct = false;
-  return over_rows(call, Kind::bigint, "approx_count_distinct", {call[0], number_literal("0.02")})
-      .within(0, most_rows)
-      .never_null();
-}
-
 Value count(Call& call) {
   if (call.size() == 0) return count_of(call, {Value({.form = sql::Expr::Form::star}, Kind::unknown)});
   if (call.size() > 1 && !call.clauses.distinct) call.context.reject("count() of several values needs DISTINCT");
@@ -148,7 +140,8 @@ constexpr Function functions[] = {
     {"group_concat", "(STRING) -> STRING; (STRING, STRING) -> STRING", group_concat,
      "`array_join` of `collect_list`. Neither engine promises an order.", aggregate},
     {"appx_median", "(T) -> T", median, "The middle of a sorted `collect_list`, with a warning.", aggregate},
-    {"ndv", "(ANY) -> BIGINT; (ANY, INT) -> BIGINT", estimated_count, "`approx_count_distinct`, with a warning.",
+    {"ndv", "(ANY) -> BIGINT; (ANY, INT) -> BIGINT", estimated_count,
+     "Impala's HyperLogLog over `collect_set`, with a warning for the counts that Impala corrects by a table.",
      aggregate},
     {"grouping", "(ANY) -> TINYINT", [](Call& call) { return left_out(call[0]); }, "The same.", aggregate},
     {"grouping_id", "(ANY...) -> BIGINT", grouping_id, "A sum of `grouping`.", aggregate},

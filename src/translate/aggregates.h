@@ -13,4 +13,7 @@ Value over_rows(const Call& call, const Type& type, std::string_view name, std::
 /// One that picks a value of the call's first argument, and so has its proofs but may be NULL. `more` follow that.
 Value one_of_rows(const Call& call, std::string_view name, std::vector<Operand> more = {});
 
+/// ndv().
+Value estimated_count(Call& call);
+
 }  // namespace galley::translate

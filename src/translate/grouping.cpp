@@ -91,6 +91,12 @@ class Grouper {
     if (!index && key.form == Form::number && result_.unknown_star)
       scope_.context.need(*result_.unknown_star, "a position in GROUP BY");
     Value value = index ? items_[*index].value : settled(translate_expression(scope_, key));
+    if (!index && scope_.context.target.is_3_1() &&
+        any_part(value.expr, [](const Expr& part) { return part.form == Form::lambda; })) {
+      scope_.context.refuse("GROUP BY",
+                            "this key needs a lambda, which Spark 3.1 does not find again in the select list",
+                            "compute the key in a subquery");
+    }
     // Spark would take a bare number for a position.
     return value.expr.form == Form::number ? spark(value.type, "coalesce($1)", value).expr : std::move(value.expr);
   }

@@ -95,9 +95,9 @@ std::optional<std::string> constant_bytes(const Value& value) {
   return bytes;
 }
 
-std::uint64_t murmur_of(std::string_view bytes) {
+std::uint64_t murmur_of(std::string_view bytes, std::uint64_t seed) {
   const auto mixed = [](std::uint64_t bits) { return bits ^ bits >> murmur_shift; };
-  std::uint64_t hash = bytes.size() * murmur_prime;
+  std::uint64_t hash = seed ^ (bytes.size() * murmur_prime);
   for (std::size_t at = 0; at < bytes.size(); at += word_size) {
     const std::string_view part = bytes.substr(at, word_size);
     std::uint64_t word = 0;
@@ -120,19 +120,20 @@ Value scrambled(Context& context, const Value& word) {
 }
 
 /// MurmurHash2 before its last mixing.
-Value murmur_of_text(Context& context, const Value& text) {
+Value murmur_of_text(Context& context, const Value& text, std::uint64_t seed) {
+  const Value start = times(context, spark(Kind::integer, "octet_length($1)", text), murmur_prime);
   const Value word =
       spark(Kind::bigint, "CAST(conv(array_join(reverse(regexp_extract_all(w_, '..', 0)), ''), 16, -10) AS BIGINT)");
   const Value part = spark(Kind::bigint, "if(length(w_) = 16, $1, $2)", scrambled(context, word), word);
   return spark(Kind::bigint, "aggregate(regexp_extract_all(hex($1), '.{1,16}', 0), $2, (h_, w_) -> $3)", text,
-               times(context, spark(Kind::integer, "octet_length($1)", text), murmur_prime),
+               seed == 0 ? start : exclusive_or(start, bigint(context, seed)),
                times(context, spark(Kind::bigint, "h_ ^ $1", part), murmur_prime));
 }
 
-Value murmur_of_words(Context& context, const std::vector<Word>& words) {
+Value murmur_of_words(Context& context, const std::vector<Word>& words, std::uint64_t seed) {
   std::uint64_t size = 0;
   for (const Word& word : words) size += word.size;
-  Value hash = bigint(context, size * murmur_prime);
+  Value hash = bigint(context, seed ^ (size * murmur_prime));
   for (const auto& [bits, bytes] : words) {
     const Value part = bytes == word_size
                            ? scrambled(context, bits)
@@ -165,10 +166,15 @@ Value fnv_hash(Call& call) {
 }
 
 Value murmur_hash(Call& call) {
+  call.context.remark("murmur_hash");
+  return seeded_murmur_hash(call, 0);
+}
+
+Value seeded_murmur_hash(const Call& call, std::uint64_t seed) {
   Context& context = call.context;
-  context.remark("murmur_hash");
-  if (const std::optional<std::string> bytes = constant_bytes(call[0])) return bigint(context, murmur_of(*bytes));
-  Value hash = has_bytes(call[0]) ? murmur_of_text(context, call[0]) : murmur_of_words(context, words_of(call));
+  if (const std::optional<std::string> bytes = constant_bytes(call[0])) return bigint(context, murmur_of(*bytes, seed));
+  Value hash =
+      has_bytes(call[0]) ? murmur_of_text(context, call[0], seed) : murmur_of_words(context, words_of(call), seed);
   return mixed(context, times(context, mixed(context, std::move(hash)), murmur_prime));
 }
 

@@ -50,7 +50,8 @@ class Sorter {
         written_(written),
         items_(items),
         result_(result),
-        width_(result.columns.size()), aggregates_before_(scope.aggregates) {}
+        width_(result.columns.size()),
+        aggregates_before_(scope.aggregates) {}
 
   void sort_and_limit(Order order) {
     std::optional<Value> limit =
@@ -122,8 +123,8 @@ class Sorter {
     // aggregate in ORDER BY alone make a group there.
     const sql::Select* const own = select();
     const bool is_out_of_reach = own && (own->distinct || own->having || scope_.has_grouping_sets ||
- (scope_.aggregates > 0 && aggregates_before_ == 0 && own->group_by.empty()) ||
-(scope_.windows > 0 && (scope_.aggregates > 0 || !own->group_by.empty())));
+                                         (scope_.aggregates > 0 && aggregates_before_ == 0 && own->group_by.empty()) ||
+                                         (scope_.windows > 0 && (scope_.aggregates > 0 || !own->group_by.empty())));
     // Each of the two keys for NaN would draw a number of its own.
     const bool is_drawn_twice = value.may_be_nan && any_part(value.expr, is_random);
     needs_enclosing_ = needs_enclosing_ || is_out_of_reach || is_drawn_twice || any_part(value.expr, is_hard);
@@ -160,7 +161,8 @@ class Sorter {
     for (Key& key : keys_) {
       key.value.expr = names[*key.column];
       // The outer select list may give another column this name.
-      if (select()->items[*key.column].form == Form::alias)
+      if (select()->items[*key.column].form == Form::alias &&
+          std::ranges::contains(result_.columns, key.value.expr.names[0].text, &Column::name))
         key.value.expr.names.insert(key.value.expr.names.begin(), {"q"});
       add_sort_items(context_, items, *key.written, std::move(key.value));
     }
@@ -184,7 +186,7 @@ class Sorter {
   std::span<const Item> items_;
   Result& result_;
   std::size_t width_;
- int aggregates_before_;
+  int aggregates_before_;
   std::vector<Key> keys_;
   bool needs_enclosing_ = false;
 };
