@@ -188,6 +188,7 @@ class Alteration {
   Translated change_partitions() {
     if (is_iceberg() && written_.find("PARTITION"))
       context_.refuse("Iceberg maintenance", "Spark has no statements for Iceberg's partitions", "DELETE the rows");
+    if (table_ && written_.find("DROP")) check_files(context_, key_, *table_);
     Command command = alter({});
     for (const Clause& clause : written_.clauses) {
       if (clause.words.ends_with("LOCATION")) warn_of_other_format(context_, table_);

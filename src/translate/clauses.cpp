@@ -1,5 +1,7 @@
 #include "translate/clauses.h"
 
+#include <utility>
+
 #include "base/calendar.h"
 #include "base/unicode.h"
 #include "sql/grammar.h"
@@ -13,8 +15,14 @@ using sql::Expr;
 using Form = Expr::Form;
 
 bool can_store(const Value& value, const Type& column) {
-  if (value.type.is_text() && column.is_text()) return true;
-  if (value.type.is_integer() && column.is_number() && value.range.is_within(range_of(column))) return true;
+  if (value.type.is_text() && column.is_text() && value.text &&
+      std::cmp_less_equal(value.text->size(), column.precision))
+    return true;
+  // Impala takes a VARCHAR for a CHAR where a union has made it of CHARs.
+  if (value.type.is(Kind::varchar) && column.is_text() && value.type.precision <= column.precision) return true;
+  const bool keeps_digits = value.type.is_integer() || (value.type.is(Kind::decimal) && column.is(Kind::decimal) &&
+                                                        value.type.scale <= column.scale);
+  if (keeps_digits && column.is_number() && value.range.is_within(range_of(column))) return true;
   return common_type(value.type, column) == column;
 }
 

@@ -35,6 +35,8 @@ void add_declared_columns(Table& table, const sql::Command& create, Type (*type_
 std::vector<sql::TypeName> spark_columns(std::span<const sql::TypeName> written);
 /// Refuses those of Kudu, and says which others are left out.
 void check_column_options(Context& context, const sql::Command& written);
+/// Where the table's files, or some of them, are deleted. Refuses if Impala would keep them.
+void check_files(Context& context, const std::string& name, const Table& table);
 /// Where a table gets files that Spark has not written.
 void warn_of_other_format(Context& context, const Table* table);
 
@@ -46,6 +48,8 @@ bool keeps_files(const sql::Command& create);
 /// USING and OPTIONS.
 std::vector<sql::Clause> format_clauses(Context& context, const sql::Command& create, std::string_view format,
                                         Table& table);
+/// What Spark needs to write the table's dates and timestamps.
+std::vector<Setting> calendar_settings(const Target& target, const Table& table);
 /// Whether the property of a table says how its text files are read.
 bool describes_text(std::string_view key);
 /// The list without what Spark reserves for itself.

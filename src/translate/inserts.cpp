@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "sql/grammar.h"
 #include "translate/commands.h"
@@ -32,9 +33,9 @@ void add_constant(Context& context, Result& result, Expr constant, std::size_t b
     const auto* const select = std::get_if<sql::Select>(&result.query.body);
     // GROUP BY and ORDER BY may count positions.
     const bool has_room =
-        select && (behind == 0 || (select->group_by.empty() && result.query.order_by.empty() &&
-                                   behind <= select->items.size() &&
-                                   !std::ranges::contains(std::span(select->items).last(behind), Form::star, &Expr::form)));
+        select &&
+        (behind == 0 || (select->group_by.empty() && result.query.order_by.empty() && behind <= select->items.size() &&
+                         !std::ranges::contains(std::span(select->items).last(behind), Form::star, &Expr::form)));
     if (!has_room && behind > 0) enclose(context, result);
     if (!has_room && behind == 0) result.query = select_all_of(std::move(result.query));
     items().insert(items().end() - static_cast<std::ptrdiff_t>(behind), std::move(constant));
@@ -45,9 +46,12 @@ void add_constant(Context& context, Result& result, Expr constant, std::size_t b
 
 /// Writes out the conversion of strings, so that it is done once, for the constant.
 void cast_strings(std::span<Expr* const> items, const Type& type) {
-  const auto is_string_or_null = [](const Expr* item) { return item->form == Form::string || item->form == Form::null; };
+  const auto fits = [&](const Expr* item) {
+    return item->form == Form::null ||
+           (item->form == Form::string && (type.is_time() || std::cmp_less_equal(item->text.size(), type.precision)));
+  };
   const bool converts = type.is_time() || (type.is_text() && !type.is(Kind::string));
-  if (!converts || !std::ranges::all_of(items, is_string_or_null)) return;
+  if (!converts || !std::ranges::all_of(items, fits)) return;
   for (Expr* const item : items) {
     if (item->form == Form::null) continue;
     const Span span = item->span;
@@ -162,8 +166,9 @@ class Insertion {
                     "Impala empties it");
     }
     if (!knows_all_names() && keys_.size() > fixed_keys_ + 1) {
-      context_.warn("unknown table", "the rows go to wrong partitions unless PARTITION has its columns in the table's "
-                                     "order; give the table's CREATE statement with --schema");
+      context_.warn("unknown table",
+                    "the rows go to wrong partitions unless PARTITION has its columns in the table's "
+                    "order; give the table's CREATE statement with --schema");
     }
   }
 
@@ -233,10 +238,8 @@ class Insertion {
   }
 
   void add_missing_columns(Result& rows) {
-    // Impala gives NULL to what is not named, and so does Spark since 3.4.
-    const bool spells_out_nulls = context_.target.is_3_1() || !written_.columns ||
-                                  written_.columns->empty() || (table_ && table_->is_in_hive) || is_iceberg();
-    for (const Field& column : table_ && spells_out_nulls ? std::span(table_->columns) : std::span<const Field>()) {
+    // Impala gives NULL to what is not named. Spark 3.1 does not, nor 3.5 to a VARCHAR or in every kind of table.
+    for (const Field& column : table_ ? std::span(table_->columns) : std::span<const Field>()) {
       if (mentioned_.contains(column.name)) continue;
       add_constant(context_, rows, {}, 0);
       supplied_.push_back(column);
@@ -262,6 +265,7 @@ class Insertion {
   }
 
   void add_settings() {
+    if (table_) translated_.settings = calendar_settings(context_.target, *table_);
     // A table that is not known may be partitioned without a word of it in the statement.
     if (written_.overwrite && (is_dynamic() || is_iceberg() || (!table_ && keys_.empty())))
       translated_.settings.push_back({"spark.sql.sources.partitionOverwriteMode", "dynamic"});

@@ -95,11 +95,13 @@ void set_option(Context& context, Session& session, const sql::Command& written)
   if (follow(context, session, name, value))
     return context.remark(formatted("what follows is translated for {} = {}", shown_name, shown(value)));
   const auto* const option = std::ranges::find(unfollowed, name, &Unfollowed::name);
-  if (option != unfollowed.end() && !value.empty() && sql::lowered(value) != option->harmless && value != option->number) {
-    context.refuse("SET " + shown_name, formatted("{} {}, which the translation does not follow", shown_name, option->effect),
+  if (option != unfollowed.end() && !value.empty() && sql::lowered(value) != option->harmless &&
+      value != option->number) {
+    context.refuse("SET " + shown_name,
+                   formatted("{} {}, which the translation does not follow", shown_name, option->effect),
                    "remove it, and check the statements that rely on it");
   }
-  context.remark(formatted("without Impala's option {} = {}", shown(shown_name), shown(value)));
+  context.remark("SET is left out: the option changes no result");
 }
 
 }  // namespace galley::translate

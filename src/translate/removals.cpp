@@ -3,7 +3,6 @@
 
 // The statements that delete or move files. None may delete what Impala would keep.
 namespace galley::translate {
-namespace {
 
 using sql::Command;
 
@@ -14,13 +13,11 @@ void check_files(Context& context, const std::string& name, const Table& table) 
   }
   if (table.is_external_in_spark && table.spark_keeps_files && !table.impala_keeps_files) {
     context.warn("managed table with a LOCATION",
-                 formatted("Spark leaves the files of {}, which Impala deletes: a new table at that LOCATION will "
-                           "have the old rows",
+                 formatted("Spark leaves the files of {}, which Impala deletes: a new table or partition in their "
+                           "place will have the old rows",
                            name));
   }
 }
-
-}  // namespace
 
 Translated drop_table(Context& context, Catalog& catalog, const Command& written) {
   const auto entry = catalog.tables.extract(catalog.key_of(written.name));

@@ -38,7 +38,6 @@ Clause text_options(Context& context, const Command& create, Table& table) {
   const auto add = [&](std::string key, std::string value) {
     options.list.push_back(pair_of(string_expr(std::move(key)), string_expr(std::move(value))));
   };
-  const auto has = [&](auto test) { return table.is_open || std::ranges::any_of(table.columns, test, &Field::type); };
   if (std::ranges::any_of(table.columns, [](const Field& c) { return c.type.is_complex() || c.type.is(Kind::binary); }))
     context.refuse("text format", "Spark's text tables have no nested or BINARY columns", "store it as PARQUET");
   add("sep", delimiter(context, create, "FIELDS TERMINATED BY", "field.delim").value_or("\x01"));
@@ -49,20 +48,25 @@ Clause text_options(Context& context, const Command& create, Table& table) {
   if (header != "0" && header != "1")
     context.refuse("text format", "Spark skips at most one line of a file", "remove the other lines from the files");
   if (header == "1") add("header", "true");
-  if (has([](const Type& type) { return type.is(Kind::timestamp) || type.is(Kind::unknown); }))
-    add("timestampFormat", "yyyy-MM-dd[ HH:mm:ss[.SSSSSSSSS]]");
-  if (!has([](const Type& type) { return type.is_text() || type.is(Kind::unknown); })) return options;
-
+  // Also without such a column, since one may be added and the options cannot change.
+  add("timestampFormat", "yyyy-MM-dd[ HH:mm:ss[.SSSSSSSSS]]");
   add("ignoreLeadingWhiteSpace", "false");
   add("ignoreTrailingWhiteSpace", "false");
+  const auto may_be_text = [](const Type& type) { return type.is_text() || type.is(Kind::unknown); };
+  if (!table.is_open && std::ranges::none_of(table.columns, may_be_text, &Field::type)) return options;
+
+  const bool may_be_blank = table.is_open || table.data_columns() == 1;
   if (!table.is_external_in_spark) {
     table.has_other_format = true;
+    // Spark skips a line of blanks.
+    if (may_be_blank) add("quoteAll", "true");
     context.remark("in the files, Spark quotes a text that is empty or holds a quote or the delimiter");
     return options;
   }
   add("quote", "");
   add("emptyValue", "");
   context.warn("text format", "Spark reads an empty field of a text file as NULL, where Impala has an empty string");
+  if (may_be_blank) context.warn("text format", "Spark skips a line that is empty or has only blanks");
   if (delimiter(context, create, "ESCAPED BY", "escape.delim"))
     context.warn("text format", "Spark has no ESCAPED BY: a field with that character in it is read differently");
   return options;
@@ -71,8 +75,8 @@ Clause text_options(Context& context, const Command& create, Table& table) {
 bool says_how_text_is_stored(const Command& create) {
   return std::ranges::any_of(create.clauses, [](const Clause& clause) {
     return is_one_of(clause.words, {"STORED AS", "ROW FORMAT DELIMITED", "WITH SERDEPROPERTIES"}) ||
-           std::ranges::any_of(clause.list,
-                               [](const Expr& pair) { return !pair.args.empty() && describes_text(pair.args[0].text); });
+           std::ranges::any_of(
+               clause.list, [](const Expr& pair) { return !pair.args.empty() && describes_text(pair.args[0].text); });
   });
 }
 
@@ -95,8 +99,8 @@ bool keeps_files(const Command& create) {
 }
 
 bool describes_text(std::string_view key) {
-  return is_one_of(key, {"serialization.null.format", "skip.header.line.count", "field.delim", "line.delim",
-                         "escape.delim"});
+  return is_one_of(
+      key, {"serialization.null.format", "skip.header.line.count", "field.delim", "line.delim", "escape.delim"});
 }
 
 std::vector<Clause> format_clauses(Context& context, const Command& create, std::string_view format, Table& table) {
@@ -136,12 +140,24 @@ std::vector<Clause> format_clauses(Context& context, const Command& create, std:
                  "convert the table to PARQUET, or create it in Hive");
 }
 
+// Spark 3 fails on a date before 1582 or a timestamp before 1900 unless it is told Impala's calendar.
+std::vector<Setting> calendar_settings(const Target& target, const Table& table) {
+  if (target.is_4() || table.storage != Table::Storage::files) return {};
+  const std::string_view prefix = target.is_3_1() ? "spark.sql.legacy.parquet" : "spark.sql.parquet";
+  std::vector<Setting> settings;
+  for (const auto& [kind, name] : {std::pair{Kind::date, "datetime"}, {Kind::timestamp, "int96"}}) {
+    if (std::ranges::contains(table.columns, Type(kind), &Field::type))
+      settings.push_back({formatted("{}.{}RebaseModeInWrite", prefix, name), "CORRECTED"});
+  }
+  return settings;
+}
+
 std::vector<Expr> spark_properties(Context& context, std::vector<Expr> properties) {
   std::erase_if(properties, [&](const Expr& item) {
     const std::string& key = (item.args.empty() ? item : item.args[0]).text;
     const bool is_reserved =
-        key.starts_with("spark.sql.") || is_one_of(key, {"external", "external.table.purge", "provider", "location", "owner",
-                                                         "path", "transactional", "transactional_properties"});
+        key.starts_with("spark.sql.") || is_one_of(key, {"external", "external.table.purge", "provider", "location",
+                                                         "owner", "path", "transactional", "transactional_properties"});
     if (is_reserved) context.remark(formatted("without the property {}, which Spark does not take", shown(key)));
     return is_reserved;
   });
@@ -150,8 +166,9 @@ std::vector<Expr> spark_properties(Context& context, std::vector<Expr> propertie
 
 void warn_of_other_format(Context& context, const Table* table) {
   if (!table || !table->has_other_format) return;
-  context.warn("text format", "the table does not read Impala's text files faithfully, as it was created without a "
-                              "LOCATION; give it one");
+  context.warn("text format",
+               "the table does not read Impala's text files faithfully, as it was created without a "
+               "LOCATION; give it one");
 }
 
 }  // namespace galley::translate

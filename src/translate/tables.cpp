@@ -89,8 +89,10 @@ class NewTable {
     add_location();
     add_properties();
     Translated translated = with_rows();
+    if (written_.query) translated.settings = calendar_settings(context_.target, table_);
     if (comment && copies)
-      translated.statements.push_back({Command{"COMMENT ON TABLE", written_.name, {{.words = "IS", .values = comment->values}}}});
+      translated.statements.push_back(
+          {Command{"COMMENT ON TABLE", written_.name, {{.words = "IS", .values = comment->values}}}});
     return translated;
   }
 

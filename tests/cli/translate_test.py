@@ -255,6 +255,94 @@ class OutputTest(TranslateTest):
         self.assertNotIn("hunter2", self.piped("SELECT 1 x 'postgresql://u:hunter2@host'")[2])
 
 
+class StatementsTest(TranslateTest):
+    """What needs Hive or a plug-in, and so does not run in tests/impala/statements.cases."""
+
+    def setUp(self):
+        super().setUp()
+        self.write(
+            "schema.ddl",
+            SCHEMA
+            + """CREATE TABLE ice (a INT, s STRING) STORED AS ICEBERG;
+            CREATE TABLE h (a INT, b INT) PARTITIONED BY (y INT, m INT);
+            CREATE EXTERNAL TABLE e (a INT) PARTITIONED BY (y INT) LOCATION '/e';
+            CREATE TABLE k (a INT PRIMARY KEY) STORED AS KUDU""",
+        )
+
+    def check(self, *pairs):
+        for script, expected in pairs:
+            with self.subTest(script):
+                self.assertEqual(self.sql(script)[-1], expected)
+
+    def test_hive(self):
+        settings = flat(DYNAMIC) + " SET hive.exec.dynamic.partition.mode=nonstrict;"
+        self.check(
+            (
+                "LOAD DATA INPATH '/in' OVERWRITE INTO TABLE p PARTITION (day = 1 + 1)",
+                "LOAD DATA INPATH '/in' OVERWRITE INTO TABLE p PARTITION (day = 2)",
+            ),
+            ("ALTER TABLE h DROP PARTITION (y = 1)", "ALTER TABLE h DROP PARTITION (y = 1)"),
+            (
+                "INSERT OVERWRITE h (b) PARTITION (m = 1, y) SELECT a, a FROM t",
+                f"{settings} INSERT OVERWRITE TABLE h PARTITION (y, m) (b, y, a, m) SELECT a, a, NULL, 1 AS m FROM t",
+            ),
+            ("CREATE FUNCTION f LOCATION '/f.jar' SYMBOL='a.B'", "CREATE FUNCTION f AS 'a.B' USING JAR '/f.jar'"),
+            ("DROP FUNCTION IF EXISTS f(INT)", "DROP FUNCTION IF EXISTS f"),
+            ("CREATE TABLE u (a INT) STORED AS AVRO", "CREATE TABLE u ( a INT ) USING avro"),
+        )
+
+    def test_iceberg(self):
+        self.check(
+            (
+                "CREATE TABLE u (a INT, d DATE) PARTITIONED BY SPEC (bucket(4, a), DAY(d)) STORED BY ICEBERG",
+                "CREATE TABLE u ( a INT, d DATE ) USING iceberg PARTITIONED BY (bucket(4, a), days(d))",
+            ),
+            ("UPDATE ice SET s = 'x' WHERE a > 1", "UPDATE ice SET s = 'x' WHERE a > 1"),
+            ("DELETE ice WHERE a > 1", "DELETE FROM ice WHERE a > 1"),
+            (
+                "UPDATE i SET s = t.s FROM ice i JOIN t ON i.a = t.a WHERE b > 1",
+                "MERGE INTO ice AS i USING t ON i.a = t.a AND b > 1 WHEN MATCHED THEN UPDATE SET s = t.s",
+            ),
+            (
+                "DELETE ice FROM t, ice WHERE ice.a = t.a",
+                "MERGE INTO ice USING t ON ice.a = t.a WHEN MATCHED THEN DELETE",
+            ),
+            ("DELETE ice FROM ice LEFT JOIN t ON ice.a = t.a", None),
+            (
+                "MERGE INTO ice USING t ON ice.a = t.a WHEN NOT MATCHED THEN INSERT (s) VALUES (t.s)",
+                "MERGE INTO ice USING t ON ice.a = t.a WHEN NOT MATCHED THEN INSERT (a, s) VALUES (NULL, t.s)",
+            ),
+            (
+                "ALTER TABLE ice CHANGE a c BIGINT",
+                "ALTER TABLE ice RENAME COLUMN a TO c; ALTER TABLE ice ALTER COLUMN c TYPE BIGINT",
+            ),
+            ("ALTER TABLE ice DROP s", "ALTER TABLE ice DROP COLUMN s"),
+            ("DROP TABLE ice", "DROP TABLE ice PURGE"),
+        )
+
+    def test_kudu_is_refused(self):
+        for script in ("INSERT INTO k VALUES (1)", "DELETE FROM k", "TRUNCATE k", "DROP TABLE k"):
+            self.assertIn("Kudu", self.error(script))
+
+    def test_no_file_is_deleted_that_impala_keeps(self):
+        for removal in ("DROP TABLE p", "ALTER TABLE p DROP PARTITION (day = 1)", "DROP DATABASE default CASCADE"):
+            script = f"ALTER TABLE p SET TBLPROPERTIES ('EXTERNAL' = 'TRUE'); {removal}"
+            self.assertIn("Impala keeps the files of default.p", self.error(script))
+        self.assertIn("does not truncate an external table", self.error("TRUNCATE e"))
+
+    def test_files_that_stay_are_named(self):
+        for removal in ("DROP TABLE u", "ALTER TABLE u DROP PARTITION (y = 1)"):
+            lines = self.lines(f"CREATE TABLE u (a INT) PARTITIONED BY (y INT) LOCATION '/u'; {removal}")
+            self.assertIn("Spark leaves the files of default.u", lines[1]["warnings"][0])
+
+    def test_an_unknown_table_keeps_its_other_partitions(self):
+        self.assertTrue(self.lines("INSERT OVERWRITE u SELECT a FROM t")[0]["sql"].startswith(DYNAMIC))
+
+    def test_comments_outlive_a_statement_that_becomes_several(self):
+        body = self.body("-- above\nINSERT OVERWRITE t SELECT a, -- inside\n b, s FROM t; -- after")
+        self.assertRegex(body, r"(?s)^\n-- above\n.*a,  -- inside\n.*-- after\n.*DROP TABLE t__staged PURGE;\n$")
+
+
 class FolderTest(TranslateTest):
     def setUp(self):
         super().setUp()
