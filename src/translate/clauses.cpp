@@ -137,7 +137,9 @@ std::optional<Expr> partition_literal(Context& context, const Expr& written, con
     return string_expr(*value.text);
   const std::optional<std::int64_t> whole = value.whole();
   if (!whole || value.type.is(Kind::timestamp)) return std::nullopt;
-  if (!value.type.is(Kind::date)) return (value.type.is(Kind::boolean) ? truth(*whole != 0) : literal(*whole)).expr;
+  // Spark 3.1 would name another folder by TRUE.
+  if (value.type.is(Kind::boolean)) return string_expr(*whole != 0 ? "true" : "false");
+  if (!value.type.is(Kind::date)) return literal(*whole).expr;
   const Date date = date_of(*whole);
   return string_expr(formatted("{:04}-{:02}-{:02}", date.year, date.month, date.day));
 }

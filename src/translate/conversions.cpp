@@ -79,7 +79,7 @@ Value convert(Context& context, Value value, const Type& type) {
 Value cast(Context& context, Value value, const Type& type) {
   context.need(value.type, "CAST");
   if (value.type == type) return value;
-  if (value.is_null) return null_of(type);
+  if (value.is_null || value.type.is(Kind::null)) return null_of(type);
   if (!can_cast(value.type, type)) {
     context.reject(formatted("there is no cast from {} to {}", name_of(value.type), name_of(type)));
   }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "sql/grammar.h"
+#include "translate/conversions.h"
 
 namespace galley::translate {
 namespace {
@@ -76,7 +77,7 @@ class Resolver {
     }
     for (const sql::Name& field : rest.subspan(1)) value = field_of(scope_.context, std::move(value), field);
     if (value.type.is(Kind::character) && (column.needs_padding || rest.size() > 1)) {
-      value = spark(value.type, "rpad($1, $2, ' ')", value, value.type.precision);
+      value = fit_text(scope_.context, value, value.type);
     }
     return {std::move(value), dotted(rest), formatted("{}.{}.{}", source.database, source.name, dotted(rest))};
   }

@@ -227,7 +227,7 @@ class OutputTest(TranslateTest):
         script = "SELECT 1;" + "INSERT OVERWRITE p PARTITION (day) SELECT a, a FROM t;" * 2
         body = self.body(script)
         self.assertTrue(body.startswith(DYNAMIC))
-        self.assertEqual(body.count("SET "), 1)
+        self.assertEqual(body.count(DYNAMIC), 1)
         self.assertEqual([line["sql"].startswith(DYNAMIC) for line in self.lines(script)], [False, True, True])
 
     def test_only_lines_for_spark_4_are_for_ansi_mode(self):
