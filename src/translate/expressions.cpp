@@ -178,10 +178,19 @@ Value translate_operand(Scope& scope, const Expr& expr) {
   return value;
 }
 
+bool has_subquery_with_lambda(const Expr& expr) {
+  return std::ranges::contains(expr.args, Form::lambda, &Expr::form) &&
+         any_part(expr, [](const Expr& part) { return static_cast<bool>(part.query); });
+}
+
 }  // namespace
 
 Value translate_expression(Scope& scope, const Expr& expr) {
   Value value = translate_operand(scope, expr);
+  if (scope.context.target.is_4() && any_part(value.expr, has_subquery_with_lambda)) {
+    scope.context.refuse("subquery in a lambda", "this expression needs a lambda, with which Spark 4 takes no subquery",
+                         "compute the subquery in FROM");
+  }
   // A rewrite to which these digits do not matter, or that has folded them, leaves no such time.
   if (any_part(value.expr, is_fine_time)) {
     scope.context.refuse("nanoseconds", "this time may have nanoseconds, and Spark keeps only microseconds",

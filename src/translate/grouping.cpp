@@ -20,7 +20,8 @@ class Grouper {
       : scope_(scope),
         items_(items),
         result_(result),
-        has_star_(std::ranges::contains(select.items, Form::star, &Expr::form)) {}
+        has_star_(std::ranges::contains(select.items, Form::star, &Expr::form)),
+        takes_aliases_(!select.having || !scope.context.target.is_3_1()) {}
 
   Grouping plain(const Grouping& written) {
     const Expr& key = written.keys[0];
@@ -31,7 +32,7 @@ class Grouper {
       // Spark may not see that two lambdas are the same.
       const bool has_lambda =
           any_part(expr, [](const Expr& part) { return part.form == Form::lambda || part.query || is_random(part); });
-      if (is_alias && !could_be_column(key)) {
+      if (is_alias && takes_aliases_ && !could_be_column(key)) {
         expr = key;
       } else if (key.form == Form::number || has_lambda) {
         expr = literal(static_cast<std::int64_t>(*index) + 1).expr;
@@ -134,6 +135,8 @@ class Grouper {
   const Result& result_;
   /// Spark takes no position then.
   bool has_star_;
+  /// Spark 3.1 does not find the key of an alias from HAVING.
+  bool takes_aliases_;
   std::vector<Key> keys_;
 };
 

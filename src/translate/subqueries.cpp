@@ -53,8 +53,13 @@ Value exists(Context& context, const sql::Query& written, sql::Query query, bool
       return truth(true);
     }
     drop_limit(query);
-    if (auto* const select = std::get_if<sql::Select>(&query.body))
+    if (auto* const select = std::get_if<sql::Select>(&query.body)) {
       std::ranges::replace_if(select->items, has_window, literal(1).expr);
+      if (context.target.is_4() && select->having && select->group_by.empty()) {
+        context.remark("in Impala there is no group unless a row matches");
+        add_condition(select->having, spark(Kind::boolean, "count(*) > 0").expr);
+      }
+    }
   }
   return Value({.form = Form::exists, .query = std::move(query)}, Kind::boolean).never_null();
 }
