@@ -19,10 +19,16 @@ Value bounded_argument(const Call& call, std::size_t index, std::int64_t low, st
 Value call_on_unified(std::string_view name, std::vector<Value> values, Value any);
 
 // In real_functions.cpp.
-/// One that C's library has, by Spark's name. These and the next keep the call, but know the value for constants.
-Value elementary(const Call& call, std::string_view name);
-Value power(Call& call);
+/// A trigonometric or hyperbolic function that C and Spark have under the same name.
+Value elementary(Call& call);
+Value angle_of_point(Call& call);
+Value cotangent(Call& call);
+Value converted_angle(Call& call);
+Value exponential(Call& call);
+Value logarithm(Call& call);
 Value logarithm_to_base(Call& call);
+Value power(Call& call);
+Value square_root(Call& call);
 Value sign(Call& call);
 
 // In rounding.cpp.

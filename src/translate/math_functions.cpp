@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "base/error.h"
 #include "translate/conversions.h"
@@ -11,90 +12,7 @@ namespace galley::translate {
 namespace {
 
 constexpr auto scalar = Function::Use::scalar;
-constexpr long double infinity = Range().high;
 constexpr std::int64_t least_bigint = std::numeric_limits<std::int64_t>::min();
-
-bool is_finite(const Value& number) {
-  return !number.may_be_nan && magnitude(number.range) <= std::numeric_limits<double>::max();
-}
-
-bool is_positive(const Value& number) { return number.range.low > 0; }
-
-/// Spark's function of that name, which makes DOUBLEs of its arguments by itself.
-Value on_doubles(const Call& call, std::string_view name) {
-  std::vector<Operand> operands;
-  operands.reserve(call.size());
-  for (const Value& arg : call.args) operands.emplace_back(loose(arg));
-  return null_with_arguments(call, spark_call(Kind::float64, name, std::move(operands)));
-}
-
-Value same(Call& call) { return on_doubles(call, call.name); }
-
-/// For a function that is NaN only if an argument is.
-Value total(const Call& call, std::string_view name) {
-  return on_doubles(call, name).never_nan(std::ranges::none_of(call.args, &Value::may_be_nan));
-}
-
-Value periodic(Call& call) { return same(call).never_nan(is_finite(call[0])); }
-
-Value named_number(Template form, long double low, long double high) {
-  return spark(Kind::float64, form).within(low, high).never_null().never_nan();
-}
-
-Value square_root(Call& call) {
-  const Value& number = call[0];
-  return on_doubles(call, "sqrt")
-      .within(is_positive(number) ? std::sqrt(number.range.low) / 2 : 0, std::max(number.range.high, 1.0L))
-      .never_nan(!number.may_be_nan && number.range.low >= 0);
-}
-
-Value power(Call& call) {
-  const Value& base = call[0];
-  const Value& exponent = call[1];
-  Value result = on_doubles(call, "pow");
-  if (!is_finite(exponent) && (base.range.contains(1) || base.range.contains(-1))) {
-    call.context.remark("1 to any power is 1");
-    result = null_with_arguments(
-        call, spark(Kind::float64,
-                    "nanvl($1, if($2 = 1 OR $2 = -1 AND NOT isnan($3) AND $3 - $3 <> 0, 1, CAST('NaN' AS DOUBLE)))",
-                    result, base, exponent));
-  }
-  const bool is_real = base.range.low >= 0 || exponent.held.is_integer();
-  return std::move(result)
-      .within(base.range.low >= 0 ? 0 : -infinity, infinity)
-      .never_nan(is_real && !base.may_be_nan && !exponent.may_be_nan);
-}
-
-Value logarithm(Context& context, std::string_view name, const Value& number) {
-  Value result = spark_call(Kind::float64, name, {loose(number)});
-  if (!is_positive(number)) {
-    context.remark("a logarithm is -Infinity at 0, and NaN below");
-    result =
-        spark(Kind::float64,
-              "CASE WHEN $1 = 0 THEN CAST('-Infinity' AS DOUBLE) WHEN $1 < 0 THEN CAST('NaN' AS DOUBLE) ELSE $2 END",
-              loose(number), result);
-  }
-  // That of the DOUBLEs next to 1 is larger in every base.
-  constexpr long double least_magnitude = 1e-18L;
-  if (number.range.low > 1) result.range.low = least_magnitude;
-  if (number.range.high < 1) result.range.high = -least_magnitude;
-  return std::move(result).never_null(!number.may_be_null).never_nan(!number.may_be_nan && number.range.low >= 0);
-}
-
-Value logarithm_to_base(Call& call) {
-  if (is_positive(call[0]) && is_positive(call[1])) return same(call);
-  return arithmetic(call.context, "/", logarithm(call.context, "ln", call[1]), logarithm(call.context, "ln", call[0]));
-}
-
-Value sign(Call& call) {
-  const Value& number = call[0];
-  const Value known = number.may_be_nan ? spark(Kind::float64, "nanvl($1, 0)", number) : loose(number);
-  // Adding 0 takes the sign from a negative zero.
-  const Value result = number.held.is_floating() && number.range.contains(0)
-                           ? spark(Kind::float64, "sign($1) + 0", known)
-                           : spark(Kind::float64, "sign($1)", known);
-  return null_with_arguments(call, result).within(-1, 1).never_nan();
-}
 
 Value magnitude(Call& call) {
   Value number = settled(call[0]);
@@ -211,21 +129,19 @@ Value digits_in_base(Call& call) {
 constexpr std::string_view to_places = "(DECIMAL) -> DECIMAL; (DECIMAL, I) -> DECIMAL";
 
 constexpr Function functions[] = {
-    {"pi udf_pi", "() -> DOUBLE", [](Call&) { return named_number("pi()", 3.14L, 3.15L); }, "`pi`."},
-    {"e", "() -> DOUBLE", [](Call&) { return named_number("e()", 2.71L, 2.72L); }, "The same."},
+    {"pi udf_pi", "() -> DOUBLE", [](Call& call) { return written_as(real_literal(std::numbers::pi, call.result), call.spark("pi()")); }, "`pi`."},
+    {"e", "() -> DOUBLE", [](Call& call) { return written_as(real_literal(std::numbers::e, call.result), call.spark("e()")); }, "The same."},
     {"abs",
      "(TINYINT) -> SMALLINT; (SMALLINT) -> INT; (INT) -> BIGINT; (BIGINT) -> BIGINT; (FLOAT) -> FLOAT; "
      "(DOUBLE) -> DOUBLE; (DECIMAL) -> DECIMAL",
      magnitude, "An integer is widened first, and the least BIGINT gives NULL."},
     {"udf_abs", "(DOUBLE) -> DOUBLE", magnitude, "`abs`."},
     {"sign", "(DOUBLE) -> DOUBLE", sign, "The same, but 0 for NaN."},
-    {"sin cos tan", "(DOUBLE) -> DOUBLE", periodic, "The same."},
-    {"asin acos", "(DOUBLE) -> DOUBLE", same, "The same."},
-    {"atan sinh cosh tanh", "(DOUBLE) -> DOUBLE", [](Call& call) { return total(call, call.name); }, "The same."},
-    {"atan2", "(DOUBLE, DOUBLE) -> DOUBLE", [](Call& call) { return total(call, call.name); }, "The same."},
-    {"cot", "(DOUBLE) -> DOUBLE", "tan(pi() / 2 - $1)", "`tan(pi() / 2 - x)`, which is finite at 0."},
-    {"radians", "(DOUBLE) -> DOUBLE", "$1 * pi() / 180", "`x * pi() / 180`, which has Impala's last digit."},
-    {"degrees", "(DOUBLE) -> DOUBLE", "$1 * 180 / pi()", "`x * 180 / pi()`, which has Impala's last digit."},
+    {"sin cos tan asin acos atan sinh cosh tanh", "(DOUBLE) -> DOUBLE", elementary, "The same."},
+    {"atan2", "(DOUBLE, DOUBLE) -> DOUBLE", angle_of_point, "The same."},
+    {"cot", "(DOUBLE) -> DOUBLE", cotangent, "`tan(pi() / 2 - x)`, which is finite at 0."},
+    {"radians", "(DOUBLE) -> DOUBLE", converted_angle, "`x * pi() / 180`, which has Impala's last digit."},
+    {"degrees", "(DOUBLE) -> DOUBLE", converted_angle, "`x * 180 / pi()`, which has Impala's last digit."},
     {"ceil ceiling dceil", "(DOUBLE) -> DOUBLE", ceil_double, "`ceil`, as a DOUBLE of any size."},
     {"floor dfloor", "(DOUBLE) -> DOUBLE", floor_double, "`floor`, as a DOUBLE of any size."},
     {"ceil ceiling floor dfloor", "(DECIMAL) -> DECIMAL", ceil_or_floor_decimal, "`ceil` or `floor`.", scalar},
@@ -234,13 +150,10 @@ constexpr Function functions[] = {
     {"round dround", "(DOUBLE) -> DOUBLE; (DOUBLE, BIGINT) -> DOUBLE", round_double,
      "Scales, adds a half and cuts, all in DOUBLE."},
     {"round dround", to_places, round_decimal, "`round`. The places must be a constant.", scalar},
-    {"exp dexp", "(DOUBLE) -> DOUBLE", [](Call& call) { return total(call, "exp").within(0, infinity); }, "`exp`."},
-    {"ln dlog1", "(DOUBLE) -> DOUBLE", [](Call& call) { return logarithm(call.context, "ln", call[0]); },
-     "`ln`, with -Infinity at 0 and NaN below."},
-    {"log10 dlog10", "(DOUBLE) -> DOUBLE", [](Call& call) { return logarithm(call.context, "log10", call[0]); },
-     "`log10`, with -Infinity at 0 and NaN below."},
-    {"log2", "(DOUBLE) -> DOUBLE", [](Call& call) { return logarithm(call.context, "log2", call[0]); },
-     "`log2`, with -Infinity at 0 and NaN below."},
+    {"exp dexp", "(DOUBLE) -> DOUBLE", exponential, "`exp`."},
+    {"ln dlog1", "(DOUBLE) -> DOUBLE", logarithm, "`ln`, with -Infinity at 0 and NaN below."},
+    {"log10 dlog10", "(DOUBLE) -> DOUBLE", logarithm, "`log10`, with -Infinity at 0 and NaN below."},
+    {"log2", "(DOUBLE) -> DOUBLE", logarithm, "`log2`, with -Infinity at 0 and NaN below."},
     {"log", "(DOUBLE, DOUBLE) -> DOUBLE", logarithm_to_base, "The same for positive numbers; else `ln(x) / ln(base)`."},
     {"pow power dpow fpow", "(DOUBLE, DOUBLE) -> DOUBLE", power,
      "`pow`, with 1 for 1 to the power of NaN or infinity."},

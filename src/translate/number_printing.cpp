@@ -18,50 +18,47 @@ std::string printed(double number, const Type& type) {
   return read_back == number ? text : formatted("{:.{}g}", number, digits + 2);
 }
 
-/// `d.ddd…`, to 35 digits. Java prints only as many as tell a DOUBLE from its neighbours. So the number is taken as an
-/// integer times a power of two, and the integer is multiplied that often by 2, or by 5 in place of a half.
+/// Java's `%g` keeps the last zeros, and takes the shortest digits that tell a DOUBLE from its neighbours for exact.
+Value formatted_by_java(std::string_view format, const Value& number) {
+  return spark(Kind::string, "format_string($1, $2)", format, spark_cast(number, Kind::float64));
+}
+
+/// `d.ddd…`, to 35 digits. The number is taken as an integer times a power of two, and the integer is multiplied that
+/// often by 2, or by 5 in place of a half. The power has an upper bound, as Spark may compute it for an infinity too.
 Value exact_mantissa(const Value& number) {
-  const Value power = spark(Kind::integer, "greatest(CAST(log2(abs($1)) AS INT) - 54, -1074)", number);
-  const Value digits =
-      spark(Kind::string,
-            "aggregate(array_repeat(if($2 < 0, 5, 2), abs($2)), CAST(CAST($1 / pow(2, $2) AS BIGINT) AS STRING), "
-            "(a_, f_) -> left(CAST(CAST(a_ AS DECIMAL(36, 0)) * f_ AS STRING), 36))",
-            number, power);
-  return spark(Kind::string, "regexp_replace($1, $2, $3)", digits, R"(^-?\d)", "$0.");
-}
-
-/// As C's `%e` has it, with all the digits that Impala takes.
-Value scientific(const Value& number) {
-  const bool is_float = number.type.is(Kind::float32);
-  const Value real = spark_cast(number, Kind::float64);
-  const Value shorter = spark(Kind::string, "format_string($1, $2)", is_float ? "%.5e" : "%.14e", real);
-  const Value longer = spark(Kind::string, "format_string('%.16e', $1)", real);
-  const Value mantissa = is_float ? spark(Kind::string, "substring_index($1, 'e', 1)", longer) : exact_mantissa(number);
   return spark(Kind::string,
-               "if($1 = $2, $3, concat(bround(CAST($4 AS DECIMAL(37, 36)), $5), 'e', substring_index($6, 'e', -1)))",
-               spark_cast(shorter, number.type), number, shorter, mantissa, is_float ? 7 : 16, longer);
+               "regexp_replace(transform(array(CAST(least(greatest(log2(abs($1)), -1020), 1024) AS INT) - 54), p_ -> "
+               "aggregate(array_repeat(if(p_ < 0, 5, 2), abs(p_)), CAST(CAST($1 / pow(2, p_) AS BIGINT) AS STRING), "
+               "(a_, f_) -> left(CAST(a_ AS DECIMAL(36, 0)) * f_, 36)))[0], $2, $3)",
+               number, R"(^-?\d)", "$0.");
 }
 
-/// As `%g` does: without the exponent if that is from -4 to the count of digits after the point, and without last
-/// zeros.
-Value shortened(const Value& text) {
-  return spark(
-      Kind::string,
-      "regexp_replace(if(CAST(substring_index($1, 'e', -1) AS INT) BETWEEN -4 AND instr($1, 'e') - instr($1, '.') - 1, "
-      "CAST(CAST($1 AS DECIMAL(38, 21)) AS STRING), $1), $2, $3)",
-      text, R"(\.?0*(e.*)?$)", "$1");
+/// The exact digits, with the point and the exponent where Java has them.
+Value seventeen_digits(const Value& number) {
+  return spark(Kind::string,
+               "concat(CAST(concat(bround(CAST($1 AS DECIMAL(37, 36)), 16), if($2 LIKE '%e%', '', right($3, 4))) AS "
+               "DECIMAL(38, 21)), regexp_extract($2, 'e.*', 0))",
+               exact_mantissa(number), formatted_by_java("%.17g", number), formatted_by_java("%.16e", number));
+}
+
+/// Java rounds a half up, and C to the even digit.
+Value eight_digits(const Value& number) {
+  return formatted_by_java("%.8g", spark(Kind::float64, "$1 * if($2 RLIKE $3, 1 - 1E-12, 1)", number,
+                                         formatted_by_java("%.16e", number), R"(\.\d{6}[02468]50*e)"));
 }
 
 Value print_real(Context& context, const Value& number) {
   context.remark("the digits of C's %g, as in Impala");
+  const bool is_float = number.type.is(Kind::float32);
   constexpr double least_normal = std::numeric_limits<double>::min();
-  if (number.type.is(Kind::float64) && number.range.low < least_normal && number.range.high > -least_normal)
+  if (!is_float && number.range.low < least_normal && number.range.high > -least_normal)
     context.warn("CAST", "a DOUBLE nearer to zero than 2.3e-308 can get other digits as a text");
-  const Value ordinary = evaluating_once(context, values_of(scientific(number)),
-                                         [](std::vector<Value>& only) { return shortened(only[0]); });
-  return spark(Kind::string,
-               "if($1 <> 0 AND abs($1) < $2, $3, regexp_extract(lower(CAST($1 AS STRING)), '-?(0|inf|nan)', 0))",
-               number, real_literal(std::numeric_limits<double>::infinity(), Kind::float64), ordinary);
+  const Value shorter = formatted_by_java(is_float ? "%.6g" : "%.15g", number);
+  // Java prints NULL as a word.
+  const Value read_back = (context.target.ansi ? spark_try_cast : spark_cast)(shorter, number.type);
+  return spark(Kind::string, "regexp_replace(CASE WHEN $1 = $2 THEN lower($3) WHEN $1 IS NOT NULL THEN $4 END, $5, $6)",
+               number, read_back, shorter, is_float ? eight_digits(number) : seventeen_digits(number),
+               R"(inity|(?:\.|(\.\d*[1-9]))0*(?=e|$))", "$1");
 }
 
 /// Outside ANSI mode, Spark gives an exponent to what has more than six zeros in front.
