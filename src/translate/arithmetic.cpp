@@ -177,17 +177,6 @@ Value real_arithmetic(Context& context, std::string_view operation, const Value&
   return std::isfinite(result) ? written_as(real_literal(result, type), written()) : real_literal(result, type);
 }
 
-/// With DECIMAL_V2 off, a literal with a point is a floating-point number beside anything but a DECIMAL.
-Value as_read_beside(Context& context, const Value& operand, const Type& other) {
-  const bool stays = !operand.type.is(Kind::decimal) || !operand.text || !(other.is_integer() || other.is_floating());
-  if (context.options.decimal_v2 || stays) return operand;
-  if (operand.expr.form != Form::number) {
-    context.refuse("DECIMAL_V2", "with DECIMAL_V2 off, Impala may compute this constant as a DOUBLE",
-                   "cast both operands to DECIMAL, or both to DOUBLE");
-  }
-  return cast(context, operand, other.is_floating() ? other : Kind::float64);
-}
-
 /// These give the same value for integers of any width, and `%` also for any number by an integer.
 Value of_unknown_type(Context& context, std::string_view operation, const Value& a, const Value& b) {
   const Type& unknown = a.type.is(Kind::unknown) ? a.type : b.type;
@@ -197,13 +186,10 @@ Value of_unknown_type(Context& context, std::string_view operation, const Value&
 
 }  // namespace
 
-Value arithmetic(Context& context, std::string_view operation, const Value& left, const Value& right) {
-  check_operand(context, operation, left.type, takes_only_integers(operation));
-  check_operand(context, operation, right.type, takes_only_integers(operation));
-  if (left.type.is(Kind::unknown) || right.type.is(Kind::unknown))
-    return of_unknown_type(context, operation, left, right);
-  const Value a = as_read_beside(context, left, right.type);
-  const Value b = as_read_beside(context, right, left.type);
+Value arithmetic(Context& context, std::string_view operation, const Value& a, const Value& b) {
+  check_operand(context, operation, a.type, takes_only_integers(operation));
+  check_operand(context, operation, b.type, takes_only_integers(operation));
+  if (a.type.is(Kind::unknown) || b.type.is(Kind::unknown)) return of_unknown_type(context, operation, a, b);
   const bool is_real_product = operation == "*" && (a.type.is_floating() || b.type.is_floating());
   if ((a.type.is(Kind::decimal) || b.type.is(Kind::decimal)) && !is_real_product)
     return decimal_arithmetic(context, operation, a, b);
@@ -219,7 +205,7 @@ Value negated(Context& context, const Value& number) {
   Value product = arithmetic(context, "*", literal(-1), number);
   const bool is_plain = product.expr.form == Form::operation && product.type.scale == number.type.scale &&
                         product.type.is_floating() == number.type.is_floating();
-  if (!is_plain) return product;
+  if (!is_plain || loses_digits_with_sign(context, number)) return product;
   Value operand = settled(number);
   if (product.type.is_floating() || (product.type.is_integer() && !product.range.is_within(range_of(operand.held)))) {
     operand.type = product.type;

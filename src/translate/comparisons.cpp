@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "translate/conversions.h"
 #include "translate/nanoseconds.h"
+#include "translate/numbers.h"
 #include "translate/operators.h"
 
 // Comparisons, BETWEEN and IN. In Spark NaN equals itself and exceeds all else; in Impala it passes only `<>`.
@@ -23,22 +24,39 @@ bool is_exact_number(const Value& value) { return value.type.is_integer() || val
 /// Impala compares such numbers digit by digit. Spark needs a DECIMAL that has both.
 bool overflows_together(const Value& a, const Value& b) {
   if (!is_exact_number(a) || !is_exact_number(b) || a.is_null || b.is_null) return false;
-  const Range room = range_of(Type::decimal(max_precision, std::max(a.type.scale, b.type.scale)));
-  const auto fits = [&](const Value& value) {
-    return value.range.is_within(room) || range_of(value.held).is_within(room);
-  };
-  return !fits(a) || !fits(b);
+  return !share_a_decimal(a, b);
 }
 
-/// A number that is too large for the scale of the other is also far enough from it for a DOUBLE.
+/// A number that is too large for the scale of the other is far enough from the half of that for a DOUBLE.
 Value compare_wide(const Context& context, std::string_view operation, const Value& left, const Value& right) {
   const Type fine = Type::decimal(max_precision, std::max(left.type.scale, right.type.scale));
   const auto narrowed = context.target.ansi ? spark_try_cast : spark_cast;
   const std::string_view test = operation == "<=>" ? "=" : operation;
   const Value by_digits = predicate(test, values_of(narrowed(left, fine), narrowed(right, fine)));
-  const Value roughly =
-      predicate(operation, values_of(spark_cast(left, Kind::float64), spark_cast(right, Kind::float64)));
+  const auto rough = [&](const Value& number) {
+    const Value real = spark_cast(number, Kind::float64);
+    return number.type.scale == fine.scale ? spark(Kind::float64, "$1 / 2", real) : real;
+  };
+  const Value roughly = predicate(operation, values_of(rough(left), rough(right)));
   return spark(Kind::boolean, "coalesce($1, $2)", by_digits, roughly);
+}
+
+/// Where their types need more than 38 digits together, Spark 4 rounds off the last, though the values may need fewer.
+void keep_last_digits(std::vector<Value>& numbers) {
+  int whole_digits = 0;
+  int scale = 0;
+  for (const Value& number : numbers) {
+    const Type held = number.held.is(Kind::bigint) ? Type::decimal(20, 0) : as_decimal(number.held);
+    whole_digits = std::max(whole_digits, held.precision - held.scale);
+    scale = std::max(scale, held.scale);
+  }
+  if (whole_digits + scale <= max_precision) return;
+  const Value finest = null_of(Type::decimal(max_precision, scale));
+  for (Value& number : numbers) {
+    if (!share_a_decimal(number, finest)) continue;
+    number.type = finest.type;
+    number = exact(std::move(number));
+  }
 }
 
 /// Converts what is to be compared. CHARs lose their padding, and integers and DECIMALs stay as they are.
@@ -52,7 +70,11 @@ void make_comparable(Context& context, std::vector<Value>& operands, const Type&
   const auto needs_no_cast = [](const Value& operand) {
     return is_exact_number(operand) || operand.type.is(Kind::null);
   };
-  if (!std::ranges::all_of(operands, needs_no_cast)) unify(context, operands, type);
+  if (!std::ranges::all_of(operands, needs_no_cast)) {
+    unify(context, operands, type);
+  } else if (context.target.is_4()) {
+    keep_last_digits(operands);
+  }
 }
 
 /// `test`, but false where `suspect` is NaN and `other` is not NULL.

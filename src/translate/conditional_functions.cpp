@@ -32,6 +32,10 @@ Type result_type(const Call& call, std::span<const Value> results) {
 Value either(const Call& call, Value test, Value first, Value second) {
   std::vector<Value> values = values_of(std::move(first), std::move(second));
   Value any = unify(call.context, values, result_type(call, values));
+  if (const std::optional<std::int64_t> is_true = test.whole(); is_true && any.type.is_integer()) {
+    const Value& chosen = values[*is_true != 0 ? 0 : 1];
+    any = std::move(any).within(chosen.range.low, chosen.range.high).never_null(!chosen.may_be_null);
+  }
   values.insert(values.begin(), condition(call.context, std::move(test), "if()"));
   return call_on_unified("if", std::move(values), std::move(any));
 }
@@ -43,8 +47,9 @@ bool compares_plainly(const Value& a, const Value& b) {
   if (a.type.is_integer() && b.type.is_integer()) return true;
   if (a.type.is(Kind::unknown) || b.type.is(Kind::unknown)) return false;
   if (a.type.is(Kind::character) || a.type.is(Kind::varchar) || (a.may_be_nan && b.may_be_nan)) return false;
-  const bool fits = a.type.is_number() && b.type.is_integer() && b.range.is_within(range_of(a.type)) &&
-                    b.range.is_within(range_of(Kind::smallint));
+  // Spark counts a BIGINT as 20 digits.
+  const bool fits = a.type.is_number() && a.type.scale <= max_precision - 20 && b.type.is_integer() &&
+                    b.range.is_within(range_of(a.type)) && b.range.is_within(range_of(Kind::smallint));
   return !a.type.is_complex() && (a.type == b.type || fits);
 }
 
@@ -93,6 +98,8 @@ constexpr Function functions[] = {
      [](Call& call) {
        Value zero = literal(0);
        zero.type = call.result;
+       // In ANSI mode, Spark makes a DOUBLE of a FLOAT and an INT.
+       if (call.result.is(Kind::float32)) zero = exact(std::move(zero));
        return first_known(call.context, "coalesce", values_of(call[0], std::move(zero)), call.result);
      },
      "`coalesce(x, 0)`.", scalar},

@@ -77,8 +77,7 @@ Range range_of_result(std::string_view operation, const Value& a, const Value& b
 }
 
 void warn_of_corners(Context& context, std::string_view operation, const Value& a, const Value& b, const Type& type) {
-  const Range shared = range_of(Type::decimal(max_precision, std::max(a.type.scale, b.type.scale)));
-  const bool share_a_type = a.range.is_within(shared) && b.range.is_within(shared);
+  const bool share_a_type = share_a_decimal(a, b);
   if (context.target.is_3_1() && (!share_a_type || type.scale < needed_type(operation, a.type, b.type).scale)) {
     context.warn("wide DECIMAL",
                  "where DECIMAL arithmetic needs more than 38 digits, Spark 3.1 can give NULL, or "
@@ -93,12 +92,32 @@ void warn_of_corners(Context& context, std::string_view operation, const Value& 
   }
 }
 
-/// With DECIMAL_V2 off. Spark's quotient gets so many further digits that rounding them cannot carry into the others.
-Value cut_quotient(Context& context, Value a, const Value& b, const Type& type) {
-  a.type = Type::decimal(std::min(a.type.precision - a.type.scale + type.scale, max_precision), type.scale);
-  const Type fine = needed_type("/", a.type, b.type);
-  if (fine.precision > max_precision) return Value({}, type).held_as(Kind::null);
-  return cast(context, written("/", exact(std::move(a)), b, fine), type);
+/// Spark's own result, if that has at least the scale.
+std::optional<Value> with_scale_kept(std::string_view operation, const Value& a, const Value& b, int scale) {
+  const Type type = result_type(operation, a.type, b.type);
+  return type.scale >= scale ? std::optional(written(operation, a, b, type)) : std::nullopt;
+}
+
+/// The quotient of what is left without the remainder has nothing to round.
+std::optional<Value> quotient_without_remainder(const Context& context, const Value& a, const Value& b, int scale) {
+  const Value unit = decimal_literal(context, Digits("1", -scale), Type::decimal(std::max(scale, 1), scale));
+  const int fine_scale = std::max(a.type.scale, b.type.scale + scale);
+  return with_scale_kept("*", b, unit, b.type.scale + scale)
+      .and_then([&](const Value& step) { return with_scale_kept("%", a, step, fine_scale); })
+      .and_then([&](const Value& remainder) { return with_scale_kept("-", a, remainder, fine_scale); })
+      .and_then([&](const Value& multiple) { return with_scale_kept("/", multiple, b, scale); });
+}
+
+/// With DECIMAL_V2 off. If there is room, Spark's quotient gets so many further digits that rounding them cannot carry
+/// into the others.
+std::optional<Value> cut_quotient(Context& context, const Value& a, const Value& b, const Type& type) {
+  Value padded = a;
+  padded.type = Type::decimal(std::min(a.type.precision - a.type.scale + type.scale, max_precision), type.scale);
+  const Type fine = needed_type("/", padded.type, b.type);
+  if (fine.precision <= max_precision) return cast(context, written("/", exact(std::move(padded)), b, fine), type);
+  return quotient_without_remainder(context, a, b, type.scale).transform([&](const Value& quotient) {
+    return spark_cast(quotient, type);
+  });
 }
 
 Value of_columns(Context& context, std::string_view operation, const Value& a, const Value& b, const Type& type) {
@@ -110,15 +129,15 @@ Value of_columns(Context& context, std::string_view operation, const Value& a, c
   if (may_overflow) allow_decimal_overflow(context);
   warn_of_corners(context, operation, a, b, type);
   const Value right = divides && !is_v2 ? harmless_divisor(context, b) : b;
-  Value result =
+  std::optional<Value> result =
       operation == "/" && !is_v2 ? cut_quotient(context, a, right, type) : written(operation, a, right, type);
-  if (!result.held.is(Kind::decimal) || result.held.scale != type.scale) {
+  if (!result || result->held.scale != type.scale) {
     context.refuse("DECIMAL_V2", "with DECIMAL_V2 off this result has digits that Spark does not compute",
                    "turn DECIMAL_V2 on, or cast the operands to fewer digits");
   }
-  result.range = clamped(range, type);
-  result.may_be_null = a.may_be_null || b.may_be_null || may_overflow || (divides && b.range.contains(0));
-  return result;
+  result->range = clamped(range, type);
+  result->may_be_null = a.may_be_null || b.may_be_null || may_overflow || (divides && b.range.contains(0));
+  return *std::move(result);
 }
 
 }  // namespace
@@ -140,9 +159,7 @@ Value decimal_arithmetic(Context& context, std::string_view operation, Value lef
     return failed_decimal(context, type, "a DECIMAL is divided by zero");
   if (!a || !b) return of_columns(context, operation, left, right, type);
   Value constant = decimal_literal(context, computed(operation, *a, *b, type.scale), type);
-  if (constant.is_null) return constant;
-  // As a bare literal it would be taken for one that Impala reads as a DOUBLE.
-  if (!is_v2) return exact(std::move(constant).held_as(Kind::null));
+  if (constant.is_null || !is_v2) return constant;
   const bool is_wide =
       type.precision == max_precision || common_type(left.type, right.type)->precision == max_precision;
   return is_wide ? constant : written_as(std::move(constant), written(operation, left, right, type));

@@ -28,6 +28,36 @@ std::vector<Value> translate_all(Scope& scope, std::span<const Expr> operands, c
   return values;
 }
 
+Expr with_literals_as(Expr expr, const Type& type) {
+  for (Expr& operand : expr.args) operand = with_literals_as(std::move(operand), type);
+  if (expr.form != Form::number || !number_literal(expr.text).type.is(Kind::decimal)) return expr;
+  expr = sql::around(std::move(expr), Form::cast, "CAST");
+  expr.type = spark_name(type);
+  return expr;
+}
+
+/// With DECIMAL_V2 off, arithmetic and comparisons read the literals of a constant DECIMAL as floating-point numbers,
+/// unless it is a CAST or stands beside another DECIMAL.
+std::vector<Value> translate_operands(Scope& scope, const Expr& whole) {
+  std::vector<Value> values = translate_all(scope, whole.args, whole);
+  const sql::Words operations{"+", "-", "*", "/", "%", "mod", "=", "<>", "<", "<=", ">", ">=", "<=>"};
+  if (scope.context.options.decimal_v2 || values.size() != 2 || !std::ranges::contains(operations, whole.text))
+    return values;
+  const auto varies = [](const Expr& part) {
+    return part.form == Form::name || part.query || is_random(part) ||
+           (part.form == Form::call && is_aggregate(part.text));
+  };
+  const std::size_t side = values[0].type.is(Kind::decimal) ? 0 : 1;
+  const Expr& operand = whole.args[side];
+  const Type& other = values[1 - side].type;
+  if (values[side].type.is(Kind::decimal) && (other.is_integer() || other.is_floating()) &&
+      operand.form != Form::cast && !any_part(operand, varies)) {
+    values[side] = translate_operand(scope, with_literals_as(operand, other.is_floating() ? other : Kind::float64));
+    scope.context.offset = whole.span.begin;
+  }
+  return values;
+}
+
 Value with_interval(Scope& scope, const Expr& whole, const Expr& time, const Expr& interval, bool subtracts) {
   std::vector<Value> operands = values_of(translate_operand(scope, time), translate_operand(scope, interval.args[0]));
   scope.context.offset = whole.span.begin;
@@ -78,7 +108,7 @@ Value translate_operation(Scope& scope, const Expr& expr) {
     if (expr.args[0].form == Form::interval && expr.text == "+")
       return with_interval(scope, expr, expr.args[1], expr.args[0], false);
   }
-  return operate(scope.context, expr.text, translate_all(scope, expr.args, expr));
+  return operate(scope.context, expr.text, translate_operands(scope, expr));
 }
 
 Value translate_call(Scope& scope, const Expr& call) {
@@ -98,7 +128,7 @@ Value translate_call(Scope& scope, const Expr& call) {
     clauses = {call.clauses->distinct, call.clauses->ignore_nulls.value_or(false), window ? &*window : nullptr};
   }
   const bool counts_rows = name == "count" && call.args.size() == 1 && call.args[0].form == Form::star;
-  std::vector<Value> args = translate_all(scope, std::span(call.args).subspan(counts_rows ? 1 : 0), call);
+  std::vector<Value> args = counts_rows ? std::vector<Value>() : translate_operands(scope, call);
   const bool aggregates = !window && is_aggregate(name);
   scope.aggregates += aggregates ? 1 : 0;
   scope.windows += window ? 1 : 0;

@@ -7,12 +7,21 @@
 #include "translate/math_forms.h"
 #include "translate/numbers.h"
 #include "translate/operators.h"
+#include "translate/times.h"
 
 namespace galley::translate {
 namespace {
 
 constexpr auto scalar = Function::Use::scalar;
 constexpr std::int64_t least_bigint = std::numeric_limits<std::int64_t>::min();
+
+/// `abs` or `negative`, of a number as it is held. `as_text` does the same to its text.
+Value with_other_sign(const Call& call, const Value& number, Template form, Template as_text) {
+  if (!loses_digits_with_sign(call.context, number))
+    return spark(call.result, form, loose(number)).held_as(number.held);
+  call.context.remark("Spark 4 keeps only 34 digits when it changes a sign");
+  return spark_cast(spark(Kind::string, as_text, spark_cast(number, Kind::string)), call.result);
+}
 
 Value magnitude(Call& call) {
   Value number = settled(call[0]);
@@ -23,8 +32,7 @@ Value magnitude(Call& call) {
   }
   const Range& range = call[0].range;
   const long double greatest = std::min(magnitude(call[0].range), range_of(call.result).high);
-  return spark(call.result, "abs($1)", loose(number))
-      .held_as(number.held)
+  return with_other_sign(call, number, "abs($1)", "regexp_replace($1, '^-', '')")
       .within(std::min(std::max({range.low, -range.high, 0.0L}), greatest), greatest)
       .never_null(!call[0].may_be_null && !(call[0].type.is(Kind::bigint) && range.contains(least_bigint)))
       .never_nan(!call[0].may_be_nan);
@@ -40,8 +48,7 @@ Value negative(Call& call) {
                                          : spark(number.type, "negative($1)", exact(number)));
   }
   if (number.held.is_integer() && range.contains(range_of(number.held).low)) number = exact(std::move(number));
-  return null_with_arguments(call, spark(number.type, "negative($1)", loose(number)))
-      .held_as(number.held)
+  return null_with_arguments(call, with_other_sign(call, number, "negative($1)", "replace(concat('-', $1), '--', '')"))
       .within(-range.high, -range.low)
       .never_nan(!number.may_be_nan);
 }
@@ -93,6 +100,12 @@ Value quotient(Call& call) { return arithmetic(call.context, "DIV", cut_to_bigin
 Value extreme(Call& call) {
   if (call.size() == 1) return call[0];
   const bool is_least = call.name == "least";
+  if (call.result.is(Kind::timestamp) &&
+      std::ranges::all_of(call.args, [](const Value& arg) { return constant_time(arg).has_value(); })) {
+    const auto text = [](const Value& time) { return timestamp_text(*constant_time(time)); };
+    const auto [least, greatest] = std::ranges::minmax_element(call.args, {}, text);
+    return timestamp_literal(*constant_time(is_least ? *least : *greatest));
+  }
   std::vector<Value> values = call.args;
   Value any = unify(call.context, values, call.result).never_null().never_nan(!call[0].may_be_nan);
   for (Value& value : std::span(values).subspan(1)) {
@@ -129,8 +142,10 @@ Value digits_in_base(Call& call) {
 constexpr std::string_view to_places = "(DECIMAL) -> DECIMAL; (DECIMAL, I) -> DECIMAL";
 
 constexpr Function functions[] = {
-    {"pi udf_pi", "() -> DOUBLE", [](Call& call) { return written_as(real_literal(std::numbers::pi, call.result), call.spark("pi()")); }, "`pi`."},
-    {"e", "() -> DOUBLE", [](Call& call) { return written_as(real_literal(std::numbers::e, call.result), call.spark("e()")); }, "The same."},
+    {"pi udf_pi", "() -> DOUBLE",
+     [](Call& call) { return written_as(real_literal(std::numbers::pi, call.result), call.spark("pi()")); }, "`pi`."},
+    {"e", "() -> DOUBLE",
+     [](Call& call) { return written_as(real_literal(std::numbers::e, call.result), call.spark("e()")); }, "The same."},
     {"abs",
      "(TINYINT) -> SMALLINT; (SMALLINT) -> INT; (INT) -> BIGINT; (BIGINT) -> BIGINT; (FLOAT) -> FLOAT; "
      "(DOUBLE) -> DOUBLE; (DECIMAL) -> DECIMAL",

@@ -161,10 +161,10 @@ Value rescaled(const Context& context, const Value& number, const Type& type) {
   return spark_cast(spark(number.type, "$1 - $1 % $2", loose(number), loose(unit)), type);
 }
 
-bool fits_decimal(const Value& number, const Range& range, const Type& type) {
+bool fits_decimal(const Context& context, const Value& number, const Range& range, const Type& type) {
   if (number.may_be_nan) return false;
   const Type digits = as_decimal(number.type);
-  const int carry = type.scale < digits.scale ? 1 : 0;
+  const int carry = context.options.decimal_v2 && type.scale < digits.scale ? 1 : 0;
   if (!number.type.is_floating() && digits.precision - digits.scale + carry <= type.precision - type.scale) return true;
   return magnitude(range) * (1 + 1e-18L) < std::pow(10.0L, type.precision - type.scale);
 }
@@ -175,7 +175,7 @@ Value to_decimal(Context& context, const Value& number, const Type& type) {
   if (const std::optional<double> constant = constant_real(number); constant && number.type.is_floating())
     return exact(constant_to_decimal(context, *constant, type));
   const Range range = range_at_scale(number, type.scale);
-  const bool fits = fits_decimal(number, range, type);
+  const bool fits = fits_decimal(context, number, range, type);
   if (!fits) allow_decimal_overflow(context);
   Value result = number.type.is_floating() ? real_to_decimal(context, number, type) : rescaled(context, number, type);
   result.range = clamped(range, type);

@@ -94,6 +94,23 @@ void allow_decimal_overflow(Context& context) {
 
 long double magnitude(const Range& range) { return std::max(std::abs(range.low), std::abs(range.high)); }
 
+bool share_a_decimal(const Value& a, const Value& b) {
+  const int whole_digits = max_precision - std::max(a.type.scale, b.type.scale);
+  const auto fits = [&](const Value& number) {
+    const Type held = as_decimal(number.held);
+    // The bounds of a DECIMAL are rounded.
+    return held.precision - held.scale <= whole_digits ||
+           magnitude(number.range) * (1 + 1e-18L) < std::pow(10.0L, whole_digits);
+  };
+  return fits(a) && fits(b);
+}
+
+bool loses_digits_with_sign(const Context& context, const Value& number) {
+  constexpr int kept_digits = 34;
+  return context.target.is_4() && number.type.precision > kept_digits &&
+         magnitude(number.range) >= std::pow(10.0L, kept_digits - 1 - number.type.scale);
+}
+
 Range clamped(const Range& range, const Type& type) {
   const Range all = range_of(type);
   const Range part{std::max(range.low, all.low), std::min(range.high, all.high)};

@@ -28,6 +28,10 @@ void allow_decimal_overflow(Context& context);
 
 /// The greatest absolute value.
 long double magnitude(const Range& range);
+/// Whether one DECIMAL has all digits of two integers or DECIMALs.
+bool share_a_decimal(const Value& a, const Value& b);
+/// Spark 4 rounds a DECIMAL to 34 digits when it changes the sign.
+bool loses_digits_with_sign(const Context& context, const Value& number);
 /// The part that the type has, or all of the type if there is none.
 Range clamped(const Range& range, const Type& type);
 /// Of `+`, `-`, `*` or `/`, computed in `Number`.

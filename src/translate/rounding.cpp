@@ -36,6 +36,15 @@ Value as_whole(Template form, const Value& number) { return spark(Kind::float64,
 
 // A negative number that rounds to zero keeps its sign, which shows in its text.
 
+/// The result of `rounding`, which is computed here for a constant.
+Value with_known_value(Value result, const Value& number, const std::function<double(double)>& rounding) {
+  const std::optional<double> constant = constant_real(number);
+  if (!constant) return result;
+  Value known = real_literal(rounding(*constant), Kind::float64);
+  // A BIGINT has no negative zero.
+  return known.text == "-0" ? known : written_as(std::move(known), std::move(result));
+}
+
 Value nearest_whole(Context& context, const Value& number, const Value& sign) {
   return unless_huge(context, number,
                      number.range.low >= 0
@@ -147,8 +156,9 @@ Value rounded(const Call& call, int places, const Type& type) {
 /// Impala gives NULL for a number within half a unit of 39 digits, even if it truncates.
 Value null_near_overflow(const Value& number, int places, Value result) {
   if (places >= 0 || whole_digits(number.type) < max_precision || magnitude(number.range) < 4e37L) return result;
-  const Value limit = number_literal(formatted("{}5E{}", std::string(max_precision + places, '9'), -places - 1));
-  return spark(result.type, "if(abs($1) < $2, $3, NULL)", number, limit, result);
+  const std::string limit = formatted("{}5E{}", std::string(max_precision + places, '9'), -places - 1);
+  return spark(result.type, "if($1 > $2 AND $1 < $3, $4, NULL)", number, number_literal("-" + limit),
+               number_literal(limit), result);
 }
 
 Value to_places(Call& call, bool rounds) {
@@ -169,29 +179,38 @@ Value round_double(Call& call) {
   // From 2^52 on, adding a half changes an odd number.
   if (places == 0 && number.held.is_integer() && magnitude(number.range) < 0x1p52L) return number;
   call.context.remark("Impala rounds a DOUBLE in binary");
-  if (places == 0) return nearest_whole(call.context, number, number);
-  return places ? round_to_constant_places(call, *places) : round_to_varying_places(call);
+  if (!places) return round_to_varying_places(call);
+  return with_known_value(
+      places == 0 ? nearest_whole(call.context, number, number) : round_to_constant_places(call, *places), number,
+      [factor = std::pow(10.0, static_cast<double>(*places))](double x) {
+        // Apart from the sum, so that no compiler fuses the two.
+        const volatile double scaled = x * factor;
+        return std::trunc(scaled + (x < 0 ? -0.5 : 0.5)) / factor;
+      });
 }
 
 Value truncate_double(Call& call) {
   const Value& number = call[0];
   if (number.held.is_integer()) return number;
-  return unless_huge(call.context, number,
-                     number.range.low >= 0 ? as_whole("floor($1)", number)
-                                           : spark(Kind::float64, "sign($1) * floor(abs($1))", number));
+  const Value whole =
+      number.range.low >= 0 ? as_whole("floor($1)", number) : spark(Kind::float64, "sign($1) * floor(abs($1))", number);
+  return with_known_value(unless_huge(call.context, number, whole), number, [](double x) { return std::trunc(x); });
 }
 
 Value ceil_double(Call& call) {
   const Value& number = call[0];
   if (number.held.is_integer()) return number;
   const bool may_be_minus_zero = number.range.low < 0 && number.range.high > -1;
-  return unless_huge(
-      call.context, number,
-      may_be_minus_zero ? spark(Kind::float64, "sign($1) * abs(ceil($1))", number) : as_whole("ceil($1)", number));
+  const Value whole =
+      may_be_minus_zero ? spark(Kind::float64, "sign($1) * abs(ceil($1))", number) : as_whole("ceil($1)", number);
+  return with_known_value(unless_huge(call.context, number, whole), number, [](double x) { return std::ceil(x); });
 }
 
 Value floor_double(Call& call) {
-  return call[0].held.is_integer() ? call[0] : unless_huge(call.context, call[0], as_whole("floor($1)", call[0]));
+  const Value& number = call[0];
+  if (number.held.is_integer()) return number;
+  return with_known_value(unless_huge(call.context, number, as_whole("floor($1)", number)), number,
+                          [](double x) { return std::floor(x); });
 }
 
 Value round_decimal(Call& call) { return to_places(call, true); }
