@@ -221,6 +221,7 @@ Value translate_expression(Scope& scope, const Expr& expr) {
     scope.context.refuse("subquery in a lambda", "this expression needs a lambda, with which Spark 4 takes no subquery",
                          "compute the subquery in FROM");
   }
+  if (value.whole()) value = without_nanoseconds(std::move(value));
   // A rewrite to which these digits do not matter, or that has folded them, leaves no such time.
   if (any_part(value.expr, is_fine_time)) {
     scope.context.refuse("nanoseconds", "this time may have nanoseconds, and Spark keeps only microseconds",

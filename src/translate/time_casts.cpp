@@ -92,11 +92,16 @@ Value as_seconds(const Context& context, const Value& number) {
   return (context.target.ansi ? spark_try_cast : spark_cast)(number, Type::decimal(21, 9));
 }
 
-/// For seconds in the range.
-Value utc_timestamp_of(const Value& seconds) {
-  return seconds.type.scale > 6
-             ? spark(Kind::timestamp, "timestamp_micros(CAST(floor($1 * 1000000) AS BIGINT))", seconds)
-             : spark(Kind::timestamp, "timestamp_seconds($1)", seconds);
+/// For seconds in the range. Impala divides the fraction of a DOUBLE by 1E-9, which makes 0.499999999 of 0.5.
+Value utc_timestamp_of(Context& context, Value seconds) {
+  if (seconds.type.scale > 6)
+    return spark(Kind::timestamp, "timestamp_micros(CAST(floor($1 * 1000000) AS BIGINT))", seconds);
+  if (!seconds.type.is_floating()) return spark(Kind::timestamp, "timestamp_seconds($1)", seconds);
+  return evaluating_once(context, values_of(std::move(seconds)), [](std::vector<Value>& only) {
+    return spark(Kind::timestamp,
+                 "timestamp_micros(CAST($1 AS BIGINT) * 1000000 + floor(CAST($1 % 1 / 1E-9D AS BIGINT) / 1000))",
+                 only[0]);
+  });
 }
 
 Value timestamp_of_number(Context& context, const Value& number) {
@@ -113,7 +118,7 @@ Value timestamp_of_number(Context& context, const Value& number) {
   Value seconds = as_seconds(context, number);
   const bool is_inside = !number.may_be_nan && number.range.low >= first && number.range.high <= end - 1;
   if (!is_inside) seconds = spark(seconds.type, "CASE WHEN $1 >= $2 AND $1 < $3 THEN $1 END", seconds, first, end);
-  Value utc = utc_timestamp_of(seconds).never_null(is_inside && !number.may_be_null);
+  Value utc = utc_timestamp_of(context, std::move(seconds)).never_null(is_inside && !number.may_be_null);
   const Range bounds{
       std::max<long double>(std::floor(number.range.low) - margin, first - margin) * micros_per_second,
       std::min<long double>(std::ceil(number.range.high) + 1 + margin, end + margin) * micros_per_second - 1};
