@@ -100,6 +100,7 @@ class Alteration {
   [[noreturn]] void replace_columns(const Clause& list) {
     if (table_) {
       std::vector<Field> columns;
+      columns.reserve(list.columns.size() + table_->partition_columns);
       for (const TypeName& column : list.columns) columns.push_back({sql::lowered(column.field.text), type_of(column)});
       columns.append_range(std::span(table_->columns).last(table_->partition_columns));
       table_->columns = std::move(columns);

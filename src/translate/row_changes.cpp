@@ -121,6 +121,7 @@ class RowChange {
                       "write the columns out");
     }
     std::vector<Expr> values;
+    values.reserve(table_.columns.size());
     for (const Field& column : table_.columns) values.push_back(name_expr({{source.name}, identifier(column.name)}));
     return values;
   }
