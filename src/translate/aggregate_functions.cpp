@@ -176,6 +176,8 @@ Value over_rows(const Call& call, const Type& type, std::string_view name, std::
   const CallClauses& clauses = call.clauses;
   if (clauses.distinct && clauses.window) call.context.reject("a window function takes no DISTINCT");
   Value value = spark_call(type, name, std::move(operands));
+  if (!clauses.window && any_part(value.expr, is_random))
+    call.refuse("Spark aggregates no random value", "compute the value in a subquery");
   if (clauses.distinct) value.expr.clauses = sql::CallClauses{.distinct = true};
   if (clauses.window) value.expr.clauses = sql::CallClauses{.over = *clauses.window};
   return value;

@@ -62,9 +62,10 @@ std::string unnest_name(Scope& scope, const Expr& array) {
 }
 
 [[noreturn]] void refuse_subquery(const Context& context) {
-  context.refuse("subquery over a collection",
-                 "a subquery over a row's collection is translated only with WHERE, count, sum, avg, min and max",
-                 "join the collection in the outer query, and group by the row's key");
+  context.refuse(
+      "subquery over a collection",
+      "a subquery over a row's collection is translated only with WHERE, count, sum, avg, min, max and group_concat",
+      "join the collection in the outer query, and group by the row's key");
 }
 
 }  // namespace
@@ -124,6 +125,8 @@ std::optional<Elements> select_from_collection(Scope& scope, const sql::Query& q
   for (std::size_t at = 0; at < items.size(); ++at) {
     Column& column = selected.source.columns.emplace_back(std::move(result.columns[at]));
     column.path = {identifier(column.name)};
+    // Spark does not find a column of a LATERAL VIEW whose name has a dot.
+    if (column.name.contains('.')) column.path = {{formatted("column_{}", at + 1)}};
     fields.push_back(sql::around(items[at].value.expr, Form::alias));
     fields.back().names = column.path;
   }
@@ -181,7 +184,8 @@ Value any_element(const Elements& elements) {
 Value aggregate_elements(Scope& scope, std::string_view name, std::vector<Value> args, const CallClauses& clauses) {
   Context& context = scope.context;
   const Elements rows{*scope.elements, scope.sources[0]};
-  if (clauses.window || args.size() > 1) refuse_subquery(context);
+  const bool has_separator = name == "group_concat" && args.size() == 2 && args[1].text;
+  if (clauses.window || (args.size() > 1 && !has_separator)) refuse_subquery(context);
   const auto count_of = [](const Value& array) {
     return spark(Kind::bigint, "size($1)", array).held_as(Kind::integer).never_null();
   };
@@ -191,16 +195,28 @@ Value aggregate_elements(Scope& scope, std::string_view name, std::vector<Value>
                        untyped(mapped("transform", rows, exact(args[0]).expr)));
   if (clauses.distinct) values = spark(Kind::unknown, "array_distinct($1)", values);
   if (name == "count") return count_of(values);
+  if (name == "group_concat")
+    return spark(type, "CASE WHEN size($1) > 0 THEN array_join($1, $2) END", values,
+                 has_separator ? args[1] : literal(", "));
   if (name == "min" || name == "max") {
     const Value extreme = spark_call(type, name == "min" ? "array_min" : "array_max", {values});
     return args[0].may_be_nan
                ? spark(type, "if(exists($1, value_ -> isnan(value_)), array_max($1), $2)", values, extreme)
                : extreme;
   }
-  if ((name != "sum" && name != "avg") || !(type.is(Kind::bigint) || type.is(Kind::float64))) refuse_subquery(context);
-  const Value sum =
-      spark(type, "aggregate($1, $2, (sum_, value_) -> coalesce(sum_ + value_, value_))", values, exact(null_of(type)));
-  return name == "sum" ? sum : spark(type, "$1 / greatest(size($2), 1)", sum, values);
+  if ((name != "sum" && name != "avg") || !type.is_number()) refuse_subquery(context);
+  const bool is_decimal = type.is(Kind::decimal);
+  if (is_decimal && name == "avg" && !context.options.decimal_v2) refuse_subquery(context);
+  const Type total = is_decimal ? Type::decimal(max_precision, args[0].type.scale) : type;
+  // With 38 digits Spark would round a sum to six places.
+  const Type held = is_decimal ? Type::decimal(max_precision - 1, total.scale) : type;
+  if (is_decimal && args[0].type.precision > held.precision) refuse_subquery(context);
+  const Value added = spark_cast(spark(Kind::unknown, "coalesce(sum_ + value_, value_)"), held);
+  Value sum =
+      spark(total, "aggregate($1, $2, (sum_, value_) -> $3)", values, exact(null_of(held)), added).held_as(held);
+  if (name == "sum") return sum;
+  const Value mean = spark(type, "$1 / greatest(size($2), 1)", sum, values);
+  return is_decimal ? Value(mean).held_as(Type::decimal(max_precision, type.scale)) : mean;
 }
 
 sql::Relation lateral_view(sql::Relation input, Elements& elements, bool is_outer) {

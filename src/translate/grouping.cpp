@@ -123,8 +123,11 @@ class Grouper {
     for (auto part = parts.begin();
          form != Grouping::Form::grouping_sets && part != parts.end() && sets.size() <= most_sets; ++part) {
       const std::size_t count = sets.size();
-      for (std::size_t at = form == Grouping::Form::cube ? 0 : count - 1; at < count; ++at)
-        sets.emplace_back(Set(sets[at])).insert_range(*part);
+      for (std::size_t at = form == Grouping::Form::cube ? 0 : count - 1; at < count; ++at) {
+        Set wider = sets[at];
+        wider.insert_range(*part);
+        sets.push_back(std::move(wider));
+      }
     }
     if (sets.size() > most_sets) scope_.context.reject(formatted("there are more than {} grouping sets", most_sets));
     return sets;

@@ -210,9 +210,11 @@ class FromClause {
     for (const sql::Name& column : written.using_columns) {
       context_.offset = column.span.begin;
       const auto side = [&](const Source& source) {
-if (!source.is_open && !source.find(sql::lowered(column.text)))
-context_.reject(formatted("USING needs the column {} in {}, the table next to the JOIN", column.text, source.name));
-return scope_.resolve({{sql::Name{source.name}, column}}).value; };
+        if (!source.is_open && !source.find(sql::lowered(column.text)))
+          context_.reject(
+              formatted("USING needs the column {} in {}, the table next to the JOIN", column.text, source.name));
+        return scope_.resolve({{sql::Name{source.name}, column}}).value;
+      };
       add_condition(join.on, compare(context_, "=", side(sources[sources.size() - 2]), side(sources.back())).expr);
     }
     if (join.form == left || join.form == full) make_nullable({&sources.back(), 1});
@@ -235,6 +237,8 @@ return scope_.resolve({{sql::Name{source.name}, column}}).value; };
     const bool was_correlated = std::exchange(scope_.is_correlated, false);
     Expr test = condition(context_, translate_expression(scope_, written), "ON").expr;
     test.span = written.span;
+    if (any_part(test, is_random))
+      context_.refuse("random value in ON", "Spark joins by no random value", "compute the value in a subquery");
     add_condition(scope_.is_correlated && join.form < Join::Form::semi ? correlations : join.on, std::move(test));
     scope_.is_correlated = scope_.is_correlated || was_correlated;
   }

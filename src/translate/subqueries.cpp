@@ -102,7 +102,7 @@ Value over_elements(Scope& scope, const Expr& expr, const Elements& elements) {
   if (expr.form == Form::subquery) {
     if (!elements.is_one_row) context.reject(needs_aggregate);
     column.expr = field_of(context, spark(Kind::unknown, "$1[0]", Value(elements.array, Kind::unknown)),
-                           {elements.source.columns[0].name})
+                           elements.source.columns[0].path[0])
                       .expr;
     return column;
   }
