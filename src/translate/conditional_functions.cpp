@@ -23,7 +23,7 @@ Value coalesce(Call& call) {
 
 /// The type of `if`. It has the overloads of `coalesce`, which can differ from the type of a CASE.
 Type result_type(const Call& call, std::span<const Value> results) {
-  const Type common = common_type_of(call.context, results, formatted("{}()", call.name));
+  Type common = common_type_of(call.context, results, formatted("{}()", call.name));
   if (common.is(Kind::unknown)) return common;
   if (common.is_complex()) call.context.reject(formatted("{}() cannot give a {}", call.name, name_of(common)));
   return call_function(call.context, "coalesce", values_of(null_of(results[0].type), null_of(results[1].type))).type;

@@ -25,7 +25,7 @@ Type needed_type(std::string_view operation, const Type& a, const Type& b, bool 
 }
 
 Type result_type(std::string_view operation, const Type& a, const Type& b, bool is_v2 = true) {
-  const Type needed = needed_type(operation, a, b, is_v2);
+  Type needed = needed_type(operation, a, b, is_v2);
   const int excess = needed.precision - max_precision;
   if (excess <= 0) return needed;
   if (is_v2) return Type::decimal(max_precision, std::max(needed.scale - excess, std::min(needed.scale, least_scale)));

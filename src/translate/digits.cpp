@@ -67,7 +67,10 @@ Digits Digits::operator+(const Digits& other) const {
 
 Digits Digits::operator*(const Digits& other) const {
   std::string product;
-  for (const char digit : other.digits_) product = plus_multiple(product + '0', digits_, digit - '0');
+  for (const char digit : other.digits_) {
+    product += '0';
+    product = plus_multiple(std::move(product), digits_, digit - '0');
+  }
   return {is_negative_ != other.is_negative_, std::move(product), scale_ + other.scale_};
 }
 
@@ -75,7 +78,8 @@ Digits Digits::divided_by(const Digits& divisor, int scale) const {
   std::string quotient = with_scale(scale + divisor.scale_).digits_;
   std::string rest;
   for (char& digit : quotient) {
-    rest = without_zeros(rest + std::exchange(digit, '0'));
+    rest += std::exchange(digit, '0');
+    rest = without_zeros(std::move(rest));
     for (; !is_less(rest, divisor.digits_); ++digit) rest = plus_multiple(std::move(rest), divisor.digits_, -1);
   }
   return {is_negative_ != divisor.is_negative_, std::move(quotient), scale};
