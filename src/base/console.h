@@ -4,6 +4,8 @@
 
 namespace galley {
 
+class Ledger;
+
 /// Where a run's messages go. Any thread may call it.
 class Console {
  public:
@@ -15,6 +17,9 @@ class Console {
   virtual void note(std::string_view line) = 0;
   /// Something that may be a mistake. A warning that was given before is not given again.
   virtual void warn(std::string_view message) = 0;
+
+  /// Where the run counts what it reads, writes and doubts. Null if nobody keeps count.
+  virtual Ledger* ledger() { return nullptr; }
 };
 
 }  // namespace galley

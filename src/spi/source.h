@@ -262,6 +262,10 @@ class Source {
   /// Lines for EXPLAIN, on what a scan would send and skip: `1 of 3 shards`.
   virtual std::vector<std::string> describe(const ScanRequest& /*request*/) const { return {}; }
 
+  /// Set if its scans pass over bad records, where they would otherwise fail. It has a row for every record that is
+  /// read, with the fields of spi/rejects.h.
+  virtual std::shared_ptr<const Source> verdicts() const { return nullptr; }
+
   // These two may read a little of the input. They are asked only where there is a choice of plans.
   virtual double estimated_rows() const;
   virtual FieldStatistics statistics(std::size_t /*field*/) const { return {}; }
