@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/unicode.h"
 #include "translate/commands.h"

@@ -1,6 +1,7 @@
 #include "translate/queries.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "sql/grammar.h"

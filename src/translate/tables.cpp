@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "sql/lexer.h"
 #include "translate/commands.h"

@@ -1,6 +1,7 @@
 #include "translate/time_formats.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/unicode.h"
