@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "translate/conversions.h"
 #include "translate/text_forms.h"
 
