@@ -84,7 +84,7 @@ class Ledger {
     std::vector<std::string> warnings;
   };
 
-  explicit Ledger(bool is_strict = false) : is_strict_(is_strict) {}
+  void make_strict() { is_strict_ = true; }
 
   /// Adds to the tally of the plan that is running.
   void count(Tally more);
@@ -122,7 +122,7 @@ class Ledger {
 
   std::vector<std::string> doubts_of(const Tally& tally);
 
-  const bool is_strict_;
+  bool is_strict_ = false;
   mutable std::mutex mutex_;
   Tally tally_;
   Totals totals_;

@@ -35,6 +35,8 @@ constexpr auto flags = std::to_array<Flag>({
     {"", "format", "table|csv|jsonl", "how the results of SQL are printed"},
     {"", "analyze", "", "explain runs the queries, and shows rows and times"},
     {"", "memo", "", "explain shows the alternatives that lost"},
+    {"", "strict", "", "make warnings errors, before anything more is committed"},
+    {"", "report", "FILE", "write the outcome, the rows and the warnings there as JSON"},
     {"", "master", "URL", "run on the Spark of SPARK_HOME, with this master"},
     {"", "conf", "KEY=VALUE", "a setting of Spark; may be repeated"},
     {"", "workers", "N", "plan for a cluster of N workers, and play them in this process"},
@@ -71,7 +73,7 @@ std::vector<Flag> flags_of_dist() {
                         {"d", "direction", "NAME", "the direction to run, if the file has several"},
                         {"t", "tmpDir", "FOLDER", "where temporary files go"}};
   for (const std::string_view name :
-       {"help", "master", "conf", "local", "driverMemory", "sparkUI", "localCores", "plugin"}) {
+       {"help", "strict", "report", "master", "conf", "local", "driverMemory", "sparkUI", "localCores", "plugin"}) {
     std::ranges::copy_if(flags, std::back_inserter(own), [&](const Flag& flag) { return flag.name == name; });
   }
   return own;
@@ -333,6 +335,9 @@ void read_values(const CommandLine& line, Arguments& arguments) {
   arguments.history_file = line.text("history");
   arguments.host = line.text("host");
   arguments.dry = line.uses.contains("dry");
+  arguments.is_strict = line.uses.contains("strict");
+  arguments.report = line.text("report");
+  if (arguments.report == "") throw bad_value(*line.first("report"), "a file");
   arguments.local = line.uses.contains("local");
   arguments.spark_ui = line.uses.contains("sparkUI");
   if (line.uses.contains("define")) arguments.definitions = definitions_of(line.uses.at("define"));
@@ -421,6 +426,9 @@ void check_combination(const CommandLine& line, const Arguments& arguments) {
   };
   needs("command", arguments.mode == Mode::sql || arguments.mode == Mode::explain, "galley sql and galley explain");
   needs("map", arguments.mode == Mode::run, "galley run");
+  for (const std::string_view flag : {"strict", "report"}) {
+    needs(flag, arguments.mode >= Mode::run && arguments.mode <= Mode::dist, "galley run, sql, explain and dist");
+  }
   needs("format", arguments.is_sql(), "galley sql");
   needs("analyze", arguments.mode == Mode::explain, "galley explain");
   if (arguments.command && arguments.scripts) {

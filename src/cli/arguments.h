@@ -87,6 +87,10 @@ struct Arguments {
   /// The libraries of `--plugin`, in their order.
   std::vector<std::string> plugins;
 
+  bool is_strict = false;
+  /// The file of `--report`.
+  std::optional<std::string> report;
+
   bool has_master = false;
   /// Those of `--conf` in their order, and then that of `--master`.
   std::vector<std::pair<std::string, std::string>> spark_settings;

@@ -93,13 +93,14 @@ std::shared_ptr<const SourceText> text_of_script(const Arguments& arguments, Con
 
 }  // namespace
 
-int run_batch(const Arguments& arguments, Console& console, const Cancellation& cancellation, Cluster* cluster) {
+int run_batch(const Arguments& arguments, Terminal& console, const Cancellation& cancellation, Cluster* cluster) {
   restart_salts();
   bool has_started = false;
   const auto run = [&](auto&& session, auto parse) {
     define_variables(session, arguments, console);
     const auto script = parse(text_of_script(arguments, console));
     has_started = true;
+    close_account(console);
     if (!arguments.dry) session.run(script);
   };
   try {
@@ -122,9 +123,10 @@ int run_batch(const Arguments& arguments, Console& console, const Cancellation& 
       if (arguments.dry) return success;
       for (const auto& [path, data_sets] : arguments.maps) save_document(path, session.map_of(data_sets));
     }
+    close_account(console);
     return success;
   } catch (const Error& error) {
-    console.note(trimmed(error.report()));
+    console.fail(error);
     if (error.code() == Code::syntax && !has_started) return syntax_error;
     return error.code() == Code::raised ? raised_error : failure;
   }

@@ -8,19 +8,21 @@
 #include "base/error.h"
 #include "base/unicode.h"
 #include "cli/documents.h"
-#include "cli/terminal.h"
 #include "cli/translate.h"
 #include "plugins/loader.h"
 #include "session/reference.h"
 #include "spark/bundle.h"
 
 namespace galley {
+namespace {
 
-int run_command(std::span<const std::string_view> words,
-                const std::function<int(const Arguments&, Console&)>& run_plans) {
-  Terminal terminal;
+using RunPlans = std::function<int(const Arguments&, Terminal&)>;
+
+int carry_out(std::span<const std::string_view> words, const RunPlans& run_plans, Terminal& terminal) {
   try {
     const Arguments arguments = parse_arguments(words);
+    if (arguments.is_strict) terminal.ledger()->make_strict();
+    if (arguments.report) terminal.report_to(*arguments.report);
     load_plugins(arguments.plugins);
     switch (arguments.mode) {
       case Arguments::Mode::help:
@@ -51,15 +53,22 @@ int run_command(std::span<const std::string_view> words,
         throw Error(Code::usage, "this version of Galley has no REPL, server or highlighter");
     }
   } catch (const Error& error) {
-    terminal.note(trimmed(error.report()));
+    terminal.fail(error);
   } catch (const std::bad_alloc&) {
-    terminal.note("galley: error: out of memory");
+    terminal.fail({Code::limit, "out of memory"});
   } catch (const std::exception& error) {
-    terminal.note(formatted("galley: error: {}", error.what()));
+    terminal.fail({Code::internal, "{}", error.what()});
   } catch (...) {
-    terminal.note("galley: error: a plug-in threw something that is no std::exception");
+    terminal.fail({Code::internal, "a plug-in threw something that is no std::exception"});
   }
   return 1;
+}
+
+}  // namespace
+
+int run_command(std::span<const std::string_view> words, const RunPlans& run_plans) {
+  Terminal terminal;
+  return terminal.finish(carry_out(words, run_plans, terminal));
 }
 
 void raise_process_limits() {

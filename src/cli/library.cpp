@@ -23,7 +23,7 @@ int run_as_driver(spark::Call& call, const std::vector<std::string>& words) {
   is_driver = true;
   interrupt_remote_calls_by(call.cancellation());
   const std::vector<std::string_view> views(std::from_range, words);
-  return run_command(views, [&](const Arguments& arguments, Console& console) {
+  return run_command(views, [&](const Arguments& arguments, Terminal& console) {
     if (arguments.local || arguments.workers > 1) return run_batch(arguments, console, call.cancellation());
     spark::Application application{"Galley " + arguments.scripts.value_or(arguments.dist.config),
                                    arguments.spark_settings, arguments.plugins,

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <string>
-#include <unordered_set>
 
-#include "base/console.h"
+#include "base/error.h"
+#include "base/ledger.h"
+#include "cli/report.h"
 
 namespace galley {
 
@@ -14,10 +16,25 @@ class Terminal final : public Console {
   void print(std::string_view line) override;
   void note(std::string_view line) override;
   void warn(std::string_view message) override;
+  Ledger* ledger() override { return &ledger_; }
+
+  /// Shows the error that ends the run.
+  void fail(const Error& error);
+
+  void report_to(const std::string& path) { report_.emplace(path); }
+  /// Saves the report, if one is wanted. Gives the exit code, which is not 0 if that fails.
+  int finish(int exit_code);
+  /// The same for a run that a signal ends while its threads go on. They may be stuck in writing to either stream.
+  void finish_abruptly();
 
  private:
+  /// Gives the error, if it fails.
+  std::optional<std::string> save_report(const Report::Ending& ending);
+
+  Ledger ledger_;
   std::mutex mutex_;
-  std::unordered_set<std::string> warned_;
+  std::optional<Report> report_;
+  Report::Ending ending_;
 };
 
 }  // namespace galley

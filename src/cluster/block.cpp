@@ -25,9 +25,10 @@ class SentLocator final : public Locator {
   const std::string& bytes() const { return bytes_; }
 
   std::string locate(std::uint64_t position) const override {
-    const auto code = decoded<Locate>(bytes_, host_);
+    const Locate code = locate_elsewhere();
     return code ? code(position) : "";
   }
+  Locate locate_elsewhere() const override { return decoded<Locate>(bytes_, host_); }
 
  private:
   std::string bytes_;

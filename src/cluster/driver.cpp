@@ -102,7 +102,8 @@ class Driver final : public Cluster {
   /// What a task says counts once, however often it has run.
   void take_notes(Job& job) {
     std::vector<TaskNotes> all;
-    for (const std::string& bytes : scheduler_.take_notes()) all.push_back(decoded<TaskNotes>(bytes));
+    for (const std::string& bytes : scheduler_.take_notes())
+      all.push_back(decoded<TaskNotes>(bytes, {.console = &job.console()}));
     std::ranges::sort(all, {}, [](const TaskNotes& notes) { return std::pair(notes.stage, notes.task); });
     for (const TaskNotes& notes : all) {
       const std::shared_ptr<StageRecord> record = record_of(notes.stage);
@@ -115,6 +116,7 @@ class Driver final : public Cluster {
       }
       if (!is_first) continue;
       show(notes.messages, job.console());
+      if (Ledger* const ledger = job.console().ledger()) ledger->count(notes.tally);
       for (const auto& [node, entry] : notes.profile) {
         if (job.profile() && record->originals[node]) job.profile()->add(*record->originals[node], entry);
       }

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "base/ledger.h"
 #include "cluster/sending.h"
 #include "data/wire.h"
 #include "exec/profile.h"
@@ -75,6 +76,7 @@ struct TaskNotes {
   std::uint64_t checksum = 0;
   std::vector<Message> messages;
   std::vector<std::pair<std::uint32_t, Profile::Entry>> profile;
+  Tally tally;
 };
 
 /// The one block of a task that writes.

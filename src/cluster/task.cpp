@@ -23,6 +23,14 @@ class TaskConsole final : public Console {
   void print(std::string_view line) override { add(Message::Sort::print, line); }
   void note(std::string_view line) override { add(Message::Sort::note, line); }
   void warn(std::string_view message) override { add(Message::Sort::warn, message); }
+  Ledger* ledger() override { return &ledger_; }
+
+  Tally tally_to_send() {
+    Tally tally = ledger_.take_tally();
+    for (auto& [site, values] : tally.non_numbers)
+      std::erase_if(values.origins, [](const auto& origin) { return !origin.first.recipe.make; });
+    return tally;
+  }
 
   std::vector<Message> messages;
 
@@ -40,6 +48,7 @@ class TaskConsole final : public Console {
     messages.push_back({sort, std::string(text)});
   }
 
+  Ledger ledger_;
   std::mutex mutex_;
   std::set<std::string> warned_;
   std::size_t bytes_ = 0;
@@ -196,6 +205,7 @@ TaskOutcome run_task(std::string_view code, std::string_view assignment, const G
     const auto own = decoded<Assignment>(assignment, host);
     TaskNotes notes = Task(stage, own, grant, line, host).run();
     notes.messages = std::move(console.messages);
+    notes.tally = console.tally_to_send();
     return {encoded(notes)};
   } catch (...) {
     const Error error = current_error();

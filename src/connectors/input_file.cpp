@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 #include <ranges>
+#include <unordered_map>
 
 #include "base/error.h"
 #include "connectors/file_system.h"
@@ -22,17 +23,29 @@ namespace fs = std::filesystem;
 /// As many as Linux follows.
 constexpr int max_links_in_chain = 40;
 
-/// Whether the file, or any link of the chain that leads to it, is in the folder. Replacing either changes the content.
-bool depends_on(fs::path file, const std::string& folder) {
-  const std::string prefix = fs::path(folder) / "";
+/// Those of the file, and of each link of the chain that leads to it. Each ends in a slash.
+std::vector<std::string> folders_on_the_way(fs::path file) {
+  std::vector<std::string> folders;
   std::error_code ended;
   for (int links = 0; links <= max_links_in_chain && !ended; ++links) {
     const fs::path parent = fs::canonical(file.parent_path(), ended);
-    if (ended) return false;
-    if ((parent / "").native().starts_with(prefix)) return true;
+    if (ended) break;
+    folders.push_back(parent / "");
     file = parent / fs::read_symlink(file, ended);
   }
-  return false;
+  return folders;
+}
+
+/// Whether the file, or any link of the chain that leads to it, is in the folder. Replacing either changes the content.
+bool depends_on(const std::string& file, std::string_view folder) {
+  // Each COPY asks about every input so far, on the thread that runs the script.
+  thread_local std::unordered_map<std::string, std::vector<std::string>> known;
+  const auto [entry, is_new] = known.try_emplace(file);
+  if (is_new) entry->second = folders_on_the_way(file);
+  if (folder.ends_with('/')) folder.remove_suffix(1);
+  return std::ranges::any_of(entry->second, [&](std::string_view own) {
+    return own.starts_with(folder) && own.substr(folder.size()).starts_with('/');
+  });
 }
 
 /// Whether writing to the folder, which may be one file, can replace it.

@@ -75,6 +75,29 @@ InputFiles plain_files(const SourceHandle& handle, const FolderSurvey* survey, C
   return is_one_folder && is_clear(only) ? only->content().files : list_input(handle, console);
 }
 
+using Words = std::set<std::string, std::less<>>;
+
+std::string in_lower_case(std::string_view word) {
+  return {std::from_range, word | std::views::transform(ascii_lower)};
+}
+
+/// In lower case. They are found once for a script.
+const Words& words_of(const std::shared_ptr<const SourceText>& script) {
+  thread_local std::weak_ptr<const SourceText> known;
+  thread_local Words words;
+  if (known.lock() == script) return words;
+  const auto is_in_word = [](char c) {
+    return c == '_' || is_digit(c) || ascii_lower(c) != ascii_upper(c) || (c & 0x80) != 0;
+  };
+  words.clear();
+  for (const auto& run :
+       script->text() | std::views::chunk_by([&](char a, char b) { return is_in_word(a) == is_in_word(b); })) {
+    if (is_in_word(run.front())) words.insert(in_lower_case(std::string_view(run)));
+  }
+  known = script;
+  return words;
+}
+
 class TableMaker {
  public:
   TableMaker(const SourceHandle& handle, const PartitionFormat& format, Console& console)
@@ -331,22 +354,22 @@ InputAdapter reading_partitions(InputAdapter adapter, PartitionFormat format) {
 
 void seek_words_of(const Span& script, const InputAdapter& adapter, SourceHandle& handle) {
   if (!script || !std::ranges::contains(adapter.options, "merge_schema", &OptionSpec::name)) return;
-  const auto is_in_word = [](char c) {
-    return c == '_' || is_digit(c) || ascii_lower(c) != ascii_upper(c) || (c & 0x80) != 0;
-  };
-  std::set<std::string_view> words;
-  for (const auto& run :
-       script.source->text() | std::views::chunk_by([&](char a, char b) { return is_in_word(a) == is_in_word(b); })) {
-    if (is_in_word(run.front())) words.emplace(run);
-  }
-  const auto begins_test = [](std::string_view word) {
-    return std::ranges::any_of(std::array{"WHERE", "HAVING", "JOIN"},
-                               [&](std::string_view keyword) { return equal_ignoring_case(word, keyword); });
+  const Words& words = words_of(script.source);
+  const auto seek = [&](std::string_view word) {
+    handle.sought.push_back({std::string(word), "", SourceHandle::Comparison::Is::at_least});
   };
   // No column has the empty name.
-  if (std::ranges::none_of(words, begins_test)) words = {""};
-  for (const std::string_view word : words) {
-    handle.sought.push_back({std::string(word), "", SourceHandle::Comparison::Is::at_least});
+  seek("");
+  if (!words.contains("where") && !words.contains("having") && !words.contains("join")) return;
+  // To give each input all the words of a long script would cost more than to ask for its partition columns first.
+  constexpr std::size_t most_words = 500;
+  if (words.size() <= most_words) {
+    std::ranges::for_each(words, seek);
+  } else if (const std::unique_ptr<const InputFolder> top = top_of(handle, {})) {
+    const FolderSurvey survey(*top, handle.sought, FolderSurvey::Takes::few);
+    for (const FolderSurvey::Key& key : survey.keys()) {
+      if (words.contains(in_lower_case(key.column))) seek(key.column);
+    }
   }
 }
 

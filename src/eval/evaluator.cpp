@@ -1,6 +1,8 @@
 #include "eval/evaluator.h"
 
 #include "base/error.h"
+#include "eval/non_numbers.h"
+#include "plan/number_uses.h"
 
 namespace galley {
 namespace {
@@ -17,16 +19,25 @@ bool is_guarded(const Expr& call, std::size_t index) {
   return index > 0 && is_lazy(call.meaning()) && call.arguments[index]->may_fail;
 }
 
+std::vector<std::uint32_t> rows_made_null(const Vector& values, const Vector& numbers) {
+  std::vector<std::uint32_t> rows;
+  for (std::uint32_t row = 0; row < numbers.size(); ++row) {
+    if (!numbers.validity()[row] && !values.is_null(row)) rows.push_back(row);
+  }
+  return rows;
+}
+
 }  // namespace
 
-Evaluator::Evaluator(ExprPtr expr, const Places& places) : expr_(std::move(expr)) {
+Evaluator::Evaluator(ExprPtr expr, const Places& places, Ledger* ledger) : expr_(std::move(expr)) {
   if (expr_->is_column()) {
     require(places.contains(expr_->column), "an expression reads a column that is not there");
     place_ = places.at(expr_->column);
   } else if (expr_->is_call()) {
     kernel_ = expr_->function->make_kernel();
     arguments_.reserve(expr_->arguments.size());
-    for (const ExprPtr& argument : expr_->arguments) arguments_.emplace_back(argument, places);
+    for (const ExprPtr& argument : expr_->arguments) arguments_.emplace_back(argument, places, ledger);
+    if (ledger && is_number_use(*expr_)) non_numbers_ = std::make_shared<NonNumbers>(*ledger, expr_->span);
   }
 }
 
@@ -38,6 +49,16 @@ void Evaluator::seed(std::uint64_t run_seed, std::uint64_t piece) {
 }
 
 Vector Evaluator::run(const Batch& batch) {
+  std::vector<Suspects> suspects;
+  Vector result = run(batch, suspects);
+  for (const auto& [count, values, rows] : suspects) {
+    for (const std::uint32_t row : rows) count->add(values.borrow(row), &batch, row);
+    count->enter();
+  }
+  return result;
+}
+
+Vector Evaluator::run(const Batch& batch, std::vector<Suspects>& suspects) {
   if (expr_->is_column()) return batch.columns[place_];
   if (expr_->is_constant()) {
     if (repeated_.size() < batch.rows) {
@@ -50,7 +71,11 @@ Vector Evaluator::run(const Batch& batch) {
   for (Evaluator& argument : arguments_) {
     const std::size_t index = arguments.size();
     if (!is_guarded(*expr_, index)) {
-      arguments.push_back(argument.run(batch));
+      const std::size_t earlier = suspects.size();
+      arguments.push_back(argument.run(batch, suspects));
+      if (suspects.size() == earlier || uses_always_count(*expr_, index)) continue;
+      const auto is_excused = [&](std::uint32_t row) { return !uses_count(*expr_, index, arguments[0].borrow(row)); };
+      for (Suspects& own : std::span(suspects).subspan(earlier)) std::erase_if(own.rows, is_excused);
       continue;
     }
     std::vector<bool> is_open(batch.rows);
@@ -59,7 +84,10 @@ Vector Evaluator::run(const Batch& batch) {
     arguments.push_back(argument.run_where(batch, is_open));
   }
   try {
-    return kernel_->run(arguments, batch.rows, random_);
+    Vector result = kernel_->run(arguments, batch.rows, random_);
+    if (non_numbers_ && result.validity())
+      suspects.push_back({non_numbers_.get(), arguments.back(), rows_made_null(arguments.back(), result)});
+    return result;
   } catch (Error& error) {
     if (error.row()) error.in(batch.place_of(*error.row()));
     error.at(expr_->span).on_row(std::nullopt);

@@ -48,12 +48,14 @@ class Intrinsics {
         {"are_integers",
          [](Intrinsics& i) { return i.from_truth(i.ir_.let("icmp eq i8 {}, {}", i.wider_tag(), ir_tag(Tag::int32))); }},
         {"checked", [](Intrinsics& i) { return i.already_a_number(); }},
+        {"use_parsed_number", [](Intrinsics& i) { return i.number_or_missing(); }},
     };
     static const std::map<std::string_view, Writer> on_texts{
         {"==", [](Intrinsics& i) { return i.same_text(); }},
     };
     static const std::map<std::string_view, Writer> on_values{
         {"number", [](Intrinsics& i) { return i.already_a_number(); }},
+        {"use_as_number", [](Intrinsics& i) { return i.already_a_number(); }},
         {"required_number", [](Intrinsics& i) { return i.already_a_number(); }},
         {"ARR_LENGTH", [](Intrinsics& i) { return i.result(Tag::int32, i.elements().second); }},
         {"ARR_ITEM", [](Intrinsics& i) { return i.plain_value_at(i.element()); }},
@@ -169,6 +171,14 @@ class Intrinsics {
 
   IrValue already_a_number() {
     ir_.guard(ir_.let("icmp ult i8 {}, 3", ir_.let("sub i8 {}, {}", arguments_[0].tag, ir_tag(Tag::int32))));
+    return arguments_[0];
+  }
+
+  /// Only a text that is not empty and gave no number has to be counted.
+  IrValue number_or_missing() {
+    const IrValue& text = arguments_[1];
+    if (!text.size.empty())
+      ir_.guard(ir_.let("or i1 {}, {}", ir_.is_present(arguments_[0]), ir_.let("icmp eq i32 {}, 0", text.size)));
     return arguments_[0];
   }
 

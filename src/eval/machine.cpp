@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "data/value_text.h"
+#include "eval/non_numbers.h"
+#include "functions/number_uses.h"
 
 namespace galley {
 namespace {
@@ -14,6 +17,34 @@ using Op = Instruction::Code;
 Value moved_between_registers(const Value& value) { return value.is_borrowing() ? value.borrowed() : value; }
 
 }  // namespace
+
+/// Stands in for a kernel of functions/number_uses.h. Operands beyond its parameters are the tests that guard it.
+class Machine::NumberUse final : public Kernel {
+ public:
+  NumberUse(const Machine& machine, const Instruction& instruction, Ledger& ledger)
+      : count(ledger, instruction.span), machine_(machine), parameters_(instruction.function->parameters.size()) {}
+
+  Vector run(std::span<const Vector> /*arguments*/, std::size_t /*rows*/, Random& /*random*/) override {
+    throw Error(Code::internal, "internal error: an instruction is run on vectors");
+  }
+
+  Value apply(Operands operands, Random& /*random*/) override {
+    if (const std::optional<Number> number = number_of(operands[0])) [[likely]]
+      return Value(*number);
+    for (std::size_t guard = parameters_; guard < operands.places.size(); ++guard) {
+      if (operands[guard].is_null() || !operands[guard].as_bool()) return {};
+    }
+    const std::optional<std::size_t> current = machine_.current_row();
+    count.add(operands[parameters_ - 1], current ? machine_.input_ : nullptr, current.value_or(0));
+    return {};
+  }
+
+  NonNumbers count;
+
+ private:
+  const Machine& machine_;
+  std::size_t parameters_;
+};
 
 Machine::Machine(Program& program, const Surroundings& surroundings, std::int32_t partition)
     : program_(program),
@@ -30,13 +61,20 @@ Machine::Machine(Program& program, const Surroundings& surroundings, std::int32_
   }
   values_[body_.partition] = Value(partition);
   kernels_.reserve(body_.code.size());
-  for (const Instruction& instruction : body_.code) {
-    kernels_.push_back(instruction.function ? instruction.function->make_kernel() : nullptr);
-  }
+  for (const Instruction& instruction : body_.code) kernels_.push_back(kernel_for(instruction));
   registers = values_.data();
   inputs = input_columns_.data();
   outputs = output_columns_.data();
   step = execute_for_native_code;
+}
+
+std::unique_ptr<Kernel> Machine::kernel_for(const Instruction& instruction) {
+  if (!instruction.function) return nullptr;
+  Ledger* const ledger = surroundings_.console.ledger();
+  if (!ledger || !kernels::is_number_use(*instruction.function)) return instruction.function->make_kernel();
+  auto use = std::make_unique<NumberUse>(*this, instruction, *ledger);
+  non_numbers_.push_back(&use->count);
+  return use;
 }
 
 void Machine::feed(const Batch& input, const Emit& emit) {
@@ -70,6 +108,7 @@ void Machine::run(const Emit& emit) {
   if (status == Status::running) status = native_(this, at_);
   if (status == Status::failed) std::rethrow_exception(failure_);
   has_stopped_ = status == Status::stopped;
+  for (NonNumbers* count : non_numbers_) count->enter();
   flush();
 }
 

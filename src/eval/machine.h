@@ -9,6 +9,8 @@
 
 namespace galley {
 
+class NonNumbers;
+
 /// One run of a body, such as a transform over one partition. Its state is on the heap, so it can wait at a FETCH for
 /// the next batch, and go on from there on any thread and in either tier.
 class Machine : private Frame {
@@ -40,6 +42,9 @@ class Machine : private Frame {
   std::optional<std::size_t> current_row() const { return row < 0 ? std::nullopt : std::optional<std::size_t>(row); }
 
  private:
+  class NumberUse;
+
+  std::unique_ptr<Kernel> kernel_for(const Instruction& instruction);
   void run(const Emit& emit);
   Status interpret();
   Status execute(std::uint32_t at);
@@ -53,6 +58,8 @@ class Machine : private Frame {
   const Surroundings& surroundings_;
   std::vector<Value> values_;
   std::vector<std::unique_ptr<Kernel>> kernels_;
+  /// Those of the kernels.
+  std::vector<NonNumbers*> non_numbers_;
   Random random_;
   NativeCode native_ = nullptr;
   std::uint32_t at_ = 0;

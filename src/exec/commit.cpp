@@ -405,6 +405,14 @@ void StagedFolder::move_in(const std::vector<std::string>& parts, const Replaced
   for (const std::string& emptied : old.emptied | std::views::reverse) ::rmdir(emptied.c_str());
 }
 
+void StagedFolder::clear_away() const noexcept {
+  attempt([&] {
+    const PathLock lock(folder());
+    discard(workspace_);
+  });
+  attempt([&] { NewParents::of_process().remove_empty_above(folder()); });
+}
+
 void StagedFolder::abort() noexcept {
   if (!workspace_.empty()) {
     attempt([&] {

@@ -34,6 +34,9 @@ class StagedFolder final : public Transaction, public KnowsFolders {
   /// Of two data sets of which one is inside the other, commit the inner first.
   void commit() override;
 
+  /// For a process that is about to end: does what the destructor would, while other threads may still write.
+  void clear_away() const noexcept;
+
   Delegation delegate() override;
   /// Moves the attempt's files to `staging`.
   void adopt(const std::string& receipt) override;

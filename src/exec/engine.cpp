@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/ledger.h"
 #include "base/secrets.h"
 #include "base/unicode.h"
 #include "eval/body_function.h"
 #include "eval/machine.h"
+#include "exec/abrupt_end.h"
 #include "exec/cluster.h"
 #include "exec/commit.h"
 #include "exec/explain.h"
@@ -24,6 +26,11 @@ Distribution placement_of(const Output& output) {
   // The driver takes the rows of a table from wherever they are.
   if (output.writes_table || output.has_free_parts) return {};
   return Distribution::by_partition(output.plan->columns.back().id, output.handle.partitions);
+}
+
+Ledger::Output entry_for(const Output& output, std::uint64_t rows) {
+  const std::string folder = output.writes_table ? "" : output.sink->destination().folder;
+  return {output.adapter, folder.empty() ? output.handle.path : folder, output.handle.data_set, rows};
 }
 
 bool renumbers_partitions(const ExprPtr& expr) {
@@ -68,6 +75,7 @@ Engine::Explained Engine::explain_with(const Rel& plan, ExplainOptions options, 
   const Optimized optimized = finalize(plan, std::move(planning));
   profile_ = options.analyze ? std::make_shared<Profile>() : nullptr;
   if (options.analyze) run_in_chunks(*start(*optimized.plan), *optimized.plan, [](std::size_t, const Batch&, bool) {});
+  close_account(console_);
   std::string text = explained(optimized, profile_.get());
   explain_kept(*optimized.plan, text);
   profile_.reset();
@@ -194,6 +202,7 @@ std::unique_ptr<Job> Engine::start(const Node& plan) {
   std::vector<Rel> kept;
   find_kept(plan, kept);
   for (const Rel& named : kept) keep(named);
+  close_account(console_);
   auto job = std::make_unique<Job>(
       settings_, budget_, console_, cancellation_,
       [this](const op::Kept& node) -> const KeptRows& { return *data_sets_.at(node.named.get()).rows; });
@@ -229,7 +238,9 @@ std::vector<Batch> Engine::collect(const Rel& plan) {
     memory.grow(bytes_of(chunk), "a subquery");
     return detached(chunk);
   };
-  return gather(*start(*plan), *plan, hold) | std::views::join | std::ranges::to<std::vector>();
+  auto batches = gather(*start(*plan), *plan, hold) | std::views::join | std::ranges::to<std::vector>();
+  close_account(console_);
+  return batches;
 }
 
 void Engine::stream(const Rel& plan, const std::function<std::move_only_function<void()>(const Batch&)>& encode) {
@@ -237,6 +248,7 @@ void Engine::stream(const Rel& plan, const std::function<std::move_only_function
   Lanes lanes(*job);
   run_in_chunks(*job, *plan, [&](std::size_t morsel, const Batch& chunk, bool last) {
     std::vector<Lanes::Task> tasks;
+    if (Ledger* const ledger = console_.ledger()) ledger->add_printed(chunk.rows);
     if (chunk.rows > 0) tasks.push_back({0, [deliver = encode(chunk)](std::size_t) mutable { deliver(); }});
     lanes.submit(morsel, std::move(tasks), last);
   });
@@ -265,7 +277,10 @@ void Engine::write(const std::vector<Output>& outputs) {
     /// Empty if it writes no files.
     std::string folder;
   };
+  close_account(console_);
+  EndPutOff end;
   std::vector<Open> open;
+  std::vector<const StagedFolder*> staged_folders;
   std::vector<Rel> kept;
   WriteContext context{console_, [this] { cancellation_.check(); }, settings_.memory_limit};
   for (const Output& output : outputs) {
@@ -275,17 +290,27 @@ void Engine::write(const std::vector<Output>& outputs) {
     } else {
       const auto staged = std::make_shared<StagedFolder>(output.sink->destination());
       open.push_back({staged, staged->folder()});
+      staged_folders.push_back(staged.get());
     }
     find_kept(*output.plan, kept);
   }
-  for (const auto& [output, own] : std::views::zip(outputs, open)) {
-    const std::unique_ptr<Job> job = start(*output.plan);
-    settings_.cluster ? settings_.cluster->write(*job, output, *own.transaction)
-                      : write_parts(*job, *output.plan, *output.sink, output.handle.partitions, *own.transaction);
-  }
+  std::vector<Ledger::Output> entries;
+  const auto write_all = [&] {
+    for (const auto& [output, own] : std::views::zip(outputs, open)) {
+      const std::unique_ptr<Job> job = start(*output.plan);
+      settings_.cluster ? settings_.cluster->write(*job, output, *own.transaction)
+                        : write_parts(*job, *output.plan, *output.sink, output.handle.partitions, *own.transaction);
+      entries.push_back(entry_for(output, close_account(console_)));
+    }
+    open.erase(std::ranges::unique(open, {}, &Open::transaction).begin(), open.end());
+    for (const Open& own : open) own.transaction->prepare();
+  };
+  // Only its own thread can take back what has been sent to a server.
+  staged_folders.size() < open.size()
+      ? write_all()
+      : end.allow_during(write_all, [&] { std::ranges::for_each(staged_folders, &StagedFolder::clear_away); });
 
-  open.erase(std::ranges::unique(open, {}, &Open::transaction).begin(), open.end());
-  for (const Open& own : open) own.transaction->prepare();
+  close_account(console_);
   cancellation_.check();
   std::erase_if(sources_, [](const auto& source) { return source.expired(); });
   for (const auto& source : sources_) {
@@ -296,6 +321,9 @@ void Engine::write(const std::vector<Output>& outputs) {
   // A folder inside another goes first, since publishing the outer one takes along what is in it.
   std::ranges::stable_sort(open, std::greater(), [](const Open& own) { return own.folder.size(); });
   for (const Open& own : open) own.transaction->commit();
+  if (Ledger* const ledger = console_.ledger()) {
+    for (Ledger::Output& entry : entries) ledger->add_output(std::move(entry));
+  }
 }
 
 }  // namespace galley

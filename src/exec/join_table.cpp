@@ -119,7 +119,7 @@ void Prober::Pairs::make_room(std::size_t count) {
 
 Prober::Prober(const Job& job, JoinTable& table) : job_(job), table_(table), shape_(table.shape_) {
   const ExprPtr& condition = shape_.condition;
-  if (condition) condition_.emplace(condition, places_by_id(shape_.condition_columns));
+  if (condition) condition_.emplace(condition, places_by_id(shape_.condition_columns), job.console().ledger());
   skips_settled_ = condition && !shape_.join.gives_right() && !condition->may_fail && !condition->is_random;
   if (shape_.spatial) findings_.emplace(job, shape_, std::bind_front(&Prober::take_findings, this));
   if (shape_.join.nearest) {

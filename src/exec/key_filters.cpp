@@ -5,6 +5,7 @@
 
 #include "exec/key_ranges.h"
 #include "optimizer/ranges.h"
+#include "plan/number_uses.h"
 
 namespace galley {
 namespace {
@@ -171,7 +172,7 @@ class Tracker {
       while (expr->means(Meaning::relabel)) expr = expr->arguments.front();
       ColumnSet read;
       add_columns_of(*expr, read);
-      if (read.size() != 1 || expr->may_fail) return;
+      if (read.size() != 1 || expr->may_fail || has_number_use(*expr)) return;
       if (!expr->is_column()) trail.conversions.push_back(expr);
       column = *read.begin();
     }

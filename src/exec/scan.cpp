@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/java_hash.h"
+#include "base/ledger.h"
 #include "eval/evaluator.h"
 #include "exec/coalescing.h"
 #include "exec/dealer.h"
@@ -127,11 +128,13 @@ class Scanner {
     const std::unique_ptr<Scan> pass = scan_.source->scan(request_);
     const std::vector<Split>& splits = pass->splits();
     const bool is_filtered = !request_.filters.empty() || !own_filters_.empty();
+    std::atomic<std::uint64_t> rows_read = 0;
+    enter(0);
     job_.parallel_for(splits.size(), [&](std::size_t index) {
       // Nothing may fail before this, as the next split can be waiting for it.
       const std::unique_ptr<BatchReader> reader = pass->open(index);
       const std::unique_ptr<Inlet> inlet = is_filtered ? coalescing(job_, out(index)) : out(index);
-      read(*reader, splits, index, *inlet);
+      enter(rows_read += read(*reader, splits, index, *inlet));
       inlet->close();
     });
     pass->finish();
@@ -150,15 +153,23 @@ class Scanner {
     (is_offered ? request_.filters : own_filters_).push_back(std::move(filter));
   }
 
-  void read(BatchReader& reader, const std::vector<Split>& splits, std::size_t index, Inlet& inlet) const {
+  void enter(std::uint64_t rows_so_far) const {
+    if (Ledger* const ledger = job_.console().ledger())
+      ledger->count({.rows_read = {{scan_.description, {{scan_.first_split, rows_so_far}}}}});
+  }
+
+  /// Gives the number of rows that the source has given.
+  std::uint64_t read(BatchReader& reader, const std::vector<Split>& splits, std::size_t index, Inlet& inlet) const {
     const Split& split = splits[index];
     const bool has_own_partitions = scan_.source->metadata().own_partitions.has_value();
     const std::uint64_t label = scan_.first_split + index;
     Dealer dealer(scan_.partitions, label,
                   scan_.all_splits.value_or(splits.size()) >= 8 * static_cast<std::size_t>(scan_.partitions));
     OwnFilters filters(own_filters_, request_.fields);
+    std::uint64_t rows = 0;
     for (bool first = true; std::optional<Batch> batch = reader.next(); first = false) {
       if (!first) job_.check();
+      rows += batch->rows;
       const auto same = [&](std::int32_t value) { return Vector::repeating(Kind::int32, Value(value), batch->rows); };
       batch->columns.push_back(!wanted_.contains(scan_.partition.id) ? Vector()
                                : has_own_partitions                  ? same(split.partition)
@@ -169,6 +180,7 @@ class Scanner {
       if (!scan_.wants_origins) batch->origins.clear();
       job_.emit(filters.apply(*batch, pick(*batch, output_)), inlet);
     }
+    return rows;
   }
 
   Job& job_;

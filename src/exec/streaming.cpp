@@ -28,7 +28,8 @@ class PickingStep : public Step {
 class FilterStep final : public PickingStep {
  public:
   FilterStep(const Job& job, const Node& node, const op::Filter& filter)
-      : PickingStep(job, node), condition_(filter.condition, places_by_id(node.input()->columns)) {}
+      : PickingStep(job, node),
+        condition_(filter.condition, places_by_id(node.input()->columns), job.console().ledger()) {}
 
   void start(std::uint64_t label) override { condition_.seed(job_.settings().seed, label); }
 
@@ -47,7 +48,8 @@ class ProjectStep final : public PickingStep {
  public:
   ProjectStep(const Job& job, const Node& node, const op::Project& project) : PickingStep(job, node) {
     const Evaluator::Places places = places_by_id(input_and_defined(node));
-    for (const op::Definition& definition : project.definitions) definitions_.emplace_back(definition.expr, places);
+    for (const op::Definition& definition : project.definitions)
+      definitions_.emplace_back(definition.expr, places, job.console().ledger());
   }
 
   void start(std::uint64_t label) override {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/ledger.h"
 #include "exec/lanes.h"
 #include "exec/step.h"
 #include "spi/large_chunks.h"
@@ -33,6 +34,10 @@ class Parts {
 
   const Sink& sink() const { return sink_; }
   std::size_t size() const { return writers_.size(); }
+
+  void count(std::uint64_t rows) const {
+    if (Ledger* const ledger = job_.console().ledger()) ledger->count({.rows_written = rows});
+  }
 
   std::size_t chunk_bytes() const {
     const bool large = size() == 1 && dynamic_cast<const PrefersLargeChunks*>(&sink_) != nullptr;
@@ -93,6 +98,7 @@ class WriteInlet final : public Inlet {
 
   void push(Batch batch) override {
     batch.origins.clear();
+    rows_ += batch.rows;
     unsorted_rows_ += batch.rows;
     unsorted_.push_back(std::move(batch));
     if (unsorted_rows_ >= std::min(parts_.size() * rows_for_each_partition, most_unsorted_rows)) encode();
@@ -102,6 +108,7 @@ class WriteInlet final : public Inlet {
   void close() override {
     if (!unsorted_.empty()) encode();
     hand_in(true);
+    parts_.count(rows_);
   }
 
  private:
@@ -126,6 +133,7 @@ class WriteInlet final : public Inlet {
 
   Parts& parts_;
   std::size_t morsel_;
+  std::uint64_t rows_ = 0;
   std::vector<Batch> unsorted_;
   std::size_t unsorted_rows_ = 0;
   std::map<std::int32_t, std::unique_ptr<Chunk>> chunks_;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "eval/evaluator.h"
 #include "functions/operators.h"
+#include "plan/number_uses.h"
 
 namespace galley {
 namespace {
@@ -60,6 +61,7 @@ ExprPtr BodyBuilder::fold_call(const ExprPtr& expr) {
     return constant(Value(), expr->type.kind);
   }
   if (function.effect >= Effect::random || !std::ranges::all_of(expr->arguments, &Expr::is_constant)) return expr;
+  if (uses_doubtful_constant(*expr)) return expr;
   try {
     const Value value = galley::evaluate(expr);
     if (!body_.mutates || !value.is_object()) return constant(value, expr->type.kind);
@@ -94,15 +96,35 @@ void BodyBuilder::evaluate_into(Register result, const ExprPtr& wide) {
   } else if (expr->calls(kernels::when(expr->function->result.kind))) {
     evaluate_when(result, expr->arguments[0], expr->arguments[1]);
   } else {
-    std::vector<Register> operands;
-    operands.reserve(expr->arguments.size());
-    for (const ExprPtr& argument : expr->arguments) operands.push_back(evaluate(argument));
-    add({.code = Op::call,
-         .results = {result},
-         .operands = std::move(operands),
-         .function = expr->function,
-         .span = expr->span});
+    evaluate_call(result, *expr);
   }
+}
+
+void BodyBuilder::evaluate_call(Register result, const Expr& expr) {
+  Instruction instruction{.code = Op::call, .results = {result}, .function = expr.function, .span = expr.span};
+  std::vector<Register>& operands = instruction.operands;
+  const std::size_t outer_guards = guards_.size();
+  const bool was_probing = is_probing_;
+  for (const ExprPtr& argument : expr.arguments) {
+    if (!uses_always_count(expr, operands.size()) && has_number_use(*argument)) {
+      if (operands.empty()) {
+        is_probing_ = true;
+      } else if (uses_count(expr, operands.size(), Value(true))) {
+        guards_.push_back(operands[0]);
+      } else {
+        guards_.push_back(evaluate(call(kernels::logical_not(), {read(operands[0], expr.arguments[0]->type)})));
+      }
+    }
+    operands.push_back(evaluate(argument));
+  }
+  guards_.resize(outer_guards);
+  is_probing_ = was_probing;
+  if (is_number_use(expr) && is_probing_) {
+    instruction.function = kernels::number(expr.function->parameter(0).kind);
+  } else if (is_number_use(expr)) {
+    operands.append_range(guards_);
+  }
+  add(std::move(instruction));
 }
 
 ExprPtr BodyBuilder::unless_skippable(const ExprPtr& operand) {

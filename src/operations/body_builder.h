@@ -41,6 +41,7 @@ class BodyBuilder {
 
  private:
   ExprPtr fold_call(const ExprPtr& expr);
+  void evaluate_call(Register result, const Expr& call);
   void evaluate_otherwise(Register result, const ExprPtr& first, ExprPtr second);
   void evaluate_when(Register result, const ExprPtr& condition, ExprPtr value);
   /// An operand that may be skipped stays an expression. Any other is evaluated now.
@@ -48,6 +49,9 @@ class BodyBuilder {
 
   Body body_;
   std::unordered_set<ExprPtr> folded_;
+  /// The uses as numbers that are being written count only if all these are TRUE, and never within a test for NULL.
+  std::vector<Register> guards_;
+  bool is_probing_ = false;
 };
 
 }  // namespace galley

@@ -3,6 +3,7 @@
 #include "data/value_text.h"
 #include "functions/record_text.h"
 #include "functions/records.h"
+#include "operations/attribute_checks.h"
 #include "operations/coercions.h"
 #include "operations/operation.h"
 #include "operations/track_levels.h"
@@ -19,10 +20,17 @@ OptionSpec delimiter_option() {
 
 void keep_listed(Stream& stream, const Call& call) {
   const auto& list = call.lists.top(stream.type);
-  if (list && stream.type != plain_text) stream.keep_attributes(*list, call.span);
+  if (list && stream.type != plain_text) {
+    check_listed(stream, *list, call.span, *call.console);
+    stream.keep_attributes(*list, call.span);
+  }
   if (stream.type != track) return;
-  if (call.lists.segment) keep_level_attributes(stream, Value::Tag::segment, *call.lists.segment);
-  if (call.lists.point) keep_level_attributes(stream, Value::Tag::point, *call.lists.point);
+  for (const auto& [level, names] :
+       {std::pair(Value::Tag::segment, call.lists.segment), std::pair(Value::Tag::point, call.lists.point)}) {
+    if (!names) continue;
+    check_listed(stream, *names, call.span, *call.console, level);
+    keep_level_attributes(stream, level, *names);
+  }
 }
 
 void text_to_columnar(Stream& stream, const Call& call) {
@@ -43,7 +51,8 @@ void text_to_columnar(Stream& stream, const Call& call) {
 void columnar_to_text(Stream& stream, const Call& call) {
   std::vector<ExprPtr> fields;
   for (const std::string& name : call.lists.value.value_or(stream.declared)) {
-    fields.push_back(as_word(name == "_key" ? reference(stream.key) : stream.attribute(name)));
+    fields.push_back(
+        as_word(name == "_key" ? reference(stream.key) : checked_attribute(stream, name, call.span, *call.console)));
   }
   stream.set_line(galley::call(kernels::join_fields(call.options.text("delimiter")), std::move(fields)));
 }
@@ -59,12 +68,15 @@ void structured_to_json(Stream& stream, const Call& call) {
 
 void structured_to_columnar(Stream& stream, const Call& call) {
   std::vector<NamedExpr> values;
+  NameList paths;
   for (const std::string& name : *call.lists.value) {
     const std::string option = "column_" + name;
+    if (!call.options.value(option).is_null()) paths.push_back(call.options.text(option));
     values.push_back({name, call.options.value(option).is_null()
                                 ? stream.whole_record(call.span)
                                 : stream.attribute(call.options.text(option), call.span)});
   }
+  check_listed(stream, paths, call.span, *call.console);
   stream.set_attributes(columnar, values);
   stream.declared = *call.lists.value;
 }
@@ -72,6 +84,7 @@ void structured_to_columnar(Stream& stream, const Call& call) {
 void columnar_to_structured(Stream& stream, const Call& call) {
   stream.declared = call.lists.value.value_or(stream.declared);
   std::vector<ExprPtr> values;
+  check_listed(stream, stream.declared, call.span, *call.console);
   values.reserve(stream.declared.size());
   for (const std::string& name : stream.declared) values.push_back(as_word(stream.attribute(name)));
   stream.set_json(galley::call(kernels::fill_json_template(text_of(call.options.required("template")), stream.declared),

@@ -43,7 +43,7 @@ std::int32_t level_in(const Call& call, const char* option) {
 
 void make_columns(Stream& stream, const Call& call, const std::vector<NamedExpr>& generated) {
   stream.declared = call.lists.value.value_or(stream.declared);
-  stream.set_attributes(RecordType::columnar, listed_values(stream, stream.declared, generated, call.span));
+  stream.set_attributes(RecordType::columnar, listed_values(stream, stream.declared, generated, call));
 }
 
 TableFunctionPtr uniform_cells(std::int32_t level) {

@@ -195,7 +195,7 @@ FunctionPtr feature_writer(const NameList& names) {
 void write_lines(Stream& stream, const Call& call, const std::vector<NamedExpr>& generated) {
   const NameList names = call.lists.value.value_or(stream.declared);
   std::vector arguments{stream.sql_geometry()};
-  for (const NamedExpr& property : listed_values(stream, names, generated, call.span)) {
+  for (const NamedExpr& property : listed_values(stream, names, generated, call)) {
     arguments.push_back(widened(as_tdl_value(property.expr), Kind::any));
   }
   stream.set_line(never_null(galley::call(feature_writer(names), std::move(arguments), call.span)));

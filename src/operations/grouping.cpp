@@ -7,6 +7,7 @@
 #include "data/value_text.h"
 #include "functions/aggregates.h"
 #include "functions/operators.h"
+#include "operations/attribute_checks.h"
 #include "operations/coercions.h"
 #include "operations/partitioning.h"
 
@@ -47,7 +48,7 @@ std::vector<Column> unpivot(Stream& stream, const std::vector<Column>& values) {
 void count_uniques(Stream& stream, const Operation::Call& call) {
   std::vector<NamedExpr> values;
   for (const std::string& name : call.options.list("count_attrs"))
-    values.push_back({name, stream.attribute(name, call.span)});
+    values.push_back({name, checked_attribute(stream, name, call.span, *call.console)});
   std::vector<Column> columns = stream.define(values);
   const bool are_several = columns.size() > 1;
   if (are_several) columns = unpivot(stream, columns);

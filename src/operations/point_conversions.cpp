@@ -28,7 +28,7 @@ void columnar_to_point(Stream& stream, const Call& call) {
     numbers.push_back({name, parts.back()});
   }
   stream.declared = call.lists.point.value_or(stream.declared);
-  stream.set_attributes(RecordType::columnar, listed_values(stream, stream.declared, numbers, call.span));
+  stream.set_attributes(RecordType::columnar, listed_values(stream, stream.declared, numbers, call));
   stream.set_geometry(RecordType::point, parts);
 }
 
@@ -36,7 +36,7 @@ void point_to_columnar(Stream& stream, const Call& call) {
   stream.declared = call.lists.value.value_or(stream.declared);
   const std::vector<NamedExpr> generated{
       {"_center_lat", stream.latitude()}, {"_center_lon", stream.longitude()}, {"_radius", stream.radius()}};
-  stream.set_attributes(RecordType::columnar, listed_values(stream, stream.declared, generated, call.span));
+  stream.set_attributes(RecordType::columnar, listed_values(stream, stream.declared, generated, call));
 }
 
 /// Of a Track's segments: the centroid of each with that segment, and before them, if wanted, that of all with NULL.

@@ -6,6 +6,7 @@
 #include "functions/geodesy.h"
 #include "functions/h3_cells.h"
 #include "functions/operators.h"
+#include "operations/attribute_checks.h"
 #include "operations/coercions.h"
 #include "operations/operation.h"
 #include "operations/readings.h"
@@ -53,12 +54,13 @@ const FunctionPtr& sector_shape() {
 
 void make_polygons(Stream& stream, const Call& call, const ExprPtr& shape, const std::vector<NamedExpr>& generated) {
   stream.declared = call.lists.polygon.value_or(stream.declared);
-  stream.set_attributes(RecordType::columnar, listed_values(stream, stream.declared, generated, call.span));
+  stream.set_attributes(RecordType::columnar, listed_values(stream, stream.declared, generated, call));
   stream.set_geometry(RecordType::polygon, {shape});
 }
 
 void cell_to_polygon(Stream& stream, const Call& call) {
-  const ExprPtr cell = as_word(stream.attribute(text_of(call.options.required("hash_column")), call.span));
+  const ExprPtr cell =
+      as_word(checked_attribute(stream, text_of(call.options.required("hash_column")), call.span, *call.console));
   make_polygons(stream, call, galley::call(cell_shape(), {cell}, call.span), {});
 }
 

@@ -4,6 +4,7 @@
 #include "functions/operators.h"
 #include "functions/statistics.h"
 #include "functions/top_scores.h"
+#include "operations/attribute_checks.h"
 #include "operations/coercions.h"
 #include "operations/grouping.h"
 #include "operations/readings.h"
@@ -18,7 +19,7 @@ constexpr std::int32_t most_top_scores = 1000;
 /// The attribute that a parameter names.
 Column value_in(Stream& stream, const Call& call, std::string_view option) {
   const std::string name = attribute_name(call, option);
-  return stream.define(name, stream.attribute(name, call.span));
+  return stream.define(name, checked_attribute(stream, name, call.span, *call.console));
 }
 
 Column text_in(Stream& stream, const Call& call, std::string_view option) {

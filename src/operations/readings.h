@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operations/stream.h"
+#include "operations/operation.h"
 
 // How operations read the records of a stream.
 namespace galley {
@@ -9,8 +9,8 @@ namespace galley {
 ExprPtr number_in(const Stream& stream, const std::string& attribute, const Span& span);
 
 /// Each listed attribute, unless `generated` has a value of that name.
-std::vector<NamedExpr> listed_values(const Stream& stream, const NameList& names,
-                                     const std::vector<NamedExpr>& generated, const Span& span);
+std::vector<NamedExpr> listed_values(Stream& stream, const NameList& names, const std::vector<NamedExpr>& generated,
+                                     const Operation::Call& call);
 
 struct SpotExprs {
   ExprPtr latitude, longitude, radius;

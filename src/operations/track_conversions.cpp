@@ -7,6 +7,7 @@
 
 #include "data/recipes.h"
 #include "functions/random_uuid.h"
+#include "operations/attribute_checks.h"
 #include "operations/coercions.h"
 #include "operations/operation.h"
 #include "operations/partitioning.h"
@@ -61,7 +62,8 @@ Signals pack_signals(Stream& stream, const NameList& names, const Call& call) {
     if (std::ranges::contains(signals.layout.attributes, name, &PointLayout::Attribute::name)) continue;
     const Source source = sources.try_emplace(name, Source::packed).first->second;
     signals.layout.attributes.push_back({name, source});
-    if (source == Source::packed) values.push_back(widened(stream.attribute(name, call.span), Kind::any));
+    if (source == Source::packed)
+      values.push_back(widened(checked_attribute(stream, name, call.span, *call.console), Kind::any));
   }
   values.insert(values.begin(), {reference(signals.time), reference(latitude), reference(longitude)});
   signals.point = stream.define("point", galley::call(pack_point(), std::move(values), call.span));
@@ -230,7 +232,8 @@ FunctionPtr gpx_writer(const std::optional<std::string>& time_name) {
 
 void track_to_gpx(Stream& stream, const Call& call) {
   const auto time_name = call.options.has("ts_attr") ? std::optional(call.options.text("ts_attr")) : std::nullopt;
-  const ExprPtr name = as_text(stream.attribute(text_of(call.options.required("name_attr")), call.span));
+  const ExprPtr name =
+      as_text(checked_attribute(stream, text_of(call.options.required("name_attr")), call.span, *call.console));
   stream.set_line(galley::call(gpx_writer(time_name), {name, stream.segments()}, call.span));
 }
 

@@ -6,6 +6,7 @@
 #include "functions/centroids.h"
 #include "functions/geodesy.h"
 #include "functions/operators.h"
+#include "operations/attribute_checks.h"
 #include "operations/coercions.h"
 #include "operations/operation.h"
 #include "operations/partitioning.h"
@@ -156,8 +157,8 @@ NamedExpr total(const char* name, const Column& measured) {
 
 /// Leaves each track once for every pin of its user, and gives the pin's latitude and longitude.
 std::vector<ExprPtr> join_pins(Stream& tracks, Stream pins, const Call& call) {
-  const ExprPtr own_id = tracks.attribute(call.options.text("tracks_userid_prop"), call.span);
-  const ExprPtr pin_id = pins.attribute(call.options.text("pins_userid_prop"), call.span);
+  const ExprPtr own_id = checked_attribute(tracks, call.options.text("tracks_userid_prop"), call.span, *call.console);
+  const ExprPtr pin_id = checked_attribute(pins, call.options.text("pins_userid_prop"), call.span, *call.console);
   const Kind kind = common_kind(own_id->type.kind, pin_id->type.kind);
   const Column user = tracks.define("user", widened(own_id, kind));
   const SpotExprs centroid = centroid_of(pins, call.span);

@@ -1,11 +1,13 @@
 #include <map>
 #include <ranges>
 
+#include "functions/operators.h"
 #include "functions/sql_geometry.h"
 #include "optimizer/conditions.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/ranges_wanted.h"
 #include "optimizer/spatial_calls.h"
+#include "plan/number_uses.h"
 
 namespace galley {
 
@@ -21,6 +23,7 @@ bool needs_origins(const Node& node) {
       // Points and H3 cells are strings too.
       const bool checks_place = part->type.kind == Kind::string || part->calls(kernels::checked_latitude());
       reads_input |= fails_itself && (!part->type.sql || checks_place || std::ranges::any_of(part->arguments, is_text));
+      reads_input |= is_number_use(*part);
       return part;
     });
     return expr;
@@ -34,13 +37,27 @@ bool needs_origins(const Node& node) {
 
 namespace {
 
+/// Whether the expression is NULL wherever one of its uses as a number is.
+bool passes_null_on(const Expr& expr) {
+  return std::ranges::all_of(std::views::iota(0UZ, expr.arguments.size()), [&](std::size_t at) {
+    const Expr& argument = *expr.arguments[at];
+    return !has_number_use(argument) || (!expr.function->parameter(at).takes_null && passes_null_on(argument));
+  });
+}
+
 /// Takes the tests that the scan can do. Those of the same fields become one, for a reader to put to a dictionary.
 void take_tests(op::Scan& scan, Conditions& tests) {
   ColumnSet fields;
   for (const op::Scan::Field& field : scan.fields) fields.insert(field.column.id);
-  const Conditions taken = take_if(tests, [&](const ExprPtr& test) {
+  const auto fits = [&](const ExprPtr& test) {
     return is_safe(test) && reads_only(*test, fields) && reads_any(*test, fields);
-  });
+  };
+  Conditions taken = take_if(tests, [&](const ExprPtr& test) { return fits(test) && !has_number_use(*test); });
+  // The rows whose values are not numbers must come out of the scan, to be counted where the test is put again.
+  for (const ExprPtr& test : tests) {
+    if (fits(test) && passes_null_on(*test))
+      taken.push_back(never_null(call(kernels::otherwise(Kind::boolean), {test, constant(Value(true))})));
+  }
   std::map<std::vector<ColumnId>, Conditions> by_fields;
   for (const ExprPtr& test : taken) {
     ColumnSet read;

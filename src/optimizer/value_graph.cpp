@@ -8,10 +8,11 @@
 #include "eval/evaluator.h"
 #include "functions/operators.h"
 #include "functions/records.h"
+#include "plan/number_uses.h"
 
 namespace galley {
 
-ValueGraph::Index ValueGraph::add(const ExprPtr& expr, bool is_guarded) {
+ValueGraph::Index ValueGraph::add(const ExprPtr& expr, bool is_guarded, bool may_be_excused) {
   if (expr->is_constant()) return add_constant(expr);
   if (expr->is_column()) {
     const auto [known, is_new] = columns_.try_emplace(expr->column, size());
@@ -21,8 +22,11 @@ ValueGraph::Index ValueGraph::add(const ExprPtr& expr, bool is_guarded) {
   std::vector<Index> arguments;
   arguments.reserve(expr->arguments.size());
   for (const ExprPtr& argument : expr->arguments) {
-    arguments.push_back(add(argument, is_guarded || (is_lazy(expr->meaning()) && !arguments.empty())));
+    arguments.push_back(add(argument, is_guarded || (is_lazy(expr->meaning()) && !arguments.empty()),
+                            may_be_excused || !uses_always_count(*expr, arguments.size())));
   }
+  if (is_number_use(*expr) && !(is_guarded && expr->may_fail))
+    return add_number_use(expr, arguments.back(), may_be_excused);
   if (is_guarded && expr->may_fail)
     return append({.expr = expr, .arguments = std::move(arguments), .is_guarded = true});
   return add_call(expr, std::move(arguments));
@@ -70,6 +74,18 @@ ValueGraph::Index ValueGraph::add_call(const ExprPtr& expr, std::vector<Index> a
   }
 
   return intern(expr->function.get(), {.expr = expr, .arguments = std::move(arguments)});
+}
+
+// All uses of a value share its parsing. One that a test may excuse is its own vertex, so that it stays under the test.
+ValueGraph::Index ValueGraph::add_number_use(const ExprPtr& use, Index value, bool may_be_excused) {
+  const ExprPtr& operand = use->arguments.back();
+  const ExprPtr parsing = call(kernels::number(operand->type.kind), {operand});
+  const Index number = add_call(parsing, {value});
+  if (is_constant(value) && !kernels::is_doubtful_number(vertices_[value].expr->value)) return number;
+  const FunctionPtr& function = kernels::use_parsed_number(operand->type.kind);
+  Vertex vertex{.expr = call(function, {parsing, operand}, use->span), .arguments = {number, value}};
+  const bool is_shared = !may_be_excused || calls_.contains({function.get(), vertex.arguments, 0});
+  return intern(function.get(), std::move(vertex), is_shared ? 0 : use->span.begin + 1);
 }
 
 bool ValueGraph::is_constant(Index index) const {

@@ -32,7 +32,8 @@ class ValueGraph {
   /// With `objects_are_changed`, a later step may change an array or a record, so two equal ones must not become one.
   explicit ValueGraph(bool objects_are_changed) : objects_are_changed_(objects_are_changed) {}
 
-  Index add(const ExprPtr& expr, bool is_guarded = false);
+  /// `may_be_excused` says that a test further out decides whether the uses as numbers in it count.
+  Index add(const ExprPtr& expr, bool is_guarded = false, bool may_be_excused = false);
 
   /// From now on, `column` stands for the vertex.
   void define(ColumnId column, Index vertex) { columns_[column] = vertex; }
@@ -43,6 +44,7 @@ class ValueGraph {
  private:
   Index add_constant(const ExprPtr& expr);
   Index add_call(const ExprPtr& expr, std::vector<Index> arguments);
+  Index add_number_use(const ExprPtr& use, Index value, bool may_be_excused);
   bool is_constant(Index index) const;
   /// The vertex that is equal to this one, which is added if there is none.
   Index intern(const void* what, Vertex vertex, Index detail = 0);

@@ -8,6 +8,7 @@
 #include "formats/sql_text.h"
 #include "plan/body_analysis.h"
 #include "plan/extension.h"
+#include "plan/number_uses.h"
 #include "plan/range_text.h"
 
 namespace galley {
@@ -185,6 +186,10 @@ class Describer {
   std::string expression(const Expr& expr, bool nested = false) const {
     if (expr.is_column()) return names_[expr.column];
     if (expr.is_constant()) return literal(expr.value, expr.type);
+    // The mark of a use changes no value.
+    if (is_number_use(expr))
+      return expr.arguments.size() == 1 ? formatted("number({})", expressions(expr.arguments))
+                                        : expression(*expr.arguments[0], nested);
     std::string text;
     if (expr.means(Meaning::in_list)) {
       const Expr& operand = *expr.arguments[0];

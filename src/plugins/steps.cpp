@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "data/recipes.h"
+#include "operations/attribute_checks.h"
 #include "operations/storage.h"
 #include "operations/typed_calls.h"
 #include "plan/extension.h"
@@ -65,15 +66,11 @@ Use<Declared> use_of(const std::string& owner, const Declared& declared, const O
   return use;
 }
 
-std::vector<NamedExpr> attributes_read(const Stream& stream, std::span<const plugin::Column> reads,
+std::vector<NamedExpr> attributes_read(Stream& stream, std::span<const plugin::Column> reads,
                                        const Operation::Call& call) {
   std::vector<NamedExpr> values;
   for (const auto& [name, type] : reads) {
-    const ExprPtr value = stream.attribute(name, call.span);
-    if (value->is_constant()) {
-      call.console->warn(
-          formatted("{}: no record of {} has the attribute {}, so it is NULL", call.span.place(), stream.name, name));
-    }
+    const ExprPtr value = checked_attribute(stream, name, call.span, *call.console);
     values.push_back({name, as_type(value, sql_type_of(type), call.span)});
   }
   return values;

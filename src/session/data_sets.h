@@ -21,6 +21,7 @@ class DataSets {
   void put(const std::string& name, Stream stream);
 
   const std::vector<std::string>& names() const { return names_; }
+  bool has(const std::string& name) const { return streams_.contains(name); }
   const Stream& at(const std::string& name) const { return streams_.at(name); }
 
   /// The stream of a name, or all those of `prefix *` in the order of their creation.

@@ -8,6 +8,7 @@
 #include "connectors/geometry_option.h"
 #include "connectors/partition_input.h"
 #include "data/value_text.h"
+#include "operations/attribute_checks.h"
 #include "operations/partitioning.h"
 #include "operations/storage.h"
 #include "session/script_sql.h"
@@ -110,7 +111,9 @@ void DataStatements::execute(const tdl::Copy& copy) {
   std::vector<Output> outputs;
   for (const Stream& stream : streams) {
     const NameList names = lists.top(stream.type).value_or(stream.declared);
-    const Rel plan = rows_to_write(minding_radius(stream, names, console_), names, adapter);
+    Stream written = minding_radius(stream, names, console_);
+    check_listed(written, names, copy.adapter.name.span, console_);
+    const Rel plan = rows_to_write(std::move(written), names, adapter);
     SinkHandle handle{text_of(path), stream.name, options, stream.type, {}, stream.partitions};
     for (const Column& column : plan->columns | std::views::take(plan->columns.size() - 1)) {
       handle.columns.push_back({column.name, column.type});

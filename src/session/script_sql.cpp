@@ -14,9 +14,8 @@
 namespace galley {
 namespace {
 
-/// SQL ignores letter case and TDL does not. So the same spelling wins, and otherwise only one name may fit.
+/// SQL ignores letter case and TDL does not. So where no name has the same spelling, only one may fit.
 std::optional<std::string> name_meant(const std::string& name, std::vector<std::string> known) {
-  if (std::ranges::contains(known, name)) return name;
   std::erase_if(known, [&](const std::string& other) { return !equal_ignoring_case(name, other); });
   if (known.size() > 1) throw Error(Code::script, "{} could be {} or {}", name, known[0], known[1]);
   return known.empty() ? std::nullopt : std::optional(known[0]);
@@ -59,7 +58,7 @@ ScriptSql::ScriptSql(tdl::Environment& script, const DataSets& data_sets, Engine
       start_time_(microseconds_since_1970()) {}
 
 sql::Environment::Table ScriptSql::table(const std::string& name, const Sought& /*sought*/) {
-  const std::optional<std::string> meant = name_meant(name, data_sets_.names());
+  const std::optional<std::string> meant = data_sets_.has(name) ? name : name_meant(name, data_sets_.names());
   return meant ? Table(table_of(data_sets_.at(*meant))) : Table();
 }
 
@@ -75,7 +74,8 @@ Rel ScriptSql::table_at(const std::string& path, const std::string& format, cons
 ExprPtr ScriptSql::parameter(const std::string& name) { return sql_constant(script_.variable(*script_.scope(), name)); }
 
 ExprPtr ScriptSql::call_defined(const std::string& name, std::span<const ExprPtr> arguments, const Span& span) {
-  const std::optional<std::string> meant = name_meant(name, script_.functions().names());
+  const std::optional<std::string> meant =
+      script_.functions().find(name) ? name : name_meant(name, script_.functions().names());
   if (!meant) return nullptr;
   const std::shared_ptr<const tdl::Routine>& function = *script_.functions().find(*meant);
   if (function->needs_record)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/ledger.h"
 #include "base/unicode.h"
 #include "data/value_text.h"
 #include "eval/evaluator.h"
@@ -121,6 +122,7 @@ class Session::Interpreter final : public tdl::Environment {
       engine_.begin_statement(statement.span);
       try {
         std::visit([&](const auto& node) { execute(node); }, statement.node);
+        close_account(console_);
       } catch (Error& error) {
         error.at(statement.span);
         throw;

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/ledger.h"
 #include "base/unicode.h"
 #include "data/value_text.h"
 #include "operations/sql_values.h"
@@ -49,6 +50,7 @@ void SqlSession::run(const std::vector<sql::Statement>& statements) {
     replaced_.reset();
     try {
       std::visit([&](const auto& form) { execute(form); }, statement.form);
+      close_account(console_);
     } catch (Error& error) {
       error.at(statement.span);
       throw;

@@ -6,8 +6,11 @@
 
 #include "base/error.h"
 #include "data/value_text.h"
+#include "eval/non_numbers.h"
 #include "functions/records.h"
+#include "operations/attribute_checks.h"
 #include "operations/coercions.h"
+#include "plan/number_uses.h"
 #include "tdl/bodies.h"
 #include "tdl/interpolation.h"
 #include "tdl/operators.h"
@@ -19,18 +22,40 @@ namespace {
 
 using Form = Term::Form;
 
+void count_non_numbers(const Expr& expr, Ledger& ledger) {
+  for (const ExprPtr& argument : expr.arguments) count_non_numbers(*argument, ledger);
+  if (!uses_doubtful_constant(expr)) return;
+  NonNumbers count(ledger, expr.span);
+  count.add(expr.arguments.back()->value);
+  count.enter();
+}
+
+/// As `uses_count`, for the operand that follows these values.
+bool next_operand_counts(const Term& term, const std::vector<Value>& values) {
+  if (term.form != Form::operation) return true;
+  const Operator op = term.operation.op;
+  if (op == Operator::is_null || op == Operator::is_not_null) return false;
+  if (values.empty()) return true;
+  if (op == Operator::logical_and || op == Operator::when) return truth(values[0]);
+  if (op == Operator::logical_or) return !values[0].is_null() && !truth(values[0]);
+  return op != Operator::otherwise || values[0].is_null();
+}
+
 /// Each operation is carried out as it comes, on the script's own variables.
-Value evaluate(Environment& environment, const Term& term) {
+Value evaluate(Environment& environment, const Term& term, bool counts = true) {
   if (term.form == Form::literal) return term.value;
   if (term.form == Form::variable) return environment.variable(*environment.scope(), term.name);
   std::vector<Value> values;
   values.reserve(term.arguments.size());
-  for (const Term& argument : term.arguments) values.push_back(evaluate(environment, argument));
+  for (const Term& argument : term.arguments)
+    values.push_back(evaluate(environment, argument, counts && next_operand_counts(term, values)));
   try {
     if (term.form == Form::call) return call_function(environment, term, values);
     const auto operands = values | std::views::transform([](const Value& value) { return constant(value); }) |
                           std::ranges::to<std::vector>();
-    return environment.evaluate(apply_term(term, operands, term.span));
+    const ExprPtr expr = apply_term(term, operands, term.span);
+    if (Ledger* const ledger = environment.console().ledger(); ledger && counts) count_non_numbers(*expr, *ledger);
+    return environment.evaluate(expr);
   } catch (Error& error) {
     error.at(term.span);
     throw;
@@ -48,6 +73,8 @@ class PlanBinder {
     return write_out(function, arguments, span);
   }
 
+  const std::vector<AttributeUse>& attributes_read() const { return attributes_read_; }
+
  private:
   static constexpr std::uint64_t most_parts = 20'000;
 
@@ -55,6 +82,7 @@ class PlanBinder {
     const Variables& scope;
     std::map<std::string, ExprPtr> parameters;
     std::shared_ptr<const Span> caller;
+    std::string_view record_name;
   };
 
   ExprPtr bind(const Term& term, const Call& call) {
@@ -72,21 +100,36 @@ class PlanBinder {
         if (const auto found = call.parameters.find(term.name); found != call.parameters.end()) return found->second;
         return constant(snapshot_.copy(environment_.variable(call.scope, term.name)));
       case Form::attribute:
-        return stream_.attribute(term.name, span);
+        return attribute(term.name, span);
       case Form::record_function:
         return bind_record_function(term.record_function, operands, span);
       case Form::call:
         return write_out(*term.routine, operands, span);
       default:
+        note_attribute_of_record(term, operands, call);
         return apply_term(term, operands, span);
     }
   }
 
-  ExprPtr bind_record_function(RecordFunction function, std::span<const ExprPtr> operands, const Span& span) const {
+  ExprPtr attribute(const std::string& name, const Span& span) {
+    attributes_read_.push_back({name, span});
+    return stream_.attribute(name, span);
+  }
+
+  void note_attribute_of_record(const Term& term, std::span<const ExprPtr> operands, const Call& call) {
+    if ((!term.calls("ATTR") && !term.calls("STRUCT_ATTR")) || !operands[1]->is_constant()) return;
+    const Term& whole = term.arguments[0];
+    const bool is_record = whole.form == Form::record_function
+                               ? whole.record_function == RecordFunction::object
+                               : whole.form == Form::variable && whole.name == call.record_name;
+    if (is_record) attributes_read_.push_back({text_of(operands[1]->value), term.span});
+  }
+
+  ExprPtr bind_record_function(RecordFunction function, std::span<const ExprPtr> operands, const Span& span) {
     if (function == RecordFunction::key) return reference(stream_.key);
     if (function == RecordFunction::hashcode) return stream_.record_hash(span);
     if (function == RecordFunction::attribute && operands[0]->is_constant())
-      return stream_.attribute(text_of(operands[0]->value), span);
+      return attribute(text_of(operands[0]->value), span);
     return apply_record_function(function, stream_, stream_.whole_record(span), operands, span);
   }
 
@@ -96,7 +139,7 @@ class PlanBinder {
   }
 
   ExprPtr write_out(const Routine& function, const std::vector<ExprPtr>& arguments, const Span& span) {
-    Call call{*function.scope, {}, std::make_shared<const Span>(span)};
+    Call call{*function.scope, {}, std::make_shared<const Span>(span), function.record_name};
     for (const auto& [parameter, argument] : std::views::zip(function.parameters, arguments)) {
       call.parameters[parameter.name] =
           or_else(argument, constant(snapshot_.copy(parameter.fallback.value_or(Value()))));
@@ -115,21 +158,9 @@ class PlanBinder {
   Environment& environment_;
   const Stream& stream_;
   DeepCopier snapshot_;
+  std::vector<AttributeUse> attributes_read_;
   std::uint64_t inlined_parts_ = 0;
 };
-
-/// An absent attribute is NULL, but one that no record can have is most likely a slip.
-void warn_of_unknown_attributes(Environment& environment, const Stream& stream, const Term& term) {
-  for (const Term& argument : term.arguments) warn_of_unknown_attributes(environment, stream, argument);
-  const bool has_plain_names = stream.type == RecordType::columnar || is_spatial(stream.type);
-  if (term.form != Form::attribute || !has_plain_names || !stream.attributes) return;
-  if (std::ranges::contains(*stream.attributes, term.name, &Stream::Attribute::name)) return;
-  const auto names =
-      *stream.attributes | std::views::transform(&Stream::Attribute::name) | std::ranges::to<std::vector>();
-  const std::string hint = suggestion(term.name, names);
-  environment.console().warn(formatted("{}: no record of {} has the attribute {}, so it is NULL{}", term.span.place(),
-                                       stream.name, term.name, hint.empty() ? "" : "; " + hint));
-}
 
 }  // namespace
 
@@ -165,7 +196,6 @@ std::vector<NamedExpr> compute(Environment& environment, Stream& stream, const P
   PlanBinder binder(environment, stream);
   bool is_plain = true;
   const auto bind = [&](const Term& term) {
-    warn_of_unknown_attributes(environment, stream, term);
     ExprPtr expr = is_plain && !term.has_effects ? binder.bind(term) : nullptr;
     is_plain = expr != nullptr;
     return expr;
@@ -175,6 +205,7 @@ std::vector<NamedExpr> compute(Environment& environment, Stream& stream, const P
   values.reserve(work.values.size());
   for (const auto& [name, term] : work.values) values.push_back({name, bind(term)});
   if (!is_plain) return compute_row_by_row(environment, stream, work, span);
+  check_attributes(stream, binder.attributes_read(), environment.console());
   if (condition) stream.apply(op::Filter{as_truth(condition)});
   return values;
 }

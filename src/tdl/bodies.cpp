@@ -88,6 +88,7 @@ std::vector<NamedExpr> compute_row_by_row(Environment& environment, Stream& stre
     code.add({.code = Op::repeat});
     compiler.scopes().close();
   });
+  check_attributes(stream, compiler.input().attributes_read(), environment.console());
   body.title = parts.is_empty() ? "Row by row" : "Part by part";
   std::vector<Column> columns =
       add_to_plan(stream, std::move(body), compiler.input().inputs(), names, outputs.types(names.size()), true);

@@ -36,6 +36,7 @@ Body BodyCompiler::compile(const std::function<void()>& write) {
   while (inference_.has_changed()) {
     inference_.start_round();
     scopes_.start_round();
+    if (input_) input_->start_round();
     terms_ = 0;
     write();
   }

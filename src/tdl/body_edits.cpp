@@ -87,7 +87,9 @@ class EditRewriter {
     if (term.form == Term::Form::attribute && layout_) return value_of(*layout_, term.name, term.span);
     if (term.calls("ATTR") && is_record(term.arguments[0]) && layout_) {
       if (const std::optional<std::string> name = fixed_text(term.arguments[1])) {
-        if (!layout_->moved.contains(*name) && std::ranges::contains(layout_->names, *name)) return term;
+        const bool is_removed =
+            std::ranges::contains(fetched_names_, *name) && !std::ranges::contains(layout_->names, *name);
+        if (!layout_->moved.contains(*name) && !is_removed) return term;
         return operation(Operator::otherwise, {value_of(*layout_, *name, term.span), record_check(term.span)});
       }
     }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/unicode.h"
 #include "data/path.h"
+#include "functions/number_uses.h"
 #include "functions/operators.h"
 #include "functions/records.h"
 #include "operations/coercions.h"
@@ -14,6 +16,23 @@ namespace {
 using Op = Instruction::Code;
 
 const Shape fetched_shape{.form = Shape::Form::fetched};
+
+/// For each instruction, whether every record that is fetched comes to it.
+std::vector<bool> always_reached(const Body& body) {
+  std::vector<bool> is_reached(body.code.size());
+  // The one way out is taken to be that at the end of the input.
+  if (std::ranges::count(body.code, Op::fetch, &Instruction::code) != 1 ||
+      std::ranges::count(body.code, Op::stop, &Instruction::code) != 1)
+    return is_reached;
+  const auto fetch = std::ranges::find(body.code, Op::fetch, &Instruction::code) - body.code.begin();
+  const auto stop = std::ranges::find(body.code, Op::stop, &Instruction::code) - body.code.begin();
+  std::uint32_t skipped_to = 0;
+  for (auto at = static_cast<std::uint32_t>(fetch); at < body.code.size(); ++at) {
+    is_reached[at] = at >= skipped_to && std::cmp_greater(at, stop);
+    if (body.code[at].jumps()) skipped_to = std::max(skipped_to, body.code[at].target);
+  }
+  return is_reached;
+}
 
 }  // namespace
 
@@ -76,6 +95,9 @@ void BodyInput::fetch(Slot& not_found, Slot* key, Slot* record) {
 
 Operand BodyInput::attribute(const Operand& record, const std::string& name, const Span& span) {
   if (record.is_null()) return record;
+  // An edit that is kept in variables reads a name that is no text, to fail on a NULL record.
+  if ((record.shape || !inference_.code().body().mutates) && find_invalid_utf8(name) == std::string::npos)
+    attributes_read_.push_back({name, span, part_ && !record.shape ? std::optional(level_) : std::nullopt});
   const bool can_be_loaded =
       stream_.type == RecordType::structured ? Path::is_valid(name) : stream_.type != RecordType::plain_text;
   if (!record.shape || !can_be_loaded) {
@@ -123,23 +145,45 @@ void BodyInput::parse_numbers_ahead(Body& body) {
       if (known != source) known.reset();
     }
   }
+  const auto source_of = [&](const Instruction& instruction) -> std::optional<std::uint32_t> {
+    const bool parses = instruction.function == kernels::number(Kind::string) ||
+                        instruction.function == kernels::use_as_number(Kind::string);
+    if (!parses || !body.registers[instruction.operands[0]].initial.is_null()) return std::nullopt;
+    return sources[instruction.operands[0]];
+  };
+  // A text that every record uses as a number is counted ahead too, so that the body need not be given it.
+  std::map<std::uint32_t, Span> counted_ahead;
+  for (const auto& [instruction, is_reached] : std::views::zip(body.code, always_reached(body))) {
+    const std::optional<std::uint32_t> source = source_of(instruction);
+    if (source && is_reached && kernels::is_number_use(*instruction.function) && instruction.operands.size() == 1)
+      counted_ahead.try_emplace(*source, instruction.span);
+  }
   std::map<Register, Register> numbers;
   for (Instruction& instruction : body.code) {
-    if (instruction.function != kernels::number(Kind::string)) continue;
-    const Register text = instruction.operands[0];
-    if (!sources[text] || !body.registers[text].initial.is_null()) continue;
-    const auto [number, is_new] = numbers.try_emplace(text, static_cast<Register>(body.registers.size()));
+    const std::optional<std::uint32_t> source = source_of(instruction);
+    if (!source) continue;
+    const auto [number, is_new] =
+        numbers.try_emplace(instruction.operands[0], static_cast<Register>(body.registers.size()));
     if (is_new) body.registers.push_back({Kind::number});
-    instruction = {
-        .code = Op::move, .results = instruction.results, .operands = {number->second}, .span = instruction.span};
+    if (kernels::is_number_use(*instruction.function) && !counted_ahead.contains(*source)) {
+      instruction.function = kernels::use_parsed_number(Kind::string);
+      instruction.operands.insert(instruction.operands.begin(), number->second);
+    } else {
+      instruction = {
+          .code = Op::move, .results = instruction.results, .operands = {number->second}, .span = instruction.span};
+    }
   }
   for (Instruction& fetch : body.code | std::views::filter([](const auto& each) { return each.code == Op::fetch; })) {
     for (const auto& [text, number] : numbers) {
       if (!std::ranges::contains(fetch.results, text)) continue;
       const NamedExpr source = inputs_[*sources[text]];
+      const auto use = counted_ahead.find(*sources[text]);
+      const ExprPtr parsed = use == counted_ahead.end()
+                                 ? as_number(source.expr)
+                                 : call(kernels::use_as_number(Kind::string), {source.expr}, use->second);
       fetch.results.push_back(number);
-      fetch.inputs.push_back(input_for("number " + std::to_string(*sources[text]),
-                                       [&] { return NamedExpr{source.name, as_number(source.expr)}; }));
+      fetch.inputs.push_back(
+          input_for("number " + std::to_string(*sources[text]), [&] { return NamedExpr{source.name, parsed}; }));
     }
   }
 }

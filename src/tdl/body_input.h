@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operations/stream.h"
+#include "operations/attribute_checks.h"
 #include "tdl/inference.h"
 
 namespace galley::tdl {
@@ -16,13 +16,21 @@ class BodyInput {
   /// For each of the body's inputs, its value over the stream's columns.
   const std::vector<NamedExpr>& inputs() const { return inputs_; }
 
+  /// Those that the last round has asked for by name, of records that it cannot have changed.
+  const std::vector<AttributeUse>& attributes_read() const { return attributes_read_; }
+  void start_round() { attributes_read_.clear(); }
+
   /// Writes a FETCH, which also sets those of the variables that are not null.
   void fetch(Slot& not_found, Slot* key, Slot* record);
 
   Operand key() { return inference_.read(key_, false); }
   Operand record() { return part_ ? *part_ : inference_.read(record_, false); }
-  /// Lets a segment or a point of the fetched track stand for the current record, or ends that.
-  void look_at(std::optional<Operand> part) { part_ = std::move(part); }
+  /// Lets a segment or a point of the fetched track stand for the current record.
+  void look_at(Operand part, Value::Tag level) {
+    part_ = std::move(part);
+    level_ = level;
+  }
+  void look_at_whole() { part_.reset(); }
 
   /// An attribute of a fetched record. NULL if the record is.
   Operand attribute(const Operand& record, const std::string& name, const Span& span);
@@ -51,6 +59,8 @@ class BodyInput {
   Slot key_;
   Slot record_;
   std::optional<Operand> part_;
+  Value::Tag level_{};
+  std::vector<AttributeUse> attributes_read_;
 };
 
 }  // namespace galley::tdl

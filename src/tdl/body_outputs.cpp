@@ -4,6 +4,7 @@
 
 #include "functions/operators.h"
 #include "plan/body_analysis.h"
+#include "plan/number_uses.h"
 #include "plan/salts.h"
 
 namespace galley::tdl {
@@ -12,7 +13,8 @@ namespace {
 /// Texts lie side by side until their rows are put in another order. After that, reading each is a cache miss.
 void parse_numbers_now(Stream& stream, std::vector<NamedExpr>& inputs) {
   for (auto& [name, expr] : inputs) {
-    if (expr->calls(kernels::number(Kind::string)) && !expr->may_fail) expr = reference(stream.define(name, expr));
+    if ((expr->calls(kernels::number(Kind::string)) || is_number_use(*expr)) && !expr->may_fail)
+      expr = reference(stream.define(name, expr));
   }
 }
 

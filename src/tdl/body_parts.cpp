@@ -22,11 +22,11 @@ ExprPtr BodyCompiler::values_on_parts(const ExprPtr& segments, Tag level, const 
   const std::uint32_t start = code().here();
   const ExprPtr part = held(call(kernels::part_number(), {parts, counter}));
   const std::optional<std::uint32_t> done = code().jump_unless(call(kernels::logical_not(), {is_null(part)}));
-  input_->look_at(Operand{part});
+  input_->look_at(Operand{part}, level);
   ++loop_depth_;
   for (const Term& term : terms) gathered.push_back(scopes_.settled(inference_.built(lower(term))).expr);
   --loop_depth_;
-  input_->look_at(std::nullopt);
+  input_->look_at_whole();
   for (ExprPtr& value : gathered | std::views::drop(1)) {
     // The next part may change what this one was given.
     const bool is_copied = code().body().mutates && value->type.kind == Kind::any;

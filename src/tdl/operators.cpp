@@ -1,8 +1,10 @@
 #include "tdl/operators.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
+#include "functions/number_uses.h"
 #include "functions/operators.h"
 #include "functions/records.h"
 #include "functions/text_operators.h"
@@ -181,6 +183,35 @@ ExprPtr apply_operator(const Piece::Operation& operation, Operands operands, con
   throw Error(Code::internal, "internal error: an unknown operator was applied");
 }
 
+bool takes_numbers(Operator op) {
+  using enum Operator;
+  static constexpr std::array all{random,     complement, power,         multiply,    divide,           remainder,
+                                  add,        subtract,   shift_left,    shift_right, bit_and,          bit_xor,
+                                  bit_or,     less,       less_or_equal, greater,     greater_or_equal, between,
+                                  not_between};
+  return std::ranges::contains(all, op);
+}
+
+/// The attribute or variable that a warning is to name. For any other operand it is only a place.
+Span name_in(const Term& operand) {
+  if (operand.form == Term::Form::attribute || operand.form == Term::Form::variable) return operand.span;
+  const bool reads_attribute =
+      operand.calls("ATTR") || operand.calls("STRUCT_ATTR") ||
+      (operand.form == Term::Form::record_function && operand.record_function == RecordFunction::attribute);
+  if (reads_attribute && operand.arguments.back().form == Term::Form::literal) return operand.arguments.back().span;
+  return {operand.span.source, operand.span.begin, operand.span.begin};
+}
+
+/// number(v), marked so that the values that are none are counted.
+ExprPtr used_as_number(const ExprPtr& value, const Term& operand) {
+  // A DECIMAL acts as its text.
+  const SqlType source = value->arguments.size() == 1 ? value->arguments[0]->type.sql : SqlType();
+  const bool is_decimal = source && source.is(SqlType::Id::decimal) && value->type.sql;
+  ExprPtr number = as_number(value);
+  if (number == value || is_decimal) return number;
+  return call(kernels::use_as_number(number->arguments[0]->type.kind), number->arguments, name_in(operand));
+}
+
 }  // namespace
 
 std::size_t operand_count(Operator op) {
@@ -190,7 +221,12 @@ std::size_t operand_count(Operator op) {
 }
 
 ExprPtr apply_term(const Term& term, std::vector<ExprPtr> operands, const Span& span) {
-  if (term.form == Term::Form::operation) return apply_operator(term.operation, operands, span);
+  if (term.form == Term::Form::operation) {
+    if (takes_numbers(term.operation.op)) {
+      for (auto&& [value, operand] : std::views::zip(operands, term.arguments)) value = used_as_number(value, operand);
+    }
+    return apply_operator(term.operation, operands, span);
+  }
   if (term.form == Term::Form::builtin && term.builtin->result.sql)
     return call_typed(term.builtin, std::move(operands), span);
   if (term.form == Term::Form::builtin)

@@ -150,6 +150,7 @@ void apply_transform(Environment& environment, Stream& stream, const Routine& wr
                   "add IF $NOTFOUND THEN RETURN; END; after its FETCH",
                   transform.span.place(), transform.name));
   }
+  check_attributes(stream, compiler.input().attributes_read(), environment.console());
   yielder.finish(stream, std::move(body));
   stream.placed_by_key = false;
 }

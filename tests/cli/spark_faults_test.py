@@ -75,6 +75,7 @@ class FaultTest(CommandTest):
 
     def arguments(self, out):
         script = ["run", f"{self.folder}/job.tdl", "-D", f"out={self.folder}/{out}"]
+        script += ["--report", f"{self.folder}/{out}.json"]
         return [*script, "--seed", "7", "--batch-rows", "500", "--plugin", str(self.plugin)]
 
     def start(self, *gates, context=None):
@@ -131,6 +132,8 @@ class FaultTest(CommandTest):
         self.assertEqual([name for name in expected if found[name] != expected[name]], [])
         rows = sum(text.count("\n") - 1 for name, text in found.items() if name.startswith("t/"))
         self.assertEqual(rows, FILES * ROWS_OF_FILE)
+        counted, locally = (json.loads((self.folder / f"{out}.json").read_text())["rows"] for out in ("out", "local"))
+        self.assertEqual(counted, locally)
 
     def endings(self):
         """For each stage of this test, in order, why each attempt at one of its tasks ended."""

@@ -194,6 +194,18 @@ class ContextTest(CommandTest):
         self.assertIn("ExceptionFailure", [task["Task End Reason"]["Reason"] for task in tasks])
         self.assertEqual({task["Task Info"]["Attempt"] for task in tasks}, {0})
 
+    def test_strict_fails_for_what_an_executor_has_counted(self):
+        self.write("in.csv", "n\n1\nx\n3\ny\n")
+        done = self.on_spark(
+            f"CREATE t {CSV} FROM '{self.folder}/in.csv';",
+            "SELECT n * 2 AS n FROM t INTO u;",
+            f"COPY u hadoopText() INTO '{self.folder}/out';",
+            flags=["--strict"],
+            status=1,
+        )
+        self.assertRegex(done.stderr, r"2 values of n are not numbers.* 'x' at .*in\.csv:3\n.*error: --strict")
+        self.assertFalse((self.folder / "out").exists())
+
     def raising(self, level):
         return (
             self.read,
