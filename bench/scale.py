@@ -1,4 +1,4 @@
-"""Shows how the `filter` job grows with its input, what small scripts cost, and that a generator streams.
+"""Shows how jobs grow with rows, columns, files and statements, what small scripts cost, and that a generator streams.
 
     scale.py --data DIR --tdl 'build/galley -l'
 
@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 import etl
+import growth
 
 FACTOR = 10
 
@@ -50,6 +51,18 @@ def run_generator(command: str, scratch: Path, thousands: int, each: int, double
     return etl.measure([*shlex.split(command), "-s", str(script)], out, False)
 
 
+def show_growth(command: str, scratch: Path, runs: int) -> None:
+    for name, (make, least) in growth.JOBS.items():
+        times = []
+        for count in (least, least * FACTOR):
+            with tempfile.TemporaryDirectory(dir=scratch) as own:
+                folder = Path(own)
+                (folder / "job.tdl").write_text(make(folder, count))
+                line = [*shlex.split(command), "-s", str(folder / "job.tdl")]
+                times.append(statistics.median(etl.measure(line, folder / "out", False)[0] for _ in range(runs)))
+        print(f"{least:6} {name:24}{times[0]:6.2f} s, and {FACTOR} times as many{times[1]:6.2f} s", flush=True)
+
+
 def enlarge(small: Path, large: Path) -> None:
     (large / "signals").mkdir(parents=True)
     for path in (small / "signals").iterdir():
@@ -65,6 +78,7 @@ def main() -> None:
         print(f"transform of 10 records{least * 1000:6.0f} ms")
         seconds, mib = run_generator(options.tdl, scratch, 100_000, 1000, False)
         print(f"generator of 100 million records{seconds:6.1f} s{mib:7} MiB", flush=True)
+        show_growth(options.tdl, scratch, options.runs)
         etl.WORKER.submit(enlarge, small, scratch).result()
         os.sync()
         times = []

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/unicode.h"
+#include "connectors/line_counter.h"
+#include "connectors/paths.h"
 #include "connectors/text_header.h"
 
 namespace galley {
@@ -20,12 +22,27 @@ void skip_line(TextWindow& window) {
   window.move_to(text.offset + past_line_end(text.bytes, 0));
 }
 
+void skip_empty_lines(TextWindow& window) {
+  const CsvText& text = window.text();
+  while (true) {
+    window.move_to(text.offset + (std::ranges::find_if_not(text.bytes, [](char c) { return is_line_break(c); }) -
+                                  text.bytes.begin()));
+    if (!text.bytes.empty() || text.is_final) return;
+    window.read_more(start_bytes);
+  }
+}
+
+/// People leave rows of empty fields, which mean nothing. But they are also how a row of NULLs is written.
+bool may_have_rows_of_nulls(const TextFile& file, const CsvLayout& layout) {
+  const std::string_view path = file.input().path();
+  return layout.columns == 1 || part_suffix(path.substr(path.rfind('/') + 1));
+}
+
 class CsvParser final : public RecordParser {
  public:
   CsvParser(const CsvStart& start, std::shared_ptr<const CsvFormat> format,
             std::shared_ptr<const std::vector<JsonType>> columns)
       : layout_(start.shape.layout), format_(std::move(format)), columns_(std::move(columns)) {
-    layout_.skips_empty_records = format_->skips_empty_records.value_or(false);
     for (const JsonType& column : *columns_) {
       const std::optional<std::size_t> place = start.names.find(column.path);
       is_present_.push_back(place.has_value());
@@ -63,8 +80,9 @@ class CsvParser final : public RecordParser {
 
   std::string describe_odd_records(std::uint64_t count) const override {
     if (format_->skips_empty_records) return {};
-    return formatted("{} only empty fields, and read as NULLs; set the option skip_empty_rows to true or false",
-                     count == 1 ? "1 row has" : formatted("{} rows, first this one, have", count));
+    return formatted("{} only empty fields, and {} {}; set the option skip_empty_rows to true or false",
+                     count == 1 ? "1 row has" : formatted("{} rows, first this one, have", count),
+                     count == 1 ? "is" : "are", layout_.skips_empty_records ? "skipped" : "read as NULLs");
   }
 
  private:
@@ -108,6 +126,7 @@ class CsvParser final : public RecordParser {
 CsvStart read_csv_start(TextWindow& window, const CsvFormat& format) {
   start_reading(window);
   for (std::uint64_t line = 0; line < format.skipped_lines && !window.is_exhausted(); ++line) skip_line(window);
+  if (format.expected.has_header) skip_empty_lines(window);
   if (!window.text().is_final) window.read_more(start_bytes);
   CsvExpectation expected = format.expected;
   // Excel's way to name the delimiter.
@@ -119,9 +138,22 @@ CsvStart read_csv_start(TextWindow& window, const CsvFormat& format) {
   std::optional<CsvShape> shape;
   while (!(shape = find_csv_shape(window.text(), expected))) window.read_more(start_bytes);
   window.move_to(shape->first_record);
+  CsvLayout& layout = shape->layout;
+  layout.skips_empty_records = format.skips_empty_records.value_or(!may_have_rows_of_nulls(*window.file(), layout));
+  layout.sets_aside = format.sets_aside;
   std::vector<std::string> names = expected.has_header ? shape->header : format.names;
   names.resize(shape->layout.needed);
   return {*std::move(shape), ColumnNames::distinct(names)};
+}
+
+std::string csv_decisions(TextWindow& window, const CsvFormat& format) {
+  const CsvShape shape = read_csv_start(window, format).shape;
+  const bool has_header = format.expected.has_header;
+  const std::uint64_t line =
+      LineWalk(window.file()->open()).advance(has_header ? shape.header_offset : shape.first_record).line;
+  return formatted("delimiter {}, header {}, skip_lines {}, trailing_delimiters {}, skip_empty_rows {}",
+                   shown(shape.layout.dialect.delimiter), has_header, line - 1, shape.has_trailing_delimiters,
+                   shape.layout.skips_empty_records);
 }
 
 StartReading csv_reading(CsvFormat format, std::vector<JsonType> columns) {

@@ -21,8 +21,9 @@ struct CsvFormat {
   std::string null_text;
   bool trims_start = true;
   bool trims_end = true;
-  /// If it is not set, records of empty fields are kept with a warning.
+  /// If it is not set, each file decides what a record of empty fields is, with a warning.
   std::optional<bool> skips_empty_records;
+  bool sets_aside = false;
 };
 
 struct CsvStart {
@@ -32,6 +33,9 @@ struct CsvStart {
 
 /// Moves a window from the start of a file to its first record.
 CsvStart read_csv_start(TextWindow& window, const CsvFormat& format);
+
+/// What `read_csv_start` decides, as options.
+std::string csv_decisions(TextWindow& window, const CsvFormat& format);
 
 /// For batches of these columns, whose `path` is their name. One that a file lacks is NULL.
 StartReading csv_reading(CsvFormat format, std::vector<JsonType> columns);

@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "connectors/adapters.h"
 #include "connectors/csv_file.h"
+#include "connectors/flat_decisions.h"
 #include "connectors/flat_options.h"
 #include "connectors/flat_source.h"
 #include "connectors/partition_input.h"
@@ -40,6 +41,7 @@ CsvFormat format_of(const Options& options) {
     format.skipped_lines = count;
     format.expected.may_have_title = false;
   }
+  format.expected.has_trailing_delimiters = flag_option(options, "trailing_delimiters");
   format.null_text = text_option(options, "null_value", "nullValue").value_or("");
   const bool trims = flag_option(options, "trim").value_or(true);
   format.trims_start = flag_option(options, "ignoreLeadingWhiteSpace").value_or(trims);
@@ -60,17 +62,19 @@ class CsvSource final : public FlatSource {
  public:
   CsvSource(const SourceHandle& handle, InputFiles files, const FileModel* model, Console& console)
       : FlatSource(handle, std::move(files), console), format_(format_of(handle.options)) {
+    format_.sets_aside = sets_aside_;
     if (const auto mark = text_option(handle.options, "decimal_mark")) spelling_.decimal_mark = mark->front();
     if (!format_.expected.has_header) {
       format_.names = schema_names().size() > 0 ? schema_names().list() : handle.columns.value_or(format_.names);
       format_.expected.columns = format_.names.size();
     }
     std::vector<SqlType::Member> columns = find_columns(handle.options.value("header").is_null(), model);
+    apply_column_types(handle.options, columns);
     if (!flag_option(handle.options, "infer_schema", "inferSchema").value_or(true)) {
       for (SqlType::Member& column : columns) column.type = column.type ? column.type : Id::string;
     }
     // A model of a schema has seen no file, and so no spelling.
-    if (model && !handle.options.has("schema")) {
+    if (model && (sets_aside_ || !handle.options.has("schema"))) {
       const auto& settled = static_cast<const CsvSource&>(model->source);
       std::tie(columns_, evidence_, setting_) = std::tie(settled.columns_, settled.evidence_, settled.setting_);
     } else {
@@ -81,6 +85,12 @@ class CsvSource final : public FlatSource {
     for (const JsonType& column : columns_) fields.push_back({column.path, Type::of(column.text.sql)});
     declare(handle, std::move(fields));
     reading_ = portable<ReadFields>(fields_reading, format_, columns_);
+  }
+
+  std::vector<std::string> describe(const ScanRequest& request) const override {
+    auto lines = decisions_on_files(texts_, [&](TextWindow& window) { return csv_decisions(window, format_); });
+    lines.append_range(decisions_on_columns(columns_, request.fields, samples_all_));
+    return lines;
   }
 
  private:
@@ -163,15 +173,18 @@ class CsvSource final : public FlatSource {
   /// Declared types need the sample too, for the spelling of their numbers and dates.
   void settle_types(const std::vector<SqlType::Member>& columns) {
     for (const SqlType::Member& column : columns) columns_.push_back(JsonType::of(Id::string, {}, column.name));
-    evidence_.assign(columns.size(), TypeEvidence(spelling_));
-    sample(csv_reading(format_, columns_), [&](const Batch& batch) {
+    const auto add = [&](std::vector<TypeEvidence>& evidence, const Batch& batch) {
       const Origin* const origins = batch.origins[0].cells<Origin>();
       for (std::size_t place = 0; place < columns.size(); ++place) {
         if (columns[place].type == Id::string) continue;
         const std::string_view* const texts = batch.columns[place].cells<std::string_view>();
-        for (std::size_t row = 0; row < batch.rows; ++row) evidence_[place].add_field(texts[row], origins[row]);
+        for (std::size_t row = 0; row < batch.rows; ++row) evidence[place].add_field(texts[row], origins[row]);
       }
-    });
+    };
+    evidence_ = sample(csv_reading(format_, columns_), std::vector(columns.size(), TypeEvidence(spelling_)), add);
+    for (const auto& [evidence, column] : std::views::zip(evidence_, columns))
+      evidence.forget_strays(column.type, sets_aside_);
+    setting_.allows_decimal_commas |= std::ranges::any_of(evidence_, &TypeEvidence::proves_decimal_commas);
     setting_.has_decimal_commas =
         setting_.allows_decimal_commas && std::ranges::any_of(evidence_, &TypeEvidence::shows_decimal_commas);
     for (std::size_t place = 0; place < columns.size(); ++place) {
@@ -222,7 +235,12 @@ void add_csv_input(Registry& registry) {
           {.name = "skip_lines", .doc = "The number of lines above the table. By default a title is looked for."},
           {.name = "skip_empty_rows",
            .takes = boolean,
-           .doc = "Whether a row of empty fields is passed over. By default it is read as NULLs, with a warning."},
+           .doc = "Whether a row of empty fields is passed over. By default it is, with a warning, but not in a file "
+                  "of one column or a part that a job has written."},
+          {.name = "trailing_delimiters",
+           .takes = boolean,
+           .doc = "Whether empty fields after the last column are dropped. By default they are if most lines have the "
+                  "same number."},
           {.name = "trim",
            .takes = boolean,
            .doc = "Whether blanks around an unquoted text are dropped, as they are by default."},

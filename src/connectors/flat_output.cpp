@@ -66,7 +66,8 @@ std::unique_ptr<const Sink> sink_of(const SinkHandle& handle, Format format, con
 std::unique_ptr<const Sink> open_csv(const SinkHandle& handle) {
   const CsvLines::Style style{.delimiter = delimiter_option(handle.options, '"').value_or(","),
                               .null_text = text_option(handle.options, "null_value", "nullValue").value_or(""),
-                              .reads_back = true};
+                              .reads_back = true,
+                              .escapes_formulas = handle.options.flag("escape_formulas")};
   if (style.null_text.find_first_of({'"', '\r', '\n', style.delimiter[0]}) != std::string::npos ||
       trimmed(style.null_text) != style.null_text) {
     throw Error(Code::script, "null_value cannot be {}, which would need quotes", shown(style.null_text));
@@ -139,6 +140,11 @@ void add_flat_outputs(Registry& registry) {
           other_name("sep", "delimiter"),
           {.name = "null_value", .doc = "What is written for NULL."},
           other_name("nullValue", "null_value"),
+          {.name = "escape_formulas",
+           .takes = boolean,
+           .doc =
+               "Whether a text that a spreadsheet would take for a formula, such as =1+1, gets an apostrophe in front.",
+           .fallback = Value(false)},
       }),
       .open = open_csv,
       .values = OutputAdapter::Values::of_sql,

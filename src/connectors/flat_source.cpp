@@ -6,6 +6,7 @@
 #include "connectors/sorted_by.h"
 #include "connectors/text_header.h"
 #include "connectors/text_input.h"
+#include "spi/rejects.h"
 
 namespace galley {
 
@@ -19,10 +20,11 @@ std::vector<OptionSpec> FlatSource::with_common_options(std::vector<OptionSpec> 
   using enum OptionSpec::Takes;
   options.append_range(std::vector<OptionSpec>{
       {.name = "schema", .doc = "The columns and their types, as in 'id INT, name STRING'."},
+      {.name = "column_types", .doc = "The types of some columns, as in 'zip STRING'. The others are still found."},
       {.name = "sample",
        .takes = choice,
-       .doc = "Whether types are settled from places spread over a large input, or from all of it.",
-       .fallback = Value("spread"),
+       .doc = "Whether types are settled from places spread over a large input, or from all of it. Without a schema, "
+              "the default is all for json, and with rejects.",
        .choices = {"spread", "all"}},
       {.name = "date_order",
        .takes = choice,
@@ -36,19 +38,20 @@ std::vector<OptionSpec> FlatSource::with_common_options(std::vector<OptionSpec> 
        .doc = "Spark's option. It changes nothing, as a record can always span lines."},
       {.name = "mode",
        .takes = choice,
-       .doc = "Spark's option. A bad record is always an error.",
+       .doc = "Spark's option. A bad record is an error, unless rejects or max_rejects is given.",
        .choices = {"FAILFAST"}},
   });
-  return options;
+  return with_rejects_options(std::move(options));
 }
 
 FlatSource::FlatSource(const SourceHandle& handle, InputFiles files, Console& console)
-    : FileSource(std::move(files)), console_(console) {
+    : FileSource(std::move(files)), console_(console), sets_aside_(sets_records_aside(handle.options)) {
   const Options& options = handle.options;
   std::optional<std::string> encoding = text_option(options, "encoding", "charset");
   if (encoding && is_utf8_encoding(*encoding)) encoding.reset();
   for (const auto& file : files_) texts_.push_back({.file = std::make_shared<TextFile>(file, encoding)});
-  sampling_.takes_all = options.text("sample") == "all";
+  // No row should be rejected because a sample has missed its like.
+  samples_all_ = options.has("sample") ? options.text("sample") == "all" : sets_aside_ && !options.has("schema");
   if (const std::optional<std::string> order = text_option(options, "date_order")) {
     spelling_.date_order = order == "DMY" ? DateOrder::day_first : DateOrder::month_first;
   }
@@ -74,9 +77,39 @@ void FlatSource::read_asked(const SourceHandle& handle) {
   asked_ = std::move(listed);
 }
 
-void FlatSource::sample(const StartReading& start, const std::function<void(const Batch&)>& take) {
-  rows_ = sample_text(texts_, start, sampling_, take);
-  sampling_.takes_all = false;
+void FlatSource::apply_column_types(const Options& options, std::vector<SqlType::Member>& columns) {
+  ColumnNames names;
+  for (const SqlType::Member& column : columns) names.add(column.name);
+  for (const auto& [name, type] : columns_option(options, "column_types")) {
+    const std::optional<std::size_t> place = names.find(name);
+    if (!place) {
+      throw Error(Code::script, "column_types has {}, which is no column of the input", name)
+          .hint(suggestion(name, names.list()));
+    }
+    columns[*place].type = type;
+  }
+}
+
+void FlatSource::sample_pieces(const StartReading& start, const std::function<SamplePiece()>& begin) {
+  if (samples_all_) {
+    rows_ = sample_all_text(texts_, start, console_, begin);
+    return;
+  }
+  const SamplePiece piece = begin();
+  rows_ = sample_text(texts_, start, sampling_, piece.take);
+  piece.finish();
+}
+
+Sieve FlatSource::sieve() const {
+  Sieve sieve{reading()};
+  for (std::size_t field = 0; field < metadata_.fields.size(); ++field) {
+    if (!metadata_.fields[field].type.sql.is(SqlType::Id::string)) sieve.fallible.push_back(field);
+  }
+  return sieve;
+}
+
+std::shared_ptr<const Source> FlatSource::verdicts() const {
+  return sets_aside_ ? verdicts_of(sieve(), files_, texts_, text_split_bytes, console_) : nullptr;
 }
 
 void FlatSource::declare(const SourceHandle& handle, std::vector<Field> fields) {
@@ -92,12 +125,12 @@ void FlatSource::declare(const SourceHandle& handle, std::vector<Field> fields) 
 
 std::unique_ptr<Scan> FlatSource::scan(const ScanRequest& request) const {
   warn_of_fields(request.fields);
-  return scan_text(texts_, reading()(request.fields), text_split_bytes, console_);
+  return scan_text(texts_, reading_of_rows()(request.fields), text_split_bytes, console_);
 }
 
 std::optional<DividedFiles> FlatSource::divide_files(const ScanRequest& request, const PartSizes& sizes) const {
   warn_of_fields(request.fields);
-  return divide_text(texts_, reading(), text_split_bytes, sizes, console_);
+  return divide_text(texts_, reading_of_rows(), text_split_bytes, sizes, console_);
 }
 
 FieldStatistics FlatSource::statistics(std::size_t field) const {
@@ -106,7 +139,7 @@ FieldStatistics FlatSource::statistics(std::size_t field) const {
   if (known) return *known;
   std::vector<Vector> pieces;
   try {
-    sample_text(texts_, reading()({field}), sampling_, [&](const Batch& batch) {
+    sample_text(texts_, reading_of_rows()({field}), sampling_, [&](const Batch& batch) {
       if (batch.rows > 0) pieces.push_back(batch.columns[0]);
     });
   } catch (const Error&) {

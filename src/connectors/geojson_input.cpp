@@ -136,19 +136,21 @@ class GeoJsonSource final : public FlatSource {
   GeoJsonSource(const SourceHandle& handle, InputFiles files, Console& console)
       : FlatSource(handle, std::move(files), console) {
     sampling_.notices_wrong_starts = false;
-    std::array evidence{JsonEvidence(spelling_), JsonEvidence(spelling_)};
+    std::mutex mutex;
     std::set<RecordType> families;
-    sample(geojson_reading(nullptr, {}, {}), [&](const Batch& features) {
+    const auto add = [&](std::vector<JsonEvidence>& evidence, const Batch& features) {
       TextArena arena;
       for (const Part part : {properties_part, id_part}) {
         for_each_json_object(only(features, part), arena, [&](JsonCursor& cursor) { evidence[part].add(cursor); });
       }
+      const std::scoped_lock lock(mutex);
       for (const std::string_view wkb :
            std::span(features.columns[geometry_part].cells<std::string_view>(), features.rows)) {
         if (wkb.empty()) continue;
         add_families(families, family_of(form_of(wkb)) ? Geometry{form_of(wkb)} : parse_wkb(wkb));
       }
-    });
+    };
+    const auto evidence = sample(geojson_reading(nullptr, {}, {}), std::vector(2, JsonEvidence(spelling_)), add);
     if (asked().empty() && evidence[properties_part].has_too_many_keys()) {
       throw Error(Code::limit, "the features of {} have more than {} different properties", handle.path,
                   max_inferred_keys)
@@ -160,7 +162,7 @@ class GeoJsonSource final : public FlatSource {
   }
 
  private:
-  std::vector<Field> settle_fields(const std::string& path, const std::array<JsonEvidence, 2>& evidence) {
+  std::vector<Field> settle_fields(const std::string& path, const std::vector<JsonEvidence>& evidence) {
     ObjectTypes types;
     ColumnNames names;
     std::vector<Provenance> known;
@@ -224,7 +226,9 @@ class GeoJsonSource final : public FlatSource {
 
 std::vector<OptionSpec> input_options() {
   std::vector<OptionSpec> options = FlatSource::with_common_options({geometry_option()});
-  std::erase_if(options, [](const OptionSpec& option) { return option.name == "multiLine" || option.name == "mode"; });
+  for (const std::string_view name : {"multiLine", "mode", "column_types", "rejects", "max_rejects"}) {
+    options.erase(std::ranges::find(options, name, &OptionSpec::name));
+  }
   // A few large polygons fill a sample, and features often differ in their properties.
   OptionSpec& sample = *std::ranges::find(options, "sample", &OptionSpec::name);
   sample.fallback = Value("all");

@@ -5,6 +5,7 @@
 #include <parquet/metadata.h>
 #include <zlib.h>
 
+#include "formats/expansion.h"
 #include "formats/snappy_block.h"
 
 namespace galley {
@@ -238,6 +239,8 @@ PageContent ParquetPages::content(const PageHeader& page) {
   if (compression_ == parquet::Compression::UNCOMPRESSED || !page.is_compressed) return {levels, stored};
 
   const std::size_t body_bytes = page.plain_size - level_bytes;
+  if (expands_too_far(stored.view.size(), body_bytes))
+    throw ParquetException("a page's " + expansion_cause(stored.view.size()));
   auto [body, out] = PageBytes::allocate(body_bytes + snappy_scratch_bytes);
   body.view.remove_suffix(snappy_scratch_bytes);
   if (body_bytes == 0) return {levels, body};

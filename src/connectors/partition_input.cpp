@@ -18,6 +18,7 @@
 #include "data/ordering.h"
 
 #include "formats/sql_text.h"
+#include "spi/rejects.h"
 
 namespace galley {
 namespace {
@@ -105,8 +106,8 @@ class TableMaker {
         console_(console),
         declared_(columns_option(handle.options, "partition_types")),
         file_column_(handle.options.has("file_column") ? handle.options.text("file_column") : ""),
-        merges_(flag_option(handle.options, "merge_schema", "mergeSchema")
-                    .value_or(handle.options.text("sample") == "all")),
+        merges_(sets_records_aside(handle.options) || flag_option(handle.options, "merge_schema", "mergeSchema")
+                                                          .value_or(handle.options.text("sample") == "all")),
         table_{.format = format, .handle = handle} {}
 
   std::shared_ptr<const Source> open() && {
@@ -194,7 +195,8 @@ class TableMaker {
 
   void open_model() {
     if (!survey_) return open_model_of({table_.top.get()});
-    if (table_.handle.options.has("schema")) return open_model_of({});
+    // Rejects are those of all folders, whichever a query reads.
+    if (table_.handle.options.has("schema") && !sets_records_aside(handle_.options)) return open_model_of({});
     if (merges_) return open_model_of(*survey_->all());
     // A damaged file is an error only for those who read it.
     std::exception_ptr first_failure;

@@ -239,10 +239,12 @@ class FolderSource final : public Source {
     std::vector<std::string> lines;
     if (std::string report = chosen.report(); !report.empty()) lines.push_back(std::move(report));
     const ScanRequest inner = Shares(*table_, request).inner;
-    if (inner.ranges.empty() && inner.boxes.empty()) return lines;
+    if (inner.ranges.empty() && inner.boxes.empty() && !table_->format.guesses_types) return lines;
     if (const std::shared_ptr<const Source> source = open(chosen)) lines.append_range(source->describe(inner));
     return lines;
   }
+
+  std::shared_ptr<const Source> verdicts() const override { return table_->model->verdicts(); }
 
   double estimated_rows() const override {
     return table_->model_files.empty() ? Source::estimated_rows() : table_->estimated_rows;

@@ -11,6 +11,7 @@
 #include "connectors/parquet_input.h"
 #include "connectors/remote_path.h"
 #include "connectors/text_input.h"
+#include "spi/rejects.h"
 
 // Data Cooker's adapters for S3. They are those for files under other names, with other defaults.
 namespace galley {
@@ -48,7 +49,8 @@ bool is_parquet(const std::shared_ptr<const InputFile>& file) {
 /// Each run of Parquet files, and each of text files, is a source of its own. All have the same columns.
 class MixedSource final : public FileSource {
  public:
-  MixedSource(SourceHandle handle, InputFiles files, Console& console) : FileSource(std::move(files)) {
+  MixedSource(SourceHandle handle, InputFiles files, Console& console)
+      : FileSource(std::move(files)), sets_aside_(sets_records_aside(handle.options)) {
     if (!handle.columns && !handle.options.flag("schema_from_file") && !std::ranges::all_of(files_, is_parquet)) {
       throw Error(Code::script,
                   "s3directColumnar needs a VALUE list of columns, or a header and @schema_from_file=TRUE");
@@ -64,6 +66,18 @@ class MixedSource final : public FileSource {
       handle.columns = metadata_.declared = own.declared;
       runs_.push_back(std::move(source));
     }
+  }
+
+  /// The verdicts on the text files among these runs.
+  MixedSource(InputFiles files, std::span<const std::shared_ptr<const Source>> runs) : FileSource(std::move(files)) {
+    metadata_.fields = verdict_fields();
+    for (const auto& run : runs) {
+      if (std::shared_ptr<const Source> own = run->verdicts()) runs_.push_back(std::move(own));
+    }
+  }
+
+  std::shared_ptr<const Source> verdicts() const override {
+    return sets_aside_ ? std::make_shared<MixedSource>(files_, runs_) : nullptr;
   }
 
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
@@ -86,6 +100,7 @@ class MixedSource final : public FileSource {
     return all;
   }
 
+  bool sets_aside_ = false;
   std::vector<std::shared_ptr<const Source>> runs_;
 };
 

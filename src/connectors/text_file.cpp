@@ -1,8 +1,8 @@
 #include "connectors/text_file.h"
 
 #include <algorithm>
-#include <vector>
 
+#include "connectors/line_counter.h"
 #include "data/recipes.h"
 
 namespace galley {
@@ -28,23 +28,6 @@ class FileRange final : public ByteStream {
   std::uint64_t end_;
 };
 
-/// The LFs, CRLFs and CRs in the first `size` bytes.
-std::uint64_t count_line_ends(ByteStream& stream, std::uint64_t size) {
-  // The first byte is the last one of the read before, as a CRLF may lie across the two.
-  std::vector<char> buffer(1 + (1 << 16));
-  std::uint64_t ends = 0;
-  while (size > 0) {
-    const std::size_t count = stream.read({buffer.data() + 1, std::min<std::uint64_t>(size, buffer.size() - 1)});
-    if (count == 0) break;
-    for (std::size_t i = 1; i <= count; ++i) {
-      ends += int{buffer[i] == '\r'} | (int{buffer[i] == '\n'} & int{buffer[i - 1] != '\r'});
-    }
-    buffer[0] = buffer[count];
-    size -= count;
-  }
-  return ends;
-}
-
 std::string locate_in(const FileVersion& version, const std::optional<std::string>& encoding,
                       std::uint64_t position) try {
   const auto input = std::make_shared<InputFile>(version);
@@ -57,8 +40,11 @@ std::string locate_in(const FileVersion& version, const std::optional<std::strin
 
 }  // namespace
 
-TextFile::TextFile(std::shared_ptr<const InputFile> input, std::optional<std::string> encoding)
-    : input_(std::move(input)), codec_(codec_of_file(input_->path())), encoding_(std::move(encoding)) {}
+TextFile::TextFile(std::shared_ptr<const InputFile> input, std::optional<std::string> encoding, LineMark known_line)
+    : input_(std::move(input)),
+      codec_(codec_of_file(input_->path())),
+      encoding_(std::move(encoding)),
+      known_line_(known_line) {}
 
 std::unique_ptr<ByteStream> TextFile::open(std::shared_ptr<const File> file) const {
   if (!file) file = input_->open();
@@ -70,7 +56,7 @@ std::unique_ptr<ByteStream> TextFile::open(std::shared_ptr<const File> file) con
 
 std::string TextFile::locate(std::uint64_t position) const {
   try {
-    return formatted("{}:{}", input_->path(), count_line_ends(*open(), position) + 1);
+    return formatted("{}:{}", input_->path(), LineWalk(open()).advance(position).line);
   } catch (const Error&) {
     // The file may be gone by now, which must not hide the error that is being reported.
     return input_->path();
@@ -90,7 +76,8 @@ TextWindow::TextWindow(std::shared_ptr<const TextFile> file, std::unique_ptr<Byt
 
 void TextWindow::read_more(std::size_t bytes) {
   const std::size_t kept = text_.bytes.size();
-  const std::size_t wanted = std::max(bytes, kept);
+  const std::size_t wanted =
+      std::max(bytes, kept > max_record_bytes ? kept : std::min(kept, max_record_bytes + 1 - kept));
   std::shared_ptr<char[]> buffer = std::make_unique_for_overwrite<char[]>(kept + wanted);
   std::ranges::copy(text_.bytes, buffer.get());
   const std::size_t count = stream_->read({buffer.get() + kept, wanted});

@@ -144,8 +144,11 @@ CsvLayout read_layout(TextWindow& window, const TextFormat& format, const std::v
                       Console& console) {
   start_reading(window);
   const Header header = format.has_header ? read_header(window, format.dialect) : Header{.names = format.columns};
-  CsvLayout layout{
-      .dialect = format.dialect, .columns = header.names.size(), .needed = 0, .counts_surplus = format.has_header};
+  CsvLayout layout{.dialect = format.dialect,
+                   .columns = header.names.size(),
+                   .needed = 0,
+                   .counts_surplus = format.has_header,
+                   .sets_aside = format.sets_aside};
   if (header.names.empty()) return layout;
   if (format.takes_all_columns) warn_of_lost_columns(*window.text().input, header, console);
 

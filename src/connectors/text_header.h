@@ -22,6 +22,7 @@ struct TextFormat {
   bool takes_all_columns = false;
   /// If false, `_` is a name like any other.
   bool skips_underscore = true;
+  bool sets_aside = false;
 };
 
 /// Reads the start of a file, and passes over a byte order mark. A known binary format is an error.

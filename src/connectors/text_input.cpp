@@ -4,9 +4,10 @@
 
 #include "connectors/adapters.h"
 #include "connectors/file_input.h"
-#include "connectors/text_division.h"
+#include "connectors/sifting.h"
 #include "connectors/text_header.h"
 #include "data/recipes.h"
+#include "spi/rejects.h"
 
 namespace galley {
 namespace {
@@ -55,6 +56,7 @@ class TextSource final : public FileSource {
  public:
   TextSource(const SourceHandle& handle, InputFiles files, TextFormat format, std::size_t split_bytes, Console& console)
       : FileSource(std::move(files)), format_(std::move(format)), split_bytes_(split_bytes), console_(console) {
+    format_.sets_aside = sets_records_aside(handle.options);
     for (const auto& file : files_) ranges_.push_back({.file = std::make_shared<TextFile>(file, format_.encoding)});
     if (format_.columns.empty()) take_columns_from_header();
     for (std::string& name : attribute_names(format_.columns, format_.skips_underscore)) {
@@ -65,13 +67,20 @@ class TextSource final : public FileSource {
   }
 
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
-    return scan_text(ranges_, text_reading(format_, console_, request.fields), split_bytes_, console_);
+    return scan_text(ranges_, reading()(request.fields), split_bytes_, console_);
+  }
+
+  std::shared_ptr<const Source> verdicts() const override {
+    return format_.sets_aside ? verdicts_of(sieve(), files_, ranges_, split_bytes_, console_) : nullptr;
   }
 
  private:
   std::optional<DividedFiles> divide_files(const ScanRequest& /*request*/, const PartSizes& sizes) const override {
-    return divide_text(ranges_, portable<ReadFields>(text_reading, format_, console_), split_bytes_, sizes, console_);
+    return divide_text(ranges_, reading(), split_bytes_, sizes, console_);
   }
+
+  Sieve sieve() const { return {portable<ReadFields>(text_reading, format_, console_)}; }
+  Portable<ReadFields> reading() const { return format_.sets_aside ? kept_by(sieve()) : sieve().reading; }
 
   void take_columns_from_header() {
     format_.takes_all_columns = true;
@@ -147,7 +156,7 @@ InputAdapter text_lines_input(std::size_t split_bytes) {
       .name = "hadoopText",
       .doc = "Reads each line of text files as a PlainText record.",
       .type = RecordType::plain_text,
-      .options = {encoding_option()},
+      .options = with_rejects_options({encoding_option()}),
   };
   return reading_files(
       std::move(adapter), [split_bytes](const SourceHandle& handle, InputFiles files, Console& console) {
@@ -160,18 +169,19 @@ InputAdapter text_columnar_input(std::size_t split_bytes) {
       .name = "textColumnar",
       .doc = "Reads delimited text files, such as CSV, as Columnar records of Strings.",
       .type = RecordType::columnar,
-      .options = {{.name = "delimiter",
-                   .doc = "Separates the fields. Only its first character counts.",
-                   .fallback = Value("\t")},
-                  {.name = "schema_from_file",
-                   .takes = OptionSpec::Takes::boolean,
-                   .doc = "Whether each file begins with a header, from which the VALUE list picks by name.",
-                   .fallback = Value(false)},
-                  {.name = "backslash_escapes",
-                   .takes = OptionSpec::Takes::boolean,
-                   .doc = "Whether a backslash always escapes a quote, a backslash or the delimiter, as in OpenCSV.",
-                   .fallback = Value(false)},
-                  encoding_option()},
+      .options = with_rejects_options(
+          {{.name = "delimiter",
+            .doc = "Separates the fields. Only its first character counts.",
+            .fallback = Value("\t")},
+           {.name = "schema_from_file",
+            .takes = OptionSpec::Takes::boolean,
+            .doc = "Whether each file begins with a header, from which the VALUE list picks by name.",
+            .fallback = Value(false)},
+           {.name = "backslash_escapes",
+            .takes = OptionSpec::Takes::boolean,
+            .doc = "Whether a backslash always escapes a quote, a backslash or the delimiter, as in OpenCSV.",
+            .fallback = Value(false)},
+           encoding_option()}),
   };
   return reading_files(
       std::move(adapter), [split_bytes](const SourceHandle& handle, InputFiles files, Console& console) {

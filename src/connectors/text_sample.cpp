@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <map>
+#include <thread>
 #include <unordered_map>
 
+#include "connectors/remote_calls.h"
 #include "connectors/text_input.h"
 #include "data/ordering.h"
 
@@ -15,7 +17,7 @@ namespace {
 constexpr std::uint64_t sample_bytes = 1 << 20;
 constexpr std::uint64_t piece_bytes = 16 << 10;
 constexpr std::size_t most_files = 32;
-constexpr std::uint64_t no_limit = std::numeric_limits<std::uint64_t>::max() / 2;
+
 /// The true one is known only at the end of a file.
 constexpr double usual_compression_ratio = 4;
 
@@ -69,7 +71,7 @@ class FileSampler {
     const std::string_view text = window.text().bytes;
     window.move_to(window.offset() + past_line_end(text, first_line(text).size()));
     const CsvBlock block = parser_->parse(window.text(), bytes);
-    if (block.fault || block.batch.rows < 2) return;
+    if (block.fault || block.batch.rows < 2 || (parser_->spans_lines() && !block.bad_records.empty())) return;
     // The end of a record can look like a whole one.
     const std::uint64_t second = block.batch.origins[0].cells<Origin>()[1].position;
     give(block.batch.slice(1, block.batch.rows - 1), window.offset() + block.size - second);
@@ -91,6 +93,53 @@ class FileSampler {
   double bytes_ = 0;
 };
 
+class WholeSampler {
+ public:
+  WholeSampler(std::unique_ptr<Scan> scan, const std::function<SamplePiece()>& begin)
+      : scan_(std::move(scan)), begin_(begin) {}
+
+  double sample() {
+    const std::size_t splits = scan_->splits().size();
+    const std::size_t threads = std::min<std::size_t>(splits, std::thread::hardware_concurrency());
+    const auto work = [&](std::size_t /*thread*/) {
+      for (std::size_t split = 0; !has_failed_ && (split = next_++) < splits;) finish(split, read(split));
+    };
+    threads > 1 ? call_side_by_side(threads, work) : work(0);
+    return static_cast<double>(rows_);
+  }
+
+ private:
+  /// What is left to do in the split's turn. For a failure that is to throw, so the first in the input is reported.
+  std::function<void()> read(std::size_t split) try {
+    const std::unique_ptr<BatchReader> reader = scan_->open(split);
+    const SamplePiece piece = begin_();
+    while (const std::optional<Batch> batch = reader->next()) {
+      check_remote_interruption();
+      piece.take(*batch);
+      rows_ += batch->rows;
+    }
+    return piece.finish;
+  } catch (...) {
+    has_failed_ = true;
+    return [failure = std::current_exception()] { std::rethrow_exception(failure); };
+  }
+
+  void finish(std::size_t split, std::function<void()> rest) {
+    const std::scoped_lock lock(mutex_);
+    waiting_.emplace(split, std::move(rest));
+    for (; waiting_.contains(finished_); ++finished_) waiting_.extract(finished_).mapped()();
+  }
+
+  std::unique_ptr<Scan> scan_;
+  const std::function<SamplePiece()>& begin_;
+  std::atomic<std::size_t> next_ = 0;
+  std::atomic<std::uint64_t> rows_ = 0;
+  std::atomic<bool> has_failed_ = false;
+  std::mutex mutex_;
+  std::map<std::size_t, std::function<void()>> waiting_;
+  std::size_t finished_ = 0;
+};
+
 /// What tells a cell from the others.
 std::string_view identity_of(const Vector& values, std::size_t row) {
   return visit_sql_kind(values.kind(), [&]<class Cell>() {
@@ -107,7 +156,7 @@ double sample_text(std::span<const TextRanges> files, const StartReading& start,
   std::uint64_t total = 0;
   for (const TextRanges& ranges : files) total += ranges.file->input().size();
   const bool is_small = total <= sample_bytes;
-  const std::size_t step = sampling.takes_all || is_small ? 1 : (files.size() + most_files - 1) / most_files;
+  const std::size_t step = is_small ? 1 : (files.size() + most_files - 1) / most_files;
   double rows = 0;
   std::uint64_t covered = 0;
   for (std::size_t place = 0; place < files.size(); ++place) {
@@ -119,11 +168,16 @@ double sample_text(std::span<const TextRanges> files, const StartReading& start,
     // A small file can hold a great deal of compressed text.
     const double part = std::min(1.0, static_cast<double>(size * step) / static_cast<double>(total + 1));
     const auto fair = static_cast<std::uint64_t>(part * sample_bytes) * (is_small ? 16 : 1);
-    const std::uint64_t share = sampling.takes_all ? no_limit : std::max(fair, 2 * piece_bytes);
+    const std::uint64_t share = std::max(fair, 2 * piece_bytes);
     rows += FileSampler(file, start, take).sample(share, sampling.notices_wrong_starts);
     covered += size;
   }
   return covered == 0 ? rows : rows * static_cast<double>(total) / static_cast<double>(covered);
+}
+
+double sample_all_text(const std::vector<TextRanges>& files, const StartReading& start, Console& console,
+                       const std::function<SamplePiece()>& begin) {
+  return WholeSampler(scan_text(files, start, text_split_bytes, console), begin).sample();
 }
 
 FieldStatistics statistics_of_sample(const Vector& values, SqlType type, double rows) {

@@ -92,7 +92,7 @@ class RecordReader final : public BatchReader {
         read_block();
         continue;
       }
-      Batch batch = parser_->convert(std::move(ready_.front()));
+      Batch batch = parser_->rows_of(std::move(ready_.front()));
       ready_.pop_front();
       if (batch.rows > 0) return batch;
     }
@@ -112,7 +112,7 @@ class RecordReader final : public BatchReader {
   void read_block() {
     CsvBlock block = guess_ ? *std::exchange(guess_, std::nullopt) : parse();
     odd_->add(block, *parser_);
-    if (block.batch.rows > 0) ready_.push_back(std::move(block.batch));
+
     if (block.fault) {
       failure_ = std::make_shared<Error>(block.fault->error.in(window_.text().input->locate(block.fault->offset)));
     } else if (block.size == 0) {
@@ -120,6 +120,7 @@ class RecordReader final : public BatchReader {
     } else {
       window_.move_to(window_.offset() + block.size);
     }
+    if (block.batch.rows > 0 || !block.bad_records.empty()) ready_.push_back(std::move(block));
   }
 
   TextWindow window_;
@@ -130,7 +131,7 @@ class RecordReader final : public BatchReader {
   std::optional<CsvBlock> guess_;
   /// Set if an earlier record runs through the whole split: where it ends.
   std::optional<std::uint64_t> passed_over_until_;
-  std::deque<Batch> ready_;
+  std::deque<CsvBlock> ready_;
   std::shared_ptr<const Error> failure_;
 };
 

@@ -56,6 +56,8 @@ class RecordParser {
   virtual std::optional<std::uint64_t> find_record(const TextBoundary& boundary) const = 0;
   /// Makes rows of records that are known to be true ones. An error has its place.
   virtual Batch convert(Batch records) const { return records; }
+  /// The same for a whole block.
+  virtual Batch rows_of(CsvBlock block) const { return convert(std::move(block.batch)); }
   /// The warning about the blocks' `odd_records`, if it wants one.
   virtual std::string describe_odd_records(std::uint64_t /*count*/) const { return {}; }
 };

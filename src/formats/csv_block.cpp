@@ -38,8 +38,9 @@ class BlockParser {
         index_(index_of(lines_, layout.dialect)),
         next_mark_(index_.marks().data()),
         origins_(most_rows()) {
-    columns_.reserve(layout.wanted.size());
-    while (columns_.size() < layout.wanted.size()) columns_.emplace_back(most_rows());
+    const std::size_t columns = layout.wanted.size() + layout.sets_aside;
+    columns_.reserve(columns);
+    while (columns_.size() < columns) columns_.emplace_back(most_rows());
   }
 
   CsvBlock parse() && {
@@ -49,8 +50,11 @@ class BlockParser {
       if (indexed && at_ < lines_.size() && take_indexed_record()) continue;
       if (!take_split_record()) break;
     }
-    check_encoding();
-    return finish();
+    const std::size_t invalid = find_invalid_byte();
+    if (invalid != std::string_view::npos && !layout_.sets_aside) end_before(invalid);
+    finish_batch();
+    if (invalid != std::string_view::npos && layout_.sets_aside) set_invalid_rows_aside();
+    return std::move(block_);
   }
 
  private:
@@ -113,13 +117,17 @@ class BlockParser {
     const std::uint32_t* const before_first = index_.marks().data() - 1;
     if (layout_.is_strict && !are_plainly_strict(before_first, stride, fields)) return;
     const char* const bytes = lines_.data();
-    for (std::size_t column = 0; column < columns_.size(); ++column) {
+    for (std::size_t column = 0; column < layout_.wanted.size(); ++column) {
       std::string_view* const cells = columns_[column].cells();
       const std::uint32_t* const around = before_first + layout_.wanted[column];
       for (std::size_t row = 0; row < rows; ++row) {
         const std::uint32_t begin = around[row * stride] + 1;
         cells[row] = {bytes + begin, around[row * stride + 1] - begin};
       }
+    }
+    for (std::size_t row = 0; layout_.sets_aside && row < rows; ++row) {
+      const std::uint32_t begin = before_first[row * stride] + 1;
+      columns_.back()[row] = {bytes + begin, before_first[row * stride + fields] - begin};
     }
     const Origin first{text_.input.get(), text_.offset};
     Origin* const origins = origins_.cells();
@@ -185,9 +193,10 @@ class BlockParser {
                           : fields.size() != layout_.columns && !check_width(fields, end)) {
       return;
     }
-    for (std::size_t column = 0; column < columns_.size(); ++column) {
+    for (std::size_t column = 0; column < layout_.wanted.size(); ++column) {
       columns_[column][rows_] = fields[layout_.wanted[column]];
     }
+    if (layout_.sets_aside) columns_.back()[rows_] = record_until(end);
     origins_[rows_++] = {text_.input.get(), text_.offset + at_};
     at_ = end;
   }
@@ -206,6 +215,10 @@ class BlockParser {
     }
     if (may_have_surplus(fields.size()) &&
         !std::ranges::all_of(fields.subspan(layout_.columns), &std::string_view::empty)) {
+      if (layout_.sets_aside) {
+        refuse_record(width_error(layout_.columns, fields.size(), end), end);
+        return false;
+      }
       count_odd_record();
     }
     return true;
@@ -213,42 +226,63 @@ class BlockParser {
 
   /// The same for any record of a strict layout.
   bool check_strictly(std::span<const std::string_view> fields, std::size_t end) {
-    const bool has_width = fields.size() == layout_.columns;
+    const bool has_width =
+        fields.size() == layout_.columns || (layout_.allows_trailing_delimiters && fields.size() > layout_.columns);
     if (std::ranges::all_of(fields,
                             [](std::string_view field) { return std::ranges::all_of(field, is_field_blank); })) {
-      if (!has_width || layout_.skips_empty_records) {
-        at_ = end;
-        return false;
-      }
-      count_odd_record();
-      return true;
+      if (has_width) count_odd_record();
+      if (has_width && !layout_.skips_empty_records) return true;
+      at_ = end;
+      return false;
     }
     const auto has_text = [](std::string_view field) { return !trimmed(field).empty(); };
-    if (has_width && std::ranges::none_of(fields.subspan(layout_.needed), has_text)) return true;
-    refuse_record(Error(Code::data, "expected {} fields, found {} in {}", has_width ? layout_.needed : layout_.columns,
-                        fields.size(), shown(from_utf8_lossy(first_line(text_.bytes.substr(at_, end - at_)))))
+    const bool has_empty_rest =
+        fields.size() >= layout_.needed && std::ranges::none_of(fields.subspan(layout_.needed), has_text);
+    if (has_width && has_empty_rest) return true;
+    refuse_record(width_error(has_width ? layout_.needed : layout_.columns, fields.size(), end)
                       .hint(formatted("fields are separated by {}, so a value that holds it needs quotes; the options "
                                       "delimiter and skip_lines say otherwise, and pass over a title",
-                                      shown(layout_.dialect.delimiter))),
+                                      shown(layout_.dialect.delimiter)))
+                      .hint(has_empty_rest ? "the option trailing_delimiters allows empty fields at the end" : ""),
                   end);
     return false;
+  }
+
+  Error width_error(std::size_t expected, std::size_t found, std::size_t end) const {
+    return {Code::data, "expected {} fields, found {} in {}", expected, found,
+            shown(from_utf8_lossy(first_line(record_until(end))))};
+  }
+
+  /// The next record, without its line end.
+  std::string_view record_until(std::size_t end) const {
+    std::string_view record = text_.bytes.substr(at_, end - at_);
+    if (record.ends_with('\n')) record.remove_suffix(1);
+    if (record.ends_with('\r')) record.remove_suffix(1);
+    return record;
   }
 
   void count_odd_record() {
     if (block_.odd_records++ == 0) block_.first_odd_offset = text_.offset + at_;
   }
 
+  /// A line whose end is not in sight cannot be passed over.
   void refuse_record(Error error, std::size_t end) {
-    block_.fault = {std::move(error), text_.offset + at_};
+    if (layout_.sets_aside && end > at_) {
+      block_.bad_records.push_back(bad_record(text_.offset + at_, record_until(end), error.what()));
+    } else {
+      block_.fault = {std::move(error), text_.offset + at_};
+    }
     at_ = end;
   }
 
   /// A refused record is checked too, since a wrong encoding may be what is wrong with it.
-  void check_encoding() {
+  std::size_t find_invalid_byte() const {
     const std::size_t ascii = index_.counts().is_ascii ? std::min(lines_.size(), at_) : 0;
     const std::string_view unchecked = text_.bytes.substr(ascii, at_ - ascii);
-    if (is_valid_utf8(unchecked)) return;
-    const std::size_t invalid = ascii + find_invalid_utf8(unchecked);
+    return is_valid_utf8(unchecked) ? std::string_view::npos : ascii + find_invalid_utf8(unchecked);
+  }
+
+  void end_before(std::size_t invalid) {
     const std::uint64_t offset = text_.offset + invalid;
     if (!block_.fault || offset < block_.fault->offset) {
       const std::span<const Origin> origins(origins_.cells(), rows_);
@@ -257,7 +291,21 @@ class BlockParser {
     block_.fault = {invalid_utf8_error(text_.bytes[invalid]), offset};
   }
 
-  CsvBlock finish() {
+  void set_invalid_rows_aside() {
+    Batch& batch = block_.batch;
+    std::vector<std::uint32_t> valid;
+    for (std::uint32_t row = 0; row < batch.rows; ++row) {
+      const std::string_view record = batch.columns.back().cells<std::string_view>()[row];
+      if (is_valid_utf8(record)) {
+        valid.push_back(row);
+      } else {
+        block_.bad_records.push_back(bad_record(batch.origins[0].cells<Origin>()[row].position, record, ""));
+      }
+    }
+    batch = take(batch, valid);
+  }
+
+  void finish_batch() {
     block_.size = at_;
     block_.batch.rows = rows_;
     block_.batch.columns.reserve(columns_.size());
@@ -268,7 +316,6 @@ class BlockParser {
     }
     origins_.keep(text_.input);
     block_.batch.origins.push_back(origins_.finish(rows_));
-    return std::move(block_);
   }
 
   const CsvText& text_;
@@ -293,6 +340,12 @@ class BlockParser {
 };
 
 }  // namespace
+
+BadRecord bad_record(std::uint64_t offset, std::string_view text, std::string reason) {
+  const std::size_t invalid = find_invalid_utf8(text);
+  if (invalid == std::string_view::npos) return {offset, std::string(text), std::move(reason)};
+  return {offset, from_utf8_lossy(text), invalid_utf8_error(text[invalid]).what()};
+}
 
 CsvBlock parse_csv_block(const CsvText& text, std::size_t limit, const CsvLayout& layout) {
   return BlockParser(text, limit, layout).parse();

@@ -25,8 +25,13 @@ struct CsvLayout {
   std::vector<std::size_t> wanted;
   /// Whether a record must have just `columns` fields, with nothing in those beyond `needed`.
   bool is_strict = false;
-  /// If it is strict: whether a record whose fields are all empty is passed over. Otherwise it is counted.
+  /// If it is strict: whether a record whose fields are all empty is passed over. Either way it is counted.
   bool skips_empty_records = false;
+  /// If it is strict: whether any number of empty fields may follow `columns`.
+  bool allows_trailing_delimiters = false;
+  /// Whether a bad record is listed and passed over, and is no fault. So is one that would be counted for its surplus.
+  /// The batches then have one more column, with the records' texts.
+  bool sets_aside = false;
 };
 
 /// Bytes of an input that begin with a record.
@@ -47,6 +52,16 @@ struct CsvFault {
   std::uint64_t offset;
 };
 
+struct BadRecord {
+  std::uint64_t offset = 0;
+  /// As in the input, without the line end.
+  std::string text;
+  std::string reason;
+};
+
+/// If the text is not valid UTF-8, that is the reason, and it gets U+FFFD.
+BadRecord bad_record(std::uint64_t offset, std::string_view text, std::string reason);
+
 struct CsvBlock {
   /// The records, up to the fault if there is one. Their fields point into the text.
   Batch batch;
@@ -56,6 +71,8 @@ struct CsvBlock {
   /// Those that the layout has counted, for a warning.
   std::size_t odd_records = 0;
   std::uint64_t first_odd_offset = 0;
+  /// Those that were set aside, in any order.
+  std::vector<BadRecord> bad_records;
 };
 
 /// Parses records that begin within the first `limit` bytes, though they may end later. It can stop sooner, as it does

@@ -12,6 +12,7 @@ namespace {
 using Outcome = CsvSplitter::Outcome;
 
 constexpr std::size_t records_to_see = 100;
+constexpr std::size_t blank_rows_to_see = 1000;
 constexpr std::size_t longest_title = 20;
 
 /// A record that has more than blanks and delimiters.
@@ -29,6 +30,15 @@ struct Row {
   std::string_view value;
 };
 
+/// The width that most rows have, so that a bad one decides nothing. In a tie the `preferred` one wins.
+std::size_t usual_width(std::span<const Row> rows, std::size_t preferred) {
+  const auto share = [&](std::size_t width) { return std::ranges::count(rows, width, &Row::width); };
+  for (const Row& row : rows) {
+    if (row.width != preferred && share(row.width) > share(preferred)) preferred = row.width;
+  }
+  return preferred;
+}
+
 /// The start of the file as one delimiter has it.
 class Reading {
  public:
@@ -37,6 +47,9 @@ class Reading {
     dialect_.delimiter = std::move(delimiter);
     read_rows();
     if (expected.has_header && expected.may_have_title) first_ = find_header();
+    if (!expected.has_header && !rows_.empty()) {
+      first_ = std::ranges::find(rows_, usual_width(rows_, rows_[0].width), &Row::width) - rows_.begin();
+    }
   }
 
   bool needs_more_text() const { return rows_.size() < 3 && stop_ == Outcome::incomplete; }
@@ -53,22 +66,15 @@ class Reading {
     CsvShape shape{.layout = {.dialect = dialect_, .is_strict = true}, .first_record = text_->offset};
     CsvLayout& layout = shape.layout;
     if (rows_.empty()) {
-      if (fault_) throw Error(fault_->error).in(place_of(fault_->offset));
+      if (fault_ && (expected_->has_header || expected_->columns == 0))
+        throw Error(fault_->error).in(place_of(fault_->offset));
       // Only empty rows are left, which are NULLs if a list says how many.
       layout.columns = layout.needed = expected_->has_header ? 0 : expected_->columns;
       return shape;
     }
     const Row& first = rows_[first_];
-    const auto data = std::span(rows_).subspan(first_ + expected_->has_header);
     layout.columns = layout.needed = expected_->columns > 0 ? expected_->columns : first.width;
-    // Delimiters at the end of every line make no column.
-    const std::size_t named = expected_->has_header ? first.reach : layout.needed;
-    const std::size_t width = data.empty() ? layout.columns : data[0].width;
-    if (width >= named &&
-        std::ranges::all_of(data, [&](const Row& row) { return row.width == width && row.reach <= named; })) {
-      layout.columns = width;
-      layout.needed = named;
-    }
+    if (expected_->has_trailing_delimiters.value_or(true)) drop_trailing_delimiters(shape);
     if (expected_->has_header) read_header(shape);
     return shape;
   }
@@ -76,21 +82,49 @@ class Reading {
  private:
   std::string place_of(std::size_t offset) const { return text_->input->locate(text_->offset + offset); }
 
+  /// Delimiters at the end of the lines make no column.
+  void drop_trailing_delimiters(CsvShape& shape) const {
+    CsvLayout& layout = shape.layout;
+    const auto data = std::span(rows_).subspan(first_ + expected_->has_header);
+    const std::size_t spelt = layout.columns;
+    std::size_t named = expected_->has_header ? rows_[first_].reach : spelt;
+    if (expected_->has_trailing_delimiters) {
+      if (!expected_->has_header && expected_->columns == 0) named = std::ranges::max(data, {}, &Row::reach).reach;
+      layout.columns = layout.needed = named;
+      shape.has_trailing_delimiters = layout.allows_trailing_delimiters = true;
+      return;
+    }
+    const std::size_t width = usual_width(data, spelt);
+    const auto overfull =
+        std::ranges::count_if(data, [&](const Row& row) { return row.width == width && row.reach > named; });
+    // Under an empty name, one value makes a column. Beyond the header, it makes its row a bad one.
+    const auto allowed = width > spelt ? (std::ranges::count(data, width, &Row::width) - 1) / 2 : 0;
+    if (width < named || overfull > allowed) return;
+    layout.columns = width;
+    layout.needed = named;
+    shape.has_trailing_delimiters = std::max(width, spelt) > named;
+  }
+
   void read_rows() {
     TextArena arena;
     CsvSplitter splitter(dialect_, arena);
     bool follows_blank = false;
-    for (std::size_t at = 0; rows_.size() < records_to_see; at += splitter.size()) {
+    std::size_t blank_rows = 0;
+    for (std::size_t at = 0; rows_.size() + faults_ < records_to_see && blank_rows < blank_rows_to_see;
+         at += splitter.size()) {
       if (at == text_->bytes.size() && text_->is_final) return;
       stop_ = splitter.split_first(text_->bytes.substr(at), text_->is_final);
       if (stop_ == Outcome::incomplete && text_->bytes.size() > 2 * max_record_bytes) stop_ = Outcome::too_long;
+      if (stop_ == Outcome::incomplete) return;
       if (stop_ != Outcome::record) {
-        if (stop_ != Outcome::incomplete) fault_ = {splitter.error(stop_), at};
-        return;
+        if (faults_++ == 0) fault_ = {splitter.error(stop_), at};
+        if (stop_ >= Outcome::too_long || (rows_.empty() && expected_->has_header)) return;
+        continue;
       }
       Row row{.begin = at, .end = at + splitter.size(), .follows_blank = follows_blank};
       for (const std::string_view field : splitter.fields()) add_field(row, trimmed(field));
       follows_blank = row.filled == 0;
+      blank_rows += follows_blank && !rows_.empty();
       if (row.filled > 0) rows_.push_back(row);
     }
   }
@@ -118,7 +152,7 @@ class Reading {
     const auto alike = std::ranges::count_if(others, [&](const Row& row) {
       return row.width == head.width || (row.width >= head.reach && row.reach <= head.reach);
     });
-    const std::size_t count = others.size() + fault_.has_value();
+    const std::size_t count = others.size() + faults_;
     return count == 0 ? 1 : static_cast<double>(alike) / static_cast<double>(count);
   }
 
@@ -132,7 +166,7 @@ class Reading {
     for (std::size_t at = 1; at + 1 < rows_.size() && at <= longest_title; ++at) {
       const Row& above = rows_[at - 1];
       const Row& row = rows_[at];
-      if (above.filled < above.reach) break;
+      if (above.filled < above.reach || (fault_ && fault_->offset < row.begin)) break;
       most_above = std::max(most_above, above.filled);
       if (row.filled < 2 * most_above || row.filled < row.reach || !row.value.empty()) continue;
       if ((most_above > 1 && !row.follows_blank) || agreement(at) <= 0.5) continue;
@@ -170,10 +204,12 @@ class Reading {
   const CsvExpectation* expected_;
   CsvDialect dialect_;
   std::vector<Row> rows_;
-  /// The header, or without one the first record.
+  /// The header, or without one the first record of the usual width.
   std::size_t first_ = 0;
   Outcome stop_ = Outcome::record;
+  /// The first of the lines that are no record.
   std::optional<CsvFault> fault_;
+  std::size_t faults_ = 0;
 };
 
 }  // namespace

@@ -15,6 +15,8 @@ struct CsvExpectation {
   CsvDialect dialect{.rules = CsvDialect::Rules::as_spelt};
   bool has_header = true;
   bool may_have_title = true;
+  /// If it is not set, they are allowed where the first records have them.
+  std::optional<bool> has_trailing_delimiters;
   /// Without a header: how many columns there are, or 0 if the first record says so.
   std::size_t columns = 0;
 };
@@ -28,6 +30,7 @@ struct CsvShape {
   std::uint64_t header_offset = 0;
   std::uint64_t first_record = 0;
   bool has_title = false;
+  bool has_trailing_delimiters = false;
   /// A name that is a number or a date, if there is one.
   std::string value_in_header;
 };

@@ -14,17 +14,13 @@
 
 #include "base/error.h"
 #include "formats/codec.h"
+#include "formats/decompressor.h"
 
 namespace galley {
 namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t read_ahead_bytes = 256 << 10;
-/// zlib and bzip2 count in 32 bits.
-constexpr std::size_t max_step_bytes = 1 << 30;
-/// For a piece of Snappy or LZ4 data, which is unpacked whole. Hadoop's are 256 KiB unless it is told otherwise.
-constexpr std::size_t max_block_bytes = 256 << 20;
 /// No byte of Snappy or LZ4 data stands for more plain ones than this.
 constexpr std::size_t max_expansion = 255;
 
@@ -77,88 +73,6 @@ class PlainStream final : public ByteStream {
  private:
   std::shared_ptr<const File> file_;
   std::uint64_t offset_ = 0;
-};
-
-/// The bytes of a compressed file, in order.
-class PackedInput {
- public:
-  PackedInput(std::shared_ptr<const File> file, std::string_view format)
-      : file_(std::move(file)), format_(format), size_(file_->size()) {}
-
-  /// What comes next: at least `wanted` bytes, unless the file has fewer. They last until the next call.
-  std::string_view peek(std::size_t wanted = 1) {
-    if (buffer_.size() - used_ < wanted && offset_ < size_) {
-      buffer_.erase(0, std::exchange(used_, 0));
-      const std::size_t kept = buffer_.size();
-      buffer_.resize(kept + std::min<std::uint64_t>(std::max(wanted - kept, read_ahead_bytes), size_ - offset_));
-      const std::span room = std::span(buffer_).subspan(kept);
-      if (file_->read_at(offset_, room) < room.size()) throw truncated();
-      offset_ += room.size();
-    }
-    return std::string_view(buffer_).substr(used_);
-  }
-
-  void skip(std::size_t count) { used_ += count; }
-
-  std::string_view take(std::size_t count) {
-    if (count > size_ - offset_ + (buffer_.size() - used_)) throw truncated();
-    check_block_size(count);
-    const std::string_view bytes = peek(count).substr(0, count);
-    skip(count);
-    return bytes;
-  }
-
-  void check_block_size(std::size_t size) const {
-    if (size > max_block_bytes) throw damaged(formatted("a block is longer than {} bytes", max_block_bytes));
-  }
-
-  Error damaged(std::string_view cause) const {
-    return {Code::data, "cannot read {}: it is damaged, or is not {} data ({})", file_->path(), format_, cause};
-  }
-  Error truncated() const {
-    return {Code::data, "cannot read {}: it is truncated, or is not {} data", file_->path(), format_};
-  }
-
- private:
-  std::shared_ptr<const File> file_;
-  std::string_view format_;
-  std::uint64_t size_;
-  std::uint64_t offset_ = 0;
-  std::string buffer_;
-  std::size_t used_ = 0;
-};
-
-/// Reads any number of members, which must end where the file does.
-class Decompressor : public ByteStream {
- public:
-  explicit Decompressor(PackedInput input) : input_(std::move(input)) {}
-  Decompressor(const Decompressor&) = delete;
-
-  std::size_t read(std::span<char> into) final {
-    std::size_t done = 0;
-    while (done < into.size() && (in_member_ || !input_.peek().empty())) {
-      const bool starved = input_.peek().empty();
-      const Step step = decode(into.subspan(done, std::min(into.size() - done, max_step_bytes)));
-      in_member_ = !step.member_ended;
-      if (starved && in_member_ && step.produced == 0) throw input_.truncated();
-      done += step.produced;
-    }
-    return done;
-  }
-
- protected:
-  struct Step {
-    std::size_t produced;
-    /// And all of its bytes were handed out.
-    bool member_ended;
-  };
-
-  virtual Step decode(std::span<char> into) = 0;
-
-  PackedInput input_;
-
- private:
-  bool in_member_ = false;
 };
 
 class ZlibDecoder final : public Decompressor {
@@ -280,7 +194,7 @@ class BlockDecoder : public Decompressor {
   }
 
   std::string_view unpack_lz4(std::string_view packed, std::size_t most) {
-    most = std::min({most, packed.size() * max_expansion, max_block_bytes});
+    most = std::min({most, packed.size() * max_expansion, max_unpacked_bytes});
     const int size = LZ4_decompress_safe(packed.data(), room_for(most), packed.size(), most);
     if (size < 0) throw input_.damaged("invalid block");
     return {plain_.data(), static_cast<std::size_t>(size)};
@@ -352,9 +266,7 @@ class SnappyFrameDecoder final : public BlockDecoder {
   std::string stored_;
 };
 
-}  // namespace
-
-std::unique_ptr<ByteStream> decompressed(std::shared_ptr<const File> file, Codec codec) {
+std::unique_ptr<Decompressor> decoder_of(std::shared_ptr<const File> file, Codec codec) {
   switch (codec) {
     case Codec::none:
       break;
@@ -379,7 +291,41 @@ std::unique_ptr<ByteStream> decompressed(std::shared_ptr<const File> file, Codec
       return std::make_unique<HadoopDecoder>(std::move(input), codec);
     }
   }
-  return std::make_unique<PlainStream>(std::move(file));
+  return nullptr;
+}
+
+/// Refuses a file that expands too far. Once one looks like it, a second decoder goes ahead to find out, since that is
+/// much quicker than to use all the bytes up to the limit.
+class LimitedStream final : public ByteStream {
+ public:
+  LimitedStream(std::shared_ptr<const File> file, Codec codec)
+      : file_(std::move(file)), codec_(codec), decoder_(decoder_of(file_, codec)) {}
+
+  std::size_t read(std::span<char> into) override {
+    const std::size_t count = decoder_->read(into);
+    if (decoder_->is_dense() && !std::exchange(has_looked_ahead_, true)) look_ahead();
+    return count;
+  }
+
+ private:
+  void look_ahead() const {
+    const std::unique_ptr<Decompressor> ahead = decoder_of(file_, codec_);
+    std::string room(read_ahead_bytes, 0);
+    while (ahead->read(room) == room.size() && (ahead->produced() < decoder_->produced() || ahead->is_dense())) {
+    }
+  }
+
+  std::shared_ptr<const File> file_;
+  Codec codec_;
+  std::unique_ptr<Decompressor> decoder_;
+  bool has_looked_ahead_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteStream> decompressed(std::shared_ptr<const File> file, Codec codec) {
+  if (codec == Codec::none) return std::make_unique<PlainStream>(std::move(file));
+  return std::make_unique<LimitedStream>(std::move(file), codec);
 }
 
 }  // namespace galley

@@ -188,13 +188,15 @@ Error misfit_error(std::string_view text, const TextType& type, std::string_view
   };
   if (type.spelling.date_order == DateOrder::unknown && !type.sql.is_numeric() &&
       fits_with({.date_order = DateOrder::day_first})) {
-    return Error(Code::data, "{} in the column {} could have its day or its month first", shown(text), column)
+    // It is the script that lacks something, so the row is not one to reject.
+    return Error(Code::script, "{} in the column {} could have its day or its month first", shown(text), column)
         .hint("set the option date_order to 'DMY' or 'MDY'");
   }
-  Error error(Code::data, "{} does not fit the column {}, which is {}", shown(text), column, type.sql.name());
-  if (type.sql.is_numeric() && (fits_with({.decimal_mark = '.'}) || fits_with({.decimal_mark = ','}))) {
-    error.note("the option decimal_mark, '.' or ',', says how numbers with separators are meant");
-  }
+  const bool has_other_mark =
+      type.sql.is_numeric() && (fits_with({.decimal_mark = '.'}) || fits_with({.decimal_mark = ','}));
+  Error error(
+      Code::data, "{} does not fit the column {}, which is {}{}", shown(text), column, type.sql.name(),
+      has_other_mark ? "; the option decimal_mark, '.' or ',', says how numbers with separators are meant" : "");
   return error.hint(type.is_inferred
                         ? "the type comes from a sample: give the types in the option schema, or set sample to 'all'"
                         : "give it a type that holds the value, such as STRING, in the option schema");

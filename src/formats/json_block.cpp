@@ -10,10 +10,27 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
+/// The size of the value that `text` begins with: 0 if it is not valid, and `npos` if more text may complete it.
+std::size_t end_of_element(std::string_view text) {
+  // A word or an escape that is cut off fails at its start.
+  constexpr std::size_t longest_token = 12;
+  TextArena arena;
+  JsonCursor cursor(text, arena);
+  try {
+    return cursor.take_value().size();
+  } catch (const Error&) {
+    return text.size() - cursor.offset() < longest_token ? npos : 0;
+  }
+}
+
 class ObjectFinder {
  public:
-  ObjectFinder(const CsvText& text, JsonObjects where)
-      : text_(text), bytes_(text.bytes), where_(where), in_array_(where != JsonObjects::in_sequence) {}
+  ObjectFinder(const CsvText& text, JsonObjects where, bool sets_aside)
+      : text_(text),
+        bytes_(text.bytes),
+        where_(where),
+        in_array_(where != JsonObjects::in_sequence),
+        sets_aside_(sets_aside) {}
 
   CsvBlock parse(std::size_t limit) && {
     while (block_.size < std::min(limit, bytes_.size()) && take_record()) {
@@ -52,11 +69,15 @@ class ObjectFinder {
         return refuse(after, {Code::data, "there is more after the array: {}", start_at(after)});
       return text_.is_final ? take_until(after) : run_out(begin, "the array");
     }
-    if (bytes_[begin] != '{') return refuse(begin, no_json_object_error(bytes_.substr(begin)));
-    const std::size_t size = end_of_json_object(bytes_.substr(begin, max_record_bytes));
-    if (size == npos) return run_out(begin, "the object");
+    const std::string_view rest = bytes_.substr(begin, max_record_bytes);
+    const std::size_t size = rest[0] == '{'             ? end_of_json_object(rest)
+                             : in_array_ && sets_aside_ ? end_of_element(rest)
+                                                        : 0;
+    if (size == 0) return refuse(begin, no_json_object_error(rest));
+    if (size == npos) return run_out(begin, rest[0] == '{' ? "the object" : "the array");
     const std::string_view object = bytes_.substr(begin, size);
-    if (!is_valid_utf8(object)) {
+    const bool is_text = is_valid_utf8(object);
+    if (!is_text && !sets_aside_) {
       const std::size_t invalid = begin + find_invalid_utf8(object);
       return refuse(invalid, invalid_utf8_error(bytes_[invalid]));
     }
@@ -72,7 +93,7 @@ class ObjectFinder {
     } else if (!text_.is_final && bytes_.size() - end < 2) {
       return false;
     }
-    objects_.push_back(object);
+    is_text ? objects_.push_back(object) : block_.bad_records.push_back(bad_record(text_.offset + begin, object, ""));
     // A split guesses that its first record begins a line.
     return take_until(end < bytes_.size() && is_line_break(bytes_[end]) ? past_line_end(bytes_, end) : end);
   }
@@ -100,6 +121,7 @@ class ObjectFinder {
   std::string_view bytes_;
   JsonObjects where_;
   bool in_array_;
+  bool sets_aside_;
   std::vector<std::string_view> objects_;
   CsvBlock block_;
 };
@@ -120,8 +142,16 @@ std::size_t end_of_json_object(std::string_view text) {
   return npos;
 }
 
-CsvBlock parse_json_block(const CsvText& text, std::size_t limit, JsonObjects where) {
-  return ObjectFinder(text, where).parse(limit);
+CsvBlock parse_json_block(const CsvText& text, std::size_t limit, JsonObjects where, bool sets_aside) {
+  return ObjectFinder(text, where, sets_aside).parse(limit);
+}
+
+bool is_json_object(std::string_view text) try {
+  TextArena arena;
+  JsonCursor cursor(text, arena);
+  return !cursor.at_end() && cursor.take_value().starts_with('{') && cursor.at_end();
+} catch (const Error&) {
+  return false;
 }
 
 Error no_json_object_error(std::string_view record) {

@@ -18,8 +18,12 @@ enum class JsonObjects {
   in_inner_array,  ///< The same, but its closing bracket and what follows are left to the caller.
 };
 
-/// As `parse_csv_block`. The batch has the objects' texts.
-CsvBlock parse_json_block(const CsvText& text, std::size_t limit, JsonObjects where);
+/// As `parse_csv_block`. The batch has the objects' texts. With `sets_aside`, an object that is not valid UTF-8 is
+/// passed over, and an array's other elements are records too.
+CsvBlock parse_json_block(const CsvText& text, std::size_t limit, JsonObjects where, bool sets_aside = false);
+
+/// Whether the text is one valid object, with or without blanks around it.
+bool is_json_object(std::string_view text);
 
 /// For a record that begins with something else.
 Error no_json_object_error(std::string_view record);

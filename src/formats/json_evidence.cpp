@@ -49,6 +49,31 @@ void JsonEvidence::add_object(JsonCursor& cursor, int depth) {
   });
 }
 
+void JsonEvidence::merge(const JsonEvidence& later) {
+  scalars_.merge(later.scalars_);
+  objects_ += later.objects_;
+  has_too_many_keys_ |= later.has_too_many_keys_;
+  if (!later.elements_.empty()) {
+    if (elements_.empty()) elements_.emplace_back(given_);
+    elements_[0].merge(later.elements_[0]);
+  }
+  for (std::size_t other = 0; other < later.members_.size(); ++other) {
+    const std::string& key = later.keys_.list()[other];
+    std::optional<std::size_t> place = keys_.find(key, other);
+    // Keys that the later part holds apart stay apart.
+    if (place && later.keys_.find(keys_.list()[*place], other) != other) place.reset();
+    if (!place && members_.size() == max_inferred_keys) {
+      has_too_many_keys_ = true;
+      continue;
+    }
+    if (!place) {
+      place = keys_.add(key);
+      members_.emplace_back(given_);
+    }
+    members_[*place].merge(later.members_[other]);
+  }
+}
+
 JsonType JsonEvidence::settle_member(const std::string& key, SqlType declared, const std::string& path) const {
   const std::optional<std::size_t> place = keys_.find(key);
   return place ? members_[*place].settle(declared, path) : JsonEvidence(given_).settle(declared, path);
@@ -75,7 +100,9 @@ JsonType JsonEvidence::settle(SqlType declared, const std::string& path) const {
   } else if (declared && declared.is_nested()) {
     return JsonType::of(declared, given_, path);
   } else if (declared || (objects_ == 0 && elements_.empty())) {
-    type.text = scalars_.settle(declared, {});
+    TypeEvidence scalars = scalars_;
+    scalars.forget_strays(declared, false);
+    type.text = scalars.settle(declared, {});
   } else {
     type.text.sql = Id::string;
   }

@@ -19,6 +19,9 @@ class JsonEvidence {
   /// Takes the cursor's next value.
   void add(JsonCursor& cursor, int depth = 0);
 
+  /// Adds the values of a later part of the input.
+  void merge(const JsonEvidence& later);
+
   /// Of the objects, in the order in which they first came.
   const ColumnNames& keys() const { return keys_; }
   bool has_too_many_keys() const { return has_too_many_keys_; }

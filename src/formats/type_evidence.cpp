@@ -9,6 +9,16 @@ namespace galley {
 
 using Id = SqlType::Id;
 
+namespace {
+
+/// Every finite number and every date has a digit near its start, and most words have none.
+bool may_be_number_or_date(std::string_view text) {
+  constexpr std::size_t longest_month_and_day = 11;
+  return std::ranges::any_of(text.substr(0, longest_month_and_day), is_digit);
+}
+
+}  // namespace
+
 bool TypeEvidence::Numbers::add(std::string_view text, char mark) {
   std::string room;
   const std::string_view plain = without_groups(text, mark, room).value_or("");
@@ -19,6 +29,9 @@ bool TypeEvidence::Numbers::add(std::string_view text, char mark) {
     has_code |= number->is_code;
     has_groups |= plain.size() != text.size();
     has_point |= number->has_point;
+    has_few_digits |= number->whole_digits < 9;
+    is_no_list |= number->decimals > 1 && !number->has_exponent && plain[plain.size() - number->decimals] == '0';
+    is_no_list |= number->has_point && plain.size() != text.size();
     has_floating |= number->has_exponent;
     exceeds_bigint |= number->whole_digits > SqlType::max_int64_precision && !parse_sql_integer(plain);
   } else if (non_finite_number(text)) {
@@ -28,6 +41,18 @@ bool TypeEvidence::Numbers::add(std::string_view text, char mark) {
   }
   ++count;
   return true;
+}
+
+void TypeEvidence::Numbers::merge(const Numbers& other) {
+  count += other.count;
+  whole_digits = std::max(whole_digits, other.whole_digits);
+  decimals = std::max(decimals, other.decimals);
+  fit = std::max(fit, other.fit);
+  for (bool Numbers::* const flag :
+       {&Numbers::has_code, &Numbers::has_groups, &Numbers::has_point, &Numbers::has_few_digits, &Numbers::is_no_list,
+        &Numbers::has_floating, &Numbers::exceeds_bigint}) {
+    this->*flag |= other.*flag;
+  }
 }
 
 SqlType TypeEvidence::Numbers::type(bool may_be_codes) const {
@@ -61,16 +86,18 @@ bool TypeEvidence::add_time(std::string_view text) {
 void TypeEvidence::add_field(std::string_view text, Origin origin) {
   text = trimmed(text);
   if (text.empty()) return;
-  const bool may_have_commas = with_comma_.count == values_++;
-  const bool fits_point = with_point_.add(text, '.');
-  const bool fits_comma = may_have_commas && with_comma_.add(text, ',');
+  ++values_;
+  const bool has_digit = may_be_number_or_date(text);
+  const bool may_be_number = has_digit || non_finite_number(text);
+  const bool fits_point = may_be_number && with_point_.add(text, '.');
+  const bool fits_comma = may_be_number && with_comma_.add(text, ',');
   Example* example = &unusual_;
   if (fits_point || fits_comma) {
     if (fits_point && !with_point_.has_groups && !(fits_comma && with_comma_.has_groups)) return;
   } else if (truth_word(text)) {
     ++booleans_;
     return;
-  } else if (!add_time(text)) {
+  } else if (!has_digit || !add_time(text)) {
     example = &text_;
   }
   if (!example->origin.input) *example = {std::string(text), origin};
@@ -83,11 +110,40 @@ void TypeEvidence::add_literal(std::string_view text) {
 }
 
 void TypeEvidence::add_string(std::string_view text) {
-  const bool may_be_times = std::max(day_first_, month_first_) == values_++;
+  ++values_;
   if (text == "NaN" || text == "Infinity" || text == "-Infinity") {
     with_point_.add(text, '.');
-  } else if (may_be_times) {
+  } else if (may_be_number_or_date(text)) {
     add_time(text);
+  }
+}
+
+void TypeEvidence::merge(const TypeEvidence& later) {
+  values_ += later.values_;
+  booleans_ += later.booleans_;
+  with_point_.merge(later.with_point_);
+  with_comma_.merge(later.with_comma_);
+  day_first_ += later.day_first_;
+  month_first_ += later.month_first_;
+  has_time_ |= later.has_time_;
+  has_dotted_date_ |= later.has_dotted_date_;
+  has_literal_ |= later.has_literal_;
+  if (!text_.origin.input) text_ = later.text_;
+  if (!unusual_.origin.input) unusual_ = later.unusual_;
+}
+
+void TypeEvidence::forget_strays(SqlType declared, bool are_rejected) {
+  const std::size_t numbers = given_.decimal_mark == '.'   ? with_point_.count
+                              : given_.decimal_mark == ',' ? with_comma_.count
+                                                           : std::max(with_point_.count, with_comma_.count);
+  const std::size_t times = std::max(day_first_, month_first_);
+  if (!declared) {
+    const std::size_t most = std::max({numbers, times, booleans_});
+    if (are_rejected && 100 * (values_ - most) <= values_) values_ = most;
+  } else if (declared.is_numeric()) {
+    values_ = numbers;
+  } else if (declared.is(Id::date) || declared.is_timestamp()) {
+    values_ = times;
   }
 }
 
@@ -101,12 +157,16 @@ std::optional<char> TypeEvidence::decimal_mark(Setting setting) const {
   if (given_.decimal_mark) {
     return (given_.decimal_mark == '.' ? fits_point : fits_comma) ? std::optional(given_.decimal_mark) : std::nullopt;
   }
-  if (setting.has_decimal_commas && fits_comma) {
-    return with_comma_.has_groups && !with_comma_.has_point ? std::nullopt : std::optional(',');
+  const auto mark_if = [](bool is_clear, char mark) { return is_clear ? std::optional(mark) : std::nullopt; };
+  if (fits_comma && !fits_point) {
+    return mark_if(with_comma_.has_point ? setting.allows_decimal_commas : with_comma_.has_few_digits, ',');
   }
-  if (!fits_point) return setting.allows_decimal_commas && shows_decimal_commas() ? std::optional(',') : std::nullopt;
-  if (with_point_.has_groups) return with_point_.has_point && !fits_comma ? std::optional('.') : std::nullopt;
-  return '\0';
+  if (!fits_point) return std::nullopt;
+  if (fits_comma && setting.has_decimal_commas) return mark_if(!with_point_.has_point || with_comma_.has_point, ',');
+  if (!with_point_.has_groups) return '\0';
+  // `1,234` is a fraction to some, while `1 234` is the same to all.
+  if (fits_comma && (with_point_.has_point || with_comma_.has_point)) return std::nullopt;
+  return mark_if(with_point_.has_point || with_point_.has_few_digits, '.');
 }
 
 TextType TypeEvidence::settle(SqlType declared, Setting setting) const {
@@ -138,10 +198,10 @@ std::optional<std::string> TypeEvidence::doubt(std::string_view column, Setting 
   const std::size_t times = std::max(day_first_, month_first_);
   const Example& example = text_.origin.input ? text_ : unusual_;
   if (2 * std::max(numbers, times) <= values_ || !example.origin.input || decimal_mark(setting)) return std::nullopt;
-  const std::string_view advice =
-      &example == &text_ ? "if its row is data and it stands for no value, name it in the option null_value"
-      : numbers > times  ? "if it is a number, set the option decimal_mark to '.' or ','"
-                         : "the dates do not agree on the order of day and month";
+  const std::string_view advice = &example == &text_ ? "if it stands for no value, name it in the option null_value, "
+                                                       "and if it is a mistake, set column_types and rejects"
+                                  : numbers > times  ? "if it is a number, set the option decimal_mark to '.' or ','"
+                                                     : "the dates do not agree on the order of day and month";
   return formatted("{}: the column {} is read as STRING because of {}; {}",
                    example.origin.input->locate(example.origin.position), column, shown(example.text), advice);
 }

@@ -21,10 +21,19 @@ class TypeEvidence {
   /// A string of JSON, which may be a date but no finite number.
   void add_string(std::string_view text);
 
+  /// Adds the values of a later part of the input.
+  void merge(const TypeEvidence& later);
+
+  /// Forgets the values that cannot be of the `declared` type, so that a bad one does not change how the others are
+  /// read. Without a type it does so only if such rows `are_rejected`, and are at most one in a hundred.
+  void forget_strays(SqlType declared, bool are_rejected);
+
   bool empty() const { return values_ == 0; }
 
   /// Whether the values are numbers only with a decimal comma.
   bool shows_decimal_commas() const;
+  /// Whether they are no lists either.
+  bool proves_decimal_commas() const { return shows_decimal_commas() && with_comma_.is_no_list; }
 
   struct Setting {
     /// Where commas separate the fields, `"1,2"` is as likely a list.
@@ -43,6 +52,7 @@ class TypeEvidence {
   /// The values that are numbers with one of the decimal marks.
   struct Numbers {
     bool add(std::string_view text, char mark);
+    void merge(const Numbers& other);
     SqlType type(bool may_be_codes) const;
 
     std::size_t count = 0;
@@ -52,6 +62,10 @@ class TypeEvidence {
     bool has_code = false;
     bool has_groups = false;
     bool has_point = false;
+    /// Whether one is too short for a phone number or an address, like `555 123 456` and `192.168.100.200`.
+    bool has_few_digits = false;
+    /// Whether one is like `1,05` or `1.234,5`, which no list of numbers is.
+    bool is_no_list = false;
     /// An exponent, NaN or an infinity.
     bool has_floating = false;
     bool exceeds_bigint = false;

@@ -8,6 +8,7 @@
 #include "data/value_text.h"
 #include "formats/base64.h"
 #include "formats/csv_record.h"
+#include "formats/spellings.h"
 #include "formats/sql_json.h"
 
 namespace galley {
@@ -100,6 +101,20 @@ void append_quoted(std::string& out, std::string_view text) {
   out.append(text) += '"';
 }
 
+bool is_number_with(std::string_view text, char decimal_mark) {
+  std::string room;
+  return without_groups(text, decimal_mark, room).and_then(spelling_of_number).has_value();
+}
+
+/// Spreadsheets may drop spaces in front, and some take the signs in full width too.
+bool looks_like_formula(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  if (text.empty()) return false;
+  if (text[0] == '+' || text[0] == '-') return !is_number_with(text, '.') && !is_number_with(text, ',');
+  return std::string_view("=@\t\r\n").contains(text[0]) || text.starts_with("\uFF1D") || text.starts_with("\uFF0B") ||
+         text.starts_with("\uFF0D") || text.starts_with("\uFF20");
+}
+
 }  // namespace
 
 void append_json_for_files(std::string& out, const Value& value, SqlType type) { json_writer.append(out, value, type); }
@@ -140,8 +155,9 @@ void JsonLines::append(std::string& out, const Batch& batch) const {
 CsvLines::CsvLines(std::vector<SqlType::Member> columns, Style style)
     : columns_(std::move(columns)), style_(std::move(style)) {
   std::string special = {'"', '\r', '\n', style_.delimiter[0]};
-  // Where no line has the true delimiter, another could be taken for it.
-  if (style_.reads_back && columns_.size() == 1) special += usual_delimiters;
+  // Where no line has the true delimiter, another could be taken for it. A spreadsheet may do so anyway, and would
+  // then find new cells, which can begin with a sign.
+  if (style_.escapes_formulas || (style_.reads_back && columns_.size() == 1)) special += usual_delimiters;
   for (const unsigned char byte : special) is_special_[byte] = true;
 }
 
@@ -153,6 +169,7 @@ bool CsvLines::needs_quotes(std::string_view text) const {
 }
 
 void CsvLines::append_field(std::string& out, std::string_view text) const {
+  if (style_.escapes_formulas && looks_like_formula(text)) return append_quoted(out, "'" + std::string(text));
   if (needs_quotes(text)) return append_quoted(out, text);
   out += text;
 }
@@ -161,7 +178,8 @@ std::string CsvLines::header() const {
   std::string line;
   for (const SqlType::Member& column : columns_) {
     if (&column != columns_.data()) line += style_.delimiter;
-    if (style_.reads_back && column.name.find_first_of(usual_delimiters) != std::string::npos) {
+    if (style_.reads_back && !style_.escapes_formulas &&
+        column.name.find_first_of(usual_delimiters) != std::string::npos) {
       append_quoted(line, column.name);
     } else {
       append_field(line, column.name);
@@ -183,6 +201,9 @@ void CsvLines::append(std::string& out, const Batch& batch) const {
         append_field(out, cells.at<std::string_view>(row));
       } else if (cells.is_short() && short_texts_are_bare) {
         out += cells.short_text(room, row);
+      } else if (cells.is_short()) {
+        const std::string_view text = cells.short_text(room, row);
+        needs_quotes(text) ? append_quoted(out, text) : void(out += text);
       } else {
         const Value value = cells.vector.borrow(row);
         std::string text;

@@ -33,6 +33,8 @@ class CsvLines {
     /// For files: nested values are JSON, BINARYs are Base64, and whatever the adapter `csv` could take for something
     /// else is in quotes. Otherwise each value is as a cast to STRING gives it.
     bool reads_back = false;
+    /// Whether a text that a spreadsheet would compute gets an apostrophe in front.
+    bool escapes_formulas = false;
   };
 
   CsvLines(std::vector<SqlType::Member> columns, Style style);

@@ -11,6 +11,7 @@
 #include "operations/attribute_checks.h"
 #include "operations/partitioning.h"
 #include "operations/storage.h"
+#include "session/rejects.h"
 #include "session/script_sql.h"
 #include "session/sought_shard.h"
 #include "session/statement_support.h"
@@ -79,6 +80,14 @@ void DataStatements::execute(const tdl::Create& create) {
     }
     engine_.protect(source);
     data_sets_.put(full_name, load(full_name, adapter, handle, source, keying_of(create.keying), console_));
+
+    std::optional<Rejects> rejects = Rejects::of(*source, adapter, handle);
+    if (!rejects) continue;
+    rejects->add_to_name(full_name.substr(name.size()));
+    if (rejects->name()) data_sets_.check_is_new(*rejects->name(), create.adapter.name.span);
+    if (!explain_) rejects->count(full_name, engine_, console_);
+    engine_.protect(rejects->source());
+    if (rejects->name()) data_sets_.put(*rejects->name(), stream_of_query(rejects->plan()));
   }
 }
 

@@ -141,6 +141,7 @@ OpenTable::OpenTable(FileTable table, std::vector<SourceHandle::Comparison> soug
     throw Error(Code::script, "the option geometry is for TDL: SQL has all geometries in one column");
   }
   description_ = handle.path.empty() ? adapter.name : formatted("{} {}", adapter.name, without_secrets(handle.path));
+  rejects_ = Rejects::of(*source_, adapter, handle);
 }
 
 Rel OpenTable::plan() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/engine.h"
+#include "session/rejects.h"
 #include "spi/registry.h"
 
 // Files as SQL reads and writes them, through the adapters.
@@ -26,12 +27,15 @@ class OpenTable {
 
   const std::shared_ptr<const Source>& source() const { return source_; }
 
+  std::optional<Rejects>& rejects() { return rejects_; }
+
   /// With SQL's types, in columns that no other plan has.
   Rel plan() const;
 
  private:
   std::shared_ptr<const Source> source_;
   std::string description_;
+  std::optional<Rejects> rejects_;
   /// The schema, if the adapter takes none, so that its columns have to be cast.
   SqlType casts_;
 };

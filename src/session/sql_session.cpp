@@ -62,7 +62,8 @@ sql::Environment::Table SqlSession::table(const std::string& name, const Sought&
   const auto found = views_.find(lower_case(name));
   if (found == views_.end()) return {};
   if (found->first == replaced_) throw Error(Code::script, "the view {} would read itself", name);
-  if (auto* files = std::get_if<Files>(&found->second)) return plan_of(*files, sought);
+  if (auto* files = std::get_if<std::shared_ptr<Files>>(&found->second)) return opened(**files, sought).plan();
+  if (auto* rejects = std::get_if<RejectsOf>(&found->second)) return opened(*rejects->files, {}).rejects()->plan();
   return std::get<sql::View>(found->second);
 }
 
@@ -71,13 +72,19 @@ Rel SqlSession::table_at(const std::string& path, const std::string& format, con
   for (const auto& [column, text, is] : sought) {
     if (is == SourceHandle::Comparison::Is::equal) key.insert(key.end(), {column, text});
   }
-  return plan_of(paths_.try_emplace(key, Files{{.adapter = format, .path = path, .script = statement_}}).first->second,
-                 sought);
+  return opened(paths_.try_emplace(key, Files{{.adapter = format, .path = path, .script = statement_}}).first->second,
+                sought)
+      .plan();
 }
 
-Rel SqlSession::plan_of(Files& files, const Sought& sought) {
-  if (!files.open) files.open.emplace(files.table, sought, registry_, console_);
-  return files.open->plan();
+OpenTable& SqlSession::opened(Files& files, const Sought& sought) {
+  if (files.open) return *files.open;
+  std::optional<Rejects>& rejects = files.open.emplace(files.table, sought, registry_, console_).rejects();
+  // After a COPY they may be other files, for which the limit holds too.
+  if (rejects && !mode_.explains && (!std::exchange(files.was_counted, true) || rejects->has_limit())) {
+    rejects->count(files.name, engine_, console_);
+  }
+  return *files.open;
 }
 
 std::vector<std::string> SqlSession::table_names() const {
@@ -141,7 +148,8 @@ void SqlSession::execute(const sql::Copy& copy) {
   engine_.write({output});
   paths_.clear();
   for (View& view : views_ | std::views::values) {
-    if (auto* files = std::get_if<Files>(&view)) files->open.reset();
+    if (auto* files = std::get_if<std::shared_ptr<Files>>(&view)) (*files)->open.reset();
+    if (auto* rejects = std::get_if<RejectsOf>(&view)) rejects->files->open.reset();
   }
 }
 
@@ -158,28 +166,42 @@ SqlSession::View SqlSession::view_of_query(const sql::CreateView& create) {
       .column_names = create.columns | std::views::transform(&sql::Name::text) | std::ranges::to<std::vector>()};
 }
 
-SqlSession::View SqlSession::view_of_files(const sql::CreateView& create) {
+std::shared_ptr<SqlSession::Files> SqlSession::view_of_files(const sql::CreateView& create) {
   std::vector<Argument> options = arguments_of(create.options);
   const std::optional<std::string> path = take_option(options, "path");
   const bool is_database = needs_no_path(registry_, create.adapter.text);
   if (!path && !is_database)
     throw Error(Code::script, "the view needs a path").at(create.adapter.span).hint("add OPTIONS (path '...')");
-  Files files{
-      {create.adapter.text, path.value_or(""), std::move(options), sql::print_schema(create.schema), statement_}};
+  auto files = std::make_shared<Files>(Files{.table = {create.adapter.text, path.value_or(""), std::move(options),
+                                                       sql::print_schema(create.schema), statement_},
+                                             .name = create.name.text});
   // Only a query can tell which of the servers need be asked.
-  if (!is_database) plan_of(files, {});
+  if (!is_database) opened(*files, {});
   return files;
+}
+
+void SqlSession::check_is_free(const std::string& name, const sql::CreateView& create) const {
+  if (!views_.contains(lower_case(name)) || create.replace) return;
+  throw Error(Code::script, "there is already a view {}", name)
+      .at(create.name.span)
+      .hint("CREATE OR REPLACE defines it anew");
 }
 
 void SqlSession::execute(const sql::CreateView& create) {
   const std::string name = lower_case(create.name.text);
-  if (views_.contains(name) && !create.replace) {
-    if (create.if_not_exists) return;
-    throw Error(Code::script, "there is already a view {}", create.name.text)
-        .at(create.name.span)
-        .hint("CREATE OR REPLACE defines it anew");
+  if (views_.contains(name) && !create.replace && create.if_not_exists) return;
+  check_is_free(create.name.text, create);
+  if (create.query) {
+    views_.insert_or_assign(name, view_of_query(create));
+    return;
   }
-  views_.insert_or_assign(name, create.query ? view_of_query(create) : view_of_files(create));
+  const std::shared_ptr<Files> files = view_of_files(create);
+  if (const auto rejects = files->open ? files->open->rejects().and_then(&Rejects::name) : std::nullopt) {
+    if (lower_case(*rejects) == name) throw Error(Code::script, "the rejects of {} need another name", *rejects);
+    check_is_free(*rejects, create);
+    views_.insert_or_assign(lower_case(*rejects), RejectsOf{files});
+  }
+  views_.insert_or_assign(name, files);
 }
 
 void SqlSession::execute(const sql::DropView& drop) {

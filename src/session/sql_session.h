@@ -33,8 +33,15 @@ class SqlSession final : private sql::Environment {
   struct Files {
     FileTable table;
     std::optional<OpenTable> open;
+    /// Of its view, if it has one.
+    std::string name;
+    bool was_counted = false;
   };
-  using View = std::variant<sql::View, Files>;
+  /// The rejects of a view of files, which they outlive.
+  struct RejectsOf {
+    std::shared_ptr<Files> files;
+  };
+  using View = std::variant<sql::View, std::shared_ptr<Files>, RejectsOf>;
 
   const Registry& registry() const override { return registry_; }
   Table table(const std::string& name, const Sought& sought) override;
@@ -55,9 +62,10 @@ class SqlSession final : private sql::Environment {
   void execute(const sql::Explain& explain);
   static void execute(const auto& /*form*/) { require(false, "a statement of another dialect is run"); }
 
-  Rel plan_of(Files& files, const Sought& sought);
+  OpenTable& opened(Files& files, const Sought& sought);
+  void check_is_free(const std::string& name, const sql::CreateView& create) const;
   View view_of_query(const sql::CreateView& create);
-  View view_of_files(const sql::CreateView& create);
+  std::shared_ptr<Files> view_of_files(const sql::CreateView& create);
   Value value_of(const sql::Expr& constant) const;
   std::vector<Argument> arguments_of(const std::vector<sql::Option>& options) const;
   void print_rows(const Rel& plan);

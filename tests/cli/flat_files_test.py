@@ -131,10 +131,57 @@ class CsvTest(FlatFilesTest):
         self.assertEqual(self.values(content, warning="the column c"), [[1.5, 1.234, "1.000"]])
         self.assertEqual(self.values(content, "schema 'a DOUBLE, c INT'"), [[1.5, 1000]])
 
-    def test_row_of_empty_fields_is_kept_unless_told(self):
-        self.assertEqual(self.values("a,b\n,\n1,2\n", warning="a:2: 1 row has only empty"), [[None, None], [1, 2]])
-        self.assertEqual(self.values(None, "skip_empty_rows false"), [[None, None], [1, 2]])
+    def test_thousands_are_read_where_they_leave_no_doubt(self):
+        for values, expected in {
+            ("1,234,567", "12,345"): [1234567, 12345],
+            ("1.234.567", "12.345"): [1234567, 12345],
+            ("1 234", "12"): [1234, 12],
+            ("1'234", "1\u00a0000"): [1234, 1000],
+            ("1.234,5", "1,2"): [1234.5, 1.2],
+            ("1,05", "1,2"): [1.05, 1.2],
+        }.items():
+            with self.subTest(values):
+                self.assertEqual([row[0] for row in self.values('n,k\n"{}",1\n"{}",2\n'.format(*values))], expected)
+        for value in ["1,2", "555 123 456", "10.128.100.101"]:
+            with self.subTest(value):
+                self.assertEqual(self.values(f'n,k\n"{value}",1\n', warning="decimal_mark"), [[value, 1]])
+
+    def test_row_of_empty_fields_is_skipped_unless_a_job_wrote_it(self):
+        self.assertEqual(self.values("a,b\n,\n1,2\n , \n", warning="a:2: 2 rows, first this one, have only"), [[1, 2]])
+        self.assertEqual(self.values(None, "skip_empty_rows false"), [[None, None], [1, 2], [None, None]])
         self.assertEqual(self.values(None, "skip_empty_rows true"), [[1, 2]])
+        (self.folder / "in/a").rename(self.folder / "in/part-00000.csv")
+        self.assertEqual(self.values(None, warning="read as NULLs"), [[None, None], [1, 2], [None, None]])
+
+    def test_trailing_delimiters_can_be_allowed_or_made_a_column(self):
+        self.assert_fails("a,b\n1,2\n3,4,,\n", "", "a:3:", "trailing_delimiters")
+        self.assertEqual(self.values(None, "trailing_delimiters true"), [[1, 2], [3, 4]])
+        self.assertEqual(self.rows("a,\n1,\n", "trailing_delimiters false"), [{"a": 1, "_c1": None}])
+
+    def test_explain_shows_each_decision_as_the_option_that_overrides_it(self):
+        content = "sep=;\nSales\n\nzip;price;day;\n007;1,5;13/02/2024;\n008;2;01/02/2024;\n"
+        plan = self.query(content, query="EXPLAIN TABLE t").stdout
+        shape = (
+            "delimiter ';', header true, skip_lines 3, trailing_delimiters true, skip_empty_rows true, encoding 'UTF-8'"
+        )
+        types = "sample 'spread', column_types '`zip` STRING, `price` DOUBLE, `day` DATE'"
+        for line in [shape, types, "column price: decimal_mark ','", "column day: date_order 'DMY'"]:
+            self.assertIn(f" {line}\n", plan)
+        self.assertEqual(self.values(None, f"{shape}, {types}"), [["007", 1.5, "2024-02-13"], ["008", 2, "2024-02-01"]])
+        self.assertEqual(self.values(None, f"{shape}, column_types 'ZIP INT'")[0], [7, 1.5, "2024-02-13"])
+        self.assert_fails(None, "column_types 'prize INT'", "did you mean price?")
+        self.write("in/b", "zip\tday\n")
+        self.write_script("CREATE t csv() FROM 'in';", "COPY t json() INTO 'out';")
+        self.assertIn("in/b: delimiter '\\t', header true, skip_lines 0", self.galley("explain", "job.tdl").stdout)
+
+    def test_formulas_can_be_kept_from_a_spreadsheet(self):
+        texts = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", "\uff1d1", "-5", "+1.234,5", "a=b", "a;=1"]
+        self.write("in.json", json.dumps([{"=s": text, "n": -1.5} for text in texts]))
+        self.sql("COPY (SELECT * FROM 'in.json') TO 'out/a.csv' (escape_formulas true)")
+        fields = [f'"\'{text}"' for text in texts[:8]] + ["-5", '"+1.234,5"', "a=b", '"a;=1"']
+        self.assertEqual(self.contents("out")["a.csv"], '"\'=s",n\n' + "".join(f"{field},-1.5\n" for field in fields))
+        self.sql("COPY (SELECT '=1+1' AS `=s`) TO 'out/a.csv'")
+        self.assertEqual(self.contents("out")["a.csv"], "=s\n=1+1\n")
 
     def test_types_lose_nothing(self):
         columns = [
@@ -353,7 +400,7 @@ class JsonTest(FlatFilesTest):
             with self.subTest(sql=sql, value=value):
                 self.assert_fails(f'{{}}\n\n{{"v": {value}}}\n', f"schema 'v {sql}'", "a:3:", "column v", "schema")
 
-    def test_what_the_sample_lacks_is_an_error(self):
+    def test_what_a_spread_sample_lacks_is_an_error(self):
         usual = f'{{"n": 1, "p": {{"x": 1}}, "s": "{PADDING}"}}\n'
         cases = [
             ('{"n": 1.5}', "max(n)", "'1.5'"),
@@ -364,9 +411,21 @@ class JsonTest(FlatFilesTest):
             with self.subTest(odd):
                 content = usual * UNSAMPLED + odd + "\n" + usual * (MANY - UNSAMPLED)
                 self.assert_fails(
-                    content, "", f"a:{UNSAMPLED + 1}:", message, "schema", query=f"SELECT {selected} FROM t"
+                    content,
+                    "sample 'spread'",
+                    f"a:{UNSAMPLED + 1}:",
+                    message,
+                    "schema",
+                    query=f"SELECT {selected} FROM t",
                 )
-        self.assertEqual(self.values(None, "sample 'all'", "SELECT count(new) FROM t"), [[1]])
+        self.assertEqual(self.values(None, "", "SELECT count(new) FROM t"), [[1]])
+
+    def test_layout_is_shown_and_can_be_given(self):
+        content = '{"a": 1}\n{\n"a": 2}\n'
+        self.assert_fails(content, "", "a:2:")
+        self.assertEqual(self.values(None, "layout 'objects'"), [[1], [2]])
+        self.assert_fails(None, "layout 'array'", "a:1:", "layout")
+        self.assertIn(" layout 'array', encoding 'UTF-8'\n", self.query('[{"a": 1}]', query="EXPLAIN TABLE t").stdout)
 
     def test_bad_json_is_an_error_with_its_line(self):
         cases = {
