@@ -1,13 +1,23 @@
 #include "base/memory_budget.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "base/process_memory.h"
 
 namespace galley {
 
 std::size_t MemoryBudget::machine_memory() {
-  return static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  static const std::size_t bytes = [] {
+    rlimit address_space{};
+    ::getrlimit(RLIMIT_AS, &address_space);
+    return std::min<std::size_t>({static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE)),
+                                  container_memory(), address_space.rlim_cur});
+  }();
+  return bytes;
 }
 
 void Reservation::grow(std::size_t bytes, std::string_view purpose) {

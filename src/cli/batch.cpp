@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/process_memory.h"
 #include "base/unicode.h"
 #include "cli/dist.h"
 #include "cli/documents.h"
@@ -58,7 +59,7 @@ void define_variables(auto& session, const Arguments& arguments, Console& consol
 
 Settings settings_for(const Arguments& arguments) {
   Settings settings = Settings::for_this_machine();
-  settings.threads = arguments.threads.value_or(settings.threads);
+  settings.threads = threads_for(arguments);
   settings.batch_rows = arguments.batch_rows.value_or(settings.batch_rows);
   settings.memory_limit = arguments.memory_limit.value_or(settings.memory_limit);
   settings.optimize = arguments.optimizer;
@@ -93,7 +94,16 @@ std::shared_ptr<const SourceText> text_of_script(const Arguments& arguments, Con
 
 }  // namespace
 
+std::size_t threads_for(const Arguments& arguments) {
+  // Each thread has rows in flight, which the budget does not count.
+  constexpr std::size_t bytes_for_thread = 64 << 20;
+  const Settings usual = Settings::for_this_machine();
+  const std::size_t affordable = arguments.memory_limit.value_or(usual.memory_limit) / bytes_for_thread;
+  return arguments.threads.value_or(std::min(usual.threads, std::max(affordable, 2UZ)));
+}
+
 int run_batch(const Arguments& arguments, Terminal& console, const Cancellation& cancellation, Cluster* cluster) {
+  const MemoryGuard guard;
   restart_salts();
   bool has_started = false;
   const auto run = [&](auto&& session, auto parse) {

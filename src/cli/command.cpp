@@ -6,6 +6,7 @@
 #include <future>
 
 #include "base/error.h"
+#include "base/process_memory.h"
 #include "base/unicode.h"
 #include "cli/documents.h"
 #include "cli/translate.h"
@@ -54,6 +55,8 @@ int carry_out(std::span<const std::string_view> words, const RunPlans& run_plans
     }
   } catch (const Error& error) {
     terminal.fail(error);
+  } catch (const MemoryExceeded& exceeded) {
+    terminal.fail(exceeded.error());
   } catch (const std::bad_alloc&) {
     terminal.fail({Code::limit, "out of memory"});
   } catch (const std::exception& error) {

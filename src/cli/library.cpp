@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/memory_budget.h"
+#include "base/process_memory.h"
 #include "cli/batch.h"
 #include "cli/command.h"
 #include "connectors/remote_calls.h"
@@ -27,7 +27,7 @@ int run_as_driver(spark::Call& call, const std::vector<std::string>& words) {
     if (arguments.local || arguments.workers > 1) return run_batch(arguments, console, call.cancellation());
     spark::Application application{"Galley " + arguments.scripts.value_or(arguments.dist.config),
                                    arguments.spark_settings, arguments.plugins,
-                                   arguments.memory_limit.value_or(MemoryBudget::machine_memory())};
+                                   arguments.memory_limit.value_or(default_memory_limit())};
     if (arguments.spark_ui) application.settings.emplace_back("spark.ui.enabled", "true");
     return run_batch(arguments, console, call.cancellation(),
                      make_cluster(call, std::move(application), console).get());

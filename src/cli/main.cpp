@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "base/process_memory.h"
 #include "cli/batch.h"
 #include "cli/command.h"
 #include "cli/signals.h"
@@ -12,10 +13,12 @@
 namespace galley {
 namespace {
 
-/// The allocator keeps freed pages for a while, which is faster, but takes a third or so of a small budget on top.
-void free_pages_at_once_if_short(const Arguments& arguments) {
+void limit_memory(const Arguments& arguments) {
+  const std::size_t limit = arguments.memory_limit.value_or(default_memory_limit());
+  limit_process_memory(limit, threads_for(arguments));
+  // The allocator keeps freed pages for a while, which is faster, but takes a third or so of a small budget on top.
   constexpr std::size_t ample_memory = std::size_t{1} << 30;
-  if (arguments.memory_limit.value_or(ample_memory) < ample_memory) mi_option_set(mi_option_purge_delay, 0);
+  if (limit < ample_memory) mi_option_set_default(mi_option_purge_delay, 0);
 }
 
 int exit_code(const std::vector<std::string_view>& words) {
@@ -23,7 +26,7 @@ int exit_code(const std::vector<std::string_view>& words) {
     if (arguments.has_master && !arguments.dry) spark::submit(words, arguments.spark_settings);
     if (!arguments.has_master && !arguments.spark_settings.empty()) throw Error(Code::usage, "--conf is for --master");
     raise_process_limits();
-    free_pages_at_once_if_short(arguments);
+    limit_memory(arguments);
     return run_until_signal([&](const Cancellation& stop) { return run_batch(arguments, terminal, stop); },
                             [&] { terminal.finish_abruptly(); });
   });

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/process_memory.h"
 #include "base/random.h"
 #include "cluster/messages.h"
 #include "cluster/received_rows.h"
@@ -184,6 +185,8 @@ Error current_error() {
     throw;
   } catch (const Error& error) {
     return error;
+  } catch (const MemoryExceeded& exceeded) {
+    return exceeded.error();
   } catch (const std::bad_alloc&) {
     return {Code::limit, "out of memory"};
   } catch (const std::exception& error) {

@@ -179,7 +179,7 @@ class ParquetPart final : public PartWriter {
   WaitingRows waiting_{layout_->waiting};
 };
 
-class ParquetSink final : public FileSink {
+class ParquetSink final : public FileSink, public HoldsWaitingRows {
  public:
   explicit ParquetSink(const SinkHandle& handle) : FileSink(handle, is_parquet_part) {
     if (handle.columns.empty()) {
@@ -188,13 +188,17 @@ class ParquetSink final : public FileSink {
     }
     layout_->schema_name = well_formed(handle.data_set);
     layout_->codec = *std::ranges::find(parquet_codecs, handle.options.text("codec"), &ParquetCodec::word);
-    layout_->waiting.partitions = handle.partitions;
+
     // A name that repeats is the same attribute again, and most readers refuse a file that has it twice.
     std::unordered_set<std::string_view> seen;
     for (std::size_t i = 0; i < handle.columns.size(); ++i) {
       const std::string& name = handle.columns[i].name;
       if (seen.insert(name).second) layout_->columns.push_back({well_formed(name), i});
     }
+  }
+
+  void limit_waiting_rows(std::size_t bytes, std::size_t open_parts) const override {
+    layout_->waiting.limit(bytes, open_parts);
   }
 
   std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<ParquetChunk>(layout_); }

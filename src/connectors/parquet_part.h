@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <limits>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "connectors/paths.h"
 #include "spi/sink.h"
+#include "spi/waiting_rows.h"
 
 // What the two writers of Parquet share.
 namespace galley {
@@ -52,7 +54,13 @@ class WaitingRows {
  public:
   /// Of all the parts of a sink.
   struct Total {
-    std::size_t partitions = 1;
+    void limit(std::size_t bytes_of_all, std::size_t parts) {
+      most_bytes = bytes_of_all;
+      open_parts = parts;
+    }
+
+    std::size_t most_bytes = HoldsWaitingRows::share_of(std::numeric_limits<std::size_t>::max());
+    std::size_t open_parts = 1;
     std::atomic<std::size_t> bytes = 0;
   };
 
@@ -67,9 +75,9 @@ class WaitingRows {
     rows_ += rows;
     bytes_ += bytes;
     // Half of the memory goes to whichever parts come first, and each part is sure of its share of the other half.
-    constexpr std::size_t half = max_total_bytes / 2;
-    const bool crowded = (total_.bytes += bytes) > half && bytes_ > half / total_.partitions;
-    return crowded || rows_ >= max_rows || bytes_ >= max_bytes;
+    const std::size_t half = total_.most_bytes / 2;
+    const bool crowded = (total_.bytes += bytes) > half && bytes_ > half / total_.open_parts;
+    return crowded || rows_ >= max_rows || bytes_ >= total_.most_bytes / 4;
   }
 
   void clear() {
@@ -79,8 +87,6 @@ class WaitingRows {
 
  private:
   static constexpr std::size_t max_rows = 128 << 10;
-  static constexpr std::size_t max_bytes = 64 << 20;
-  static constexpr std::size_t max_total_bytes = 256 << 20;
 
   Total& total_;
   std::size_t rows_ = 0;

@@ -187,7 +187,7 @@ ParquetCodec codec_of(const Options& options) {
   return codec;
 }
 
-class TypedSink final : public FileSink, public PrefersLargeChunks {
+class TypedSink final : public FileSink, public PrefersLargeChunks, public HoldsWaitingRows {
  public:
   TypedSink(const SinkHandle& handle, bool needs_geometry) : FileSink(handle, is_parquet_part) {
     std::vector<SqlType::Member> columns;
@@ -204,9 +204,13 @@ class TypedSink final : public FileSink, public PrefersLargeChunks {
       throw Error(Code::script, "geoparquet needs Points, Polygons, Tracks or a column of the type GEOMETRY")
           .hint("columnarToPoint, or st_point in SQL, makes points of coordinates");
     }
-    shared_->waiting.partitions = handle.partitions;
+
     if (handle.options.has(partition_types_option))
       shared_->partition_types = handle.options.text(partition_types_option);
+  }
+
+  void limit_waiting_rows(std::size_t bytes, std::size_t open_parts) const override {
+    shared_->waiting.limit(bytes, open_parts);
   }
 
   std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<TypedChunk>(shared_); }

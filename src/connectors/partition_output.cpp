@@ -16,6 +16,7 @@
 #include "connectors/schema_text.h"
 #include "formats/column_names.h"
 #include "spi/late_writing.h"
+#include "spi/waiting_rows.h"
 
 // Rows are gathered by folder, and the files are written when all have come. So a thread has one file open at a time,
 // however many values there are and in whatever order they come.
@@ -201,6 +202,7 @@ class PartitionSink final : public Sink, public WritesLate {
   void start_gathering(const WriteContext& context) const override {
     rows_.emplace(std::min(most_gathered_bytes, context.memory_limit / 4));
     check_ = context.check;
+    waiting_bytes_ = HoldsWaitingRows::share_of(context.memory_limit);
   }
 
   std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<FolderChunk>(layout_); }
@@ -230,6 +232,8 @@ class PartitionSink final : public Sink, public WritesLate {
     constexpr std::size_t chunk_bytes = 16 << 20;
     // With a sink of its own, how a file is cut up does not depend on the files of other threads.
     const std::unique_ptr<const Sink> sink = open_(handle);
+    if (const auto* holder = dynamic_cast<const HoldsWaitingRows*>(sink.get()))
+      holder->limit_waiting_rows(waiting_bytes_, 1);
     Subfolder folder(transaction, target.folder);
     const std::unique_ptr<PartWriter> part = sink->open_part(folder, target.partition);
     std::unique_ptr<Chunk> chunk;
@@ -281,6 +285,7 @@ class PartitionSink final : public Sink, public WritesLate {
   // These live from `start_gathering` to the last file.
   mutable std::optional<GatheredRows> rows_;
   mutable std::function<void()> check_;
+  mutable std::size_t waiting_bytes_ = 0;
 };
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "connectors/remote_object.h"
 
+#include <algorithm>
 #include <atomic>
 #include <deque>
 #include <utility>
 
+#include "base/process_memory.h"
 #include "connectors/remote_calls.h"
 #include "connectors/remote_store.h"
 
@@ -14,7 +16,7 @@ std::atomic<std::uint64_t> bytes_of_pieces = 0;
 
 /// Keeps the latest edges of all objects alive.
 struct KeptEdges {
-  static constexpr std::uint64_t max_bytes = 32 << 20;
+  const std::uint64_t max_bytes = std::clamp<std::uint64_t>(process_memory_limit() / 32, 8 << 20, 32 << 20);
 
   void add(PiecePtr piece) {
     bytes += piece->end - piece->begin;

@@ -3,6 +3,7 @@
 #include <ranges>
 #include <vector>
 
+#include "base/process_memory.h"
 #include "connectors/remote_calls.h"
 #include "connectors/remote_object.h"
 
@@ -17,9 +18,10 @@ constexpr std::uint64_t min_request_bytes = 64 << 10;
 constexpr std::uint64_t max_gap_bytes = 256 << 10;
 /// For one piece of each range of a file.
 constexpr std::uint64_t bytes_of_all_ranges = 32 << 20;
-/// While all files together hold more, nothing is fetched before it is needed.
-constexpr std::uint64_t max_total_bytes = 256 << 20;
 constexpr std::size_t max_pieces_ahead = 6;
+
+/// While all files together hold more, nothing is fetched before it is needed.
+std::uint64_t max_total_bytes() { return std::clamp<std::uint64_t>(process_memory_limit() / 8, 16 << 20, 256 << 20); }
 
 /// Bytes that are going to be read from first to last, more or less.
 struct Range {
@@ -92,7 +94,7 @@ class RemoteReader final : public File::Remote {
   }
 
   void fetch_ahead(Range& range, std::size_t number) const {
-    if (number < range.pieces.size() && Piece::total_bytes() < max_total_bytes) fetch(range, number);
+    if (number < range.pieces.size() && Piece::total_bytes() < max_total_bytes()) fetch(range, number);
   }
 
   PiecePtr piece_at(std::uint64_t offset, std::uint64_t wanted) const {

@@ -1,15 +1,22 @@
 #include <mutex>
 #include <numeric>
 
-#include "exec/held_rows.h"
+#include "exec/first_positions.h"
 #include "exec/key_table.h"
 #include "exec/lanes.h"
 #include "exec/operators.h"
+#include "exec/partition_order.h"
 #include "exec/sorter.h"
 #include "exec/step.h"
+#include "exec/workspace.h"
 
 namespace galley {
 namespace {
+
+/// With more, each would get only a few rows of a morsel.
+constexpr std::int32_t most_partitions_at_once = 64;
+/// What a vector weighs even if it has just one row.
+constexpr std::size_t vector_bytes = 256;
 
 /// An order of the rows in which those of a group are adjacent, and otherwise as early as they were.
 std::vector<std::uint32_t> adjacent_order(Rows groups, std::size_t group_count) {
@@ -45,89 +52,161 @@ struct Layout {
   std::vector<std::size_t> output;
 };
 
-/// The rows can spill. What tells the groups apart, one key for each, stays in memory.
+/// Numbers the groups of a partition as they first come.
+class Groups {
+ public:
+  std::size_t size() const { return table_.size(); }
+  std::size_t bytes() const { return table_.bytes() + value_bytes_; }
+
+  /// Replaces the last column, which has the groups' values, by their numbers.
+  Batch numbered(Batch rows) {
+    Vector& values = rows.columns.back();
+    std::vector<std::uint32_t> first_rows;
+    VectorWriter<std::int32_t> numbers(rows.rows);
+    std::ranges::copy(table_.number(Keys::of({&values, 1}), first_rows), numbers.cells());
+    if (!first_rows.empty()) {
+      value_bytes_ += bytes_of(values_.emplace_back(detached(take(values, first_rows)))) + vector_bytes;
+    }
+    values = numbers.finish();
+    return rows;
+  }
+
+  /// The reverse, after the last of those calls.
+  Batch with_values(Batch rows) {
+    if (values_.size() > 1) values_ = {concatenate(values_)};
+    rows.columns.back() = take(values_.front(), numbers_of(rows));
+    return rows;
+  }
+
+  static Rows numbers_of(const Batch& rows) { return {rows.columns.back().cells<std::uint32_t>(), rows.rows}; }
+
+ private:
+  KeyTable table_;
+  std::vector<Vector> values_;
+  std::size_t value_bytes_ = 0;
+};
+
+/// Its rows have the held columns and then, if there are groups, one for those. They are either all in memory, with
+/// their groups' numbers, or all on disk, with the values.
 class Partition {
  public:
-  Partition(Job& job, const Node& node, const Layout& layout, Shelf& shelf)
-      : job_(job), node_(node), layout_(layout), shelf_(shelf), memory_(job.budget()) {}
+  Partition(Job& job, const Node& node, const Layout& layout, Workspace& memory, SpillRun spilled)
+      : job_(job), node_(node), layout_(layout), memory_(memory), spilled_(std::move(spilled)) {}
+  Partition(const Partition&) = delete;
+  ~Partition() { memory_.shrink(reserved_); }
 
-  void add(const Batch& rows) {
-    Batch held = pick(rows, layout_.held);
-    if (layout_.group) held.columns.push_back(number_groups(rows.columns[*layout_.group]));
-    pieces_.push_back(shelf_.put(held));
+  void add(const Batch& input) {
+    Batch rows = pick(input, layout_.held);
+    rows.label = 0;
+    if (layout_.group) rows.columns.push_back(input.columns[*layout_.group]);
+    if (spilled_.rows() > 0) return spilled_.append(rows);
+    if (layout_.group) rows = groups_.numbered(std::move(rows));
+    held_bytes_ += bytes_of(rows) + (rows.columns.size() + rows.origins.size()) * vector_bytes;
+    pieces_.push_back(detached(rows));
+    if (!reserve(held_bytes_ + groups_.bytes())) spill();
   }
 
   void emit(std::int32_t number, Inlet& inlet) {
-    const Vector group_values = layout_.has_group_values ? concatenate(std::exchange(group_values_, {})) : Vector();
     const Vector numbers = Vector::repeating(Kind::int32, Value(number), job_.settings().batch_rows);
     const Send send = [&](Batch rows) {
       job_.check();
       rows.label = static_cast<std::uint64_t>(number);
-      const Vector values = layout_.has_group_values ? take(group_values, groups_of(rows)) : Vector();
-      rows.columns.resize(layout_.held.size());
-      rows.columns.insert(rows.columns.end(), {numbers.slice(0, rows.rows), values});
+      rows.columns.insert(rows.columns.begin() + std::ssize(layout_.held), numbers.slice(0, rows.rows));
       inlet.push(pick(rows, layout_.output));
     };
-    const std::size_t groups = std::exchange(table_, {}).size();
+    const Send send_numbered = [&](Batch rows) {
+      send(layout_.has_group_values ? groups_.with_values(std::move(rows)) : std::move(rows));
+    };
+    spilled_.flush();
     if (!layout_.group) {
       send_as_they_came(send);
-    } else if (std::ranges::any_of(pieces_, &Shelf::Item::is_spilled)) {
-      send_sorted(send);
-    } else {
-      send_counted(groups, send);
+    } else if (spilled_.rows() == 0) {
+      send_counted(send_numbered);
+    } else if (!send_sorted_by_numbers(send_numbered)) {
+      send_sorted_by_positions(send);
     }
   }
 
  private:
-  /// Takes a batch of the held columns.
+  /// Takes a batch.
   using Send = std::function<void(Batch)>;
 
-  /// If there are groups, the last held column has their numbers.
-  static Rows groups_of(const Batch& rows) { return {rows.columns.back().cells<std::uint32_t>(), rows.rows}; }
+  bool reserve(std::size_t bytes) {
+    if (bytes > reserved_ && !memory_.try_grow(bytes - reserved_)) return false;
+    reserved_ = std::max(reserved_, bytes);
+    return true;
+  }
 
-  Vector number_groups(const Vector& values) {
-    const std::size_t table_bytes = table_.bytes();
-    std::vector<std::uint32_t> first_rows;
-    VectorWriter<std::int32_t> groups(values.size());
-    std::ranges::copy(table_.number(Keys::of({&values, 1}), first_rows), groups.cells());
-    std::size_t bytes = table_.bytes() - table_bytes;
-    if (layout_.has_group_values && !first_rows.empty()) {
-      bytes += bytes_of(group_values_.emplace_back(detached(take(values, first_rows))));
+  void spill() {
+    job_.note(node_, "spilled");
+    for (Batch& piece : std::exchange(pieces_, {})) {
+      job_.check();
+      spilled_.append(layout_.group ? groups_.with_values(std::move(piece)) : std::move(piece));
     }
-    memory_.grow(bytes, "telling the keys of a partition apart");
-    return groups.finish();
+    groups_ = {};
+    memory_.shrink(std::exchange(reserved_, 0));
   }
 
   void send_as_they_came(const Send& send) {
-    const std::size_t step = job_.settings().batch_rows;
-    for (auto piece = pieces_.begin(); piece != pieces_.end();) {
-      // With many partitions a piece has few rows.
-      std::vector<Batch> some;
-      for (std::size_t count = 0; count < step && piece != pieces_.end(); count += some.back().rows) {
-        some.push_back(shelf_.remove(std::move(*piece++)));
+    ChunkMeter meter(job_.settings().batch_rows);
+    std::vector<Batch> some;
+    const auto add = [&](Batch rows) {
+      while (rows.rows > 0) {
+        some.push_back(meter.take_from(rows));
+        if (!meter.is_full()) continue;
+        meter.clear();
+        send(concatenate(std::exchange(some, {})));
       }
-      const Batch rows = concatenate(some);
-      for (std::size_t done = 0; done < rows.rows; done += step)
-        send(rows.slice(done, std::min(step, rows.rows - done)));
-    }
+    };
+    for (Batch& piece : pieces_) add(std::move(piece));
+    for (std::size_t piece = 0; piece < spilled_.pieces(); ++piece) add(spilled_.read(piece));
+    if (!some.empty()) send(concatenate(some));
   }
 
-  void send_counted(std::size_t groups, const Send& send) {
-    std::vector<Batch> batches;
-    batches.reserve(pieces_.size());
-    for (Shelf::Item& piece : pieces_) batches.push_back(std::get<Batch>(std::move(piece.content)));
-    const Batch all = concatenate(std::exchange(batches, {}));
-    const std::vector<std::uint32_t> order = adjacent_order(groups_of(all), groups);
-    const std::size_t step = job_.settings().batch_rows;
+  void send_counted(const Send& send) {
+    if (pieces_.empty()) return;
+    const Batch all = concatenate_and_free(job_, std::move(pieces_), false);
+    const std::vector<std::uint32_t> order = adjacent_order(Groups::numbers_of(all), groups_.size());
+    const std::size_t step =
+        std::clamp(ChunkMeter::usual_bytes / (held_bytes_ / all.rows), 1UZ, job_.settings().batch_rows);
     for (std::size_t done = 0; done < all.rows; done += step)
       send(take(all, Rows(order).subspan(done, std::min(step, all.rows - done))));
   }
 
-  void send_sorted(const Send& send) {
+  /// False, with nothing sent, if the groups are too many for the memory.
+  bool send_sorted_by_numbers(const Send& send) {
+    Workspace memory = Workspace::after_spilling(job_);
     Sorter sorter(job_, {{{layout_.held.size()}}});
     const std::unique_ptr<Inlet> input = sorter.open(0);
-    for (Shelf::Item& piece : pieces_) input->push(shelf_.remove(std::move(piece)));
-    input->close();
+    for (std::size_t piece = 0; piece < spilled_.pieces(); ++piece) {
+      job_.check();
+      input->push(groups_.numbered(spilled_.read(piece)));
+      if (memory.try_grow(groups_.bytes() - std::min(groups_.bytes(), memory.bytes()))) continue;
+      groups_ = {};
+      return false;
+    }
+    send_sorted(sorter, *input, send);
+    return true;
+  }
+
+  void send_sorted_by_positions(const Send& send) {
+    RunMerger firsts(job_, {first_positions(job_, spilled_)});
+    Sorter sorter(job_, {{{layout_.held.size() + 1}}});
+    const std::unique_ptr<Inlet> input = sorter.open(0);
+    std::int64_t end = 0;
+    for (std::size_t piece = 0; piece < spilled_.pieces(); ++piece) {
+      Batch rows = spilled_.read(piece);
+      end += static_cast<std::int64_t>(rows.rows);
+      std::vector<Vector> parts;
+      while (const std::optional<Batch> some = firsts.next(end)) parts.push_back(some->columns[0]);
+      rows.columns.push_back(concatenate(parts));
+      input->push(std::move(rows));
+    }
+    send_sorted(sorter, *input, send);
+  }
+
+  void send_sorted(Sorter& sorter, Inlet& input, const Send& send) {
+    input.close();
     sorter.finish(node_, false);
     std::vector<std::size_t> places(layout_.held.size() + 1);
     std::ranges::iota(places, 0UZ);
@@ -137,30 +216,54 @@ class Partition {
   Job& job_;
   const Node& node_;
   const Layout& layout_;
-  Shelf& shelf_;
-  Reservation memory_;
-  std::vector<Shelf::Item> pieces_;
-  KeyTable table_;
-  std::vector<Vector> group_values_;
+  Workspace& memory_;
+  std::size_t reserved_ = 0;
+  std::vector<Batch> pieces_;
+  std::size_t held_bytes_ = 0;
+  Groups groups_;
+  SpillRun spilled_;
 };
 
-}  // namespace
+/// Takes all the rows of one partition.
+class PartitionInlet final : public Inlet {
+ public:
+  PartitionInlet(Job& job, const Node& node, const Layout& layout, std::size_t number, std::unique_ptr<Inlet> next)
+      : memory_(Workspace::after_spilling(job)),
+        rows_(job, node, layout, memory_, SpillRun::several(job, 1).front()),
+        number_(static_cast<std::int32_t>(number)),
+        next_(std::move(next)) {}
 
-std::size_t run_operator(Job& job, const Node& node, const op::Cluster& cluster, const Outlet& out) {
-  const Node& input = *node.input();
-  const std::size_t partition = place_of(cluster.partition, input.columns);
-  const Layout layout(node, cluster);
-  Shelf shelf(job.budget());
+  void push(Batch batch) override { rows_.add(batch); }
+
+  void close() override {
+    rows_.emit(number_, *next_);
+    next_->close();
+  }
+
+ private:
+  Workspace memory_;
+  Partition rows_;
+  std::int32_t number_;
+  std::unique_ptr<Inlet> next_;
+};
+
+std::size_t run_side_by_side(Job& job, const Node& node, const op::Cluster& cluster, const Layout& layout,
+                             const Outlet& out) {
+  const std::size_t partition = place_of(cluster.partition, node.input()->columns);
+  Workspace memory = Workspace::at_first(job);
+  // Copies of it share its file.
+  const SpillRun no_rows = SpillRun::several(job, 1).front();
   std::mutex mutex;
   std::vector<std::unique_ptr<Partition>> partitions;
   const auto partition_of = [&](std::size_t number) -> Partition& {
     const std::scoped_lock lock(mutex);
     partitions.resize(std::max(partitions.size(), number + 1));
-    if (!partitions[number]) partitions[number] = std::make_unique<Partition>(job, node, layout, shelf);
+    if (!partitions[number]) partitions[number] = std::make_unique<Partition>(job, node, layout, memory, no_rows);
     return *partitions[number];
   };
+
   Lanes lanes(job);
-  run_in_chunks(job, input, [&](std::size_t morsel, const Batch& chunk, bool last) {
+  run_in_chunks(job, *node.input(), [&](std::size_t morsel, const Batch& chunk, bool last) {
     std::vector<Lanes::Task> tasks;
     for (PartitionRows& part : split_by_partition(chunk, chunk.columns[partition])) {
       tasks.push_back(
@@ -168,12 +271,23 @@ std::size_t run_operator(Job& job, const Node& node, const op::Cluster& cluster,
     }
     lanes.submit(morsel, std::move(tasks), last);
   });
-  shelf.report(job, node);
+
   job.make_morsels(out, partitions.size(), [&](std::size_t number, Inlet& inlet) {
     if (const std::unique_ptr<Partition> rows = std::move(partitions[number]))
       rows->emit(static_cast<std::int32_t>(number), inlet);
   });
   return partitions.size();
+}
+
+}  // namespace
+
+std::size_t run_operator(Job& job, const Node& node, const op::Cluster& cluster, const Outlet& out) {
+  const Layout layout(node, cluster);
+  if (cluster.partitions <= most_partitions_at_once) return run_side_by_side(job, node, cluster, layout, out);
+  const Node& input = *node.input();
+  return run_by_partition(job, node, input, place_of(cluster.partition, input.columns), [&](std::size_t number) {
+    return std::make_unique<PartitionInlet>(job, node, layout, number, out(number));
+  });
 }
 
 }  // namespace galley

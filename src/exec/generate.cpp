@@ -17,7 +17,11 @@ std::vector<std::size_t> output_places(const Node& node) {
 class ExpandInlet final : public ChunkingInlet {
  public:
   ExpandInlet(const Job& job, const Node& node, const op::Expand& expand, std::unique_ptr<Inlet> next)
-      : ChunkingInlet(default_batch_rows), job_(job), node_(node), expand_(expand), next_(std::move(next)) {}
+      : ChunkingInlet(default_batch_rows, ChunkMeter::any_bytes),
+        job_(job),
+        node_(node),
+        expand_(expand),
+        next_(std::move(next)) {}
 
  private:
   void take_chunk(Batch chunk) override {

@@ -80,6 +80,12 @@ void GroupTable::accumulate(std::size_t index, const Batch& batch, Rows groups) 
   }
 }
 
+void GroupTable::spill_values(const SpillsValues::Check& check) {
+  // A state has all the values.
+  if (size() > 1 || grouping_.step == op::Aggregate::Step::partial) return;
+  for (const auto& accumulator : accumulators_) galley::spill_values(*accumulator, check);
+}
+
 Batch GroupTable::summary() { return keys_and(&Accumulator::state); }
 
 Batch GroupTable::results() {

@@ -2,6 +2,7 @@
 
 #include "exec/job.h"
 #include "exec/key_table.h"
+#include "spi/spilling_accumulator.h"
 
 namespace galley {
 
@@ -35,6 +36,9 @@ class GroupTable {
 
   /// Returns the rows that began a group.
   std::vector<std::uint32_t> add(const Batch& batch);
+
+  /// If there is one group, moves to the disk what its results can be found from there.
+  void spill_values(const SpillsValues::Check& check);
 
   /// A row for each group, which another table can take in place of the rows that it stands for.
   Batch summary();

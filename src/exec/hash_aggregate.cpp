@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "exec/chunk_meter.h"
 #include "exec/group_table.h"
 #include "exec/lanes.h"
 #include "exec/operators.h"
@@ -14,10 +15,13 @@
 namespace galley {
 namespace {
 
-/// A stretch can end only after a multiple of these rows.
+/// A stretch of short rows can end only after a multiple of these.
 constexpr std::size_t checkpoint_rows = 1 << 13;
 constexpr std::size_t most_stretch_rows = 1 << 17;
 constexpr std::size_t most_stretch_groups = 1 << 14;
+constexpr std::size_t most_stretch_bytes = 16 << 20;
+/// A stretch that waits for its shards counts once more for so many bytes.
+constexpr std::size_t bytes_in_weight = 4 << 20;
 /// So many rounds of splitting tell any keys apart whose hashes differ.
 constexpr std::size_t most_depth = 16;
 
@@ -69,30 +73,28 @@ class HashAggregate {
       batch.origins.clear();
       batch.label = GroupTable::arguments;
       batch = pick(batch, owner_.grouping_.places);
-      while (batch.rows > checkpoint_rows - rows_ % checkpoint_rows) {
-        const std::size_t room = checkpoint_rows - rows_ % checkpoint_rows;
-        add(batch.slice(0, room));
-        batch = batch.slice(room, batch.rows - room);
+      while (batch.rows > 0) {
+        const std::size_t room = checkpoint_rows - meter_.rows() % checkpoint_rows;
+        add(take_first(batch, meter_.admit(batch, std::min(room, batch.rows))));
       }
-      add(std::move(batch));
     }
 
     void close() override { end_stretch(true); }
 
    private:
     void add(Batch batch) {
-      rows_ += batch.rows;
       if (passes_rows_) {
         passed_.push_back(std::move(batch));
       } else {
         if (!table_) table_.emplace(owner_.grouping_, owner_.expected_groups_.load(std::memory_order_relaxed));
         table_->add(batch);
       }
-      if (rows_ % checkpoint_rows != 0) return;
+      const std::size_t rows = meter_.rows();
+      if (rows % checkpoint_rows != 0 && !meter_.is_full()) return;
       if (passes_rows_) {
-        if (rows_ >= most_stretch_groups) end_stretch(false);
-      } else if (const bool is_futile = table_->size() > rows_ / 8 * 7;
-                 is_futile || table_->size() >= most_stretch_groups || rows_ >= most_stretch_rows) {
+        if (rows >= most_stretch_groups || meter_.is_full()) end_stretch(false);
+      } else if (const bool is_futile = table_->size() > rows / 8 * 7;
+                 is_futile || table_->size() >= most_stretch_groups || meter_.is_full()) {
         end_stretch(false);
         passes_rows_ = is_futile;
       }
@@ -101,15 +103,16 @@ class HashAggregate {
     void end_stretch(bool last) {
       Batch rows = table_ ? table_->summary() : passed_.empty() ? Batch() : concatenate(passed_);
       if (table_) owner_.expected_groups_.store(table_->size(), std::memory_order_relaxed);
+      const std::size_t weight = 1 + (table_ ? table_->bytes() : meter_.bytes()) / bytes_in_weight;
       table_.reset();
       passed_.clear();
-      rows_ = 0;
-      owner_.lanes_.submit(morsel_, owner_.tasks_for(std::move(rows)), last);
+      meter_.clear();
+      owner_.lanes_.submit(morsel_, owner_.tasks_for(std::move(rows)), last, weight);
     }
 
     HashAggregate& owner_;
     std::size_t morsel_;
-    std::size_t rows_ = 0;
+    ChunkMeter meter_{most_stretch_rows, most_stretch_bytes};
     std::optional<GroupTable> table_;
     /// Where nearly every row is a group of its own, the rest of the morsel goes to the shards as it is.
     bool passes_rows_;
@@ -141,7 +144,8 @@ class HashAggregate {
     shard.table->add(rows);
     const std::size_t bytes = shard.table->bytes();
     if (bytes <= shard.reserved) return;
-    if (memory_.try_grow(bytes - shard.reserved)) {
+    // On its way to the disk a shard is there several times, so even one with a huge group must go early.
+    if (bytes <= job_.budget().limit() / 8 && memory_.try_grow(bytes - shard.reserved)) {
       shard.reserved = bytes;
       return;
     }
@@ -193,7 +197,9 @@ class HashAggregate {
       const std::size_t bytes = 2 * table->bytes();
       if (run.is_tiny() || bytes <= memory.bytes() || memory.try_grow(bytes - memory.bytes())) continue;
       if (table->size() > 1 && depth < most_depth) return false;
-      if (bytes / 2 > memory.bytes()) memory.grow(bytes / 2 - memory.bytes(), "a single group");
+      table->spill_values([this] { job_.check(); });
+      if (const std::size_t left = table->bytes(); left > memory.bytes())
+        memory.grow(left - memory.bytes(), "a single group");
     }
     Batch results = std::exchange(table, nullptr)->results();
     if (!keys_.empty()) results.columns.push_back(concatenate(positions));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/process_memory.h"
 #include "exec/cluster.h"
 #include "exec/extension.h"
 #include "exec/first_failure.h"
@@ -38,6 +39,12 @@ class ShiftingInlet final : public Inlet {
   std::uint64_t first_label_;
   std::unique_ptr<Inlet> next_;
 };
+
+void do_guarded(const std::function<void(std::size_t)>& work, std::size_t index) try {
+  work(index);
+} catch (const MemoryExceeded& exceeded) {
+  throw exceeded.error();
+}
 
 /// Counts a node's rows, and charges what is done with them to the node that takes them.
 class ProfiledInlet final : public Inlet {
@@ -149,9 +156,10 @@ void Job::parallel_for(std::size_t count, const std::function<void(std::size_t)>
     current_work_ = outer_work;
     std::size_t index = 0;
     try {
+      const MemoryGuard guard;
       for (check(); (index = next++) < count; check()) {
         if (is_outermost) current_work_ = index;
-        work(index);
+        do_guarded(work, index);
         current_work_ = outer_work;
       }
     } catch (...) {

@@ -4,13 +4,13 @@
 
 namespace galley {
 
-void Lanes::submit(std::size_t morsel, std::vector<Task> tasks, bool last) {
+void Lanes::submit(std::size_t morsel, std::vector<Task> tasks, bool last, std::size_t weight) {
   std::unique_lock lock(mutex_);
   Early& early = early_[morsel];
   early.complete = last;
   if (!tasks.empty()) {
-    early.calls.push_back(std::move(tasks));
-    ++early_calls_;
+    early.calls.push_back(std::make_shared<Call>(std::move(tasks), weight));
+    early_calls_ += weight;
   }
   release_due();
   while (true) {
@@ -25,15 +25,15 @@ void Lanes::submit(std::size_t morsel, std::vector<Task> tasks, bool last) {
 
 void Lanes::release_due() {
   for (auto due = early_.find(turn_); due != early_.end(); due = early_.find(++turn_)) {
-    for (std::vector<Task>& tasks : due->second.calls) {
-      const auto unfinished = std::make_shared<std::size_t>(tasks.size());
-      for (Task& task : tasks) {
+    for (const std::shared_ptr<Call>& call : due->second.calls) {
+      call->unfinished = call->tasks.size();
+      for (Task& task : std::exchange(call->tasks, {})) {
         std::deque<Queued>& lane = lanes_[task.lane];
         if (lane.empty()) ready_.emplace(tickets_, task.lane);
-        lane.push_back({tickets_++, std::move(task), unfinished});
+        lane.push_back({tickets_++, std::move(task), call});
       }
-      --early_calls_;
-      ++released_calls_;
+      early_calls_ -= call->weight;
+      released_calls_ += call->weight;
     }
     const bool complete = due->second.complete;
     early_.erase(due);
@@ -57,8 +57,8 @@ void Lanes::run_next(std::unique_lock<std::mutex>& lock) {
   }
   work = nullptr;
   lock.lock();
-  if (--*lane.front().unfinished == 0) {
-    --released_calls_;
+  if (Call& call = *lane.front().call; --call.unfinished == 0) {
+    released_calls_ -= call.weight;
     changed_.notify_all();
   }
   lane.pop_front();

@@ -30,23 +30,27 @@ class Lanes {
       : job_(job), most_queued_(std::max(most_queued, 2 * job.settings().threads)) {}
 
   /// Every morsel must call this, its final time with `last`. When all such calls have returned, all tasks have run.
-  void submit(std::size_t morsel, std::vector<Task> tasks, bool last);
+  /// A call whose tasks hold much can count as `weight` calls.
+  void submit(std::size_t morsel, std::vector<Task> tasks, bool last, std::size_t weight = 1);
 
   std::size_t tickets() const { return tickets_; }
 
  private:
-  /// The tasks of one call that have not finished.
-  using Unfinished = std::shared_ptr<std::size_t>;
+  struct Call {
+    std::vector<Task> tasks;
+    std::size_t weight = 1;
+    std::size_t unfinished = 0;
+  };
 
   struct Queued {
     std::size_t ticket;
     Task task;
-    Unfinished unfinished;
+    std::shared_ptr<Call> call;
   };
 
   /// What a morsel handed in before its turn.
   struct Early {
-    std::vector<std::vector<Task>> calls;
+    std::vector<std::shared_ptr<Call>> calls;
     bool complete = false;
   };
 

@@ -11,6 +11,7 @@ namespace galley {
 namespace {
 
 constexpr std::size_t most_waiting_rows = 1 << 18;
+constexpr std::size_t most_waiting_bytes = 16 << 20;
 
 class Limit {
  public:
@@ -43,8 +44,8 @@ class Limit {
 
     void push(Batch batch) override {
       rows_ += batch.rows;
-      waiting_.push_back(pick(batch, limit_.output_));
-      if (next_ || rows_ >= std::min<std::uint64_t>(most_waiting_rows, limit_.end_ - limit_.counted_)) catch_up(false);
+      meter_.admit(waiting_.emplace_back(pick(batch, limit_.output_)), batch.rows);
+      if (next_ || meter_.is_full() || rows_ >= limit_.end_ - limit_.counted_) catch_up(false);
     }
 
     void close() override { catch_up(true); }
@@ -83,6 +84,7 @@ class Limit {
     std::size_t number_;
     std::unique_ptr<Inlet> next_;
     std::vector<Batch> waiting_;
+    ChunkMeter meter_{most_waiting_rows, most_waiting_bytes};
     std::uint64_t rows_ = 0;
   };
 

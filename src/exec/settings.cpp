@@ -4,7 +4,7 @@
 #include <random>
 #include <thread>
 
-#include "base/memory_budget.h"
+#include "base/process_memory.h"
 #include "data/batch.h"
 
 namespace galley {
@@ -13,7 +13,7 @@ Settings Settings::for_this_machine() {
   std::random_device entropy;
   return {.threads = std::max(1U, std::thread::hardware_concurrency()),
           .batch_rows = default_batch_rows,
-          .memory_limit = MemoryBudget::machine_memory(),
+          .memory_limit = default_memory_limit(),
           .seed = std::uint64_t{entropy()} << 32 | entropy()};
 }
 

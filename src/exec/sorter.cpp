@@ -23,7 +23,8 @@ void add_sequence(Batch& rows, std::int64_t first) {
   rows.columns.push_back(numbers.finish());
 }
 
-/// Column by column, so that only few are in memory twice.
+}  // namespace
+
 Batch concatenate_and_free(Job& job, std::vector<Batch> batches, bool in_parallel) {
   Batch all{.columns = std::vector<Vector>(batches.front().columns.size())};
   const auto move_column = [&](std::size_t column) {
@@ -38,8 +39,6 @@ Batch concatenate_and_free(Job& job, std::vector<Batch> batches, bool in_paralle
   rest.columns = std::move(all.columns);
   return rest;
 }
-
-}  // namespace
 
 class Sorter::Input final : public ChunkingInlet {
  public:
@@ -101,6 +100,7 @@ void Sorter::add(Chunk chunk) {
   std::unique_lock lock(mutex_);
   chunk_rows_ += chunk.rows.rows;
   chunk_bytes_ += bytes;
+  row_bytes_ = std::max(row_bytes_, bytes / chunk.rows.rows);
   chunks_.push_back(std::move(chunk));
   // Where others have taken the whole budget, runs of a few rows would cost more memory than they free.
   const std::size_t least_run_bytes = job_.budget().spill_limit() / (8 * job_.settings().threads);
@@ -233,7 +233,7 @@ std::size_t Sorter::emit(Job& job, const std::vector<std::size_t>& places, const
 
 void Sorter::read(Job& job, std::uint64_t begin, std::uint64_t end, const std::vector<std::size_t>& places,
                   const std::function<void(Batch)>& take_rows) {
-  const std::size_t step = job.settings().batch_rows;
+  const std::size_t step = std::clamp(ChunkMeter::usual_bytes / row_bytes_, 1UZ, job.settings().batch_rows);
   if (merged_) return merged_->read(job, begin, end, places, step, take_rows);
   for (; begin < end; begin += step) {
     take_rows(take(pick(sorted_.rows, places), Rows(sorted_.order).subspan(begin, std::min(step, end - begin))));

@@ -6,6 +6,9 @@
 
 namespace galley {
 
+/// Column by column, so that only few are in memory twice.
+Batch concatenate_and_free(Job& job, std::vector<Batch> batches, bool in_parallel);
+
 /// Sorts any number of rows: in memory as far as the budget allows, and beyond that through a temporary file. Tied
 /// rows stay in the order of their morsels, and come out in the same morsels either way.
 class Sorter {
@@ -76,6 +79,8 @@ class Sorter {
   std::vector<Chunk> chunks_;
   std::size_t chunk_rows_ = 0;
   std::size_t chunk_bytes_ = 0;
+  /// The average in the chunk where it is greatest.
+  std::size_t row_bytes_ = 1;
   std::shared_ptr<const Threshold> threshold_;
   std::vector<SortedRun> runs_;
   RowOrder run_order_;

@@ -57,19 +57,14 @@ class StepInlet final : public Inlet {
 
 class ChunkInlet final : public Inlet {
  public:
-  ChunkInlet(const Node& input, std::size_t morsel, const ChunkHandler& handle)
-      : input_(input), morsel_(morsel), handle_(handle) {}
+  ChunkInlet(const Node& input, std::size_t morsel, const ChunkHandler& handle, std::size_t most_bytes)
+      : input_(input), morsel_(morsel), handle_(handle), meter_(chunk_rows, most_bytes) {}
 
-  // Chunks end at fixed row numbers, so that they are the same whatever the batches were.
   void push(Batch batch) override {
-    while (rows_ + batch.rows > chunk_rows) {
-      const std::size_t room = chunk_rows - rows_;
-      pending_.push_back(batch.slice(0, room));
-      batch = batch.slice(room, batch.rows - room);
-      flush(false);
+    while (batch.rows > 0) {
+      if (meter_.is_full()) flush(false);
+      pending_.push_back(meter_.take_from(batch));
     }
-    rows_ += batch.rows;
-    pending_.push_back(std::move(batch));
   }
 
   void close() override { flush(true); }
@@ -78,7 +73,7 @@ class ChunkInlet final : public Inlet {
   void flush(bool last) {
     Batch chunk = pending_.empty() ? empty_batch(input_.columns) : concatenate(pending_);
     pending_.clear();
-    rows_ = 0;
+    meter_.clear();
     handle_(morsel_, std::move(chunk), last);
   }
 
@@ -86,7 +81,7 @@ class ChunkInlet final : public Inlet {
   std::size_t morsel_;
   const ChunkHandler& handle_;
   std::vector<Batch> pending_;
-  std::size_t rows_ = 0;
+  ChunkMeter meter_;
 };
 
 }  // namespace
@@ -97,8 +92,9 @@ std::size_t run_through(Job& job, const Node& input, const std::function<std::un
   return job.run(input, [&](std::size_t morsel) { return std::make_unique<StepInlet>(pool, out(morsel)); });
 }
 
-std::size_t run_in_chunks(Job& job, const Node& input, const ChunkHandler& handle) {
-  return job.run(input, [&](std::size_t morsel) { return std::make_unique<ChunkInlet>(input, morsel, handle); });
+std::size_t run_in_chunks(Job& job, const Node& input, const ChunkHandler& handle, std::size_t most_bytes) {
+  return job.run(input,
+                 [&](std::size_t morsel) { return std::make_unique<ChunkInlet>(input, morsel, handle, most_bytes); });
 }
 
 std::vector<std::vector<Batch>> gather(Job& job, const Node& input, const std::function<Batch(Batch)>& keep) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/chunk_meter.h"
 #include "exec/job.h"
 
 namespace galley {
@@ -23,7 +24,8 @@ std::size_t run_through(Job& job, const Node& input, const std::function<std::un
 using ChunkHandler = std::function<void(std::size_t morsel, Batch chunk, bool last)>;
 
 /// Runs `input` for an operator that works better on more rows at once than a batch has.
-std::size_t run_in_chunks(Job& job, const Node& input, const ChunkHandler& handle);
+std::size_t run_in_chunks(Job& job, const Node& input, const ChunkHandler& handle,
+                          std::size_t most_bytes = ChunkMeter::usual_bytes);
 
 /// All the rows of `input`, by morsel, less the empty ones. `keep` turns a chunk into what is held of it, in memory of
 /// its own.

@@ -4,6 +4,7 @@
 #include "exec/row_order.h"
 #include "exec/step.h"
 #include "exec/turns.h"
+#include "spi/spilling_accumulator.h"
 
 namespace galley {
 namespace {
@@ -100,13 +101,14 @@ class StreamingAggregate {
       open_keys_ = fragment.keys;
       for (const auto& call : aggregate_.calls) open_.push_back(call.function->make_accumulator());
     }
-    std::size_t bytes = 0;
-    for (std::size_t call = 0; call < open_.size(); ++call) {
-      open_[call]->merge(std::array{0U}, 1, fragment.states[call]);
-      bytes += open_[call]->bytes();
-    }
     memory_.shrink(memory_.bytes());
-    memory_.grow(bytes, "one group of an aggregation");
+    for (std::size_t call = 0; call < open_.size(); ++call) {
+      Accumulator& accumulator = *open_[call];
+      accumulator.merge(std::array{0U}, 1, fragment.states[call]);
+      if (memory_.try_grow(2 * accumulator.bytes())) continue;
+      if (aggregate_.step != op::Aggregate::Step::partial) spill_values(accumulator, [this] { job_.check(); });
+      memory_.grow(accumulator.bytes(), "one group of an aggregation");
+    }
   }
 
   Batch close_group() { return results(std::exchange(open_keys_, {}), std::exchange(open_, {})); }

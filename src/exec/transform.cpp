@@ -151,7 +151,7 @@ std::size_t run_in_lanes(Setup& setup, const Outlet& out) {
   };
   const std::size_t partition = place_of(setup.transform.partition.id, setup.input.columns);
   Lanes lanes(job);
-  run_in_chunks(job, setup.input, [&](std::size_t morsel, const Batch& chunk, bool last) {
+  const auto hand_in = [&](std::size_t morsel, const Batch& chunk, bool last) {
     std::vector<Lanes::Task> tasks;
     for (PartitionRows& part : split_by_partition(chunk, chunk.columns[partition])) {
       tasks.push_back({part.partition, [&, part = std::move(part)](std::size_t ticket) mutable {
@@ -165,7 +165,9 @@ std::size_t run_in_lanes(Setup& setup, const Outlet& out) {
                        }});
     }
     lanes.submit(morsel, std::move(tasks), last);
-  });
+  };
+  // The chunks become morsels, on which dealing depends.
+  run_in_chunks(job, setup.input, hand_in, ChunkMeter::any_bytes);
   const auto finish = [&](std::size_t number, Inlet& inlet) {
     if (std::cmp_less(number, setup.transform.first_partition)) return;
     run_of(static_cast<std::int32_t>(number)).finish(lanes.tickets() + number, inlet);

@@ -84,15 +84,10 @@ void Turn::pass_on() {
 }
 
 void ChunkingInlet::push(Batch batch) {
-  while (pending_rows_ + batch.rows > chunk_rows_) {
-    const std::size_t room = chunk_rows_ - pending_rows_;
-    pending_.push_back(batch.slice(0, room));
-    batch = batch.slice(room, batch.rows - room);
-    flush();
+  while (batch.rows > 0) {
+    pending_.push_back(meter_.take_from(batch));
+    if (meter_.is_full()) flush();
   }
-  pending_rows_ += batch.rows;
-  pending_.push_back(std::move(batch));
-  if (pending_rows_ == chunk_rows_) flush();
 }
 
 void ChunkingInlet::close() {
@@ -103,7 +98,7 @@ void ChunkingInlet::close() {
 void ChunkingInlet::flush() {
   Batch chunk = concatenate(pending_);
   pending_.clear();
-  pending_rows_ = 0;
+  meter_.clear();
   take_chunk(std::move(chunk));
 }
 

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "exec/chunk_meter.h"
 #include "exec/job.h"
 
 // For operators whose morsels run in parallel, but for a short step that needs what the morsels before have left.
@@ -24,10 +25,11 @@ class Turn {
   std::size_t morsel_ = 0;
 };
 
-/// Regroups a morsel's batches into chunks that end at fixed row numbers, and so do not depend on the batch size.
+/// Regroups a morsel's batches into chunks, which do not depend on the batch size.
 class ChunkingInlet : public Inlet {
  public:
-  explicit ChunkingInlet(std::size_t chunk_rows) : chunk_rows_(chunk_rows) {}
+  explicit ChunkingInlet(std::size_t most_rows, std::size_t most_bytes = ChunkMeter::usual_bytes)
+      : meter_(most_rows, most_bytes) {}
 
   void push(Batch batch) override;
   void close() final;
@@ -38,9 +40,8 @@ class ChunkingInlet : public Inlet {
 
   void flush();
 
-  std::size_t chunk_rows_;
+  ChunkMeter meter_;
   std::vector<Batch> pending_;
-  std::size_t pending_rows_ = 0;
 };
 
 /// Sends rows to an outlet, and returns the number of morsels.

@@ -55,7 +55,11 @@ void WindowSegment::append(const Batch& rows) {
   // A few rows must not hold on to all the texts of their batch.
   pending_.push_back(rows.rows < default_batch_rows ? with_own_texts(rows) : rows);
   pending_rows_ += rows.rows;
-  if (pending_rows_ < block_rows_) return;
+  pending_meter_.admit(rows, rows.rows);
+  if (pending_rows_ < block_rows_) {
+    if (pending_meter_.is_full()) rows_.append(rows_.shelf().put(with_marks(take_pending())));
+    return;
+  }
   const Batch all = take_pending();
   std::size_t done = 0;
   for (; done + block_rows_ <= all.rows; done += block_rows_) {
@@ -81,6 +85,7 @@ void WindowSegment::finish(const Batch& rows) {
 
 Batch WindowSegment::take_pending() {
   pending_rows_ = 0;
+  pending_meter_.clear();
   return concatenate(std::exchange(pending_, {}));
 }
 

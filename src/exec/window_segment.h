@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/chunk_meter.h"
 #include "exec/held_rows.h"
 #include "exec/row_order.h"
 
@@ -54,6 +55,7 @@ class WindowSegment {
   std::vector<Surroundings> surroundings_{1};
   std::vector<Batch> pending_;
   std::size_t pending_rows_ = 0;
+  ChunkMeter pending_meter_{std::numeric_limits<std::size_t>::max()};
   Batch last_row_;
 };
 

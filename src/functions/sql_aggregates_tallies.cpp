@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "functions/spilled_counts.h"
 #include "functions/sql_collections.h"
 #include "functions/sql_nested_library.h"
 #include "spi/sql_coercion.h"
@@ -19,6 +20,43 @@ struct Entry {
 /// Different values, ascending.
 using Entries = std::span<const Entry>;
 using Conclusion = std::function<Value(Entries)>;
+/// As few entries as give the same result as all that have spilled.
+using Excerpt = std::function<std::vector<Entry>(const SpilledCounts&)>;
+
+std::vector<Entry> all_entries(const SpilledCounts& counts) {
+  std::vector<Entry> entries;
+  counts.each([&](const Value& value, std::int64_t count) { entries.emplace_back(value, count); });
+  return entries;
+}
+
+std::vector<Entry> most_frequent(const SpilledCounts& counts) {
+  Entry best{};
+  counts.each([&](const Value& value, std::int64_t count) {
+    if (count > best.count) best = {value, count};
+  });
+  return {best};
+}
+
+/// Those around the fractions, counted from either end. Each also takes the counts of some that are left out.
+std::vector<Entry> entries_around(const SpilledCounts& counts, const Value& fractions) {
+  const auto total = static_cast<double>(counts.total());
+  const double reach = 2 + total * 1e-12;
+  std::vector<double> ranks{0};
+  for (const Value& fraction : elements_of(fractions)) {
+    ranks.insert(ranks.end(), {fraction.as_double() * total, (1 - fraction.as_double()) * total});
+  }
+  std::ranges::sort(ranks);
+  std::vector<Entry> entries;
+  auto next = ranks.begin();
+  std::int64_t before = 0;
+  counts.each([&](const Value& value, std::int64_t count) {
+    while (next != ranks.end() && *next + reach < static_cast<double>(before)) ++next;
+    before += count;
+    if (next != ranks.end() && *next - reach <= static_cast<double>(before)) entries.emplace_back(value, 0);
+    entries.back().count += count;
+  });
+  return entries;
+}
 
 /// New values are appended, and sorted in once they are as many as the old. So a value costs no allocation of its own,
 /// and memory grows only with the number of different ones.
@@ -65,10 +103,10 @@ class Tally {
 };
 
 /// A state is an array of value, count, value ...
-class Tallies final : public Accumulator {
+class Tallies final : public Accumulator, public SpillsValues {
  public:
-  Tallies(Kind result, Conclusion conclude, bool has_frequency)
-      : result_(result), conclude_(std::move(conclude)), has_frequency_(has_frequency) {}
+  Tallies(Kind result, Conclusion conclude, Excerpt excerpt, bool has_frequency)
+      : result_(result), conclude_(std::move(conclude)), excerpt_(std::move(excerpt)), has_frequency_(has_frequency) {}
 
   void add(Rows groups, std::size_t count, std::span<const Vector> arguments) override {
     tallies_.resize(count);
@@ -94,7 +132,7 @@ class Tallies final : public Accumulator {
   }
 
   Vector state() override {
-    return each_group(Kind::any, [](Entries entries) {
+    return each_group(Kind::any, all_entries, [](Entries entries) {
       Values items;
       items.reserve(2 * entries.size());
       for (const Entry& entry : entries) {
@@ -105,22 +143,35 @@ class Tallies final : public Accumulator {
     });
   }
 
-  Vector finish() override { return each_group(result_, conclude_); }
+  Vector finish() override { return each_group(result_, excerpt_, conclude_); }
   std::size_t bytes() const override { return tallies_.capacity() * sizeof(Tally) + held_bytes_; }
 
+  void spill(const Check& check) override {
+    if (!spilled_) spilled_.emplace(check);
+    spill_first_group();
+  }
+
  private:
+  void spill_first_group() {
+    held_bytes_ -= tallies_[0].bytes();
+    Tally tally = std::exchange(tallies_[0], {});
+    for (const auto& [value, count] : tally.entries()) spilled_->add(value, count);
+    spilled_->end_run();
+  }
+
   void add_to(Tally& tally, const Value& value, std::int64_t count) {
     held_bytes_ -= tally.bytes();
     tally.add(value, count);
     held_bytes_ += tally.bytes();
   }
 
-  Vector each_group(Kind kind, const Conclusion& conclude) {
+  Vector each_group(Kind kind, const Excerpt& excerpt, const Conclusion& conclude) {
+    if (spilled_) spill_first_group();
     Values values;
     values.reserve(tallies_.size());
     held_bytes_ = 0;
     for (Tally& tally : tallies_) {
-      values.push_back(conclude(tally.entries()));
+      values.push_back(spilled_ && values.empty() ? conclude(excerpt(*spilled_)) : conclude(tally.entries()));
       held_bytes_ += tally.bytes();
     }
     return vector_of(kind, values);
@@ -128,14 +179,18 @@ class Tallies final : public Accumulator {
 
   Kind result_;
   Conclusion conclude_;
+  Excerpt excerpt_;
   bool has_frequency_;
   std::vector<Tally> tallies_;
   std::size_t held_bytes_ = 0;
+  /// Of the first group.
+  std::optional<SpilledCounts> spilled_;
 };
 
-Signature tallying(std::vector<SqlType> parameters, Type result, Conclusion conclude, bool has_frequency = false) {
-  const auto make = [=, conclude = std::move(conclude)] {
-    return std::make_unique<Tallies>(result.kind, conclude, has_frequency);
+Signature tallying(std::vector<SqlType> parameters, Type result, Excerpt excerpt, Conclusion conclude,
+                   bool has_frequency = false) {
+  const auto make = [=, excerpt = std::move(excerpt), conclude = std::move(conclude)] {
+    return std::make_unique<Tallies>(result.kind, conclude, excerpt, has_frequency);
   };
   return {std::move(parameters),
           std::make_shared<const AggregateFunction>("", result, Kind::any, AggregateFunction::Meaning::other, make)};
@@ -144,7 +199,7 @@ Signature tallying(std::vector<SqlType> parameters, Type result, Conclusion conc
 Resolved resolve_set(SqlArguments arguments) {
   const SqlType type = arguments[0].type;
   if (!is_comparable(type)) return std::nullopt;
-  return tallying({type}, Type::of(SqlType::array(type), false), [](Entries entries) {
+  return tallying({type}, Type::of(SqlType::array(type), false), all_entries, [](Entries entries) {
     Values items(checked_length(entries.size()));
     std::ranges::transform(entries, items.begin(), &Entry::value);
     return Value::array(std::move(items));
@@ -154,7 +209,7 @@ Resolved resolve_set(SqlArguments arguments) {
 Resolved resolve_mode(SqlArguments arguments) {
   const SqlType type = arguments[0].type;
   if (!is_comparable(type)) return std::nullopt;
-  return tallying({type}, Type::of(type), [](Entries entries) {
+  return tallying({type}, Type::of(type), most_frequent, [](Entries entries) {
     return entries.empty() ? Value() : std::ranges::max_element(entries, {}, &Entry::count)->value;
   });
 }
@@ -223,7 +278,8 @@ struct Percentile {
       return fractions.is_array() ? Value::array(std::move(picked)) : picked[0];
     };
     const SqlType result = fractions.is_array() ? SqlType::array(parameters[0]) : parameters[0];
-    return tallying(std::move(parameters), Type::of(result), conclude, has_frequency);
+    return tallying(std::move(parameters), Type::of(result), std::bind_back(entries_around, fractions), conclude,
+                    has_frequency);
   }
 
   /// The second argument has the fractions, and a third is cast to `last`.

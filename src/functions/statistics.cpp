@@ -1,11 +1,13 @@
 #include "functions/statistics.h"
 
 #include <numeric>
+#include <ranges>
 
 #include "base/error.h"
 #include "data/recipes.h"
 #include "functions/accumulators.h"
 #include "functions/double_order.h"
+#include "functions/spilled_counts.h"
 
 namespace galley::kernels {
 namespace {
@@ -117,11 +119,14 @@ struct Moments {
 
 /// Makes a result of the ordinals of a group's values, which it may reorder. There is at least one.
 using Conclusion = std::function<double(std::span<std::int64_t>)>;
+/// The same for ordinals that have spilled.
+using SpilledConclusion = std::function<double(const SpilledCounts&)>;
 
 /// The values of all groups are in one list, so a group costs no allocation. A state is a text of ordinals.
-class AllValues final : public Accumulator {
+class AllValues final : public Accumulator, public SpillsValues {
  public:
-  explicit AllValues(Conclusion conclude) : conclude_(std::move(conclude)) {}
+  AllValues(Conclusion conclude, SpilledConclusion conclude_spilled)
+      : conclude_(std::move(conclude)), conclude_spilled_(std::move(conclude_spilled)) {}
 
   void add(Rows groups, std::size_t count, std::span<const Vector> arguments) override {
     count_ = count;
@@ -141,19 +146,47 @@ class AllValues final : public Accumulator {
   }
 
   Vector state() override {
+    require(!spilled_, "the state of spilled values was asked for");
     return each_group<std::string_view>([](std::span<std::int64_t> ordinals) {
       return std::string_view(reinterpret_cast<const char*>(ordinals.data()), ordinals.size_bytes());
     });
   }
 
   Vector finish() override {
-    return each_group<double>(
-        [&](std::span<std::int64_t> ordinals) { return ordinals.empty() ? 0 : conclude_(ordinals); });
+    if (spilled_) spill_first_group();
+    return each_group<double>([&, is_spilled = spilled_.has_value()](std::span<std::int64_t> ordinals) mutable {
+      if (std::exchange(is_spilled, false)) return conclude_spilled_(*spilled_);
+      return ordinals.empty() ? 0 : conclude_(ordinals);
+    });
   }
 
   std::size_t bytes() const override { return groups_.capacity() * (sizeof(std::uint32_t) + sizeof(std::int64_t)); }
 
+  void spill(const Check& check) override {
+    if (!spilled_) spilled_.emplace(check);
+    spill_first_group();
+  }
+
  private:
+  void spill_first_group() {
+    std::vector<std::int64_t> own = std::exchange(ordinals_, {});
+    std::size_t count = 0;
+    for (std::size_t at = 0; const std::uint32_t group : std::exchange(groups_, {})) {
+      const std::int64_t ordinal = own[at++];
+      if (group == 0) {
+        own[count++] = ordinal;
+      } else {
+        groups_.push_back(group);
+        ordinals_.push_back(ordinal);
+      }
+    }
+    own.resize(count);
+    std::ranges::sort(own);
+    for (const auto same : own | std::views::chunk_by(std::equal_to()))
+      spilled_->add(Value(same.front()), std::ssize(same));
+    spilled_->end_run();
+  }
+
   template <class Cell>
   Vector each_group(auto make_cell) const {
     std::vector<std::size_t> places(count_);
@@ -170,6 +203,9 @@ class AllValues final : public Accumulator {
   }
 
   Conclusion conclude_;
+  SpilledConclusion conclude_spilled_;
+  /// Of the first group.
+  std::optional<SpilledCounts> spilled_;
   std::size_t count_ = 0;
   std::vector<std::uint32_t> groups_;
   std::vector<std::int64_t> ordinals_;
@@ -181,10 +217,10 @@ AggregatePtr portable_folding(const std::string& name, Type result, const Fold& 
   return with_recipe(folding(name, result, fold, meaning), folding<Fold>, name, result, fold, meaning);
 }
 
-AggregatePtr of_all_values(std::string name, Conclusion conclude) {
-  return std::make_shared<const AggregateFunction>(
-      std::move(name), real, Kind::string, other,
-      [conclude = std::move(conclude)] { return std::make_unique<AllValues>(conclude); });
+AggregatePtr of_all_values(std::string name, const Conclusion& conclude, const SpilledConclusion& conclude_spilled) {
+  return std::make_shared<const AggregateFunction>(std::move(name), real, Kind::string, other, [=] {
+    return std::make_unique<AllValues>(conclude, conclude_spilled);
+  });
 }
 
 }  // namespace
@@ -213,21 +249,43 @@ AggregatePtr running_mean() { return portable_folding("mean", real, Moments{}); 
 AggregatePtr deviation(std::int64_t least_sample) { return portable_folding("deviation", real, Moments{least_sample}); }
 
 AggregatePtr quantile(double fraction) {
-  const auto made = of_all_values("quantile", [fraction](std::span<std::int64_t> ordinals) {
-    const auto place = static_cast<std::ptrdiff_t>(static_cast<double>(ordinals.size()) * fraction);
-    const auto chosen = ordinals.begin() + std::min(place, std::ssize(ordinals) - 1);
+  const auto rank_among = [fraction](std::int64_t count) {
+    return std::min(static_cast<std::int64_t>(static_cast<double>(count) * fraction), count - 1);
+  };
+  const auto of_held = [=](std::span<std::int64_t> ordinals) {
+    const auto chosen = ordinals.begin() + rank_among(std::ssize(ordinals));
     std::ranges::nth_element(ordinals, chosen);
     if (ordinals.size() % 2 == 1 || chosen == ordinals.begin()) return double_at(*chosen);
     return (double_at(*chosen) + double_at(*std::max_element(ordinals.begin(), chosen))) / 2;
-  });
-  return with_recipe(made, quantile, fraction);
+  };
+  const auto of_spilled = [=](const SpilledCounts& counts) {
+    const std::int64_t rank = rank_among(counts.total());
+    double chosen = 0;
+    double previous = 0;
+    std::int64_t before = 0;
+    counts.each([&](const Value& ordinal, std::int64_t count) {
+      if (before < rank) previous = double_at(ordinal.as_long());
+      if (before <= rank) chosen = double_at(ordinal.as_long());
+      before += count;
+    });
+    return counts.total() % 2 == 1 || rank == 0 ? chosen : (chosen + previous) / 2;
+  };
+  return with_recipe(of_all_values("quantile", of_held, of_spilled), quantile, fraction);
 }
 
 AggregatePtr sorted_sum() {
-  const auto made = of_all_values("sorted_sum", [](std::span<std::int64_t> ordinals) {
+  const auto of_held = [](std::span<std::int64_t> ordinals) {
     std::ranges::sort(ordinals);
     return std::ranges::fold_left(ordinals, 0.0, [](double sum, std::int64_t each) { return sum + double_at(each); });
-  });
+  };
+  const auto of_spilled = [](const SpilledCounts& counts) {
+    double sum = 0;
+    counts.each([&](const Value& ordinal, std::int64_t count) {
+      for (; count > 0; --count) sum += double_at(ordinal.as_long());
+    });
+    return sum;
+  };
+  const auto made = of_all_values("sorted_sum", of_held, of_spilled);
   return with_recipe(made, sorted_sum);
 }
 

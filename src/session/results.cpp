@@ -68,10 +68,11 @@ class TablePrinter {
     for (std::size_t at = 0; at < cells.size(); ++at) {
       std::size_t& width = widths_[at % widths_.size()];
       width = std::max(width, std::min(cells[at].width, widest_column));
+      bytes_ += sizeof(Cell) + cells[at].text.size();
     }
     held_.append_range(cells | std::views::as_rvalue);
     rows_ += rows;
-    if (rows_ >= rows_to_measure) flush();
+    if (rows_ >= rows_to_measure || bytes_ >= bytes_to_measure) flush();
   }
 
   void finish() {
@@ -81,6 +82,7 @@ class TablePrinter {
 
  private:
   static constexpr std::size_t rows_to_measure = 10'000;
+  static constexpr std::size_t bytes_to_measure = 16 << 20;
   /// A wider value sticks out, so that one long text does not pad every row.
   static constexpr std::size_t widest_column = 200;
 
@@ -114,6 +116,7 @@ class TablePrinter {
   std::vector<std::size_t> widths_;
   std::vector<Cell> held_;
   std::size_t rows_ = 0;
+  std::size_t bytes_ = 0;
   bool owes_rule_ = true;
 };
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "data/recipes.h"
+#include "spi/spilling_accumulator.h"
 #include "spi/sql_scalar.h"
 #include "sql/binding.h"
 
@@ -11,7 +12,7 @@ using Id = SqlType::Id;
 using Call = op::Aggregate::Call;
 
 /// Does the first or the second half of an aggregate's work, in a step whose other aggregates do the whole of theirs.
-class HalfAccumulator final : public Accumulator {
+class HalfAccumulator final : public Accumulator, public SpillsValues {
  public:
   HalfAccumulator(std::unique_ptr<Accumulator> whole, bool is_first) : whole_(std::move(whole)), is_first_(is_first) {}
 
@@ -22,6 +23,9 @@ class HalfAccumulator final : public Accumulator {
   void merge(Rows groups, std::size_t count, const Vector& states) override { whole_->merge(groups, count, states); }
   Vector finish() override { return is_first_ ? whole_->state() : whole_->finish(); }
   std::size_t bytes() const override { return whole_->bytes(); }
+  void spill(const Check& check) override {
+    if (!is_first_) spill_values(*whole_, check);
+  }
 
  private:
   std::unique_ptr<Accumulator> whole_;
