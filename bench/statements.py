@@ -45,9 +45,12 @@ KINDS = {
     "functions": Kind("CREATE FUNCTION f#(@x) AS RETURN $x + #; LET $v = f#(1);"),
     "procedures": Kind("CREATE PROCEDURE p#() AS BEGIN LET $v = #; END; CALL p#();", share=10),
     "SELECTs side by side": Kind("SELECT a + # AS a FROM t0 INTO t#;", last="COPY t# csv() INTO 'out';"),
-    "SELECTs in a chain": Kind("SELECT a + 1 AS a, b FROM t% INTO t#;", last="COPY t# csv() INTO 'out';", share=0.3),
-    "WHEREs in a chain": Kind("SELECT * FROM t% INTO t# WHERE a > -#;", last="COPY t# csv() INTO 'out';", share=0.3),
-    "a chain with subqueries": Kind("SELECT a + 1 AS a FROM t% INTO t#; LET $v = SELECT a FROM t#;", share=0.3),
+    "SELECTs in a chain": Kind("SELECT a + 1 AS a, b FROM t% INTO t#;", last="COPY t# csv() INTO 'out';", share=0.1),
+    "WHEREs in a chain": Kind("SELECT * FROM t% INTO t# WHERE a > -#;", last="COPY t# csv() INTO 'out';", share=0.1),
+    "both in a chain": Kind(
+        "SELECT a, b || '' AS b FROM t% INTO t# WHERE a > -#;", last="COPY t# csv() INTO 'out';", share=0.09
+    ),
+    "a chain with subqueries": Kind("SELECT a + 1 AS a FROM t% INTO t#; LET $v = SELECT a FROM t#;", share=0.1),
     "a union": Kind(
         "SELECT a + # AS a FROM t0 INTO u#;", last="SELECT * FROM UNION u * INTO whole; COPY whole csv() INTO 'out';"
     ),
@@ -63,7 +66,7 @@ KINDS = {
     "SQL: Parquet": Kind("CREATE VIEW v# USING parquet OPTIONS (path 'in.parquet');", first="", command="sql"),
     "SQL: views side by side": Kind("CREATE VIEW t# AS SELECT a + # AS a FROM t0;", first=VIEW, command="sql"),
     "SQL: views in a chain": Kind(
-        "CREATE VIEW t# AS SELECT a + 1 AS a FROM t%;", VIEW, "SELECT * FROM t#;", command="sql", share=0.05
+        "CREATE VIEW t# AS SELECT a + 1 AS a FROM t%;", VIEW, "SELECT * FROM t#;", command="sql", share=0.02
     ),
     "SQL: COPY": Kind("COPY (SELECT a + # FROM t0) TO 'out.csv';", first=VIEW, command="sql", share=0.3),
 }

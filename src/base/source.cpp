@@ -22,6 +22,30 @@ std::size_t count_characters(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_continuation));
 }
 
+std::vector<std::size_t> line_starts(const std::string& text) {
+  std::vector<std::size_t> starts{0};
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n')) starts.push_back(i + 1);
+  }
+  return starts;
+}
+
+/// The lines of the text that was last asked about, as a script may need the place of each of its statements.
+struct Lines {
+  std::weak_ptr<const SourceText> source;
+  std::size_t size = 0;
+  std::vector<std::size_t> starts;
+
+  bool are_of(const SourceText& text) const { return source.lock().get() == &text && size == text.text().size(); }
+};
+thread_local Lines last_lines;
+
+SourceText::Position position_of(const Span& span) {
+  const std::string& text = span.source->text();
+  if (!last_lines.are_of(*span.source)) last_lines = {span.source, text.size(), line_starts(text)};
+  return span.source->position(span.begin);
+}
+
 }  // namespace
 
 void SourceText::append(std::string file, std::string_view content) {
@@ -33,14 +57,12 @@ void SourceText::append(std::string file, std::string_view content) {
 SourceText::Position SourceText::position(std::size_t offset) const {
   offset = std::min(offset, text_.size());
   const File& file = *std::prev(std::ranges::upper_bound(files_, offset, {}, &File::offset));
-  std::size_t line = 1;
-  std::size_t start = file.offset;
-  for (std::size_t i = start; i < offset; ++i) {
-    if (text_[i] == '\n' || (text_[i] == '\r' && text_[i + 1] != '\n')) {
-      ++line;
-      start = i + 1;
-    }
-  }
+  const std::vector<std::size_t> own_starts =
+      last_lines.are_of(*this) ? std::vector<std::size_t>() : line_starts(text_);
+  const std::vector<std::size_t>& starts = own_starts.empty() ? last_lines.starts : own_starts;
+  const auto next = std::ranges::upper_bound(starts, offset);
+  const auto line = static_cast<std::size_t>(next - std::ranges::lower_bound(starts, file.offset));
+  const std::size_t start = *std::prev(next);
   const std::string_view rest = std::string_view(text_).substr(start);
   const std::string_view line_text = rest.substr(0, rest.find_first_of("\r\n"));
   const std::size_t in_line = std::min(offset - start, line_text.size());
@@ -48,12 +70,12 @@ SourceText::Position SourceText::position(std::size_t offset) const {
 }
 
 std::string Span::place() const {
-  const auto at = source->position(begin);
+  const auto at = position_of(*this);
   return fmt::format("{}:{}:{}", at.file, at.line, at.column);
 }
 
 std::string Span::excerpt() const {
-  const auto at = source->position(begin);
+  const auto at = position_of(*this);
   const std::size_t mark = at.offset_in_line;
   const std::size_t from = character_start(at.line_text, mark > excerpt_reach ? mark - excerpt_reach : 0);
   const std::size_t to = character_start(at.line_text, std::min(at.line_text.size(), mark + excerpt_reach));

@@ -109,6 +109,10 @@ void Engine::keep_on_cluster(std::size_t from_use, std::string level) {
 }
 
 void Engine::forget_expired() {
+  // Less often in a script of thousands, so that a plan's share of the search stays the same.
+  constexpr std::size_t searched_for_plan = 256;
+  if (++plans_since_forgetting_ * searched_for_plan < data_sets_.size()) return;
+  plans_since_forgetting_ = 0;
   std::erase_if(data_sets_, [](const auto& entry) { return entry.second.named.expired(); });
 }
 

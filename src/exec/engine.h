@@ -117,6 +117,7 @@ class Engine {
   MemoryBudget budget_;
   std::unordered_map<const Node*, DataSet> data_sets_;
   ColumnSet pinned_dealings_;
+  std::size_t plans_since_forgetting_ = 0;
   std::size_t uses_to_keep_ = 2;
   std::string storage_level_ = "MEMORY_AND_DISK";
   std::vector<std::weak_ptr<const Source>> sources_;

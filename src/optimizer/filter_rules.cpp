@@ -29,9 +29,20 @@ Rel merge_filters(const Match& match, const op::Filter& upper, const op::Filter&
     return condition->is_random || (condition->may_fail && !condition->type.sql);
   };
   if (stays(upper.condition) || stays(lower.condition)) return nullptr;
-  Conditions tests = tests_of(lower);
-  for (const ExprPtr& test : tests_of(upper)) add_new(tests, test);
-  return filter(match.below(), tests);
+  // A whole run at once, as to take in one after the other would go through their tests again each time.
+  std::vector run{&upper, &lower};
+  Rel input = match.below();
+  for (; input->as<op::Filter>() && !stays(input->as<op::Filter>()->condition); input = input->input())
+    run.push_back(input->as<op::Filter>());
+  Conditions tests = tests_of(*run.back());
+  for (const op::Filter* later : run | std::views::reverse | std::views::drop(1)) {
+    Conditions own = tests_of(*later);
+    std::erase_if(own, [&](const ExprPtr& test) {
+      return std::ranges::any_of(tests, [&](const ExprPtr& known) { return same_expression(*known, *test); });
+    });
+    tests.append_range(own);
+  }
+  return filter(input, tests);
 }
 
 // Which row gets which draw is up to the plan, so the other tests need not wait for a random one.

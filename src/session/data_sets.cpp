@@ -53,15 +53,21 @@ void DataSets::put(const std::string& name, Stream stream) {
   if (streams_.insert_or_assign(name, std::move(stream)).second) names_.push_back(name);
 }
 
+const Stream& DataSets::at(const std::string& name) const {
+  Stream& stream = streams_.at(name);
+  if (name == "_metrics" && make_metrics_) stream = std::exchange(make_metrics_, nullptr)();
+  return stream;
+}
+
 std::vector<Stream> DataSets::find(const tdl::StreamName& written) const {
   const std::string name = tdl::expand(environment_, written.name);
   if (!written.wildcard) {
-    if (const auto found = streams_.find(name); found != streams_.end()) return {found->second};
+    if (has(name)) return {at(name)};
     throw Error(Code::script, "there is no data set {}", name).at(written.name.span).hint(suggestion(name, names_));
   }
   std::vector<Stream> found;
   for (const std::string& known : names_) {
-    if (known.size() > name.size() && known.starts_with(name)) found.push_back(streams_.at(known));
+    if (known.size() > name.size() && known.starts_with(name)) found.push_back(at(known));
   }
   if (!found.empty()) return found;
   throw Error(Code::script, "no data set has a name that starts with {} and goes on", name).at(written.name.span);

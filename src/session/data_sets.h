@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -20,9 +21,12 @@ class DataSets {
   /// Gives a stream a name, or takes the name over from the stream that had it.
   void put(const std::string& name, Stream stream);
 
+  /// `_metrics` is what `make` gives when it is next read.
+  void renew_metrics(std::function<Stream()> make) { make_metrics_ = std::move(make); }
+
   const std::vector<std::string>& names() const { return names_; }
   bool has(const std::string& name) const { return streams_.contains(name); }
-  const Stream& at(const std::string& name) const { return streams_.at(name); }
+  const Stream& at(const std::string& name) const;
 
   /// The stream of a name, or all those of `prefix *` in the order of their creation.
   std::vector<Stream> find(const tdl::StreamName& name) const;
@@ -41,7 +45,8 @@ class DataSets {
 
   tdl::Environment& environment_;
   std::vector<std::string> names_;
-  std::unordered_map<std::string, Stream> streams_;
+  mutable std::unordered_map<std::string, Stream> streams_;
+  mutable std::function<Stream()> make_metrics_;
 };
 
 }  // namespace galley

@@ -36,7 +36,7 @@ DataStatements::DataStatements(tdl::Environment& environment, const Definitions&
       explain_(explain),
       data_sets_(environment),
       metrics_([this](const Rel& plan) { return collect(plan, "ANALYZE"); }) {
-  data_sets_.put("_metrics", metrics_.summary());
+  data_sets_.renew_metrics([this] { return metrics_.summary(); });
 }
 
 SourceHandle DataStatements::handle_for(const InputAdapter& adapter, const tdl::Create& create) {
@@ -158,7 +158,7 @@ void DataStatements::execute(const tdl::Analyze& analyze) {
     if (analyze.by_partition)
       data_sets_.put("_metrics_" + stream.name, metrics_.analyze_partitions(stream, value, counter));
   }
-  data_sets_.put("_metrics", metrics_.summary());
+  data_sets_.renew_metrics([this] { return metrics_.summary(); });
 }
 
 std::vector<Argument> DataStatements::arguments_of(const tdl::Verb& verb) {
