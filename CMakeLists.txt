@@ -73,6 +73,12 @@ include(cmake/Install.cmake)
 add_executable(bespoke EXCLUDE_FROM_ALL bench/bespoke.cpp)
 target_link_libraries(bespoke PRIVATE h3::h3 Threads::Threads)
 
+# The tests preload it into the program, to make its calls fail.
+add_library(galley_faults MODULE EXCLUDE_FROM_ALL tests/faults/inject.c)
+target_include_directories(galley_faults SYSTEM PRIVATE $<TARGET_PROPERTY:mimalloc,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(galley_faults PRIVATE _GNU_SOURCE)
+target_compile_options(galley_faults PRIVATE -O2 -std=gnu23 -fno-builtin)
+
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*/*_test.cpp)
 add_executable(galley_tests EXCLUDE_FROM_ALL ${test_sources})
 target_include_directories(galley_tests PRIVATE tests)

@@ -7,6 +7,8 @@
 #include <array>
 #include <cerrno>
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "base/error.h"
@@ -24,6 +26,35 @@ int open_checked(std::string_view action, const std::string& path, int flags) {
   return static_cast<int>(checked(action, path, [&] { return ::open(path.c_str(), flags | O_CLOEXEC, 0666); }));
 }
 
+/// Some file systems, NFS among them, say only at `close` that bytes were lost. A destructor cannot throw, so that is
+/// kept for the `sync` that completes the file.
+class FailedCloses {
+ public:
+  void add(std::string path, int cause) {
+    const std::scoped_lock lock(mutex_);
+    causes_.emplace(std::move(path), cause);
+  }
+
+  void check(const std::string& path) {
+    const std::scoped_lock lock(mutex_);
+    const auto failure = causes_.extract(path);
+    if (!failure) return;
+    errno = failure.mapped();
+    throw system_error("write", path);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, int> causes_;
+} failed_closes;
+
+std::string temporary_folder() try {
+  return std::filesystem::temp_directory_path();
+} catch (const std::filesystem::filesystem_error& failure) {
+  throw Error(Code::io, "cannot create a temporary file in {}: {}", failure.path1().native(), failure.code().message())
+      .hint("TMPDIR names the folder for them");
+}
+
 }  // namespace
 
 File File::open(const std::string& path) { return {open_checked("read", path, O_RDONLY), path}; }
@@ -33,10 +64,18 @@ File File::append_to(const std::string& path) {
 }
 
 File File::temporary() {
-  std::string path = std::filesystem::temp_directory_path() / "galley-XXXXXX";
-  const auto descriptor = static_cast<int>(checked("create", path, [&] { return ::mkostemp(path.data(), O_CLOEXEC); }));
-  ::unlink(path.c_str());
-  return {descriptor, path};
+  const std::string folder = temporary_folder();
+  std::string title = "a temporary file in " + folder;
+  const std::size_t descriptor = checked("create", title, [&] {
+    const int nameless = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (nameless >= 0 || errno != EOPNOTSUPP) return nameless;
+    // On NFS and the like it has a name for a moment, while it is still empty.
+    std::string path = folder + "/galley-XXXXXX";
+    const int named = ::mkostemp(path.data(), O_CLOEXEC);
+    if (named >= 0) ::unlink(path.c_str());
+    return named;
+  });
+  return {static_cast<int>(descriptor), std::move(title)};
 }
 
 File::File(File&& other) noexcept
@@ -52,7 +91,7 @@ File& File::operator=(File&& other) noexcept {
 }
 
 File::~File() {
-  if (descriptor_ >= 0) ::close(descriptor_);
+  if (descriptor_ >= 0 && ::close(descriptor_) != 0) failed_closes.add(std::move(path_), errno);
 }
 
 std::uint64_t File::size() const {
@@ -103,6 +142,7 @@ void File::start_sync() {
 void File::sync() {
   if (remote_) return remote_->sync();
   checked("write", path_, [&] { return ::fsync(descriptor_); });
+  failed_closes.check(path_);
 }
 
 }  // namespace galley

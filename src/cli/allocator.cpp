@@ -4,6 +4,9 @@
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #include <mimalloc.h>
 
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
 #include <new>
 
 #include "base/process_memory.h"
@@ -23,6 +26,19 @@ void* guarded(std::size_t bytes) {
 }
 
 void* aligned(std::size_t bytes, std::align_val_t to) { return mi_malloc_aligned(bytes, static_cast<std::size_t>(to)); }
+
+/// Memory can run out where nothing may be thrown, as in a library's destructor.
+const std::terminate_handler usual_termination = std::set_terminate([] {
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::bad_alloc&) {
+    std::fputs("galley: error: out of memory\nhint: the next run clears away what this one has staged\n", stderr);
+    std::_Exit(1);
+  } catch (...) {
+    usual_termination();
+  }
+  usual_termination();
+});
 
 }  // namespace
 

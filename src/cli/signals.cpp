@@ -48,11 +48,17 @@ void catch_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+std::future<int> started(const std::function<int(const Cancellation&)>& work) try {
+  return std::async(std::launch::async, work, std::cref(interruption));
+} catch (const std::system_error& failure) {
+  throw Error(Code::limit, "cannot start a thread: {}", failure.code().message());
+}
+
 }  // namespace
 
 int run_until_signal(const std::function<int(const Cancellation&)>& work, const std::function<void()>& last_words) {
   catch_signals();
-  std::future<int> code = std::async(std::launch::async, work, std::cref(interruption));
+  std::future<int> code = started(work);
   while (code.wait_for(time_between_checks) != std::future_status::ready) {
     if (!interruption.requested() || code.wait_for(grace) == std::future_status::ready) continue;
     prepare_abrupt_end();

@@ -23,7 +23,8 @@ using Buffer = std::shared_ptr<arrow::Buffer>;
 
 template <class T>
 T or_throw(arrow::Result<T> result) {
-  if (result.status().IsOutOfMemory()) throw std::bad_alloc();
+  if (result.status().IsOutOfMemory() || result.status().message().contains("allocation_failed"))
+    throw std::bad_alloc();
   if (!result.ok()) throw Error(Code::io, "a block of rows is damaged: {}", result.status().message());
   return std::move(result).ValueUnsafe();
 }

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "connectors/file_search.h"
+#include "connectors/part_journal.h"
 #include "connectors/paths.h"
 #include "connectors/remote_calls.h"
 #include "connectors/remote_object.h"
@@ -31,15 +32,21 @@ class LocalFiles final : public FileSystem {
   }
 
   std::vector<FileEntry> list(const std::string& folder) const override {
+    std::vector<FolderEntry> found = list_entries(folder);
+    // Some of the parts are not there.
+    if (std::ranges::contains(found, journal_folder_name, &FolderEntry::name)) {
+      const std::string real = fs::canonical(folder);
+      const PathLock lock(real);
+      undo_unfinished_commit(real);
+      found = list_entries(folder);
+    }
     std::vector<FileEntry> entries;
-    std::error_code error;
-    for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator(); at.increment(error)) {
+    entries.reserve(found.size());
+    for (const auto& [name, is_folder, is_link] : found) {
       // A broken link passes for a file, so it is an error only if it is wanted.
       std::error_code broken;
-      entries.push_back({at->path().filename(), at->is_directory(broken)});
+      entries.push_back({name, is_folder || (is_link && fs::is_directory(child_of(folder, name), broken))});
     }
-    if (error) throw Error(Code::io, "cannot read {}: {}", folder, error.message());
-    std::ranges::sort(entries, {}, &FileEntry::name);
     return entries;
   }
 

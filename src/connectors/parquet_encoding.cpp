@@ -326,21 +326,24 @@ EncodedRowGroup::EncodedRowGroup(const ParquetLayout& layout, std::span<const Ba
   }
 
   // Arrow's own allocator keeps tens of megabytes of freed buffers for each thread that has been here.
-  arrow::MemoryPool* const pool = arrow::system_memory_pool();
-  settings.memory_pool(pool);
+  static ThrowingPool pool(arrow::system_memory_pool());
+  settings.memory_pool(&pool);
   constexpr std::int64_t first_capacity = 4096;
-  PARQUET_ASSIGN_OR_THROW(const auto out, arrow::io::BufferOutputStream::Create(first_capacity, pool));
-  const auto writer = parquet::ParquetFileWriter::Open(out, layout.root, settings.build());
-  parquet::RowGroupWriter& group = *writer->AppendRowGroup();
-  std::vector<std::size_t> path;
-  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
-    for_each_leaf(layout.columns[i].type, path, [&] {
-      LeafWriter leaf(*group.NextColumn(), layout.columns[i].type, path);
-      for (const Batch& batch : batches) leaf.write(batch.columns[i]);
-    });
-  }
-  for (const WrittenGeometry& geometry : layout.geometries) summaries.push_back(write_boxes(group, geometry, batches));
-  writer->Close();
+  PARQUET_ASSIGN_OR_THROW(const auto out, arrow::io::BufferOutputStream::Create(first_capacity, &pool));
+  auto writer = parquet::ParquetFileWriter::Open(out, layout.root, settings.build());
+  using_writer(writer, [&] {
+    parquet::RowGroupWriter& group = *writer->AppendRowGroup();
+    std::vector<std::size_t> path;
+    for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+      for_each_leaf(layout.columns[i].type, path, [&] {
+        LeafWriter leaf(*group.NextColumn(), layout.columns[i].type, path);
+        for (const Batch& batch : batches) leaf.write(batch.columns[i]);
+      });
+    }
+    for (const WrittenGeometry& geometry : layout.geometries)
+      summaries.push_back(write_boxes(group, geometry, batches));
+    writer->Close();
+  });
   footer = writer->metadata();
   PARQUET_ASSIGN_OR_THROW(file, out->Finish());
 }

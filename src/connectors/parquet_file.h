@@ -23,6 +23,8 @@ auto reading_parquet(const std::string& path, auto action) {
   } catch (const Error&) {
     throw;
   } catch (const std::exception& failure) {
+    // Arrow passes a lack of memory on as text.
+    if (std::string_view(failure.what()).contains(std::bad_alloc().what())) throw std::bad_alloc();
     throw Error(Code::data, "cannot read {} as Parquet: {}", path, trimmed(from_utf8_lossy(failure.what())));
   }
 }

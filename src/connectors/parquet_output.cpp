@@ -118,14 +118,14 @@ class ParquetPart final : public PartWriter {
     for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i].push_back(arena_.copy(rows.column(i)));
     const std::size_t added = arena_.bytes() - arena_before + columns_.size() * sizeof(std::string_view);
     if (!waiting_.add(rows.rows(), added)) return;
-    stream_->writing([&] { write_row_group(); });
+    writing([&] { write_row_group(); });
     stream_->rest();
   }
 
   void finish(bool data_set_is_empty) override {
     const bool carries_schema = data_set_is_empty && partition_ == 0;
     if (!writer_ && waiting_.rows() == 0 && !carries_schema) return;
-    stream_->writing([&] {
+    writing([&] {
       if (waiting_.rows() > 0) write_row_group();
       writer().Close();
     });
@@ -134,6 +134,10 @@ class ParquetPart final : public PartWriter {
   }
 
  private:
+  void writing(const std::function<void()>& action) {
+    stream_->writing([&] { using_writer(writer_, action); });
+  }
+
   void write_row_group() {
     parquet::RowGroupWriter& group = *writer().AppendRowGroup();
     for (const Runs& runs : columns_) write_column(static_cast<parquet::ByteArrayWriter&>(*group.NextColumn()), runs);
@@ -162,6 +166,8 @@ class ParquetPart final : public PartWriter {
     parquet::WriterProperties::Builder builder = writer_settings(layout_->codec.compression);
     // Statistics would take a quarter of the time, and those of numbers held as text let a reader skip next to nothing.
     builder.disable_statistics();
+    static ThrowingPool pool(arrow::default_memory_pool());
+    builder.memory_pool(&pool);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (!dictionary_pays(columns_[i])) builder.disable_dictionary(layout_->columns[i].name);
     }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <arrow/io/interfaces.h>
+#include <arrow/memory_pool.h>
+#include <parquet/file_writer.h>
 #include <parquet/properties.h>
 
 #include <algorithm>
@@ -47,6 +49,28 @@ inline parquet::WriterProperties::Builder writer_settings(parquet::Compression::
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
   if (compression == parquet::Compression::GZIP) builder.compression_level(gzip_level);
   return builder;
+}
+
+/// Arrow's dictionaries ignore the status of an allocation, and crash later. They cannot ignore an exception.
+class ThrowingPool final : public arrow::ProxyMemoryPool {
+ public:
+  using ProxyMemoryPool::ProxyMemoryPool;
+
+  arrow::Status Allocate(std::int64_t size, std::int64_t alignment, std::uint8_t** out) override {
+    if (!ProxyMemoryPool::Allocate(size, alignment, out).ok()) throw std::bad_alloc();
+    return {};
+  }
+};
+
+/// Arrow's writer completes its file when it is destroyed, and crashes in that if it has run out of memory half way. So
+/// after a failure of Arrow's own it is never destroyed.
+void using_writer(std::unique_ptr<parquet::ParquetFileWriter>& writer, auto action) try {
+  action();
+} catch (const Error&) {
+  throw;
+} catch (...) {
+  std::ignore = writer.release();
+  throw;
 }
 
 /// Counts the rows of a part that wait for its next row group.

@@ -103,6 +103,8 @@ class SchemaMerger {
         column.geo = geometries_.geometry(names[place], column.type);
         merged.is_hidden |= geometries_.hides(names[place]);
         add_type(merged, column.geo ? SqlType::Id::geometry : column.type, part);
+      } catch (const std::bad_alloc&) {
+        throw;
       } catch (const std::exception& failure) {
         fail(merged, Error(Code::data, "cannot read the column {} of {}: {}", shown(names[place]), part.file->path(),
                            failure.what())

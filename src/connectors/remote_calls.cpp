@@ -44,7 +44,7 @@ void call_side_by_side(std::size_t count, const std::function<void(std::size_t)>
   workers.reserve(max_calls_at_once);
   try {
     while (workers.size() < std::min(count, max_calls_at_once)) workers.push_back(in_background(work));
-  } catch (const std::system_error&) {
+  } catch (const std::exception&) {
     // With fewer threads it only takes longer.
     if (workers.empty()) throw;
   }

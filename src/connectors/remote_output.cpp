@@ -4,6 +4,7 @@
 #include <random>
 #include <ranges>
 
+#include "connectors/folder_claim.h"
 #include "connectors/partition_leftovers.h"
 #include "connectors/remote_calls.h"
 #include "connectors/uploaded_files.h"
@@ -120,21 +121,28 @@ class RemoteOutput final : public Transaction, public KnowsFolders {
     }
     files_.complete();
     if (destination_.is_one_file) check_destination();
-    stale_ = find_old_parts();
-    std::erase_if(stale_, [&](const std::string& name) { return uploads.contains(name); });
+    if (!destination_.overwrite) find_old_parts();
   }
 
-  /// It is not interrupted, as that would leave old and new parts mixed.
+  /// Once it has begun to publish it is not interrupted, as that would leave old and new parts mixed.
   void commit() override {
     const std::vector uploads(std::from_range, files_.uploads() | std::views::values);
     std::atomic<std::size_t> published = 0;
     try {
+      std::optional<FolderClaim> claim;
+      if (!destination_.is_one_file) claim.emplace(store_, destination_.folder, statement_->console);
+      std::vector<std::string> stale = find_old_parts();
+      std::erase_if(stale, [&](const std::string& name) { return files_.uploads().contains(name); });
       call_side_by_side(uploads.size(), [&](std::size_t i) {
+        if (claim) claim->check();
         uploads[i]->publish();
         ++published;
       });
       files_.release();
-      call_side_by_side(stale_.size(), [&](std::size_t i) { store_.remove(child_of(destination_.folder, stale_[i])); });
+      call_side_by_side(stale.size(), [&](std::size_t i) {
+        claim->check();
+        store_.remove(child_of(destination_.folder, stale[i]));
+      });
     } catch (Error& error) {
       error.note(formatted("{} of the {} new files of {} are known to be published, and old ones may be left",
                            published.load(), uploads.size(), destination_.folder));
@@ -194,7 +202,6 @@ class RemoteOutput final : public Transaction, public KnowsFolders {
   UploadedFiles files_;
   /// Null unless tasks write.
   std::shared_ptr<UploadGroup> group_;
-  std::vector<std::string> stale_;
 };
 
 }  // namespace

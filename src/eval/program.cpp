@@ -37,7 +37,7 @@ class BackgroundCompiler {
       lock.unlock();
       try {
         if (const auto result = request.result.lock()) *result = compile_llvm_ir(llvm_ir_of(*request.body));
-      } catch (const Error&) {
+      } catch (const std::exception&) {
         // Bytecode gives the same results, so the run goes on. `--jit always` shows the cause.
         return;
       }

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <random>
 
+#include "connectors/folder_tree.h"
 #include "data/wire.h"
-#include "exec/folder_tree.h"
 
 namespace galley {
 namespace {
@@ -34,7 +34,7 @@ class FolderAttempt final : public WriteAttempt {
 
   ~FolderAttempt() override {
     // What stays, the driver removes.
-    if (std::error_code ignored; !is_handed_over_) fs::remove_all(attempts_ + name_, ignored);
+    if (!is_handed_over_) attempt([&] { remove_tree(attempts_ + name_); });
   }
 
   File append_to(const std::string& name) override { return File::append_to(attempts_ + path_of(name)); }
@@ -72,7 +72,7 @@ std::string open_attempts(const std::string& workspace) {
   // The next run has a workspace of the same name, which a killed run's attempts must not find their way into.
   std::random_device chance;
   std::string folder = formatted("{}/{}{:08x}{:08x}", workspace, attempts_prefix, chance(), chance());
-  if (::mkdir(folder.c_str(), ACCESSPERMS) != 0) throw system_error("create", folder);
+  make_folder(folder);
   return folder;
 }
 
@@ -84,7 +84,7 @@ void close_attempts(const std::string& workspace) {
     std::error_code error;
     fs::rename(fs::path(workspace) / entry.name, closed, error);
     // A call that had found its way before the rename may still add or remove a file.
-    for (int tries = 0; tries < most_tries && fs::exists(closed, error); ++tries) fs::remove_all(closed, error);
+    for (int tries = 0; tries < most_tries && fs::exists(closed, error); ++tries) attempt([&] { remove_tree(closed); });
   }
 }
 

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "exec/folder_tree.h"
+#include "connectors/folder_tree.h"
 #include "exec/replaced_parts.h"
+#include "exec/staging_area.h"
 #include "spi/late_writing.h"
 
 namespace galley {
@@ -15,8 +16,8 @@ namespace galley {
 ///
 /// The folder is swapped for a new one, so a reader, or the next run after a kill, finds all the old parts or all the
 /// new. That cannot be done if the file system cannot swap or link, the folder is or holds a mount point, it or its
-/// parent is not ours to replace, or another run is writing inside it. Then the parts appear one by one, each
-/// complete, and stale ones are deleted last.
+/// parent is not ours to replace, or another run is writing inside it. Then the parts move one by one, under a
+/// `PartJournal`.
 class StagedFolder final : public Transaction, public KnowsFolders {
  public:
   /// Creates the folders above the destination, and clears away what killed runs left for it.
@@ -49,19 +50,15 @@ class StagedFolder final : public Transaction, public KnowsFolders {
   void check_file() const;
   std::vector<std::string> staged_parts() const;
   void move_file_in(const std::vector<std::string>& parts) const;
-  bool open_workspace(const std::string& home);
-  void close_workspace();
-  void discard(const std::string& workspace) const;
+  bool open_staging(const std::string& home);
   bool swap_in(const ReplacedParts& old);
-  void move_in(const std::vector<std::string>& parts, const ReplacedParts& old) const;
+  void move_in(const std::vector<std::string>& parts) const;
   void abort() noexcept;
 
   Destination destination_;
 
-  /// A hidden folder that holds `staging_`: beside the destination if it can be, else in it.
-  std::string workspace_;
-  /// Its `flock` tells other runs that this one is alive.
-  FolderHandle workspace_handle_;
+  /// Holds `staging_`: beside the destination if it can be, else in it.
+  StagingArea area_;
   std::string staging_;
   /// Beside `staging_`, once tasks may write.
   std::string attempts_;

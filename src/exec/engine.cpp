@@ -324,7 +324,18 @@ void Engine::write(const std::vector<Output>& outputs) {
   }
   // A folder inside another goes first, since publishing the outer one takes along what is in it.
   std::ranges::stable_sort(open, std::greater(), [](const Open& own) { return own.folder.size(); });
-  for (const Open& own : open) own.transaction->commit();
+  std::string published;
+  for (const Open& own : open) {
+    try {
+      own.transaction->commit();
+    } catch (Error& error) {
+      if (!published.empty()) error.note("these are published: " + published);
+      throw;
+    }
+    // An object store says that itself.
+    if (std::ranges::contains(staged_folders, own.transaction.get()))
+      published += (published.empty() ? "" : ", ") + own.folder;
+  }
   if (Ledger* const ledger = console_.ledger()) {
     for (Ledger::Output& entry : entries) ledger->add_output(std::move(entry));
   }

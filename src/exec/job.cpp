@@ -170,7 +170,10 @@ void Job::parallel_for(std::size_t count, const std::function<void(std::size_t)>
   };
   {
     std::vector<std::jthread> others;
-    for (std::size_t thread = 1; thread < std::min(count, settings_.threads); ++thread) others.emplace_back(take_work);
+    try {
+      while (others.size() + 1 < std::min(count, settings_.threads)) others.emplace_back(take_work);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): with fewer threads it only takes longer.
+    }
     take_work();
   }
   failure.rethrow();

@@ -23,23 +23,27 @@ void Lanes::submit(std::size_t morsel, std::vector<Task> tasks, bool last, std::
   }
 }
 
-void Lanes::release_due() {
-  for (auto due = early_.find(turn_); due != early_.end(); due = early_.find(++turn_)) {
-    for (const std::shared_ptr<Call>& call : due->second.calls) {
+void Lanes::release_due() try {
+  while (const auto due = early_.extract(turn_)) {
+    for (const std::shared_ptr<Call>& call : due.mapped().calls) {
       call->unfinished = call->tasks.size();
       for (Task& task : std::exchange(call->tasks, {})) {
-        std::deque<Queued>& lane = lanes_[task.lane];
-        if (lane.empty()) ready_.emplace(tickets_, task.lane);
+        const std::int32_t number = task.lane;
+        std::deque<Queued>& lane = lanes_[number];
         lane.push_back({tickets_++, std::move(task), call});
+        if (lane.size() == 1) ready_.emplace(lane.front().ticket, number);
       }
       early_calls_ -= call->weight;
       released_calls_ += call->weight;
     }
-    const bool complete = due->second.complete;
-    early_.erase(due);
-    if (!complete) break;
+    if (!due.mapped().complete) break;
+    ++turn_;
   }
   changed_.notify_all();
+} catch (...) {
+  // Memory ran out, and the tasks that are lost may be any morsel's.
+  job_.abandon();
+  throw;
 }
 
 // The lowest ticket goes first: the next stage may be waiting for it.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/folder_tree.h"
+#include "connectors/folder_tree.h"
 #include "spi/sink.h"
 
 namespace galley {

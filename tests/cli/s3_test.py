@@ -246,7 +246,8 @@ class ReplacingTest(S3Test):
         proxy = self.proxy()
         self.run_script("CREATE t hadoopText FROM 'a';", f"COPY t hadoopText INTO '{self.root}/out';")
         self.assertEqual(self.bucket.contents("out/t/"), others | {"part-00000": "new\n"})
-        self.assertEqual(proxy.requests[-1][:2], ("DELETE", f"/{self.bucket.name}/out/t/part-00007"))
+        requests = [request for request in proxy.requests if ".galley-claims" not in request.target]
+        self.assertEqual(requests[-1][:2], ("DELETE", f"/{self.bucket.name}/out/t/part-00007"))
 
     def test_what_may_not_be_replaced(self):
         objects = {"out/t/part-00003.parquet": "old", "a.csv": "old", "b.csv/x": "old"}
