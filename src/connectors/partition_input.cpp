@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
-#include <set>
 
 #include "base/unicode.h"
 #include "connectors/file_input.h"
@@ -14,6 +13,7 @@
 #include "connectors/paths.h"
 #include "connectors/remote_path.h"
 #include "connectors/schema_text.h"
+#include "connectors/script_words.h"
 #include "connectors/sorted_by.h"
 #include "data/ordering.h"
 
@@ -74,29 +74,6 @@ InputFiles plain_files(const SourceHandle& handle, const FolderSurvey* survey, C
   const InputFolder* const only = survey ? survey->sample() : nullptr;
   const bool is_one_folder = only && !only->parent()->parent() && only->parent()->content().folders.size() == 1;
   return is_one_folder && is_clear(only) ? only->content().files : list_input(handle, console);
-}
-
-using Words = std::set<std::string, std::less<>>;
-
-std::string in_lower_case(std::string_view word) {
-  return {std::from_range, word | std::views::transform(ascii_lower)};
-}
-
-/// In lower case. They are found once for a script.
-const Words& words_of(const std::shared_ptr<const SourceText>& script) {
-  thread_local std::weak_ptr<const SourceText> known;
-  thread_local Words words;
-  if (known.lock() == script) return words;
-  const auto is_in_word = [](char c) {
-    return c == '_' || is_digit(c) || ascii_lower(c) != ascii_upper(c) || (c & 0x80) != 0;
-  };
-  words.clear();
-  for (const auto& run :
-       script->text() | std::views::chunk_by([&](char a, char b) { return is_in_word(a) == is_in_word(b); })) {
-    if (is_in_word(run.front())) words.insert(in_lower_case(std::string_view(run)));
-  }
-  known = script;
-  return words;
 }
 
 class TableMaker {

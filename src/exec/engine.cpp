@@ -1,6 +1,7 @@
 #include "exec/engine.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "base/ledger.h"
@@ -298,13 +299,13 @@ void Engine::write(const std::vector<Output>& outputs) {
     }
     find_kept(*output.plan, kept);
   }
-  std::vector<Ledger::Output> entries;
+  std::multimap<const Transaction*, Ledger::Output> entries;
   const auto write_all = [&] {
     for (const auto& [output, own] : std::views::zip(outputs, open)) {
       const std::unique_ptr<Job> job = start(*output.plan);
       settings_.cluster ? settings_.cluster->write(*job, output, *own.transaction)
                         : write_parts(*job, *output.plan, *output.sink, output.handle.partitions, *own.transaction);
-      entries.push_back(entry_for(output, close_account(console_)));
+      entries.emplace(own.transaction.get(), entry_for(output, close_account(console_)));
     }
     open.erase(std::ranges::unique(open, {}, &Open::transaction).begin(), open.end());
     for (const Open& own : open) own.transaction->prepare();
@@ -332,12 +333,11 @@ void Engine::write(const std::vector<Output>& outputs) {
       if (!published.empty()) error.note("these are published: " + published);
       throw;
     }
+    for (auto [entry, last] = entries.equal_range(own.transaction.get()); console_.ledger() && entry != last; ++entry)
+      console_.ledger()->add_output(entry->second);
     // An object store says that itself.
     if (std::ranges::contains(staged_folders, own.transaction.get()))
       published += (published.empty() ? "" : ", ") + own.folder;
-  }
-  if (Ledger* const ledger = console_.ledger()) {
-    for (Ledger::Output& entry : entries) ledger->add_output(std::move(entry));
   }
 }
 
