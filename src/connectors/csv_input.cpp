@@ -58,6 +58,19 @@ StartReading fields_reading(const CsvFormat& format, const std::vector<JsonType>
   return csv_reading(format, std::move(wanted));
 }
 
+/// The row that ends a report, if it is the last of the batch and the only one that begins with such a word.
+std::optional<std::size_t> row_of_totals(const Batch& batch) {
+  const auto is_label = [](std::string_view text) {
+    text.remove_suffix(text.ends_with(':'));
+    return std::ranges::any_of(std::array{"total", "totals", "grand total", "sum"},
+                               [&](std::string_view word) { return equal_ignoring_case(text, word); });
+  };
+  if (batch.rows < 2 || batch.columns.empty()) return std::nullopt;
+  const std::span texts(batch.columns[0].cells<std::string_view>(), batch.rows);
+  return is_label(texts.back()) && std::ranges::count_if(texts, is_label) == 1 ? std::optional(batch.rows - 1)
+                                                                               : std::nullopt;
+}
+
 class CsvSource final : public FlatSource {
  public:
   CsvSource(const SourceHandle& handle, InputFiles files, const FileModel* model, Console& console)
@@ -174,6 +187,11 @@ class CsvSource final : public FlatSource {
   void settle_types(const std::vector<SqlType::Member>& columns) {
     for (const SqlType::Member& column : columns) columns_.push_back(JsonType::of(Id::string, {}, column.name));
     const auto add = [&](std::vector<TypeEvidence>& evidence, const Batch& batch) {
+      if (const std::optional<std::size_t> row = row_of_totals(batch)) {
+        console_.warn(
+            formatted("{}: this looks like a row of totals, but is read as data; a condition on {} can leave it out",
+                      batch.place_of(*row), columns[0].name));
+      }
       const Origin* const origins = batch.origins[0].cells<Origin>();
       for (std::size_t place = 0; place < columns.size(); ++place) {
         if (columns[place].type == Id::string) continue;

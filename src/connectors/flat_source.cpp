@@ -134,21 +134,37 @@ std::optional<DividedFiles> FlatSource::divide_files(const ScanRequest& request,
 }
 
 FieldStatistics FlatSource::statistics(std::size_t field) const {
+  // Each sample reads whole records, so a plan that asks for many fields gets them all at once.
+  constexpr std::size_t most_single_samples = 8;
   const std::scoped_lock lock(mutex_);
-  std::optional<FieldStatistics>& known = statistics_[field];
-  if (known) return *known;
-  std::vector<Vector> pieces;
+  if (statistics_[field]) return *statistics_[field];
+  std::vector fields{field};
+  if (++samples_for_statistics_ > most_single_samples) fields.assign_range(std::views::iota(0UZ, statistics_.size()));
+  sample_statistics(fields);
+  return *statistics_[field];
+}
+
+void FlatSource::sample_statistics(const std::vector<std::size_t>& fields) const {
+  constexpr std::size_t most_cells = 4 << 20;
+  std::vector<Batch> pieces;
+  std::size_t rows = 0;
   try {
-    sample_text(texts_, reading_of_rows()({field}), sampling_, [&](const Batch& batch) {
-      if (batch.rows > 0) pieces.push_back(batch.columns[0]);
+    sample_text(texts_, reading_of_rows()(fields), sampling_, [&](const Batch& batch) {
+      if (batch.rows == 0 || rows * fields.size() > most_cells) return;
+      pieces.push_back(batch);
+      rows += batch.rows;
     });
   } catch (const Error&) {
     // The scan reports the fault, if it gets there.
     pieces.clear();
   }
-  known = pieces.empty() ? FieldStatistics()
-                         : statistics_of_sample(concatenate(pieces), metadata_.fields[field].type.sql, rows_);
-  return *known;
+  const Batch all = pieces.empty() ? Batch() : concatenate(pieces);
+  for (std::size_t place = 0; place < fields.size(); ++place) {
+    std::optional<FieldStatistics>& known = statistics_[fields[place]];
+    if (known) continue;
+    known = all.rows == 0 ? FieldStatistics()
+                          : statistics_of_sample(all.columns[place], metadata_.fields[fields[place]].type.sql, rows_);
+  }
 }
 
 }  // namespace galley

@@ -71,6 +71,7 @@ class FlatSource : public FileSource {
   std::optional<DividedFiles> divide_files(const ScanRequest& request, const PartSizes& sizes) const final;
   void read_asked(const SourceHandle& handle);
   void sample_pieces(const StartReading& start, const std::function<SamplePiece()>& begin);
+  void sample_statistics(const std::vector<std::size_t>& fields) const;
   Sieve sieve() const;
   Portable<ReadFields> reading_of_rows() const { return sets_aside_ ? kept_by(sieve()) : reading(); }
 
@@ -79,6 +80,7 @@ class FlatSource : public FileSource {
   double rows_ = 0;
   mutable std::mutex mutex_;
   mutable std::vector<std::optional<FieldStatistics>> statistics_;
+  mutable std::size_t samples_for_statistics_ = 0;
 };
 
 }  // namespace galley

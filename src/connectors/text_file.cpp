@@ -76,8 +76,11 @@ TextWindow::TextWindow(std::shared_ptr<const TextFile> file, std::unique_ptr<Byt
 
 void TextWindow::read_more(std::size_t bytes) {
   const std::size_t kept = text_.bytes.size();
-  const std::size_t wanted =
-      std::max(bytes, kept > max_record_bytes ? kept : std::min(kept, max_record_bytes + 1 - kept));
+  // Few steps towards the limit, since the buffers that are left behind take memory for a while.
+  constexpr std::size_t long_record_bytes = 1 << 20;
+  const std::size_t growth =
+      kept < long_record_bytes || kept > max_record_bytes ? kept : std::min(7 * kept, max_record_bytes + 1 - kept);
+  const std::size_t wanted = std::max(bytes, growth);
   std::shared_ptr<char[]> buffer = std::make_unique_for_overwrite<char[]>(kept + wanted);
   std::ranges::copy(text_.bytes, buffer.get());
   const std::size_t count = stream_->read({buffer.get() + kept, wanted});

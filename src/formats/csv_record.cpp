@@ -61,7 +61,15 @@ std::string delimiter_hint(std::string_view line, std::string_view delimiter) {
 }
 
 std::string_view first_line(std::string_view text) {
-  return {text.begin(), std::ranges::find_if(text, [](char c) { return is_line_break(c); })};
+  // In pieces, as a search for one of the two would run through a whole text that has only the other.
+  constexpr std::size_t piece_bytes = 512;
+  for (std::size_t at = 0; at < text.size(); at += piece_bytes) {
+    const std::string_view piece = text.substr(at, piece_bytes);
+    const std::size_t feed = piece.find('\n');
+    const std::size_t end = std::min(feed, piece.substr(0, feed).find('\r'));
+    if (end != npos) return text.substr(0, at + end);
+  }
+  return text;
 }
 
 std::string_view with_quotes_undoubled(std::string_view content, TextArena& arena) {

@@ -14,6 +14,8 @@ using Outcome = CsvSplitter::Outcome;
 constexpr std::size_t records_to_see = 100;
 constexpr std::size_t blank_rows_to_see = 1000;
 constexpr std::size_t longest_title = 20;
+/// Of a file whose records are so long, the first must do.
+constexpr std::size_t enough_bytes = 1 << 20;
 
 /// A record that has more than blanks and delimiters.
 struct Row {
@@ -52,7 +54,9 @@ class Reading {
     }
   }
 
-  bool needs_more_text() const { return rows_.size() < 3 && stop_ == Outcome::incomplete; }
+  bool needs_more_text() const {
+    return stop_ == Outcome::incomplete && rows_.size() < (text_->bytes.size() < enough_bytes ? 3 : 1);
+  }
   bool has_columns() const { return !rows_.empty() && rows_[first_].width > 1; }
   const std::string& delimiter() const { return dialect_.delimiter; }
 
@@ -160,16 +164,30 @@ class Reading {
     return rows_[header].follows_blank || !rows_[header + 1].value.empty();
   }
 
-  /// A row of nothing but names is the header if those above it have one field, or few and then a blank row.
+  /// Whether it stands above rows that all have numbers or dates.
+  bool heads_values(std::size_t header) const {
+    const auto below = std::span(rows_).first(std::min(rows_.size(), longest_title + 2)).subspan(header + 1);
+    return std::ranges::none_of(below, [](const Row& row) { return row.value.empty(); });
+  }
+
+  /// A row of nothing but names is the header if those above it have one field. They may have a few, as the names of
+  /// groups of columns are, if a blank row or the values below leave no doubt.
   std::size_t find_header() const {
     std::size_t most_above = 0;
+    std::size_t widest_above = 0;
+    bool has_gaps = false;
     for (std::size_t at = 1; at + 1 < rows_.size() && at <= longest_title; ++at) {
       const Row& above = rows_[at - 1];
       const Row& row = rows_[at];
-      if (above.filled < above.reach || (fault_ && fault_->offset < row.begin)) break;
+      if (fault_ && fault_->offset < row.begin) break;
       most_above = std::max(most_above, above.filled);
-      if (row.filled < 2 * most_above || row.filled < row.reach || !row.value.empty()) continue;
-      if ((most_above > 1 && !row.follows_blank) || agreement(at) <= 0.5) continue;
+      widest_above = std::max(widest_above, above.width);
+      has_gaps |= above.filled < above.reach;
+      // An index has no name, as in `,a`.
+      if (has_gaps && row.filled < 3) break;
+      const bool is_fuller = row.filled >= 2 * most_above || (row.filled > widest_above && heads_values(at));
+      if (!is_fuller || row.filled < row.reach || !row.value.empty() || agreement(at) <= 0.5) continue;
+      if ((most_above > 1 || has_gaps) && !row.follows_blank && !heads_values(at)) continue;
       if (is_set_apart(at) || rows_[0].width == 1) return at;
     }
     return 0;

@@ -173,11 +173,16 @@ DoubleFit fit_as_double(std::string_view text) {
 
 std::optional<std::string_view> without_groups(std::string_view text, char mark, std::string& room) {
   SqlScanner scanner{text};
+  // Typesetters and Nordic spreadsheets have a minus of their own.
+  const bool has_long_minus = !text.empty() && text[0] == '\xE2' && scanner.take("\u2212");
+  const char* const start = scanner.rest.data();
   scanner.take_sign();
   const std::string_view first = scanner.take_digits();
-  if (scanner.at_end() || (mark == '.' && scanner.rest[0] == '.')) return text;
-  if (first.empty() && scanner.rest[0] != mark && scanner.rest[0] != '.') return text;
-  room.assign(text.data(), scanner.rest.data());
+  if (!has_long_minus) {
+    if (scanner.at_end() || (mark == '.' && scanner.rest[0] == '.')) return text;
+    if (first.empty() && scanner.rest[0] != mark && scanner.rest[0] != '.') return text;
+  }
+  room.assign(has_long_minus, '-').append(start, scanner.rest.data());
   while (take_group_mark(scanner, mark)) {
     const std::string_view group = scanner.take_digits();
     if (group.size() != 3 || first.empty() || first.size() > 3 || first[0] == '0') return std::nullopt;

@@ -10,6 +10,7 @@
 #include "connectors/s3direct.h"
 #include "data/recipes.h"
 #include "functions/operators.h"
+#include "operations/attribute_names.h"
 #include "operations/loaded_geometries.h"
 #include "operations/sql_values.h"
 #include "spi/scalar.h"
@@ -107,10 +108,10 @@ Rel table_of(const Stream& stream) {
   if (stream.type == RecordType::plain_text) {
     add("_value", stream.line());
   } else {
-    std::set<std::string_view> names;
-    for (const std::string& name : stream.declared) {
+    std::set<std::string> names;
+    for (const auto& [name, value] : typed_attributes(stream, stream.declared)) {
       const bool is_skipped = name == "_" && stream.attribute(name)->is_constant();
-      if (!is_skipped && names.insert(name).second) add(name, stream.typed_attribute(name));
+      if (!is_skipped && names.insert(name).second) add(name, value);
     }
   }
   if (is_spatial(stream.type)) add(name_of_geometry(stream.declared), stream.sql_geometry());
@@ -138,7 +139,7 @@ Rel rows_to_write(Stream stream, const std::vector<std::string>& names, const Ou
   if (stream.type == RecordType::plain_text) {
     values.push_back({"_value", stream.line()});
   } else {
-    for (const std::string& name : names) values.push_back({name, stream.typed_attribute(name)});
+    values = typed_attributes(stream, names);
   }
   for (auto& [name, value] : values) {
     if (adapter.values == OutputAdapter::Values::of_tdl) value = as_tdl_value(value);

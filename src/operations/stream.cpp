@@ -9,6 +9,7 @@
 #include "functions/operators.h"
 #include "functions/records.h"
 #include "functions/spatial_records.h"
+#include "operations/attribute_names.h"
 #include "operations/coercions.h"
 #include "operations/sql_values.h"
 
@@ -185,10 +186,7 @@ void Stream::put_attributes(const std::vector<NamedExpr>& values) {
 }
 
 void Stream::keep_attributes(const NameList& names, const Span& span) {
-  std::vector<NamedExpr> values;
-  values.reserve(names.size());
-  for (const std::string& each : names) values.push_back({each, typed_attribute(each, span)});
-  set_attributes(type, values);
+  set_attributes(type, typed_attributes(*this, names, span));
   declared = names;
 }
 

@@ -264,7 +264,8 @@ void DataStatements::transform(Stream& stream, const tdl::Verb& verb, const List
 }
 
 ExprPtr DataStatements::per_record(Stream& stream, const tdl::Expression& expression) {
-  const tdl::PerRecord work{.values = {{"value", tdl::resolve(environment_, expression, tdl::Context::record)}}};
+  tdl::PerRecord work{.values = {{"value", tdl::resolve(environment_, expression, tdl::Context::record)}}};
+  respell_attributes(work.values[0].second, stream);
   return tdl::compute(environment_, stream, work, expression.span).front().expr;
 }
 

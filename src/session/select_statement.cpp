@@ -45,8 +45,9 @@ Selection resolve_query(tdl::Environment& environment, const tdl::Query& query, 
 }
 
 /// Applies WHERE and the items of lower levels, and gives those of the record.
-std::vector<NamedExpr> filter(tdl::Environment& environment, Stream& stream, const Selection& selection,
-                              const Span& span) {
+std::vector<NamedExpr> filter(tdl::Environment& environment, Stream& stream, Selection& selection, const Span& span) {
+  if (selection.record.condition) respell_attributes(*selection.record.condition, stream);
+  for (tdl::Term& term : selection.record.values | std::views::values) respell_attributes(term, stream);
   std::vector<NamedExpr> items =
       selection.parts.is_empty()
           ? tdl::compute(environment, stream, selection.record, span)
@@ -84,7 +85,7 @@ void narrow(tdl::Environment& environment, Stream& stream, const tdl::Query& que
 void apply_query(tdl::Environment& environment, Stream& stream, const tdl::Query& query) {
   const bool is_track = stream.type == RecordType::track;
   if (!query.items.empty() || query.where) {
-    const Selection selection = resolve_query(environment, query, is_track);
+    Selection selection = resolve_query(environment, query, is_track);
     const std::vector<NamedExpr> items = filter(environment, stream, selection, query.from.front().span);
     if (!query.items.empty() && stream.type != RecordType::plain_text) {
       stream.set_attributes(stream.type, items);
@@ -117,7 +118,7 @@ void DataStatements::execute(const tdl::Select& select) {
 
 Value DataStatements::values_of(const tdl::Query& query) {
   Stream stream = data_sets_.read(query.from.front()).front();
-  const Selection selection = resolve_query(environment_, query, false);
+  Selection selection = resolve_query(environment_, query, false);
   stream.set_attributes(RecordType::columnar, filter(environment_, stream, selection, query.from.front().span));
   stream.key = stream.define("key", constant(Value(0)));
   narrow(environment_, stream, query);

@@ -10,6 +10,7 @@
 #include "connectors/partition_input.h"
 #include "data/value_text.h"
 #include "formats/codec.h"
+#include "formats/column_names.h"
 #include "formats/sql_text.h"
 #include "functions/sql_casts.h"
 #include "operations/sql_values.h"
@@ -181,12 +182,13 @@ Output output_for(const Rel& query, const std::string& path, std::vector<Argumen
                     .type = RecordType::columnar,
                     .is_one_file = format != nullptr};
   std::vector<op::Definition> columns;
+  ColumnNames names;
   for (const Column& column : query->columns) {
-    const auto is_same = [&](const Field& earlier) { return equal_ignoring_case(earlier.name, column.name); };
-    if (std::ranges::any_of(handle.columns, is_same)) {
+    if (names.find(column.name)) {
       throw Error(Code::script, "the result has two columns named {}", column.name)
           .hint("give one another name with AS");
     }
+    names.add(column.name);
     const ExprPtr value =
         adapter.values == OutputAdapter::Values::of_tdl ? as_tdl_value(reference(column)) : reference(column);
     columns.push_back({new_column(column.name, value->type), value});

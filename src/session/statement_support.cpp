@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "data/value_text.h"
+#include "operations/attribute_names.h"
 
 namespace galley {
 namespace {
@@ -41,6 +42,11 @@ void check_writable(const Stream& stream, const OutputAdapter& adapter, const Ca
     if (is_spatial(stream.type)) error.hint(how_to_write(stream, all));
     throw;
   }
+}
+
+void respell_attributes(tdl::Term& term, const Stream& stream) {
+  if (term.form == tdl::Term::Form::attribute) term.name = attribute_meant(stream, term.name);
+  for (tdl::Term& argument : term.arguments) respell_attributes(argument, stream);
 }
 
 std::optional<NameList>& list_at(Lists& lists, tdl::Level level) {

@@ -21,6 +21,9 @@ void check_type(const Stream& stream, std::string_view taker, const std::vector<
 void check_writable(const Stream& stream, const OutputAdapter& adapter, const Catalog<OutputAdapter>& all,
                     const Span& span);
 
+/// Gives the bare names in a term the letter case of the attributes that they mean.
+void respell_attributes(tdl::Term& term, const Stream& stream);
+
 std::optional<NameList>& list_at(Lists& lists, tdl::Level level);
 
 Number number_for(std::string_view what, const Value& value, const Span& span);

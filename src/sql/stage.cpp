@@ -98,8 +98,11 @@ Column Stage::join_subquery(const Deferred& part, std::string_view clause) {
 
 Column Stage::column(const ExprPtr& lowered, std::string name) {
   if (lowered->is_column()) {
-    const auto found = std::ranges::find(plan_->columns, lowered->column, &Column::id);
-    if (found != plan_->columns.end()) return *found;
+    const std::vector<Column>& columns = plan_->columns;
+    for (std::size_t tried = 0; tried < columns.size(); ++tried, ++likely_place_) {
+      if (likely_place_ >= columns.size()) likely_place_ = 0;
+      if (columns[likely_place_].id == lowered->column) return columns[likely_place_];
+    }
   }
   for (const auto& [column, expr] : definitions_) {
     if (column.id == lowered->column || same_expression(*expr, *lowered)) return column;

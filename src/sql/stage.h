@@ -47,6 +47,8 @@ class Stage {
   /// All that was projected. The last `pending_` are not in the plan yet.
   std::vector<op::Definition> definitions_;
   std::size_t pending_ = 0;
+  /// Where in the plan's columns the next one that is asked for likely is, as `*` asks for them in order.
+  std::size_t likely_place_ = 0;
   Replacements provided_;
   ColumnSet joined_subqueries_;
   std::vector<Key> keys_;

@@ -98,6 +98,7 @@ class CsvTest(FlatFilesTest):
             "trailing delimiters": CLEAN.replace("\n", ",\n"),
             "capitals": CLEAN.replace("true", "TRUE").replace("false", "False"),
             "decimal commas": semicolons.replace("1234.5", "1.234,5").replace("0.25", "0,25"),
+            "long minus": CLEAN.replace("-0.25", "\u22120.25"),
             "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
             "day first": re.sub(r"(\d{4})-(..)-(..)", r"\3.\2.\1", CLEAN),
             "month first": re.sub(r"(\d{4})-(..)-(..)", r"\2/\3/\1", CLEAN),
@@ -108,10 +109,25 @@ class CsvTest(FlatFilesTest):
                 self.assertEqual(self.rows(content), ROWS)
 
     def test_title_is_passed_over_with_a_warning(self):
-        for title in ("Sales\n\n", "Sales\n", "Sales,,,,\n,,,,\n", "Sales, May\nBy:,Ann\n\n"):
+        titles = ["Sales\n\n", "Sales\n", "Sales,,,,\n,,,,\n", "Sales, May\nBy:,Ann\n\n", "Sales, May, 2024\n"]
+        for title in [*titles, "Who,,What,,\n", ",Sales,,,\n", "Made:,2024-01-01,,,\n"]:
             with self.subTest(title):
                 self.assertEqual(self.rows(title + CLEAN, warning=f"a:{title.count(chr(10)) + 1}: this is taken"), ROWS)
         self.assertEqual(self.rows('"\n1,2\n' + CLEAN, "skip_lines '2'"), ROWS)
+
+    def test_unnamed_index_is_no_title(self):
+        self.assertEqual(self.rows(",a\nx,y\nz,1\n"), [{"_c0": "x", "a": "y"}, {"_c0": "z", "a": "1"}])
+
+    def test_row_of_totals_is_data_with_a_warning(self):
+        rows = self.values("k,n\na,1\nb,2\nTotal,3\n", warning="a:4: this looks like a row of totals")
+        self.assertEqual(rows, [["a", 1], ["b", 2], ["Total", 3]])
+
+    def test_tdl_finds_a_bare_name_in_any_letter_case(self):
+        self.write("a.csv", "ID,Name\n1,Ann\n2,Bob\n")
+        done = self.run_script(
+            "CREATE a csv() FROM 'a.csv';", "SELECT id, name FROM a INTO b WHERE Id > 1;", "COPY b json() INTO 'out';"
+        )
+        self.assertEqual((done.stderr, self.contents("out/b")), ("", {"part-00000.json": '{"id":2,"name":"Bob"}\n'}))
 
     def test_doubt_names_the_option_that_settles_it(self):
         self.assert_fails("a;b,c\n1;2,3\n", "", "a:1:", "',' or by ';'", "option delimiter")
