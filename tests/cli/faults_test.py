@@ -108,6 +108,11 @@ class FaultsTest(InjectionTest):
             first = starts[self.job.script] * 9 // 10
             self.fail_allocations(first + number for number in some(self.count("memory") - first, 30, name))
 
+    def test_each_buffer_of_a_parquet_writer_fails_in_turn(self):
+        for job in (PARQUET, FOLDERS):
+            self.begin(job, GALLEY_FAULTS_CALL="posix_memalign")
+            self.fail_allocations(range(self.count("memory")))
+
     def fail_allocations(self, numbers):
         for number in numbers:
             self.check("memory", number, CAUSES["memory"])
