@@ -51,10 +51,10 @@ class Checker {
     std::map<std::string, std::size_t> names;
   };
 
-  void seek(const AttributeUse& use, ExprPtr holder, Holder kind, const std::string& start = "") {
+  void seek(const AttributeUse& use, const ExprPtr& holder, Holder kind, const std::string& start = "") {
     Ledger* const ledger = console_.ledger();
     if (!ledger) return;
-    Group& group = groups_.try_emplace({kind, start}, std::move(holder)).first->second;
+    Group& group = groups_.try_emplace({kind, start}, holder).first->second;
     if (!group.names.contains(use.name)) group.names[use.name] = ledger->seek(stream_.name, use.name, use.span);
   }
 
