@@ -9,6 +9,7 @@
 #include <exception>
 #include <filesystem>
 #include <fstream>
+#include <atomic>
 
 #include "base/memory_budget.h"
 
@@ -20,6 +21,8 @@ constexpr std::size_t mebibyte = 1 << 20;
 std::size_t given_limit = no_memory_limit;
 std::size_t given_threads = 1;
 constinit thread_local int guards = 0;
+/// The least resident size since the allocator last gave back its free pages.
+std::atomic<std::size_t> trimmed_bytes = 0;
 
 /// A group without a limit has no such file, or says `max`.
 std::size_t least_limit(const std::string& mount, std::filesystem::path group, const char* file) {
@@ -31,6 +34,12 @@ std::size_t least_limit(const std::string& mount, std::filesystem::path group, c
   }
 }
 
+struct Resident {
+  std::size_t all = 0;
+  /// Less the pages of files, which the system can drop.
+  std::size_t own = 0;
+};
+
 struct Ceiling {
   Ceiling() {
     const std::size_t machine = MemoryBudget::machine_memory();
@@ -41,19 +50,20 @@ struct Ceiling {
     if (given_limit <= machine || given_limit == no_memory_limit) bytes = std::min(bytes, machine / 20 * 19);
   }
 
-  /// Less the pages of files, which the system can drop. It allocates nothing.
-  std::size_t resident_bytes() const {
+  /// It allocates nothing.
+  Resident resident() const {
     std::array<char, 128> text{};
     const char* const end = text.data() + std::max<ssize_t>(::pread(statm, text.data(), text.size() - 1, 0), 0);
     std::array<std::size_t, 3> pages{};
     for (const char* at = text.data(); std::size_t& count : pages) {
       at = std::min(std::from_chars(at, end, count).ptr + 1, end);
     }
-    const auto [all, resident, of_files] = pages;
-    return (resident - std::min(resident, of_files)) * static_cast<std::size_t>(::getpagesize());
+    const auto [mapped, all, of_files] = pages;
+ const auto page = static_cast<std::size_t>(::getpagesize());
+ return {all * page, (all - std::min(all, of_files)) * page};
   }
 
-  std::size_t room() const { return bytes - std::min(bytes, resident_bytes()); }
+  
 
   std::size_t bytes = 0;
   int statm = ::open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
@@ -121,14 +131,21 @@ void MemoryGuard::check(std::size_t bytes, void (*release)()) {
   unchecked_bytes_ = mebibyte;
   // Clearing up after a failure must go through.
   if (std::uncaught_exceptions() > 0) return;
-  std::size_t room = ceiling().room();
-  if (bytes > room) {
+  const std::size_t most = ceiling().bytes;
+  const auto fits = [&](Resident resident) { return resident.own <= most && bytes <= most - resident.own; };
+  Resident resident = ceiling().resident();
+  // Using free pages again is much faster than getting new ones, so they stay as long as the limit has room for them.
+  const std::size_t trimmed = trimmed_bytes;
+  if (!fits(resident) || resident.all + bytes > std::max(given_limit, trimmed + trimmed / 8)) {
     release();
-    room = ceiling().room();
+    resident = ceiling().resident();
+    trimmed_bytes = resident.all;
+  } else if (resident.all < trimmed) {
+    trimmed_bytes = resident.all;
   }
-  if (bytes > room) throw MemoryExceeded();
+  if (!fits(resident)) throw MemoryExceeded();
   // Other threads take from the same room.
-  unchecked_bytes_ = std::max(mebibyte, (room - bytes) / 64);
+  unchecked_bytes_ = std::max(mebibyte, (most - resident.own - bytes) / 64);
 }
 
 }  // namespace galley

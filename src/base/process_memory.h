@@ -33,8 +33,8 @@ class MemoryExceeded final : public std::bad_alloc {
 
 /// The last resort for what no operator can reserve or spill: one huge value, a track, the arrays of a transform.
 ///
-/// While a guard lives, its thread's allocations now and then look at the resident size. Other threads belong to
-/// libraries, which may not survive an exception.
+/// While a guard lives, its thread's allocations now and then look at the resident size, and above the limit have the
+/// allocator give back its free pages. Other threads belong to libraries, which may not survive an exception.
 class MemoryGuard {
  public:
   MemoryGuard();

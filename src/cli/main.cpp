@@ -1,5 +1,3 @@
-#include <mimalloc.h>
-
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -13,20 +11,12 @@
 namespace galley {
 namespace {
 
-void limit_memory(const Arguments& arguments) {
-  const std::size_t limit = arguments.memory_limit.value_or(default_memory_limit());
-  limit_process_memory(limit, threads_for(arguments));
-  // The allocator keeps freed pages for a while, which is faster, but takes a third or so of a small budget on top.
-  constexpr std::size_t ample_memory = std::size_t{1} << 30;
-  if (limit < ample_memory) mi_option_set_default(mi_option_purge_delay, 0);
-}
-
 int exit_code(const std::vector<std::string_view>& words) {
   const int code = run_command(words, [&](const Arguments& arguments, Terminal& terminal) {
     if (arguments.has_master && !arguments.dry) spark::submit(words, arguments.spark_settings);
     if (!arguments.has_master && !arguments.spark_settings.empty()) throw Error(Code::usage, "--conf is for --master");
     raise_process_limits();
-    limit_memory(arguments);
+    limit_process_memory(arguments.memory_limit.value_or(default_memory_limit()), threads_for(arguments));
     return run_until_signal([&](const Cancellation& stop) { return run_batch(arguments, terminal, stop); },
                             [&] { terminal.finish_abruptly(); });
   });
