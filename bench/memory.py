@@ -1,4 +1,4 @@
-"""Runs five jobs that must hold their input, with a memory limit and without, and checks their results against DuckDB's.
+"""Runs five jobs that must hold their input, with a memory limit and without, and checks them against DuckDB.
 
     memory.py --galley build/galley [--megabytes 2000] [--limit 256m] [--jobs sort,join]
 
@@ -34,7 +34,7 @@ class Job:
     """What Galley runs in its place."""
 
 
-VISITS = """
+SUMMARIES = """
 CREATE TRANSFORM summarize() FROM Columnar INTO Columnar VALUE (userid, n, first, last, fastest) BEGIN
     $count = $count DEFAULT 0;
     FETCH INTO @k, @r;
@@ -62,8 +62,8 @@ JOBS = {
     "aggregation": Job("SELECT userid, count(*) AS n, sum(speed) AS total, max(ts) AS latest, min(note) AS note "
                        "FROM events GROUP BY userid"),
     "distinct": Job("SELECT DISTINCT userid, kind FROM events"),
-    "transform": Job("SELECT userid, count(*), arg_min(note, id), arg_max(ts, id), max(speed) FROM events GROUP BY userid",
-                     VISITS),
+    "transform": Job("SELECT userid, count(*), arg_min(note, id), arg_max(ts, id), max(speed) "
+                     "FROM events GROUP BY userid", SUMMARIES),
 }
 TABLES = {"events": "*", "early": "early", "late": "late"}
 

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <charconv>
 #include <exception>
 #include <filesystem>
 #include <fstream>
-#include <atomic>
 
 #include "base/memory_budget.h"
 
@@ -17,6 +17,8 @@ namespace galley {
 namespace {
 
 constexpr std::size_t mebibyte = 1 << 20;
+/// The program itself takes much of this, whatever the limit.
+constexpr std::size_t least_to_trim = 96 * mebibyte;
 
 std::size_t given_limit = no_memory_limit;
 std::size_t given_threads = 1;
@@ -59,11 +61,9 @@ struct Ceiling {
       at = std::min(std::from_chars(at, end, count).ptr + 1, end);
     }
     const auto [mapped, all, of_files] = pages;
- const auto page = static_cast<std::size_t>(::getpagesize());
- return {all * page, (all - std::min(all, of_files)) * page};
+    const auto page = static_cast<std::size_t>(::getpagesize());
+    return {all * page, (all - std::min(all, of_files)) * page};
   }
-
-  
 
   std::size_t bytes = 0;
   int statm = ::open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
@@ -136,7 +136,7 @@ void MemoryGuard::check(std::size_t bytes, void (*release)()) {
   Resident resident = ceiling().resident();
   // Using free pages again is much faster than getting new ones, so they stay as long as the limit has room for them.
   const std::size_t trimmed = trimmed_bytes;
-  if (!fits(resident) || resident.all + bytes > std::max(given_limit, trimmed + trimmed / 8)) {
+  if (!fits(resident) || resident.all + bytes > std::max({given_limit, least_to_trim, trimmed + trimmed / 8})) {
     release();
     resident = ceiling().resident();
     trimmed_bytes = resident.all;

@@ -103,4 +103,11 @@ Batch GroupTable::keys_and(Vector (Accumulator::*part)()) {
   return batch;
 }
 
+void reserve_or_spill(const Job& job, Accumulator& accumulator, Reservation& memory, std::string_view purpose) {
+  // The values are there twice while their list grows.
+  if (memory.try_grow(2 * accumulator.bytes())) return;
+  spill_values(accumulator, [&job] { job.check(); });
+  memory.grow(accumulator.bytes(), purpose);
+}
+
 }  // namespace galley

@@ -58,4 +58,7 @@ class GroupTable {
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
 };
 
+/// Reserves the memory of an accumulator of one group, which spills its values if it must and can.
+void reserve_or_spill(const Job& job, Accumulator& accumulator, Reservation& memory, std::string_view purpose);
+
 }  // namespace galley

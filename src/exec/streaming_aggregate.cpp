@@ -1,10 +1,10 @@
 // Each chunk finishes the groups that lie wholly within it. Its first and its last group may go on in other chunks, so
 // those become states, which are merged in the order of the chunks.
+#include "exec/group_table.h"
 #include "exec/operators.h"
 #include "exec/row_order.h"
 #include "exec/step.h"
 #include "exec/turns.h"
-#include "spi/spilling_accumulator.h"
 
 namespace galley {
 namespace {
@@ -105,9 +105,12 @@ class StreamingAggregate {
     for (std::size_t call = 0; call < open_.size(); ++call) {
       Accumulator& accumulator = *open_[call];
       accumulator.merge(std::array{0U}, 1, fragment.states[call]);
-      if (memory_.try_grow(2 * accumulator.bytes())) continue;
-      if (aggregate_.step != op::Aggregate::Step::partial) spill_values(accumulator, [this] { job_.check(); });
-      memory_.grow(accumulator.bytes(), "one group of an aggregation");
+      constexpr std::string_view purpose = "one group of an aggregation";
+      if (aggregate_.step == op::Aggregate::Step::partial) {
+        memory_.grow(accumulator.bytes(), purpose);
+      } else {
+        reserve_or_spill(job_, accumulator, memory_, purpose);
+      }
     }
   }
 

@@ -2,9 +2,11 @@
 
 #include <bit>
 
+#include "exec/group_table.h"
 #include "exec/row_order.h"
 #include "exec/state_ranges.h"
 #include "exec/step.h"
+#include "spi/spilling_accumulator.h"
 
 namespace galley {
 namespace {
@@ -51,7 +53,9 @@ WindowAggregate::WindowAggregate(const Job& job, const HeldRows& rows, const op:
       rows_(rows),
       function_(*std::get<AggregatePtr>(call.function)),
       places_(RowOrder::ascending(call.arguments, columns).places()),
-      has_filter_(call.filter.has_value()) {
+      has_filter_(call.filter.has_value()),
+      can_spill_(call.begin.form == op::Window::Bound::Form::unbounded && call.end.form == call.begin.form &&
+                 dynamic_cast<SpillsValues*>(function_.make_accumulator().get()) != nullptr) {
   if (call.filter) places_.push_back(place_of(*call.filter, columns));
 }
 
@@ -65,15 +69,38 @@ Vector WindowAggregate::compute(Rows begins, Rows ends) {
     frame_of[row] = last;
   }
   frames.resize(last + 1);
-  const Vector results = last == 0 ? compute_alone(frames[0]) : compute_different(frames);
+  // Only the first partition of a segment can be larger than a chunk.
+  const Vector results =
+      last == 0 ? compute_alone(frames[0])
+      : can_spill_ && frames[0].begin == 0
+          ? concatenate(std::array{compute_alone(frames[0]), compute_different(std::span(frames).subspan(1))})
+          : compute_different(frames);
   return frames.size() == begins.size() ? results : take(results, frame_of);
 }
 
 // It is likely to be that of many blocks, and finishing it can be dear.
 Vector WindowAggregate::compute_alone(RowRange frame) {
   const std::scoped_lock lock(shared_mutex_);
-  if (!shared_ || shared_->first != frame) shared_.emplace(frame, compute_different({&frame, 1}));
+  if (!shared_ || shared_->first != frame) {
+    shared_.emplace(frame, can_spill_ ? compute_spilling(frame) : compute_different({&frame, 1}));
+  }
   return shared_->second;
+}
+
+Vector WindowAggregate::compute_spilling(RowRange frame) const {
+  const std::unique_ptr<Accumulator> accumulator = function_.make_accumulator();
+  Reservation memory(job_.budget());
+  HeldRows::Reader reader(rows_, places_);
+  for (std::uint32_t row = frame.begin; row < frame.end;) {
+    job_.check();
+    const std::size_t block = rows_.block_of(row);
+    const std::uint32_t count = std::min(frame.end, rows_.start_of(block + 1)) - row;
+    add_rows(*accumulator, reader.block(block).slice(row - rows_.start_of(block), count), std::vector(count, 0U), 1);
+    row += count;
+    memory.shrink(memory.bytes());
+    reserve_or_spill(job_, *accumulator, memory, purpose);
+  }
+  return accumulator->finish();
 }
 
 Vector WindowAggregate::compute_different(std::span<const RowRange> frames) {

@@ -20,6 +20,7 @@ class WindowAggregate {
 
  private:
   Vector compute_alone(RowRange frame);
+  Vector compute_spilling(RowRange frame) const;
   Vector compute_different(std::span<const RowRange> frames);
   Vector compute_in_pieces(std::span<const RowRange> frames, std::size_t piece);
   std::size_t bytes_of_widest(const Vector& states, std::span<const RowRange> ranges) const;
@@ -36,6 +37,8 @@ class WindowAggregate {
   /// The arguments, and then the filter if there is one.
   std::vector<std::size_t> places_;
   const bool has_filter_;
+  /// Whether the frames are whole partitions, and the function can get its result from values on the disk.
+  const bool can_spill_;
 
   std::mutex states_mutex_;
   std::map<std::pair<std::size_t, std::size_t>, Vector> block_states_;

@@ -19,7 +19,8 @@ def few_descriptors():
 class MemoryTest(CommandTest):
     def rows(self, query, *flags):
         done = self.galley("sql", "--format", "jsonl", "-c", query, *flags)
-        return [tuple(value for _, value in json.loads(line, object_pairs_hook=list)) for line in done.stdout.splitlines()]
+        rows = (json.loads(line, object_pairs_hook=list) for line in done.stdout.splitlines())
+        return [tuple(value for _, value in row) for row in rows]
 
     def assert_spills(self, query, *flags):
         self.assertIn("spilled", self.galley("sql", "-c", f"EXPLAIN ANALYZE {query}", *flags).stdout)
@@ -31,13 +32,16 @@ class MemoryTest(CommandTest):
 
 class OneHugeKey(MemoryTest):
     def test_a_join_whose_build_side_is_one_key_and_larger_than_memory(self):
-        # Both sides have 30 MB, so it does not matter which is held.
-        count = 150_000
+        # Both sides have 12 MB, so it does not matter which is held.
+        count = 60_000
         side = f"(SELECT id, {{}} AS k, lpad(CAST(id AS STRING), 200, '0') AS pad FROM range({count}))"
         heavy, spread = side.format("id - id + 7"), side.format("IF(id < 3, 7, id + 100)")
         sums = "count(*), sum(CAST(a.pad AS BIGINT)), sum(CAST(b.pad AS BIGINT))"
         total = sum(range(count))
-        expected = {"INNER": (3 * count, 3 * total, 3 * count), "FULL": (4 * count - 3, 3 * total, 3 * count + total - 3)}
+        expected = {
+            "INNER": (3 * count, 3 * total, 3 * count),
+            "FULL": (4 * count - 3, 3 * total, 3 * count + total - 3),
+        }
         for kind, row in expected.items():
             for a, b, wanted in [(heavy, spread, row), (spread, heavy, (row[0], row[2], row[1]))]:
                 query = f"SELECT {sums} FROM {a} a {kind} JOIN {b} b ON a.k = b.k"
@@ -49,10 +53,12 @@ class OneHugeKey(MemoryTest):
     def test_percentiles_and_modes_of_a_group_that_does_not_fit(self):
         results = (
             "median(x), percentile(x, array(0, 0.001, 0.25, 1)), percentile(x, 0.3, 1 + id % 3), mode(x), "
-            "mode(CAST(x AS STRING)), percentile_approx(x, 0.999), percentile_cont(0.1) WITHIN GROUP (ORDER BY x DESC), "
+            "mode(CAST(x AS STRING)), percentile_approx(x, 0.999), "
+            "percentile_cont(0.1) WITHIN GROUP (ORDER BY x DESC), "
             "percentile_disc(0.7) WITHIN GROUP (ORDER BY x DESC)"
         )
-        rows = "(SELECT id, IF(id % 1000 = 999, id, 0) AS k, IF(id % 90000 = 5, 77, id * 7919 % 200003) AS x FROM range(240000))"
+        x = "IF(id % 90000 = 5, 77, id * 7919 % 200003)"
+        rows = f"(SELECT id, IF(id % 1000 = 999, id, 0) AS k, {x} AS x FROM range(240000))"
         for query in [
             f"SELECT {results} FROM {rows}",
             f"SELECT k, median(x), mode(x), count(DISTINCT id % 100) FROM {rows} GROUP BY k ORDER BY k",
@@ -61,6 +67,11 @@ class OneHugeKey(MemoryTest):
             with self.subTest(query):
                 self.assertEqual(self.rows(query, "--memory-limit", "16m"), self.rows(query))
         self.assertEqual(self.rows("SELECT median(id * 7919 % 600001) FROM range(600001)", *SMALL), [(300000.0,)])
+
+    def test_the_median_over_a_partition_that_does_not_fit(self):
+        medians = "SELECT median(id) OVER (PARTITION BY greatest(id, 399999) DIV 100) AS m FROM range(400200)"
+        found = self.rows(f"SELECT m, count(*) FROM ({medians}) GROUP BY m ORDER BY m", *SMALL)
+        self.assertEqual(found, [(199999.5, 400000), (400049.5, 100), (400149.5, 100)])
 
     def test_the_median_of_a_key_in_tdl(self):
         for count, median in [(900_000, "449999.5"), (900_001, "450000.0")]:
@@ -77,7 +88,8 @@ class OneHugeKey(MemoryTest):
         rows = "(SELECT id, id - id AS k FROM range(600000))"
         self.assertEqual(self.rows(f"SELECT count(DISTINCT id) FROM {rows} GROUP BY k", *SMALL), [(600000,)])
         running = f"SELECT sum(id) OVER (PARTITION BY k ORDER BY id DESC) AS s FROM {rows}"
-        self.assertEqual(self.rows(f"SELECT sum(s) FROM ({running})", *SMALL), [(sum(n * (n + 1) for n in range(600000)),)])
+        total = sum(n * (n + 1) for n in range(600000))
+        self.assertEqual(self.rows(f"SELECT sum(s) FROM ({running})", *SMALL), [(total,)])
 
 
 class WhatCannotFit(MemoryTest):
