@@ -144,7 +144,8 @@ std::vector<Vector> read_arrow_batch(std::string_view bytes, std::span<const Kin
   std::vector<Vector> vectors;
   vectors.reserve(places.size());
   for (const std::size_t place : places) {
-    const auto array = batch->column_data(static_cast<int>(std::ranges::find(fields, place) - fields.begin()));
+    const auto array = batch->column_data(
+        static_cast<int>(std::ranges::lower_bound(fields, static_cast<int>(place)) - fields.begin()));
     vectors.push_back(visit_kind(kinds[place], [&]<class Cell>() { return vector_of<Cell>(*array); }));
   }
   return vectors;

@@ -17,6 +17,7 @@
 #include "connectors/sorted_by.h"
 #include "data/ordering.h"
 
+#include "formats/column_names.h"
 #include "formats/sql_text.h"
 #include "spi/rejects.h"
 
@@ -235,8 +236,9 @@ class TableMaker {
   }
 
   void add_field(const std::string& name) {
-    if (std::ranges::contains(table_.metadata.fields, name, &Field::name)) return;
+    if (added_fields_.contains(name)) return;
     const auto add = [&](Type type, Is is, std::size_t place, FieldStatistics statistics = {}) {
+      added_fields_.insert(name);
       table_.metadata.fields.push_back({name, type});
       table_.sources.push_back({is, place});
       table_.statistics.push_back(std::move(statistics));
@@ -244,8 +246,8 @@ class TableMaker {
     const std::vector<Field>& stored = table_.model->metadata().fields;
     if (const auto key = place_named(table_.keys, name, &PartitionColumn::name); key != table_.keys.end()) {
       add(Type::of(key->type), Is::key, key - table_.keys.begin(), statistics_of(*key, names_of(*key)));
-    } else if (const auto field = std::ranges::find(stored, name, &Field::name); field != stored.end()) {
-      add(Type::of(field->type.sql, field->type.nullable || survey_), Is::stored, field - stored.begin());
+    } else if (const auto place = stored_names_.find(name); place && stored[*place].name == name) {
+      add(Type::of(stored[*place].type.sql, stored[*place].type.nullable || survey_), Is::stored, *place);
     } else if (name == file_column_) {
       add(Type::of(Id::string, false), Is::file, 0);
     }
@@ -254,7 +256,8 @@ class TableMaker {
   void declare_fields() {
     SourceMetadata& metadata = table_.metadata;
     const std::vector<Field>& stored = table_.model->metadata().fields;
-    if (!file_column_.empty() && (is_key(file_column_) || has_named(stored, file_column_, &Field::name))) {
+    for (const Field& field : stored) stored_names_.add(field.name);
+    if (!file_column_.empty() && (is_key(file_column_) || stored_names_.find(file_column_))) {
       throw Error(Code::script, "file_column cannot be {}: the input has a column of that name", file_column_);
     }
     if (handle_.columns) {
@@ -301,6 +304,8 @@ class TableMaker {
   PartitionTable table_;
   std::optional<FolderSurvey> survey_;
   std::size_t model_folders_ = 0;
+  ColumnNames stored_names_;
+  std::set<std::string> added_fields_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "connectors/partition_pruning.h"
 #include "connectors/scan_parts.h"
 #include "data/recipes.h"
+#include "formats/column_names.h"
 
 // A scan chooses files, opens one source of the format over them, and adds the fields that their paths give.
 namespace galley {
@@ -203,7 +204,9 @@ std::unique_ptr<Scan> scan_part(const std::shared_ptr<const PartitionTable>& tab
 class FolderSource final : public Source {
  public:
   FolderSource(PartitionTable table, Console& console)
-      : table_(std::make_shared<const PartitionTable>(std::move(table))), console_(console) {}
+      : table_(std::make_shared<const PartitionTable>(std::move(table))), console_(console) {
+    for (const Field& field : table_->model->metadata().fields) stored_names_.add(field.name);
+  }
 
   const SourceMetadata& metadata() const override { return table_->metadata; }
 
@@ -290,8 +293,7 @@ class FolderSource final : public Source {
     const auto key =
         std::ranges::find_if(table_->keys, [&](const auto& own) { return equal_ignoring_case(own.name, column); });
     if (key != table_->keys.end()) return warn_of_stored_key(key->name, table_->handle.path, console_);
-    const auto is_it = [&](const Field& field) { return equal_ignoring_case(field.name, column); };
-    if (table_->has_listed_columns || std::ranges::any_of(table_->model->metadata().fields, is_it)) return;
+    if (table_->has_listed_columns || stored_names_.find(column)) return;
     console_.warn(formatted("{} has the column {}, which is left out, as the columns come from {}; {}", path,
                             shown(column), table_->model_place, merging_hint));
   }
@@ -309,6 +311,7 @@ class FolderSource final : public Source {
 
   std::shared_ptr<const PartitionTable> table_;
   Console& console_;
+  ColumnNames stored_names_;
   mutable std::mutex mutex_;
   mutable InputFiles last_files_;
   mutable std::shared_ptr<const Source> last_source_;

@@ -35,10 +35,11 @@ JoinShape::JoinShape(const Node& node, const op::Join& join)
     condition = indexed->others.empty() ? nullptr : all_of(indexed->others);
   }
   require(!join.nearest || (spatial && !condition), "only a spatial index finds the nearest partners");
+  const ColumnSet probed = ids_of(probe.node.columns);
   const auto source_of = [&](const Column& column) -> Source {
     if (join.mark && column.id == join.mark->id) return {Source::From::mark, 0, Kind::boolean};
     if (join.nearest && column.id == join.nearest->rank.id) return {Source::From::rank, 0, Kind::int32};
-    const bool is_probed = std::ranges::contains(probe.node.columns, column.id, &Column::id);
+    const bool is_probed = probed.contains(column.id);
     return {is_probed ? Source::From::probe : Source::From::build,
             place_of(column.id, (is_probed ? probe : build).node.columns), column.type.kind};
   };

@@ -80,9 +80,12 @@ class UnionBuilder {
   op::Union union_;
 };
 
-ExprPtr column_or_null(const Stream& member, const std::string& name) {
-  const auto found = std::ranges::find(*member.attributes, name, &Stream::Attribute::name);
-  return found == member.attributes->end() ? constant(Value()) : reference(found->column);
+ExprPtr column_or_null(const Stream& member, const std::string& name, std::size_t likely_place) {
+  const std::vector<Stream::Attribute>& attributes = *member.attributes;
+  if (likely_place < attributes.size() && attributes[likely_place].name == name)
+    return reference(attributes[likely_place].column);
+  const auto found = std::ranges::find(attributes, name, &Stream::Attribute::name);
+  return found == attributes.end() ? constant(Value()) : reference(found->column);
 }
 
 void add_records(UnionBuilder& builder, const std::vector<Stream>& members, Stream& result) {
@@ -100,8 +103,8 @@ void add_records(UnionBuilder& builder, const std::vector<Stream>& members, Stre
     for (const Stream& member : members) {
       for (const std::string& name : *member.attributes | std::views::transform(&Stream::Attribute::name)) {
         if (!seen.insert(name).second) continue;
-        result.attributes->push_back(
-            {name, builder.add(name, [&](const Stream& each) { return column_or_null(each, name); })});
+        const auto value_of = [&](const Stream& each) { return column_or_null(each, name, result.attributes->size()); };
+        result.attributes->push_back({name, builder.add(name, value_of)});
       }
     }
     const auto has_that_shape = [&](const Stream& member) {

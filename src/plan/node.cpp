@@ -188,6 +188,9 @@ std::vector<std::size_t> places_of(const std::vector<Column>& wanted, const std:
 }
 
 std::size_t place_of(ColumnId id, const std::vector<Column>& columns) {
+  // The many columns of a wide table mostly have numbers that follow each other.
+  const std::size_t likely = columns.empty() ? 0 : id - columns.front().id;
+  if (likely < columns.size() && columns[likely].id == id) return likely;
   const auto found = std::ranges::find(columns, id, &Column::id);
   require(found != columns.end(), "a plan lacks a column");
   return static_cast<std::size_t>(found - columns.begin());

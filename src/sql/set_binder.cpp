@@ -36,10 +36,10 @@ Input united(const std::vector<Input>& inputs) {
 Input projected(const Rel& plan, const Row& values, std::span<const std::string> names) {
   op::Project project;
   Input input;
+  ColumnSet unused = ids_of(plan->columns);
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto found = std::ranges::find(plan->columns, values[i]->column, &Column::id);
-    if (found != plan->columns.end() && !std::ranges::contains(input.columns, found->id, &Column::id)) {
-      input.columns.push_back(*found);
+    if (unused.erase(values[i]->column) > 0) {
+      input.columns.push_back(plan->columns[place_of(values[i]->column, plan->columns)]);
     } else {
       input.columns.push_back(new_column(names[i], values[i]->type));
       project.definitions.push_back({input.columns.back(), values[i]});
