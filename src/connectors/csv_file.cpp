@@ -125,6 +125,7 @@ class CsvParser final : public RecordParser {
 
 CsvStart read_csv_start(TextWindow& window, const CsvFormat& format) {
   start_reading(window);
+  refuse_utf16(window.text());
   for (std::uint64_t line = 0; line < format.skipped_lines && !window.is_exhausted(); ++line) skip_line(window);
   if (format.expected.has_header) skip_empty_lines(window);
   if (!window.text().is_final) window.read_more(start_bytes);
@@ -148,11 +149,13 @@ CsvStart read_csv_start(TextWindow& window, const CsvFormat& format) {
 
 std::string csv_decisions(TextWindow& window, const CsvFormat& format) {
   const CsvShape shape = read_csv_start(window, format).shape;
+  const CsvDialect& dialect = shape.layout.dialect;
+  const std::string escape = dialect.escape == dialect.quote ? "" : formatted("escape '{}', ", dialect.escape);
   const bool has_header = format.expected.has_header;
   const std::uint64_t line =
       LineWalk(window.file()->open()).advance(has_header ? shape.header_offset : shape.first_record).line;
-  return formatted("delimiter {}, header {}, skip_lines {}, trailing_delimiters {}, skip_empty_rows {}",
-                   shown(shape.layout.dialect.delimiter), has_header, line - 1, shape.has_trailing_delimiters,
+  return formatted("delimiter {}, {}header {}, skip_lines {}, trailing_delimiters {}, skip_empty_rows {}",
+                   shown(dialect.delimiter), escape, has_header, line - 1, shape.has_trailing_delimiters,
                    shape.layout.skips_empty_records);
 }
 

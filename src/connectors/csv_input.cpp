@@ -30,6 +30,7 @@ CsvFormat format_of(const Options& options) {
   CsvDialect& dialect = format.expected.dialect;
   dialect.quote = character_option(options, "quote", '\n').value_or('"');
   dialect.escape = character_option(options, "escape", dialect.quote).value_or(dialect.quote);
+  format.expected.may_have_backslash_escapes = !options.has("escape") && dialect.quote == '"';
   dialect.delimiter = delimiter_option(options, dialect.quote).value_or("");
   if (dialect.delimiter.empty() && usual_delimiters.contains(dialect.quote)) {
     throw Error(Code::script, "the quote {} needs the option delimiter", shown({&dialect.quote, 1}));
@@ -241,7 +242,9 @@ void add_csv_input(Registry& registry) {
            .doc = "What separates the fields. By default it is found among comma, semicolon, tab and bar."},
           other_name("sep", "delimiter"),
           {.name = "quote", .doc = "The character around fields: \" by default, or '' for none."},
-          {.name = "escape", .doc = "The character before a quote inside quotes. By default the quote is doubled."},
+          {.name = "escape",
+           .doc = "The character before a quote inside quotes. By default the quote is doubled, unless only a "
+                  "backslash fits the first records."},
           {.name = "null_value", .doc = "A text that is NULL without quotes, as an empty field is."},
           other_name("nullValue", "null_value"),
           {.name = "infer_schema", .takes = boolean, .doc = "If false, a column without a declared type is a STRING."},

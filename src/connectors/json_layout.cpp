@@ -54,6 +54,7 @@ JsonLayout layout_shown(TextWindow& window, bool may_be_bad) {
 JsonLayout read_json_start(TextWindow& window, const JsonFormat& format) {
   const CsvText& text = window.text();
   start_reading(window);
+  refuse_utf16(text);
   skip_blanks(window);
   if (window.is_exhausted()) return JsonLayout::lines;
   const JsonLayout layout = format.layout ? *format.layout : layout_shown(window, format.sets_aside);

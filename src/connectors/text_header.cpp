@@ -124,6 +124,20 @@ void start_reading(TextWindow& window) {
   if (window.text().bytes.starts_with(byte_order_mark)) window.move_to(byte_order_mark.size());
 }
 
+void refuse_utf16(const CsvText& start) {
+  const std::string_view bytes = start.bytes;
+  const bool has_mark = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  const auto has_zeros_at = [&](std::size_t odd) {
+    return bytes.size() >= 4 && bytes[odd] == 0 && bytes[odd + 2] == 0 && bytes[1 - odd] != 0 && bytes[3 - odd] != 0;
+  };
+  if (!has_mark && !has_zeros_at(0) && !has_zeros_at(1)) return;
+  throw Error(Code::data, "the file is not valid UTF-8 text; a file in another encoding needs @encoding")
+      .in(start.input->locate(0))
+      .hint(formatted("it may be @encoding='UTF-16{}'", has_mark          ? ""
+                                                        : has_zeros_at(0) ? "BE"
+                                                                          : "LE"));
+}
+
 std::vector<std::string> attribute_names(const std::vector<std::string>& columns, bool skips_underscore) {
   std::unordered_set<std::string_view> seen;
   if (skips_underscore) seen.insert("_");

@@ -28,6 +28,9 @@ struct TextFormat {
 /// Reads the start of a file, and passes over a byte order mark. A known binary format is an error.
 void start_reading(TextWindow& window);
 
+/// UTF-16 would otherwise fail as broken records, or be rejected line by line.
+void refuse_utf16(const CsvText& start);
+
 /// The attributes that a column list gives: each name once, and no `_`.
 std::vector<std::string> attribute_names(const std::vector<std::string>& columns, bool skips_underscore = true);
 

@@ -32,6 +32,14 @@ struct Row {
   std::string_view value;
 };
 
+/// A name that was copied from a web page may have no-break spaces around it.
+std::string_view trimmed_name(std::string_view name) {
+  constexpr std::string_view no_break_space = "\u00A0";
+  for (name = trimmed(name); name.starts_with(no_break_space);) name = trimmed(name.substr(no_break_space.size()));
+  while (name.ends_with(no_break_space)) name = trimmed(name.substr(0, name.size() - no_break_space.size()));
+  return name;
+}
+
 /// The width that most rows have, so that a bad one decides nothing. In a tie the `preferred` one wins.
 std::size_t usual_width(std::span<const Row> rows, std::size_t preferred) {
   const auto share = [&](std::size_t width) { return std::ranges::count(rows, width, &Row::width); };
@@ -44,8 +52,9 @@ std::size_t usual_width(std::span<const Row> rows, std::size_t preferred) {
 /// The start of the file as one delimiter has it.
 class Reading {
  public:
-  Reading(const CsvText& text, const CsvExpectation& expected, std::string delimiter)
+  Reading(const CsvText& text, const CsvExpectation& expected, std::string delimiter, char escape)
       : text_(&text), expected_(&expected), dialect_(expected.dialect) {
+    dialect_.escape = escape;
     dialect_.delimiter = std::move(delimiter);
     read_rows();
     if (expected.has_header && expected.may_have_title) first_ = find_header();
@@ -57,6 +66,7 @@ class Reading {
   bool needs_more_text() const {
     return stop_ == Outcome::incomplete && rows_.size() < (text_->bytes.size() < enough_bytes ? 3 : 1);
   }
+  bool has_faults() const { return faults_ > 0; }
   bool has_columns() const { return !rows_.empty() && rows_[first_].width > 1; }
   const std::string& delimiter() const { return dialect_.delimiter; }
 
@@ -71,7 +81,9 @@ class Reading {
     CsvLayout& layout = shape.layout;
     if (rows_.empty()) {
       if (fault_ && (expected_->has_header || expected_->columns == 0))
-        throw Error(fault_->error).in(place_of(fault_->offset));
+        throw Error(fault_->error)
+            .in(place_of(fault_->offset))
+            .note("if this line is a title, the option skip_lines passes over it");
       // Only empty rows are left, which are NULLs if a list says how many.
       layout.columns = layout.needed = expected_->has_header ? 0 : expected_->columns;
       return shape;
@@ -160,8 +172,10 @@ class Reading {
     return count == 0 ? 1 : static_cast<double>(alike) / static_cast<double>(count);
   }
 
-  bool is_set_apart(std::size_t header) const {
-    return rows_[header].follows_blank || !rows_[header + 1].value.empty();
+  /// Whether the header under a title could also be a value of one column, as `a|b` or `Smith, John` could.
+  bool may_be_one_value(std::string_view header) const {
+    if (rows_[0].width > 1 || rows_[first_].follows_blank || !rows_[first_ + 1].value.empty()) return false;
+    return delimiter() == "|" || header.contains(delimiter() + " ") || agreement(first_) < 1;
   }
 
   /// Whether it stands above rows that all have numbers or dates.
@@ -176,19 +190,21 @@ class Reading {
     std::size_t most_above = 0;
     std::size_t widest_above = 0;
     bool has_gaps = false;
-    for (std::size_t at = 1; at + 1 < rows_.size() && at <= longest_title; ++at) {
+    for (std::size_t at = 1; at < rows_.size() && at <= longest_title; ++at) {
       const Row& above = rows_[at - 1];
       const Row& row = rows_[at];
-      if (fault_ && fault_->offset < row.begin) break;
+      if ((fault_ && fault_->offset < row.begin) || (at + 1 == rows_.size() && !row.follows_blank)) break;
       most_above = std::max(most_above, above.filled);
       widest_above = std::max(widest_above, above.width);
       has_gaps |= above.filled < above.reach;
       // An index has no name, as in `,a`.
       if (has_gaps && row.filled < 3) break;
       const bool is_fuller = row.filled >= 2 * most_above || (row.filled > widest_above && heads_values(at));
-      if (!is_fuller || row.filled < row.reach || !row.value.empty() || agreement(at) <= 0.5) continue;
-      if ((most_above > 1 || has_gaps) && !row.follows_blank && !heads_values(at)) continue;
-      if (is_set_apart(at) || rows_[0].width == 1) return at;
+      const bool is_plain_title = most_above == 1 && !has_gaps;
+      // Years and days can be names too.
+      const bool has_names = row.value.empty() || (is_plain_title && row.follows_blank && row.filled > 2);
+      if (!is_fuller || row.filled < row.reach || !has_names || agreement(at) <= 0.5) continue;
+      if (is_plain_title || row.follows_blank || heads_values(at)) return at;
     }
     return 0;
   }
@@ -200,7 +216,7 @@ class Reading {
         invalid != std::string_view::npos) {
       throw invalid_utf8_error(text_->bytes[invalid]).in(place_of(invalid));
     }
-    if (first_ > 0 && !is_set_apart(first_)) {
+    if (first_ > 0 && may_be_one_value(record)) {
       throw Error(Code::data, "the header could be the first line, or {} below a title", shown(first_line(record)))
           .in(place_of(row.begin))
           .hint("set the option skip_lines to the number of lines above the header, which may be 0");
@@ -210,7 +226,8 @@ class Reading {
     splitter.split_first(record, true);
     for (const std::string_view spelt : splitter.fields().first(shape.layout.needed)) {
       const std::string_view field = trimmed(spelt);
-      shape.header.emplace_back(field.starts_with(dialect_.quote) ? trimmed(unquoted(field, dialect_, arena)) : field);
+      shape.header.emplace_back(
+          trimmed_name(field.starts_with(dialect_.quote) ? unquoted(field, dialect_, arena) : field));
     }
     shape.header_offset = text_->offset + row.begin;
     shape.first_record = text_->offset + row.end;
@@ -230,36 +247,45 @@ class Reading {
   std::size_t faults_ = 0;
 };
 
+struct Choice {
+  Reading best;
+  /// Another delimiter that does as well.
+  std::string rival;
+};
+
+Choice choose_delimiter(const CsvText& start, const CsvExpectation& expected, char escape) {
+  const std::string& given = expected.dialect.delimiter;
+  Choice choice{Reading(start, expected, given.empty() ? "," : given, escape)};
+  if (!given.empty() || expected.columns == 1) return choice;
+  for (const char delimiter : usual_delimiters.substr(1)) {
+    Reading reading(start, expected, std::string(1, delimiter), escape);
+    if (!reading.has_columns()) continue;
+    if (!choice.best.has_columns() || reading.rank() > choice.best.rank()) {
+      choice = {std::move(reading)};
+    } else if (reading.rank() == choice.best.rank()) {
+      choice.rival = reading.delimiter();
+    }
+  }
+  return choice;
+}
+
 }  // namespace
 
 std::optional<CsvShape> find_csv_shape(const CsvText& start, const CsvExpectation& expected) {
-  std::vector<Reading> readings;
-  if (!expected.dialect.delimiter.empty()) {
-    readings.emplace_back(start, expected, expected.dialect.delimiter);
-  } else {
-    for (const char delimiter : expected.columns == 1 ? "," : usual_delimiters) {
-      readings.emplace_back(start, expected, std::string(1, delimiter));
-    }
+  Choice choice = choose_delimiter(start, expected, expected.dialect.escape);
+  if (choice.best.needs_more_text()) return std::nullopt;
+  if (expected.may_have_backslash_escapes && choice.best.has_faults() && start.bytes.contains("\\\"")) {
+    Choice escaped = choose_delimiter(start, expected, '\\');
+    if (escaped.best.needs_more_text()) return std::nullopt;
+    if (!escaped.best.has_faults()) choice = std::move(escaped);
   }
-  const Reading* best = readings.data();
-  const Reading* rival = nullptr;
-  for (const Reading& reading : std::span(readings).subspan(1)) {
-    if (!reading.has_columns()) continue;
-    if (!best->has_columns() || reading.rank() > best->rank()) {
-      best = &reading;
-      rival = nullptr;
-    } else if (reading.rank() == best->rank()) {
-      rival = &reading;
-    }
-  }
-  if (best->needs_more_text()) return std::nullopt;
-  if (rival) {
-    throw Error(Code::data, "the fields could be separated by {} or by {}", shown(best->delimiter()),
-                shown(rival->delimiter()))
+  if (!choice.rival.empty()) {
+    throw Error(Code::data, "the fields could be separated by {} or by {}", shown(choice.best.delimiter()),
+                shown(choice.rival))
         .in(start.input->locate(start.offset))
         .hint("say which in the option delimiter");
   }
-  return best->shape();
+  return choice.best.shape();
 }
 
 }  // namespace galley

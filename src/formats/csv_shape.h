@@ -15,6 +15,8 @@ struct CsvExpectation {
   CsvDialect dialect{.rules = CsvDialect::Rules::as_spelt};
   bool has_header = true;
   bool may_have_title = true;
+  /// Whether a backslash is the escape if the first records are well formed only so.
+  bool may_have_backslash_escapes = true;
   /// If it is not set, they are allowed where the first records have them.
   std::optional<bool> has_trailing_delimiters;
   /// Without a header: how many columns there are, or 0 if the first record says so.

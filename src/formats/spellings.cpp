@@ -31,15 +31,17 @@ bool take_group_mark(SqlScanner& scanner, char decimal_mark) {
          scanner.take("\u00A0") || scanner.take("\u202F");
 }
 
-/// From 1, or 0 if there is no English name of a month, whole or in three letters.
+/// From 1, or 0 if there is no English name of a month, whole or short.
 std::int64_t take_month_name(SqlScanner& scanner) {
   static constexpr auto names =
       std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july", "august",
                                        "september", "october", "november", "december"});
   const std::string_view word =
       scanner.take_while([](char c) { return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'; });
+  const bool is_short = word.size() == 3 || equal_ignoring_case(word, "sept");
+  if (is_short && scanner.rest.starts_with(". ")) scanner.take('.');
   for (std::size_t month = 0; month < names.size(); ++month) {
-    if (equal_ignoring_case(word, word.size() == 3 ? names[month].substr(0, 3) : names[month])) return month + 1;
+    if (equal_ignoring_case(word, is_short ? names[month].substr(0, word.size()) : names[month])) return month + 1;
   }
   return 0;
 }
@@ -209,7 +211,8 @@ std::optional<Moment> read_moment(std::string_view text, DateOrder order) {
   if (!std::in_range<std::int32_t>(days)) return std::nullopt;
   Moment moment{.days = static_cast<std::int32_t>(days), .separator = separator};
   if (scanner.at_end()) return moment;
-  if (!(scanner.take('T') || scanner.take(' ')) || !add_time(moment, scanner.rest)) return std::nullopt;
+  if (!(scanner.take('T') || scanner.take(' ') || scanner.take(", ")) || !add_time(moment, scanner.rest))
+    return std::nullopt;
   return moment;
 }
 

@@ -98,6 +98,8 @@ class CsvTest(FlatFilesTest):
             "trailing delimiters": CLEAN.replace("\n", ",\n"),
             "capitals": CLEAN.replace("true", "TRUE").replace("false", "False"),
             "decimal commas": semicolons.replace("1234.5", "1.234,5").replace("0.25", "0,25"),
+            "no-break spaces around names": CLEAN.replace("name", "\u00a0name\u00a0 "),
+            "short months": CLEAN.replace("2024-12-31", '"Dec. 31, 2024"').replace("2024-01-02", "2 Jan. 2024"),
             "long minus": CLEAN.replace("-0.25", "\u22120.25"),
             "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
             "day first": re.sub(r"(\d{4})-(..)-(..)", r"\3.\2.\1", CLEAN),
@@ -114,6 +116,21 @@ class CsvTest(FlatFilesTest):
             with self.subTest(title):
                 self.assertEqual(self.rows(title + CLEAN, warning=f"a:{title.count(chr(10)) + 1}: this is taken"), ROWS)
         self.assertEqual(self.rows('"\n1,2\n' + CLEAN, "skip_lines '2'"), ROWS)
+
+    def test_title_above_texts_or_years_or_no_rows(self):
+        for title in ["Staff\n", "Staff,\n"]:
+            self.assertEqual(self.rows(f"{title}a,b\nx,y\n", warning="as a title"), [{"a": "x", "b": "y"}])
+        self.assertEqual(
+            self.rows("Sales\n\nk,2023,2024\nN,1,2\n", warning="title"), [{"k": "N", "2023": 1, "2024": 2}]
+        )
+        self.assertEqual(self.rows("Sales\n\na,b\n", query="SELECT a, b FROM t", warning="title"), [])
+        self.assert_fails("name\nSmith, John\nDoe, Jane\n", "", "a:2:", "skip_lines")
+
+    def test_backslash_is_an_escape_only_if_nothing_else_fits(self):
+        content = 'a;b\n"say \\"hi\\"";"C:\\\\"\n'
+        self.assertEqual(self.values(content), [['say "hi"', "C:\\"]])
+        self.assertIn("escape '\\'", self.query(None, query="EXPLAIN TABLE t").stdout)
+        self.assert_fails(None, "escape '\"'", "a:2:", "after a closing quote")
 
     def test_unnamed_index_is_no_title(self):
         self.assertEqual(self.rows(",a\nx,y\nz,1\n"), [{"_c0": "x", "a": "y"}, {"_c0": "z", "a": "1"}])
@@ -302,6 +319,9 @@ class CsvTest(FlatFilesTest):
     def test_encoding_is_never_guessed(self):
         self.assert_fails("a,b\n1,é\n".encode("latin-1"), "", "a:2:", "encoding")
         self.assertEqual(self.values(None, "encoding 'latin1'"), [[1, "é"]])
+        for encoding in ["UTF-16", "UTF-16LE", "UTF-16BE"]:
+            self.assert_fails("a,b\n1,é\n".encode(encoding), "rejects 'bad'", "a:1:", f"@encoding='{encoding}'")
+            self.assertEqual(self.values(None, f"encoding '{encoding}'"), [[1, "é"]])
 
     def test_declared_order_is_checked(self):
         self.assertEqual(self.values("n\n2\n1\n", "sorted_by 'n DESC'"), [[2], [1]])

@@ -53,13 +53,13 @@ class InputLimitsTest(CommandTest):
         self.assertIn("a.gpx:2: error: the XML is nested more than 1000 deep", job(999, 1))
 
     def test_expansion_of_text(self):
-        member = b"a\n" * (4 * MIB)
-        for name, packed in {"a.csv.gz": gzip.compress(member), "a.csv.bz2": bz2.compress(member)}.items():
+        member = b"a\n" * (2 * MIB)
+        for name, packed in {"a.csv.gz": gzip.compress(member), "a.csv.bz2": bz2.compress(b"\n" * MIB)}.items():
             with self.subTest(name):
                 self.assertRegex(self.refusal(name, packed * 1000), f"{name}: .* more than 1000 times their size")
         self.write("a.csv.deflate", zlib.compress(member))
         counted = self.galley("sql", "--format", "csv", "-c", "SELECT count(*) FROM 'a.csv.deflate'")
-        self.assertEqual(counted.stdout.split()[1], str(4 * MIB - 1))
+        self.assertEqual(counted.stdout.split()[1], str(2 * MIB - 1))
 
     def test_expansion_of_a_parquet_page(self):
         duckdb.sql(f"COPY (SELECT repeat('x', {129 * MIB}) AS s) TO '{self.folder}/a.parquet' (COMPRESSION zstd)")

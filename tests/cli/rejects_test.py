@@ -54,6 +54,14 @@ class DataSetTest(RejectsTest):
         ]
         self.assertEqual(self.written("bad"), expected)
 
+    def test_report_counts_them(self):
+        self.write("a.csv", ORDERS)
+        self.sql(
+            view("csv", "a.csv", "schema 'id INT', rejects 'bad'"), "TABLE t", flags=["--strict", "--report", "r.json"]
+        )
+        report = json.loads((self.folder / "r.json").read_text())
+        self.assertEqual(report["rejects"], [{"path": "a.csv", "data_set": "bad", "read": 4, "kept": 3, "rejected": 1}])
+
     def test_good_input_has_an_empty_data_set_of_rejects(self):
         self.write("a.csv", "id\n1\n")
         done = self.run_script("CREATE t csv(@rejects='bad') FROM 'a.csv';", "COPY bad csv() INTO 'out';")
