@@ -79,6 +79,13 @@ target_include_directories(galley_faults SYSTEM PRIVATE $<TARGET_PROPERTY:mimall
 target_compile_definitions(galley_faults PRIVATE _GNU_SOURCE)
 target_compile_options(galley_faults PRIVATE -O2 -std=gnu23 -fno-builtin)
 
+# Only so that the linter knows how these are compiled. tests/fuzz/ is a project of its own, for Clang.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cpp)
+add_library(galley_linted_fuzzers OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
+target_include_directories(galley_linted_fuzzers PRIVATE tests)
+target_compile_definitions(galley_linted_fuzzers PRIVATE GALLEY_TESTS="${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(galley_linted_fuzzers PRIVATE galley_session)
+
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*/*_test.cpp)
 add_executable(galley_tests EXCLUDE_FROM_ALL ${test_sources})
 target_include_directories(galley_tests PRIVATE tests)

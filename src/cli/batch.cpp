@@ -2,17 +2,14 @@
 
 #include <unistd.h>
 
-#include <array>
-#include <cstdio>
 #include <filesystem>
 
 #include "base/process_memory.h"
 #include "base/unicode.h"
 #include "cli/dist.h"
 #include "cli/documents.h"
+#include "cli/script_text.h"
 #include "cluster/local_cluster.h"
-#include "connectors/glob.h"
-#include "connectors/paths.h"
 #include "plan/salts.h"
 #include "session/additions.h"
 #include "session/builtins.h"
@@ -26,21 +23,6 @@ namespace galley {
 namespace {
 
 enum ExitCode { success = 0, failure = 1, syntax_error = 2, raised_error = 10 };
-
-/// Messages name a file as the user would: from the working directory, if it is below that.
-void append_files(SourceText& text, const std::string& paths, Console& console) {
-  const std::string here = std::filesystem::current_path() / "";
-  // Item by item, so that one without a match is an error: a script must not run with a part of it missing.
-  for (const std::string_view item : split_patterns(paths)) {
-    if (item.empty()) throw Error(Code::usage, "the path {} has an empty item", shown(paths));
-    for (const auto& file : list_files(item, console)) {
-      const std::string& path = file->path();
-      std::string content = file->is_remote() ? std::string(file->size(), 0) : File::open(path).read_all();
-      if (file->is_remote()) file->open()->read_at(0, content);
-      text.append(path.substr(path.starts_with(here) ? here.size() : 0), content);
-    }
-  }
-}
 
 void define_variables(auto& session, const Arguments& arguments, Console& console) {
   SourceText text;
@@ -72,20 +54,12 @@ Settings settings_for(const Arguments& arguments) {
   return settings;
 }
 
-std::string standard_input() {
-  std::string text;
-  std::array<char, BUFSIZ> block;
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), stdin)) text.append(block.data(), count);
-  if (std::ferror(stdin) != 0) throw system_error("read", "standard input");
-  return text;
-}
-
 std::shared_ptr<const SourceText> text_of_script(const Arguments& arguments, Console& console) {
   const auto text = std::make_shared<SourceText>();
   if (arguments.command) {
     text->append("-c", *arguments.command);
   } else if (arguments.scripts.value_or("-") == "-" && arguments.mode == Arguments::Mode::sql) {
-    text->append("stdin", standard_input());
+    append_standard_input(*text);
   } else {
     append_files(*text, *arguments.scripts, console);
   }

@@ -1,11 +1,8 @@
 #include "cli/translation_files.h"
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <set>
 
 #include "base/error.h"
@@ -111,21 +108,7 @@ ScriptFiles find_scripts(const Arguments::Translate& arguments) {
 }
 
 std::string read_script(const ScriptFile& file) {
-  const bool is_standard = file.path == standard_input_path;
-  const auto close = [](std::FILE* stream) { std::fclose(stream); };
-  const std::unique_ptr<std::FILE, decltype(close)> opened(is_standard ? nullptr : std::fopen(file.path.c_str(), "rb"));
-  std::FILE* const stream = is_standard ? stdin : opened.get();
-  if (!stream) throw system_error("read", file.name());
-  std::string text;
-  std::array<char, 1 << 16> block;
-  while (std::feof(stream) == 0) {
-    text.append(block.data(), std::fread(block.data(), 1, block.size(), stream));
-    if (std::ferror(stream) != 0) throw system_error("read", file.name());
-    if (text.size() > max_script_bytes) {
-      throw Error(Code::limit, "{} is larger than {} MiB", file.name(), max_script_bytes >> 20)
-          .hint("divide it into several files");
-    }
-  }
+  std::string text = read_at_most(file.path, file.name(), max_script_bytes);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.find('\0') < 2) {
     throw Error(Code::data, "{} is not in UTF-8, but seems to be in UTF-16", file.name())
         .hint("convert it, as with iconv -f UTF-16 -t UTF-8");

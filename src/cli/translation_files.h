@@ -4,11 +4,10 @@
 #include <vector>
 
 #include "cli/arguments.h"
+#include "cli/script_text.h"
 
 // What `galley translate` reads and writes.
 namespace galley {
-
-inline constexpr std::string_view standard_input_path = "-";
 
 struct ScriptFile {
   /// What messages call it.

@@ -8,7 +8,10 @@ namespace galley {
 
 template <>
 struct Wire<std::shared_ptr<const Source>> {
-  static void put(Encoder& out, const std::shared_ptr<const Source>& source) { out.put(source->metadata()); }
+  static void put(Encoder& out, const std::shared_ptr<const Source>& source) {
+    require(source != nullptr, "a scan has no source");
+    out.put(source->metadata());
+  }
   static void fill(Decoder& in, std::shared_ptr<const Source>& source) {
     source = source_of_part(in.get<SourceMetadata>(), {});
   }
@@ -19,7 +22,11 @@ struct Wire<std::shared_ptr<const ExtensionNode>> {
   using Pointer = std::shared_ptr<const ExtensionNode>;
 
   static void put(Encoder& out, const Pointer& node) { out.put(node->recipe()); }
-  static void fill(Decoder& in, Pointer& node) { node = in.get<Portable<Pointer()>>()(); }
+  static void fill(Decoder& in, Pointer& node) {
+    const auto make = in.get<Portable<Pointer()>>();
+    require(static_cast<bool>(make), "a plug-in's node came without its recipe");
+    node = make();
+  }
 };
 
 namespace {

@@ -1,9 +1,13 @@
 #include "data/serialization.h"
 
+#include "base/error.h"
+
 namespace galley {
 namespace {
 
 using Tag = Value::Tag;
+
+constexpr const char* damaged = "serialized values are damaged";
 
 class Writer {
  public:
@@ -58,11 +62,17 @@ class Reader {
     get_all(&plain, 1);
     return plain;
   }
-  std::size_t get_size() { return get<std::uint32_t>(); }
+  /// Of things that follow, each of which takes at least a byte.
+  std::size_t get_size() {
+    const std::size_t size = get<std::uint32_t>();
+    require(size <= bytes_.size(), damaged);
+    return size;
+  }
   std::string_view get_text() { return skip(get_size()); }
 
-  Value get_value() {
+  Value get_value(int depth) {
     const auto tag = get<Tag>();
+    require(tag <= Tag::plain_text, damaged);
     if (tag == Tag::null) return {};
     if (tag == Tag::boolean) return Value(get<bool>());
     if (tag < Tag::string) return Value(get<Number>());
@@ -70,22 +80,23 @@ class Reader {
     if (tag == Tag::plain_text) return Value::plain_text(std::string(get_text()));
     if (tag == Tag::array) {
       std::vector<Value> items(get_size());
-      for (Value& item : items) item = get_value();
+      for (Value& item : items) item = get_value(deeper(depth));
       return Value::array(std::move(items));
     }
     Record members;
     for (std::size_t left = get_size(); left > 0; --left) {
       const std::string_view name = get_text();
-      members.put(name, get_value());
+      members.put(name, get_value(deeper(depth)));
     }
     Value record = Value::record(tag, std::move(members));
-    if (record.is_spatial()) record.members().geometry = get_value();
+    if (record.is_spatial()) record.members().geometry = get_value(deeper(depth));
     return record;
   }
 
  private:
   std::string_view skip(std::size_t size) {
-    const std::string_view skipped = bytes_.substr(0, size);
+    require(size <= bytes_.size(), damaged);
+    const std::string_view skipped(bytes_.data(), size);
     bytes_.remove_prefix(size);
     return skipped;
   }
@@ -115,7 +126,7 @@ void append_serialized(std::string& out, const Vector& vector) {
 
 void append_serialized(std::string& out, const Value& value) { Writer(out).put_value(value, 0); }
 
-Value read_serialized_value(std::string_view& bytes) { return Reader(bytes).get_value(); }
+Value read_serialized_value(std::string_view& bytes) { return Reader(bytes).get_value(0); }
 
 Vector read_serialized(std::string_view& bytes, const Backing& backing) {
   Reader reader(bytes);
@@ -126,7 +137,7 @@ Vector read_serialized(std::string_view& bytes, const Backing& backing) {
     if constexpr (std::is_same_v<Cell, std::string_view>) {
       for (std::size_t row = 0; row < rows; ++row) out[row] = reader.get_text();
     } else if constexpr (std::is_same_v<Cell, Value>) {
-      for (std::size_t row = 0; row < rows; ++row) out[row] = reader.get_value();
+      for (std::size_t row = 0; row < rows; ++row) out[row] = reader.get_value(0);
     } else {
       reader.get_all(out.cells(), rows);
     }

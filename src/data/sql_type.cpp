@@ -1,5 +1,6 @@
 #include "data/sql_type.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <mutex>
@@ -8,6 +9,12 @@
 #include "data/type.h"
 
 namespace galley {
+namespace {
+
+/// A struct of a value and itself doubles the type with each step of a query.
+constexpr std::size_t max_type_parts = 2'000'000;
+
+}  // namespace
 
 struct SqlType::Description {
   Id id;
@@ -18,6 +25,8 @@ struct SqlType::Description {
   Unit first = Unit::year;
   Unit last = Unit::year;
   std::vector<Member> members;
+  int depth = 0;
+  std::size_t parts = 1;
 };
 
 SqlType SqlType::interned(Description description) {
@@ -25,7 +34,12 @@ SqlType SqlType::interned(Description description) {
   std::string key = description.name;
   for (const Member& member : description.members) {
     key += formatted("|{} {}", member.name.size(), static_cast<const void*>(member.type.description_));
+    description.depth = std::max(description.depth, member.type.description_->depth + 1);
+    description.parts += member.type.description_->parts;
   }
+  if (description.depth > max_value_depth)
+    throw Error(Code::limit, "a type is nested more than {} deep", max_value_depth);
+  if (description.parts > max_type_parts) throw Error(Code::limit, "a type has more than {} parts", max_type_parts);
   static std::mutex mutex;
   static auto& known = *new std::map<std::string, Description>();
   const std::scoped_lock lock(mutex);

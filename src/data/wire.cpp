@@ -9,6 +9,8 @@ namespace {
 // Any greater number is that of a known object.
 enum Reference : std::uint32_t { null, follows, first_known };
 
+constexpr const char* damaged = "a message between processes is damaged";
+
 }  // namespace
 
 Encoder::Encoder(const SharedObjects& known) {
@@ -68,11 +70,13 @@ void* Decoder::get_code() {
 std::optional<std::shared_ptr<const void>> Decoder::get_reference() {
   const auto reference = get<std::uint32_t>();
   if (reference == follows) return std::nullopt;
-  return reference == null ? nullptr : shared_.at(reference - first_known);
+  require(reference < first_known + shared_.size(), damaged);
+  return reference == null ? nullptr : shared_[reference - first_known];
 }
 
 Value Decoder::get_value() {
   const auto tag = get<Value::Tag>();
+  require(tag <= Value::Tag::plain_text, damaged);
   if (tag < Value::Tag::array) return read_serialized_value(bytes_);
   if (const auto number = get<std::uint32_t>(); number < objects_.size()) return objects_[number];
   if (tag == Value::Tag::plain_text) return objects_.emplace_back(Value::plain_text(get<std::string>()));
@@ -117,11 +121,15 @@ void Wire<SqlType>::fill(Decoder& in, SqlType& type) {
   if (id == decimal) {
     type = std::apply(SqlType::decimal, in.get<std::pair<int, int>>());
   } else if (id == year_month_interval || id == day_time_interval) {
-    type = std::apply(SqlType::interval, in.get<std::pair<SqlType::Unit, SqlType::Unit>>());
+    const auto [first, last] = in.get<std::pair<SqlType::Unit, SqlType::Unit>>();
+    require(first <= last && last <= SqlType::Unit::second, damaged);
+    type = SqlType::interval(first, last);
   } else if (id < array) {
     type = id;
   } else {
     auto members = in.get<std::vector<SqlType::Member>>();
+    require(id == structure || (id <= map && members.size() == (id == map ? 2 : 1)), damaged);
+    for (const SqlType::Member& member : members) require(static_cast<bool>(member.type), damaged);
     type = id == array ? SqlType::array(members[0].type)
            : id == map ? SqlType::map(members[0].type, members[1].type)
                        : SqlType::structure(std::move(members));
@@ -139,6 +147,7 @@ void Wire<Vector>::fill(Decoder& in, Vector& vector) {
   const auto bytes = std::make_shared<const std::string>(in.get<std::string>());
   std::string_view rest = *bytes;
   vector = read_serialized(rest, bytes);
+  require(vector.kind() != Kind::origin, damaged);
 }
 
 void refuse_code_without_recipe() {

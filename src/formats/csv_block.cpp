@@ -99,10 +99,16 @@ class BlockParser {
   bool are_plainly_strict(const std::uint32_t* before_first, std::size_t stride, std::size_t fields) const {
     if (fields != layout_.columns) return false;
     const std::size_t needed = layout_.needed;
+    const auto is_filler = [delimiter = layout_.dialect.delimiter[0]](char c) {
+      return c == delimiter || is_field_blank(c);
+    };
     bool all = true;
     for (std::size_t row = 0; row < index_.counts().line_feeds; ++row) {
       const std::uint32_t* const around = before_first + row * stride;
       all &= around[needed] - around[0] > needed && around[fields] - around[needed] == fields - needed;
+      const std::uint32_t begin = around[0] + 1;
+      if (is_filler(lines_[begin]))
+        all &= !std::ranges::all_of(lines_.substr(begin, around[fields] - begin), is_filler);
     }
     return all;
   }

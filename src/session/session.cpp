@@ -19,6 +19,8 @@ using tdl::Variables;
 
 /// Procedures can call themselves, and each call takes stack.
 constexpr std::size_t max_open_scopes = 1000;
+/// So does each IF that a call stands in.
+constexpr std::size_t max_open_blocks = 10'000;
 
 Value default_option(const std::string& name) {
   if (name == "loop_iteration_limit") return Value(32);
@@ -113,6 +115,8 @@ class Session::Interpreter final : public tdl::Environment {
   }
 
   void execute_all(const tdl::Block& block) {
+    if (open_blocks_ == max_open_blocks) throw Error(Code::limit, "more than {} blocks are open", max_open_blocks);
+    ++open_blocks_;
     for (const tdl::Statement& statement : block) {
       cancellation_.check();
       // Only if the script itself asks, although the option is on from the start.
@@ -124,10 +128,12 @@ class Session::Interpreter final : public tdl::Environment {
         std::visit([&](const auto& node) { execute(node); }, statement.node);
         close_account(console_);
       } catch (Error& error) {
+        --open_blocks_;
         error.at(statement.span);
         throw;
       }
     }
+    --open_blocks_;
   }
 
   template <class Statement>
@@ -273,6 +279,7 @@ class Session::Interpreter final : public tdl::Environment {
   Registry registry_ = whole_registry();
   std::unordered_map<std::string, Value> options_;
   std::shared_ptr<Variables> scope_ = std::make_shared<Variables>();
+  std::size_t open_blocks_ = 0;
   Definitions definitions_;
   Engine engine_;
   DataStatements data_;

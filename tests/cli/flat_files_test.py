@@ -382,6 +382,11 @@ class CsvTest(FlatFilesTest):
         self.assertEqual(sorted(line for lines in parts for line in lines[1:]), ["2024-01-02;2", "2024-12-31;1"])
         self.assertEqual(self.contents("out/b"), {"part-00000.json": '{"n":1,"x":2.5}\n'})
 
+    def test_a_row_of_blanks_is_empty_whether_or_not_a_quote_is_near(self):
+        for last in ("y", '"y"'):
+            content = f"a,b\n1,x\n \t, \n ,z\n2,{last}\n"
+            self.assertEqual(self.values(content, "skip_empty_rows true"), [[1, "x"], [None, "z"], [2, "y"]])
+
 
 class JsonTest(FlatFilesTest):
     adapter = "json"

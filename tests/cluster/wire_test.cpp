@@ -63,6 +63,15 @@ TEST(Wire, AnAnswerCanNameWhatTheQuestionHeld) {
   EXPECT_EQ(Decoder(reply, {}, asked).get<Text>(), script);
 }
 
+TEST(Wire, DamagedTypesAndValuesAreRefused) {
+  const std::uint32_t too_many = 1U << 31;
+  EXPECT_THROW(decoded<SqlType>(encoded(true, Id::array, std::uint32_t{0})), Error);
+  EXPECT_THROW(decoded<SqlType>(encoded(true, Id::day_time_interval, std::uint8_t{9}, std::uint8_t{9})), Error);
+  EXPECT_THROW(decoded<Value>(encoded(Value::Tag::string, Value::Tag::string, too_many)), Error);
+  EXPECT_THROW(decoded<Vector>(encoded(encoded(Kind::int64, too_many, false))), Error);
+  EXPECT_THROW(decoded<std::shared_ptr<const int>>(encoded(too_many)), Error);
+}
+
 void greet(Console& console, std::string_view greeting, int times) {
   console.print(formatted("{} {}", greeting, times));
 }
