@@ -147,6 +147,7 @@ Value translate_cast(Scope& scope, const Expr& expr) {
   Context& context = scope.context;
   std::vector<Value> operands = translate_all(scope, expr.args, expr);
   const Type type = type_of(*expr.type);
+  if (type.is_complex()) context.reject("there is no cast to an ARRAY, a MAP or a STRUCT");
   if (operands.size() == 1 || operands[0].is_null) return cast(context, std::move(operands[0]), type);
   const Type& from = operands[0].type;
   context.need(from, "CAST");

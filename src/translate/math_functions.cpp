@@ -153,7 +153,7 @@ constexpr Function functions[] = {
     {"udf_abs", "(DOUBLE) -> DOUBLE", magnitude, "`abs`."},
     {"sign", "(DOUBLE) -> DOUBLE", sign, "The same, but 0 for NaN."},
     {"sin cos tan asin acos atan sinh cosh tanh", "(DOUBLE) -> DOUBLE", elementary, "The same."},
-    {"atan2", "(DOUBLE, DOUBLE) -> DOUBLE", angle_of_point, "The same."},
+    {"atan2", "(DOUBLE, DOUBLE) -> DOUBLE", angle_of_point, "The same, with a guard for a negative zero."},
     {"cot", "(DOUBLE) -> DOUBLE", cotangent, "`tan(pi() / 2 - x)`, which is finite at 0."},
     {"radians", "(DOUBLE) -> DOUBLE", converted_angle, "`x * pi() / 180`, which has Impala's last digit."},
     {"degrees", "(DOUBLE) -> DOUBLE", converted_angle, "`x * 180 / pi()`, which has Impala's last digit."},

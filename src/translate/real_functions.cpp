@@ -22,8 +22,8 @@ bool is_positive(const Value& number) { return number.range.low > 0; }
 
 double computed_by_c(std::string_view name, double number) {
   static const std::map<std::string_view, double (*)(double)> functions{
-      {"sin", ::sin},   {"cos", ::cos},   {"tan", ::tan},   {"asin", ::asin}, {"acos", ::acos},
-      {"atan", ::atan}, {"sinh", ::sinh}, {"cosh", ::cosh}, {"tanh", ::tanh}, {"ln", ::log}, {"log10", ::log10}};
+      {"sin", ::sin},   {"cos", ::cos},   {"tan", ::tan},   {"asin", ::asin}, {"acos", ::acos},  {"atan", ::atan},
+      {"sinh", ::sinh}, {"cosh", ::cosh}, {"tanh", ::tanh}, {"ln", ::log},    {"log10", ::log10}};
   return name == "log2" ? std::log(number) / std::numbers::ln2 : functions.at(name)(number);
 }
 
@@ -80,11 +80,21 @@ Value angle_of_point(Call& call) {
   const std::optional<double> y = constant_real(call[0]);
   const std::optional<double> x = constant_real(call[1]);
   if (x && y) return folded(call, std::atan2(*y, *x));
-  return on_doubles(call, "atan2").never_nan(!call[0].may_be_nan && !call[1].may_be_nan);
+  const auto may_be_minus_zero = [](const Value& number) {
+    return number.held.is_floating() && std::signbit(number.range.low) && number.range.high >= 0;
+  };
+  Value angle = on_doubles(call, "atan2");
+  if (may_be_minus_zero(call[0]) || (may_be_minus_zero(call[1]) && call[0].range.contains(0))) {
+    call.context.remark("Spark's atan2 drops the sign of a zero");
+    angle = call.spark(
+        "if(CAST($1 AS STRING) = '-0.0', -1, 1) * atan2($1, if($1 = 0 AND CAST($2 AS STRING) = '-0.0', -1, $2))");
+  }
+  return null_with_arguments(call, angle).never_nan(!call[0].may_be_nan && !call[1].may_be_nan);
 }
 
 Value cotangent(Call& call) {
-  if (const std::optional<double> x = constant_real(call[0])) return folded(call, std::tan((std::numbers::pi / 2) - *x));
+  if (const std::optional<double> x = constant_real(call[0]))
+    return folded(call, std::tan((std::numbers::pi / 2) - *x));
   return null_with_arguments(call, call.spark("tan(pi() / 2 - $1)")).never_nan(is_finite(call[0]));
 }
 

@@ -34,7 +34,8 @@ Value unless_huge(Context& context, const Value& number, Value whole) {
 
 Value as_whole(Template form, const Value& number) { return spark(Kind::float64, form, number).held_as(Kind::bigint); }
 
-// A negative number that rounds to zero keeps its sign, which shows in its text.
+/// A negative number that rounds to zero keeps its sign, which shows in its text. So does a negative zero.
+bool may_have_minus(const Value& number) { return std::signbit(number.range.low); }
 
 /// The result of `rounding`, which is computed here for a constant.
 Value with_known_value(Value result, const Value& number, const std::function<double(double)>& rounding) {
@@ -192,15 +193,15 @@ Value round_double(Call& call) {
 Value truncate_double(Call& call) {
   const Value& number = call[0];
   if (number.held.is_integer()) return number;
-  const Value whole =
-      number.range.low >= 0 ? as_whole("floor($1)", number) : spark(Kind::float64, "sign($1) * floor(abs($1))", number);
+  const Value whole = may_have_minus(number) ? spark(Kind::float64, "sign($1) * floor(abs($1))", number)
+                                             : as_whole("floor($1)", number);
   return with_known_value(unless_huge(call.context, number, whole), number, [](double x) { return std::trunc(x); });
 }
 
 Value ceil_double(Call& call) {
   const Value& number = call[0];
   if (number.held.is_integer()) return number;
-  const bool may_be_minus_zero = number.range.low < 0 && number.range.high > -1;
+  const bool may_be_minus_zero = may_have_minus(number) && number.range.high > -1;
   const Value whole =
       may_be_minus_zero ? spark(Kind::float64, "sign($1) * abs(ceil($1))", number) : as_whole("ceil($1)", number);
   return with_known_value(unless_huge(call.context, number, whole), number, [](double x) { return std::ceil(x); });
@@ -209,8 +210,10 @@ Value ceil_double(Call& call) {
 Value floor_double(Call& call) {
   const Value& number = call[0];
   if (number.held.is_integer()) return number;
-  return with_known_value(unless_huge(call.context, number, as_whole("floor($1)", number)), number,
-                          [](double x) { return std::floor(x); });
+  const bool may_be_minus_zero = may_have_minus(number) && number.range.high >= 0;
+  const Value whole =
+      may_be_minus_zero ? spark(Kind::float64, "sign($1) * abs(floor($1))", number) : as_whole("floor($1)", number);
+  return with_known_value(unless_huge(call.context, number, whole), number, [](double x) { return std::floor(x); });
 }
 
 Value round_decimal(Call& call) { return to_places(call, true); }

@@ -235,6 +235,13 @@ class OutputTest(TranslateTest):
         self.assertNotIn("TRY_CAST", self.body(script, "--spark", "4").upper())
         self.assertIn("TRY_CAST", self.sql(script, "--spark", "4")[0].upper())
 
+    def test_spark_4_takes_no_subquery_in_a_lambda(self):
+        script = "SELECT dle_dst(s, (SELECT max(s) FROM t)) AS x FROM t"
+        self.assertIn(" -> ", self.sql(script)[0])
+        self.assertIn("Spark 4 takes no subquery", self.error(script, "--spark", "4"))
+        in_from = "SELECT dle_dst(s, m) AS x FROM t, (SELECT max(s) AS m FROM t) u"
+        self.assertEqual(self.error(in_from, "--spark", "4"), "not refused")
+
     def test_remarks_are_only_in_scripts(self):
         script = "SELECT appx_median(a) AS x FROM t"
         self.assertIn("-- ", self.body(script))
@@ -363,7 +370,7 @@ class FolderTest(TranslateTest):
                 *("scripts: 3", "other files, left alone: 1", "statements: 8"),
                 *("exact: 4", "with a warning: 1", "refused: 3", ""),
                 *("What needs a person, most frequent first:", "refused warned construct first at"),
-                *("2 0 zz() jobs/3.sql:1:8", "1 0 no() jobs/1.sql:1:80", "0 1 variable jobs/2/b.HQL:1:43"),
+                *("2 0 zz() jobs/3.sql:1:8", "1 0 no() jobs/1.sql:1:76", "0 1 variable jobs/2/b.HQL:1:43"),
             ],
         )
 
