@@ -21,7 +21,7 @@ std::vector<NamedExpr> typed_attributes(const Stream& stream, const NameList& na
   return values;
 }
 
-const std::string& attribute_meant(const Stream& stream, const std::string& name) {
+std::string attribute_meant(const Stream& stream, const std::string& name) {
   if (!stream.attributes) return name;
   const std::string* meant = &name;
   for (const auto& [own, column] : *stream.attributes) {

@@ -10,6 +10,6 @@ std::vector<NamedExpr> typed_attributes(const Stream& stream, const NameList& na
 
 /// The attribute that a bare name means. If none is spelt so, that is the only one with an SQL type that differs in
 /// letter case alone, as it would be in SQL.
-const std::string& attribute_meant(const Stream& stream, const std::string& name);
+std::string attribute_meant(const Stream& stream, const std::string& name);
 
 }  // namespace galley

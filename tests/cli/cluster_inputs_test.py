@@ -277,6 +277,17 @@ class Objects(Inputs, S3Test):
         direct = f"s3directColumnar(@delimiter=',', @schema_from_file=TRUE) FROM '{self.direct}/d/' PARTITION 4"
         self.assertEqual(sum(text.count("\n") for text in self.parts_as_locally(direct).values()), 80000)
 
+    def test_objects_have_rejects_as_files_do(self):
+        self.put({"d/a.csv": f"id,k,text\n{numbered_lines(30000)}short\n{numbered_lines(10000)}"})
+        for reader in [
+            f"s3directColumnar(@delimiter=',', @rejects='t') FROM '{self.direct}/d/'",
+            f"csv(@rejects='t') FROM '{self.root}/d'",
+        ]:
+            self.write_script(f"CREATE good {reader};", "COPY t json() INTO 'out';")
+            self.galley("run", "job.tdl", "--workers", "3")
+            reject = json.loads(self.contents("out/t")["part-00000.json"])
+            self.assertEqual((reject["line"], reject["raw"]), (30002, "short"))
+
     def test_no_task_lists_or_opens_what_is_not_its_own(self):
         for n in range(6):
             self.write_parquet("a.parquet", f"SELECT {n} AS id")

@@ -232,7 +232,9 @@ class FormatsTest(S3Test):
                 proxy = self.proxy()
                 self.assertEqual(self.rows(f"{summary} '{self.root}/{name}'", "--threads", "4"), wanted)
                 self.assertLessEqual(len(proxy.reads()), most_requests)
-                self.assertLess(proxy.sent_bytes, 1.1 * int(self.bucket.header(name, "Content-Length")))
+                # Without a schema, all of JSON is read once more, to find its keys.
+                passes = 2 if "json" in name else 1
+                self.assertLess(proxy.sent_bytes, (passes + 0.1) * int(self.bucket.header(name, "Content-Length")))
         proxy = self.proxy()
         self.assertEqual(self.rows(f"SELECT sum(id) FROM '{self.root}/big.parquet' WHERE id < 10"), ["45"])
         self.assertLess(proxy.sent_bytes, 2 << 20)
