@@ -34,6 +34,11 @@ def sql_columns(folder: Path, count: int) -> str:
     return f"CREATE t AS SELECT * FROM '{folder}/in' WHERE c1 > 0; COPY t csv() INTO '{folder}/out';"
 
 
+def distinct_columns(folder: Path, count: int) -> str:
+    write_table(folder / "in/a.csv", count)
+    return f"CREATE t AS SELECT DISTINCT * FROM '{folder}/in'; COPY t csv() INTO '{folder}/out';"
+
+
 def json_keys(folder: Path, count: int) -> str:
     (folder / "in").mkdir()
     (folder / "in/a.json").write_text((json.dumps({f"c{n}": n for n in range(count)}) + "\n") * ROWS)
@@ -65,6 +70,7 @@ JOBS: dict[str, tuple[Callable[[Path, int], str], int]] = {
     "columns, csv to Parquet": (csv_columns, 2000),
     "columns, textColumnar": (text_columns, 2000),
     "columns, SQL": (sql_columns, 2000),
+    "columns, DISTINCT": (distinct_columns, 2000),
     "keys of JSON": (json_keys, 400),
     "files": (csv_files, 1000),
     "rejected rows": (rejected_rows, 20_000),

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <ranges>
+#include <unordered_set>
 
 #include "base/number_text.h"
 #include "base/unicode.h"
@@ -141,7 +142,11 @@ class CsvSource final : public FlatSource {
         if (model) model->note_column(name, ranges.file->input().path());
       }
       sampling_.needed_files.push_back(all.size() > known);
-      setting_.allows_decimal_commas |= shape.layout.dialect.delimiter != ",";
+      if (shape.layout.dialect.delimiter == ",") {
+        comma_separated_.insert(ranges.file.get());
+      } else {
+        setting_.allows_decimal_commas = true;
+      }
     }
 
     std::vector<SqlType::Member> columns = asked();
@@ -194,10 +199,12 @@ class CsvSource final : public FlatSource {
                       batch.place_of(*row), columns[0].name));
       }
       const Origin* const origins = batch.origins[0].cells<Origin>();
+      const bool has_commas = batch.rows > 0 && comma_separated_.contains(origins[0].input);
       for (std::size_t place = 0; place < columns.size(); ++place) {
         if (columns[place].type == Id::string) continue;
         const std::string_view* const texts = batch.columns[place].cells<std::string_view>();
-        for (std::size_t row = 0; row < batch.rows; ++row) evidence[place].add_field(texts[row], origins[row]);
+        for (std::size_t row = 0; row < batch.rows; ++row)
+          evidence[place].add_field(texts[row], origins[row], has_commas);
       }
     };
     evidence_ = sample(csv_reading(format_, columns_), std::vector(columns.size(), TypeEvidence(spelling_)), add);
@@ -220,6 +227,7 @@ class CsvSource final : public FlatSource {
   }
 
   CsvFormat format_;
+  std::unordered_set<const Locator*> comma_separated_;
   std::vector<JsonType> columns_;
   std::vector<TypeEvidence> evidence_;
   TypeEvidence::Setting setting_;

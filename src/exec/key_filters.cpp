@@ -249,7 +249,9 @@ KeyFilters::KeyFilters(Job& job, const JoinShape& shape, const BuildRows& build)
   const op::Join& join = shape.join;
   if (!job.settings().optimize || join.keeps_order || shape.probe.keeps_unmatched() || shape.has_unknown_nulls())
     return;
-  for (std::size_t key = 0; key < join.keys.size(); ++key) {
+  // A set operation has a key for each column, and each filter takes a search through the plan.
+  constexpr std::size_t most_keys = 32;
+  for (std::size_t key = 0; key < std::min(join.keys.size(), most_keys); ++key) {
     const Column& column = shape.probe.node.columns[shape.probe.keys[key]];
     const KeyRange& range = build.range(key);
     const bool passes_null = range.has_null && join.keys[key].nulls == op::Join::Key::Nulls::match;

@@ -28,7 +28,7 @@ std::string significant_digits(std::string_view text) {
 
 bool take_group_mark(SqlScanner& scanner, char decimal_mark) {
   return scanner.take(decimal_mark == '.' ? ',' : '.') || scanner.take(' ') || scanner.take('\'') ||
-         scanner.take("\u00A0") || scanner.take("\u202F");
+         scanner.take("\u00A0") || scanner.take("\u202F") || scanner.take("\u2019");
 }
 
 /// From 1, or 0 if there is no English name of a month, whole or short.

@@ -83,7 +83,7 @@ bool TypeEvidence::add_time(std::string_view text) {
   return true;
 }
 
-void TypeEvidence::add_field(std::string_view text, Origin origin) {
+void TypeEvidence::add_field(std::string_view text, Origin origin, bool is_between_commas) {
   text = trimmed(text);
   if (text.empty()) return;
   ++values_;
@@ -93,6 +93,14 @@ void TypeEvidence::add_field(std::string_view text, Origin origin) {
   const bool fits_comma = may_be_number && with_comma_.add(text, ',');
   Example* example = &unusual_;
   if (fits_point || fits_comma) {
+    const FileKinds kind = is_between_commas ? 1 : 2;
+    if (fits_point != fits_comma) {
+      (fits_point ? need_point_ : need_comma_) |= kind;
+      has_grouping_point_ |= fits_comma && text.contains('.');
+    } else if (text.size() > 4 && (text[text.size() - 4] == '.' || text[text.size() - 4] == ',')) {
+      depend_on_mark_ |= kind;
+      has_likely_point_ |= is_between_commas && text.contains('.');
+    }
     if (fits_point && !with_point_.has_groups && !(fits_comma && with_comma_.has_groups)) return;
   } else if (truth_word(text)) {
     ++booleans_;
@@ -123,6 +131,11 @@ void TypeEvidence::merge(const TypeEvidence& later) {
   booleans_ += later.booleans_;
   with_point_.merge(later.with_point_);
   with_comma_.merge(later.with_comma_);
+  need_point_ |= later.need_point_;
+  need_comma_ |= later.need_comma_;
+  depend_on_mark_ |= later.depend_on_mark_;
+  has_likely_point_ |= later.has_likely_point_;
+  has_grouping_point_ |= later.has_grouping_point_;
   day_first_ += later.day_first_;
   month_first_ += later.month_first_;
   has_time_ |= later.has_time_;
@@ -151,12 +164,20 @@ bool TypeEvidence::shows_decimal_commas() const {
   return with_comma_.count == values_ && with_comma_.has_point && with_point_.count < values_;
 }
 
+bool TypeEvidence::has_doubtful_mark() const {
+  const bool is_comma = with_comma_.count > with_point_.count;
+  if (is_comma && has_likely_point_ && !has_grouping_point_) return true;
+  const FileKinds showing = is_comma ? need_comma_ : need_point_;
+  return showing != 0 && (depend_on_mark_ & ~showing) != 0 && (is_comma || with_point_.has_groups);
+}
+
 std::optional<char> TypeEvidence::decimal_mark(Setting setting) const {
   const bool fits_point = with_point_.count == values_;
   const bool fits_comma = with_comma_.count == values_;
   if (given_.decimal_mark) {
     return (given_.decimal_mark == '.' ? fits_point : fits_comma) ? std::optional(given_.decimal_mark) : std::nullopt;
   }
+  if (has_doubtful_mark()) return std::nullopt;
   const auto mark_if = [](bool is_clear, char mark) { return is_clear ? std::optional(mark) : std::nullopt; };
   if (fits_comma && !fits_point) {
     return mark_if(with_comma_.has_point ? setting.allows_decimal_commas : with_comma_.has_few_digits, ',');
@@ -173,7 +194,8 @@ TextType TypeEvidence::settle(SqlType declared, Setting setting) const {
   TextType type{.sql = declared ? declared : Id::string, .spelling = given_, .is_inferred = !declared};
   if (empty()) return type;
   const std::optional<char> mark = decimal_mark(setting);
-  if (!given_.decimal_mark) type.spelling.decimal_mark = mark.value_or(setting.has_decimal_commas ? ',' : '\0');
+  if (!given_.decimal_mark && !has_doubtful_mark())
+    type.spelling.decimal_mark = mark.value_or(setting.has_decimal_commas ? ',' : '\0');
   if (given_.date_order == DateOrder::unknown && std::max(day_first_, month_first_) == values_) {
     // Nobody puts the month first with points.
     if (day_first_ == values_ && (month_first_ < values_ || has_dotted_date_)) {

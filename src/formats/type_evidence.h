@@ -15,7 +15,7 @@ class TypeEvidence {
   explicit TypeEvidence(Spelling given = {}) : given_(given) {}
 
   /// A field of delimited text, which may be anything. The locator outlives this.
-  void add_field(std::string_view text, Origin origin);
+  void add_field(std::string_view text, Origin origin, bool is_between_commas = false);
   /// A number, `true` or `false` of JSON.
   void add_literal(std::string_view text);
   /// A string of JSON, which may be a date but no finite number.
@@ -76,7 +76,13 @@ class TypeEvidence {
     Origin origin{};
   };
 
+  /// Whether files with commas between their fields have it, in one bit, and whether others do, in another.
+  using FileKinds = unsigned;
+
   bool add_time(std::string_view text);
+  /// Whether too little says what `1.234` or `1,234` is: only files of the other kind, which may come from another
+  /// country, or between commas only values like `"2,05"`, which may be mistakes.
+  bool has_doubtful_mark() const;
   /// 0 for plain numbers, and nothing if the values are no numbers or leave doubt.
   std::optional<char> decimal_mark(Setting setting) const;
 
@@ -84,6 +90,10 @@ class TypeEvidence {
   std::size_t values_ = 0;
   std::size_t booleans_ = 0;
   Numbers with_point_, with_comma_;
+  /// Where there are numbers that need one decimal mark, and ones whose value depends on it.
+  FileKinds need_point_ = 0, need_comma_ = 0, depend_on_mark_ = 0;
+  /// Whether a value between commas is like `1.234`, and whether any is like `1.234,5`.
+  bool has_likely_point_ = false, has_grouping_point_ = false;
   std::size_t day_first_ = 0;
   std::size_t month_first_ = 0;
   bool has_time_ = false;

@@ -71,8 +71,7 @@ double rows_of_join(const Rel& node, const op::Join& join, Metadata& metadata) {
   const double left = metadata.rows(node->inputs[0]);
   const double right = metadata.rows(node->inputs[1]);
   std::vector<KeyEstimate> keys;
-  keys.reserve(join.keys.size());
-  for (const op::Join::Key& key : join.keys) {
+  for (const op::Join::Key& key : join.keys | std::views::take(most_parts_estimated)) {
     keys.push_back(
         {metadata.column(node->inputs[0], key.left).distinct, metadata.column(node->inputs[1], key.right).distinct});
   }
@@ -85,8 +84,8 @@ double groups_of(const Rel& input, const std::vector<ColumnId>& keys, Metadata& 
   const double rows = metadata.rows(input);
   if (metadata.facts(input).is_unique_in(ColumnSet(std::from_range, keys))) return rows;
   std::vector<double> counts;
-  counts.reserve(keys.size());
-  for (const ColumnId key : keys) counts.push_back(metadata.column(input, key).distinct);
+  for (const ColumnId key : keys | std::views::take(most_parts_estimated))
+    counts.push_back(metadata.column(input, key).distinct);
   // Keys tend to go together, so each counts for less than the one before.
   std::ranges::sort(counts, std::greater());
   double groups = 1;

@@ -36,8 +36,11 @@ class StandardFacts final : public MetadataProvider {
  public:
   std::optional<Facts> facts(const Rel& node, Metadata& metadata) const override {
     Facts facts = of_operator(node, metadata);
+    if (facts.unique_keys.empty()) return facts;
     // A column that is gone can come again from elsewhere: a data set or a subplan may be in a plan twice.
-    const auto is_gone = [&](ColumnId id) { return !has_column(*node, id); };
+    ColumnSet present;
+    for (const Column& column : node->columns) present.insert(column.id);
+    const auto is_gone = [&](ColumnId id) { return !present.contains(id); };
     std::erase_if(facts.unique_keys,
                   [&](const std::vector<ColumnId>& key) { return std::ranges::any_of(key, is_gone); });
     return facts;

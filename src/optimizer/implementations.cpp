@@ -66,11 +66,12 @@ Order declared_order(const Node& plan, const std::vector<ColumnId>& columns) {
 
 /// An order by all the columns that starts like `model`, as far as that goes by them.
 Order order_like(const Order& model, const std::vector<ColumnId>& columns) {
-  Order order(model.begin(), std::ranges::find_if(model, [&](const SortKey& key) {
-                return !std::ranges::contains(columns, key.column);
-              }));
+  ColumnSet left(std::from_range, columns);
+  Order order(model.begin(),
+              std::ranges::find_if(model, [&](const SortKey& key) { return !left.contains(key.column); }));
+  for (const SortKey& key : order) left.erase(key.column);
   for (const ColumnId id : columns) {
-    if (!std::ranges::contains(order, id, &SortKey::column)) order.push_back({id});
+    if (left.erase(id) > 0) order.push_back({id});
   }
   return order;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "optimizer/conditions.h"
 #include "optimizer/ranges.h"
@@ -115,7 +116,8 @@ ColumnEstimate estimate_of(const Expr& expr, const EstimateOf& column, double ro
   if (expr.means(Meaning::relabel)) return estimate_of(*expr.arguments[0], column, rows);
   if (expr.type.kind == Kind::boolean) return {2};
   ColumnEstimate estimate{expr.is_random ? rows : 1};
-  for (const ExprPtr& argument : expr.arguments) estimate.distinct *= estimate_of(*argument, column, rows).distinct;
+  for (const ExprPtr& argument : expr.arguments | std::views::take(most_parts_estimated))
+    estimate.distinct *= estimate_of(*argument, column, rows).distinct;
   estimate.distinct = std::min(estimate.distinct, rows);
   return estimate;
 }

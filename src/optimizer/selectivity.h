@@ -5,6 +5,9 @@
 // What share of rows, or of pairs of rows, conditions let through. They are taken to be independent.
 namespace galley {
 
+/// Of the keys of a step, or the arguments of a call. Each takes a search among the columns, and so many say enough.
+inline constexpr std::size_t most_parts_estimated = 200;
+
 using EstimateOf = std::function<ColumnEstimate(ColumnId)>;
 
 /// `rows` is the number of rows that the expression is computed for.

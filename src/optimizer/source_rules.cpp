@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_map>
 
 #include "functions/sql_aggregates.h"
 #include "functions/sql_logic.h"
@@ -48,6 +49,7 @@ std::optional<double> cost_of_row(const Source& source, const std::vector<Sorted
 
 std::optional<op::Scan> in_order(op::Scan scan, const Order& order) {
   if (order.empty()) return scan;
+  if (scan.source->ordered_scans().empty()) return std::nullopt;
   for (const SortKey& key : order) {
     const std::optional<std::size_t> field = field_of(scan, key.column);
     if (!field) return std::nullopt;
@@ -83,13 +85,15 @@ Rel top_rows_from_source(const Match& match, const op::Sort& sort) {
 /// Takes an aggregation apart: the source's totals, the engine's totals of those, and the results that follow.
 class Completion {
  public:
-  explicit Completion(const op::Scan& scan) : scan_(scan), partial_{.ranges = scan.ranges} {}
+  explicit Completion(const op::Scan& scan) : scan_(scan), partial_{.ranges = scan.ranges} {
+    for (const op::Scan::Field& field : scan.fields) fields_.emplace(field.column.id, &field);
+  }
 
   // These two are false for what a source cannot be asked.
 
   bool add_key(ColumnId id) {
-    const auto field = std::ranges::find(scan_.fields, id, [](const op::Scan::Field& own) { return own.column.id; });
-    if (field == scan_.fields.end()) return false;
+    const op::Scan::Field* const field = fields_[id];
+    if (!field) return false;
     partial_.keys.push_back(field->place);
     columns_.push_back(field->column);
     final_.keys.push_back(id);
@@ -149,6 +153,7 @@ class Completion {
   }
 
   const op::Scan& scan_;
+  std::unordered_map<ColumnId, const op::Scan::Field*> fields_;
   PartialAggregation partial_;
   /// The grouped source's.
   std::vector<Column> columns_;

@@ -1,6 +1,7 @@
 #include "session/rejects.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/ledger.h"
 #include "base/number_text.h"
@@ -28,9 +29,9 @@ Rejects::Limit Rejects::Limit::parse(const std::string& text) {
   std::string_view number = trimmed(text);
   const bool is_percentage = number.ends_with('%');
   number.remove_suffix(is_percentage);
-  const double amount =
-      is_percentage ? parse_double(number).value_or(-1) : static_cast<double>(parse_long(number).value_or(-1));
-  if (amount >= 0 && (!is_percentage || amount <= 100)) return {text, amount, is_percentage};
+  // A count that TDL has computed is a Double.
+  const double amount = parse_double(number).value_or(-1);
+  if (amount >= 0 && (is_percentage ? amount <= 100 : std::fmod(amount, 1) == 0)) return {text, amount, is_percentage};
   throw Error(Code::script, "max_rejects is a count, or a percentage such as '0.5%', not {}", shown(text));
 }
 

@@ -207,7 +207,9 @@ void add_aggregation(Stage& stage, const GroupingSets& sets, const Span& span) {
 
   std::vector<ColumnId> key_columns;
   const Column set_column = sets.empty() ? Column() : expand_for_sets(stage, keys, sets);
-  for (const Stage::Key& key : keys) add_once(key_columns, key.column.id);
+  for (ColumnSet listed; const Stage::Key& key : keys) {
+    if (listed.insert(key.column.id).second) key_columns.push_back(key.column.id);
+  }
   if (!sets.empty()) key_columns.push_back(set_column.id);
   Rel plan = aggregated(stage.plan(), key_columns, std::move(plain), std::move(distinct));
   const ExprPtr set_number = sets.empty() ? nullptr : add_rows_of_empty_sets(plan, set_column, sets);

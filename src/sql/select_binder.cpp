@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/unicode.h"
 #include "sql/binding.h"
@@ -103,10 +104,13 @@ class SelectBinder {
 
   std::size_t add_key(const ExprPtr& value) {
     const auto is_same = [&](const ExprPtr& other) { return same_expression(*value, *other); };
-    const auto place = static_cast<std::size_t>(std::ranges::find_if(scope_.keys, is_same) - scope_.keys.begin());
+    const std::size_t place = value->is_column()
+                                  ? places_of_key_columns_.try_emplace(value->column, scope_.keys.size()).first->second
+                                  : std::ranges::find_if(scope_.keys, is_same) - scope_.keys.begin();
     if (place == scope_.keys.size()) scope_.keys.push_back(value);
+    if (!value->is_constant()) return place;
     for (Item& item : scope_.items) {
-      if (value->is_constant() && is_same(item.value)) item.value = scope_.keys[place];
+      if (is_same(item.value)) item.value = scope_.keys[place];
     }
     return place;
   }
@@ -208,11 +212,12 @@ class SelectBinder {
     std::vector<Attribute> attributes = add_items();
     op::Aggregate step;
     std::vector<Stage::Key> keys;
+    ColumnSet listed;
     for (std::size_t i = 0; i < attributes.size(); ++i) {
       Column& column = attributes[i].column;
       column = stage_.key(reference(column), attributes[i].name, scope_.items[i].span);
       keys.push_back({scope_.items[i].value, column});
-      if (!std::ranges::contains(step.keys, column.id)) step.keys.push_back(column.id);
+      if (listed.insert(column.id).second) step.keys.push_back(column.id);
     }
     stage_.regroup(aggregate(std::move(step), stage_.plan()), std::move(keys), "is not in the list of SELECT DISTINCT");
     return attributes;
@@ -236,6 +241,7 @@ class SelectBinder {
   const Query& query_;
   Scope scope_;
   Stage stage_;
+  std::unordered_map<ColumnId, std::size_t> places_of_key_columns_;
   std::optional<Generator> generator_;
 };
 

@@ -28,10 +28,6 @@ Rel checked(Rel plan, const Span& span) {
 }
 
 ExprPtr Stage::lower(const ExprPtr& expr, std::string_view clause) {
-  for (const auto& [source, column] : keys_) {
-    // A constant is a key only where GROUP BY has named that very one.
-    if (expr->is_constant() ? expr == source : same_expression(*expr, *source)) return reference(column);
-  }
   if (expr->is_column()) {
     if (const auto found = provided_.find(expr->column); found != provided_.end()) return found->second;
     if (const Deferred* part = scope_.deferred_as(expr->column)) {
@@ -42,6 +38,10 @@ ExprPtr Stage::lower(const ExprPtr& expr, std::string_view clause) {
       throw Error(Code::script, "the column {} {}", shown(column->name), rule_).at(expr->span);
     }
     return expr;
+  }
+  for (const auto& [source, column] : keys_) {
+    // A constant is a key only where GROUP BY has named that very one.
+    if (expr->is_constant() ? expr == source : same_expression(*expr, *source)) return reference(column);
   }
   std::vector<ExprPtr> arguments;
   arguments.reserve(expr->arguments.size());
@@ -158,6 +158,7 @@ void Stage::regroup(Rel plan, std::vector<Key> keys, std::string rule) {
     const Deferred* const part = scope_.deferred_as(keys_[i].source->column);
     if (part && std::holds_alternative<Deferred::Shared>(part->what))
       keys_.push_back({part->operands[0], keys_[i].column});
+    if (keys_[i].source->is_column()) provided_.emplace(keys_[i].source->column, reference(keys_[i].column));
   }
 }
 

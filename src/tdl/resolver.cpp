@@ -1,6 +1,7 @@
 #include "tdl/resolver.h"
 
 #include <algorithm>
+#include <cctype>
 #include <ranges>
 
 #include "base/error.h"
@@ -144,7 +145,10 @@ class TermResolver {
     const std::size_t count = added ? added->function->parameters.size() : operand_count(operation.op);
     if (stack_.size() < count) {
       throw Error(Code::script, "the operator {} lacks an operand", operation.spelling)
-          .hint(operation.op == Operator::subtract ? "there is no unary minus: write 0 - x" : "");
+          .hint(operation.op == Operator::subtract ? "there is no unary minus: write 0 - x" : "")
+          .hint(std::isalpha(static_cast<unsigned char>(operation.spelling[0]))
+                    ? "an attribute with the name of an operator needs double quotes"
+                    : "");
     }
     if (added) return with_arguments({.form = Form::builtin, .builtin = added->function}, pop(count));
     return with_arguments({.form = Form::operation, .operation = operation}, pop(count));

@@ -159,6 +159,28 @@ class CsvTest(FlatFilesTest):
         self.assertEqual(self.values(None, "nullValue 'n/a'"), [[1], [None], [3]])
         self.assertEqual(self.values("1,x\n2,y\n", warning="option header"), [[2, "y"]])
 
+    def test_file_with_semicolons_does_not_settle_the_decimal_mark_of_one_with_commas(self):
+        def read(semicolons, commas, options="", status=0):
+            self.write("in/1.csv", f"k;n\nx;{semicolons}\n")
+            self.write("in/2.csv", f"k,n\ny,{commas}\n")
+            view = f"CREATE TEMPORARY VIEW t USING csv OPTIONS (path 'in'{options})"
+            done = self.sql(view, "SELECT n FROM t", status=status)
+            return [json.loads(line)["n"] for line in done.stdout.splitlines()], "decimal_mark" in done.stderr
+
+        self.assertEqual(read("2,5", "1.234"), (["2,5", "1.234"], True))
+        self.assertEqual(read("1,234", "2.5"), (["1,234", "2.5"], True))
+        self.assertEqual(read("2,5", "1.234", ", schema 'n DOUBLE'", status=1), ([], True))
+        self.assertEqual(read("2,5", "1.234", ", decimal_mark ','"), ([2.5, 1234], False))
+        self.assertEqual(read("2,5\nx;1.234", "7"), ([2.5, 1234, 7], False))
+        self.assertEqual(read("2.5", "1.234"), ([2.5, 1.234], False))
+
+    def test_one_decimal_comma_between_commas_does_not_make_thousands_of_fractions(self):
+        slip = 'k,n\nx,1.234\ny,"2,05"\n'
+        self.assertEqual(self.values(slip, warning="decimal_mark"), [["x", "1.234"], ["y", "2,05"]])
+        options = "column_types 'n DOUBLE', max_rejects 1"
+        self.assertEqual(self.values(None, options, warning="'2,05' does not fit"), [["x", 1.234]])
+        self.assertEqual(self.values('k,n\nx,1.234\ny,"1.002,05"\n'), [["x", 1234], ["y", 1002.05]])
+
     def test_decimal_comma_in_one_column_bears_on_the_others(self):
         content = "a;b;c\n1,5;1,234;1.000\n"
         self.assertEqual(self.values(content, warning="the column c"), [[1.5, 1.234, "1.000"]])
@@ -170,6 +192,7 @@ class CsvTest(FlatFilesTest):
             ("1.234.567", "12.345"): [1234567, 12345],
             ("1 234", "12"): [1234, 12],
             ("1'234", "1\u00a0000"): [1234, 1000],
+            ("1\u2019234.5", "7"): [1234.5, 7],
             ("1.234,5", "1,2"): [1234.5, 1.2],
             ("1,05", "1,2"): [1.05, 1.2],
         }.items():

@@ -54,6 +54,20 @@ class DataSetTest(RejectsTest):
         ]
         self.assertEqual(self.written("bad"), expected)
 
+    def test_limit_may_be_computed(self):
+        self.write("a.csv", ORDERS)
+        read = f"CREATE t csv({TYPED}, @rejects='bad', @max_rejects=$most / 2) FROM 'a.csv';"
+        self.run_script("LET $most = 4;", read)
+        self.assertIn("2 of the 4 records", self.run_script("LET $most = 2;", read, status=1).stderr)
+        self.assertIn("is a count", self.run_script("LET $most = 5;", read, status=1).stderr)
+
+    def test_raw_text_has_the_name_of_an_operator(self):
+        self.write("a.csv", ORDERS)
+        read = f"CREATE t csv({TYPED}, @rejects='bad') FROM 'a.csv' PARTITION 1;"
+        self.assertIn("needs double quotes", self.run_script(read, "SELECT raw FROM bad INTO u;", status=1).stderr)
+        self.run_script(read, 'SELECT "raw" FROM bad INTO u;', "COPY u json() INTO 'out';")
+        self.assertEqual(self.written("u"), [{"raw": "2,12.5O"}, {"raw": "3"}])
+
     def test_report_counts_them(self):
         self.write("a.csv", ORDERS)
         self.sql(

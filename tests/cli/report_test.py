@@ -21,6 +21,15 @@ class ReportTest(CommandTest):
         self.assertEqual(report["exit_code"], status)
         return report
 
+    def test_it_does_not_replace_the_script_or_its_variables(self):
+        self.write_script(READ)
+        self.write("job.properties", "a=1\n")
+        for path in ("./job.tdl", "job.properties"):
+            done = self.galley("run", "job.tdl", "-v", "job.properties", "--report", path, status=1)
+            self.assertIn("a file that the run reads", done.stderr)
+        self.assertIn(READ, (self.folder / "job.tdl").read_text())
+        self.assertEqual((self.folder / "job.properties").read_text(), "a=1\n")
+
     def test_success(self):
         self.write_script(READ, SELECT, "COPY t, u hadoopText() INTO 'out';")
         for flags in ([], ["--workers", "3"]):

@@ -206,6 +206,18 @@ class ContextTest(CommandTest):
         self.assertRegex(done.stderr, r"2 values of n are not numbers.* 'x' at .*in\.csv:3\n.*error: --strict")
         self.assertFalse((self.folder / "out").exists())
 
+    def test_rejects_have_their_lines_when_tasks_share_a_file(self):
+        self.write("in.csv", NUMBERS + "many\n1000\n1,2\n")
+        done = self.on_spark(
+            f"CREATE t csv(@schema='n INT', @rejects='bad', @max_rejects=2) FROM '{self.folder}/in.csv';",
+            "CREATE kept AS SELECT count(*) AS n, sum(n) AS total FROM t;",
+            "CREATE lost AS SELECT line, raw FROM bad ORDER BY line;",
+            f"COPY kept, lost hadoopText() INTO '{self.folder}/out';",
+        )
+        self.assertIn("2 of the 1003 records of t are rejected, into bad", done.stderr)
+        expected = {"kept/part-00000": "1001\t500500\n", "lost/part-00000": "1002\tmany\n1004\t1,2\n"}
+        self.assertEqual(self.contents("out"), expected)
+
     def raising(self, level):
         return (
             self.read,
