@@ -136,7 +136,7 @@ void MemoryGuard::check(std::size_t bytes, void (*release)()) {
   Resident resident = ceiling().resident();
   // Using free pages again is much faster than getting new ones, so they stay as long as the limit has room for them.
   const std::size_t trimmed = trimmed_bytes;
-  if (!fits(resident) || resident.all + bytes > std::max({given_limit, least_to_trim, trimmed + trimmed / 8})) {
+  if (!fits(resident) || resident.all + bytes > std::max({given_limit, least_to_trim, trimmed + trimmed / 16})) {
     release();
     resident = ceiling().resident();
     trimmed_bytes = resident.all;

@@ -1,3 +1,5 @@
+#include <mimalloc.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -11,12 +13,21 @@
 namespace galley {
 namespace {
 
+void limit_memory(const Arguments& arguments) {
+  const std::size_t limit = arguments.memory_limit.value_or(default_memory_limit());
+  limit_process_memory(limit, threads_for(arguments));
+  // Where the system has huge pages the allocator gives back no less than one, and the rest weighs on a small limit.
+  constexpr std::size_t ample_memory = std::size_t{1} << 30;
+  constexpr long least_kibibytes = 64;
+  if (limit < ample_memory) mi_option_set(mi_option_minimal_purge_size, least_kibibytes);
+}
+
 int exit_code(const std::vector<std::string_view>& words) {
   const int code = run_command(words, [&](const Arguments& arguments, Terminal& terminal) {
     if (arguments.has_master && !arguments.dry) spark::submit(words, arguments.spark_settings);
     if (!arguments.has_master && !arguments.spark_settings.empty()) throw Error(Code::usage, "--conf is for --master");
     raise_process_limits();
-    limit_process_memory(arguments.memory_limit.value_or(default_memory_limit()), threads_for(arguments));
+    limit_memory(arguments);
     return run_until_signal([&](const Cancellation& stop) { return run_batch(arguments, terminal, stop); },
                             [&] { terminal.finish_abruptly(); });
   });

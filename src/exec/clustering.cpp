@@ -141,7 +141,8 @@ class Partition {
     job_.note(node_, "spilled");
     for (Batch& piece : std::exchange(pieces_, {})) {
       job_.check();
-      spilled_.append(layout_.group ? groups_.with_values(std::move(piece)) : std::move(piece));
+      const Batch rows = std::move(piece);
+      spilled_.append(layout_.group ? groups_.with_values(rows) : rows);
     }
     groups_ = {};
     memory_.shrink(std::exchange(reserved_, 0));
