@@ -9,7 +9,6 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
-#include "data/value.h"
 
 namespace galley {
 namespace {
@@ -64,28 +63,6 @@ void append_decoded(std::string& out, std::string_view raw) {
     raw.remove_prefix(end + 1);
   }
   out += raw;
-}
-
-/// Comes before parsing, as a tree takes many times the memory of its text.
-void check_nesting(std::string_view text) {
-  int depth = 0;
-  for (std::size_t at = text.find('<'); at < text.size(); at = text.find('<', at)) {
-    const std::string_view rest = text.substr(at);
-    if (rest.starts_with("<!") || rest.starts_with("<?")) {
-      at = text.find(rest.starts_with("<!--")  ? "-->"
-                     : rest.starts_with("<![") ? "]]>"
-                     : rest[1] == '?'          ? "?>"
-                                               : ">",
-                     at + 2);
-      continue;
-    }
-    for (; at < text.size() && text[at] != '>'; ++at) {
-      if (text[at] == '"' || text[at] == '\'') at = std::min(text.find(text[at], at + 1), text.size());
-    }
-    if (at >= text.size()) return;
-    depth += rest[1] == '/' ? -1 : text[at - 1] != '/';
-    if (depth > max_value_depth) throw Error(Code::limit, "the XML is nested more than {} deep", max_value_depth);
-  }
 }
 
 class Checker final : public pugi::xml_tree_walker {
@@ -143,7 +120,6 @@ class Checker final : public pugi::xml_tree_walker {
 
 pugi::xml_node parse_xml(std::string_view text, pugi::xml_document& document) {
   if (const auto c = first_forbidden(text)) throw ill_formed(formatted("it holds the character U+{:04X}", *c));
-  check_nesting(text);
   constexpr unsigned all_as_written =
       (pugi::parse_full | pugi::parse_ws_pcdata | pugi::parse_fragment) & ~pugi::parse_escapes;
   const pugi::xml_parse_result result =

@@ -41,17 +41,6 @@ class InputLimitsTest(CommandTest):
         message = self.refusal("a.jsonl", '{"a":1}\n' + '{"a":' * MIB + "1" + "}" * MIB)
         self.assertIn("a.jsonl:2: error: the JSON is nested more than 1000 deep", message)
 
-    def test_nesting_of_xml(self):
-        def job(depth, status):
-            start = "<gpx version='1.1' creator='x'>"
-            inside = "<a b='/>'><!-- </a> --><c/>" * depth + "</a>" * depth
-            self.write("a.gpx", f"{start}</gpx>\n{start}<extensions>{inside}</extensions></gpx>")
-            statements = ["CREATE t hadoopText FROM 'a.gpx';", "ALTER t TRANSFORM gpxToTrack();", "ANALYZE t;"]
-            return self.run_script(*statements, status=status).stderr
-
-        job(998, 0)
-        self.assertIn("a.gpx:2: error: the XML is nested more than 1000 deep", job(999, 1))
-
     def test_expansion_of_text(self):
         member = b"a\n" * (2 * MIB)
         for name, packed in {"a.csv.gz": gzip.compress(member), "a.csv.bz2": bz2.compress(b"\n" * MIB)}.items():

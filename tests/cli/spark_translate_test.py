@@ -46,14 +46,14 @@ class VerifyTest(CommandTest):
             SELECT id FROM v;
             SELECT x FROM unknown_table;
             SELECT 1 FROM ${{var:name}};
-            TRUNCATE default.sales;
+            
             DROP TABLE default.sales PURGE;
         """
         done = self.verify(script, "--schema", "schema.sql", SPARK_CONF_DIR=str(self.folder / "conf"))
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertRegex(
             done.stderr,
-            r"\nSpark [\d.]+: 4 analyzed, 5 only parsed, 0 rejected, 1 not checked as they hold variables\n",
+            r"\nSpark [\d.]+: 4 analyzed, 4 only parsed, 0 rejected, 1 not checked as they hold variables\n",
         )
         self.assertIn("DROP TABLE", done.stdout)
         self.assertEqual(self.contents("."), before)

@@ -96,9 +96,15 @@ class FlagsTest(TranslateTest):
         self.assertIn("'BIGINT'", self.sql(script, "--schema", "more.ddl", "--schema=last.ddl")[0])
 
     def test_a_wrong_schema_stops_the_run(self):
-        self.write("bad.ddl", "\nCREATE TABLE u (c NUMBER);")
+        self.write("bad.ddl", "\nCREATE TABLE u (c INT;")
         done = self.translate("--schema", "bad.ddl", status=1)
         self.assertEqual((done.stdout, done.stderr[:10]), ("", "bad.ddl:2:"))
+
+    def test_a_strange_type_in_a_schema_is_unknown(self):
+        self.write("other.ddl", "CREATE TABLE u (c NUMBER, d INT);")
+        self.write("job.sql", "SELECT c, d + 1 FROM u;\nSELECT c + 1 FROM u;")
+        done = self.translate("job.sql", "--schema", "other.ddl", status=1)
+        self.assertRegex(done.stderr, r"^job.sql:2:\d+: error: \+ depends on the type of c,")
 
     def test_manual_is_current(self):
         manual = (PROJECT / "docs/impala.md").read_text(encoding="utf-8")
