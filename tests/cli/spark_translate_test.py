@@ -46,7 +46,6 @@ class VerifyTest(CommandTest):
             SELECT id FROM v;
             SELECT x FROM unknown_table;
             SELECT 1 FROM ${{var:name}};
-            
             DROP TABLE default.sales PURGE;
         """
         done = self.verify(script, "--schema", "schema.sql", SPARK_CONF_DIR=str(self.folder / "conf"))
