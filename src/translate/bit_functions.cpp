@@ -41,8 +41,8 @@ Value shift(Call& call) {
   const bool is_left = call.name == "shiftleft";
   const Value forward = (is_left ? shifted_left : shifted_right)(number, count);
   if (count.range.low >= 0) return narrowed(call, forward);
-  const Value opposite = count.whole() ? literal(-*count.whole() % 64)
-                                       : spark(Kind::integer, "-$1", spark_cast(count, Kind::integer));
+  const Value opposite =
+      count.whole() ? literal(-*count.whole() % 64) : spark(Kind::integer, "-$1", spark_cast(count, Kind::integer));
   const Value backward = (is_left ? shifted_right : shifted_left)(number, opposite);
   if (count.range.high < 0) return narrowed(call, backward);
   call.context.remark("a negative count shifts the other way");
@@ -53,7 +53,8 @@ Value rotate(Call& call) {
   const Value& number = call[0];
   const int width = number.type.bits();
   const std::optional<std::int64_t> constant = call[1].whole();
-  const Value count = constant ? literal(*constant & (width - 1)) : spark(Kind::integer, "pmod($1, $2)", call[1], width);
+  const Value count =
+      constant ? literal(*constant & (width - 1)) : spark(Kind::integer, "pmod($1, $2)", call[1], width);
   const Value rest = constant ? literal(width - *count.whole()) : spark(Kind::integer, "$1 - $2", width, count);
   const bool is_left = call.name == "rotateleft";
   return narrowed(call, spark(register_for(number.type), "$1 | $2", shifted_left(number, is_left ? count : rest),
@@ -88,9 +89,11 @@ Value get_bit(Call& call) {
 
 Value set_bit(Call& call) {
   const Type type = register_for(call.result);
-  const Value mask = spark(type, "shiftleft($1, $2)", exact(convert(call.context, literal(1), type)), position_of(call));
+  const Value mask =
+      spark(type, "shiftleft($1, $2)", exact(convert(call.context, literal(1), type)), position_of(call));
   const Value set = spark(type, "$1 | $2", in_register(call[0]), mask);
-  return narrowed(call, call.size() == 2 ? set : by_bit(call, spark(type, "$1 & ~$2", in_register(call[0]), mask), set));
+  return narrowed(call,
+                  call.size() == 2 ? set : by_bit(call, spark(type, "$1 & ~$2", in_register(call[0]), mask), set));
 }
 
 constexpr Function functions[] = {

@@ -190,11 +190,11 @@ bool read_is(TokenReader& reader, Expr& node) {
   const bool negated = reader.accept("NOT");
   if (reader.accept("DISTINCT", "FROM")) {
     node.text = negated ? "<=>" : "IS DISTINCT FROM";
-node.args.push_back(read_above(reader, Level::comparison));
-return false;
-}
-if (!reader.at_any({"NULL", "TRUE", "FALSE", "UNKNOWN"})) reader.fail("NULL, TRUE, FALSE, UNKNOWN or DISTINCT FROM");
-node.text += " " + reader.take().word;
+    node.args.push_back(read_above(reader, Level::comparison));
+    return false;
+  }
+  if (!reader.at_any({"NULL", "TRUE", "FALSE", "UNKNOWN"})) reader.fail("NULL, TRUE, FALSE, UNKNOWN or DISTINCT FROM");
+  node.text += " " + reader.take().word;
   return negated;
 }
 

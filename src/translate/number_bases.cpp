@@ -24,7 +24,8 @@ std::int64_t read_text(std::string_view text, int base) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
   if (error == std::errc::result_out_of_range) return -1;
   text.remove_prefix(end - text.data());
-  const bool ends_well = text.find_first_not_of(blanks) == std::string_view::npos || all_digits.contains(ascii_upper(text[0]));
+  const bool ends_well =
+      text.find_first_not_of(blanks) == std::string_view::npos || all_digits.contains(ascii_upper(text[0]));
   return ends_well ? number : 0;
 }
 
@@ -71,8 +72,9 @@ Value read_in_spark(const Context& context, const Value& text, const Value& base
   // Only Spark 3.5 is sure to give a number for too many digits.
   const Value magnitude =
       context.target.ansi || context.target.is_3_1()
-          ? spark(Kind::string, "if(lpad(upper($1), 66, '0') > lpad(conv('-1', 10, $2), 66, '0'), NULL, conv($1, $2, 10))",
-                  digits, base)
+          ? spark(Kind::string,
+                  "if(lpad(upper($1), 66, '0') > lpad(conv('-1', 10, $2), 66, '0'), NULL, conv($1, $2, 10))", digits,
+                  base)
           : spark(Kind::string, "conv($1, $2, 10)", digits, base);
   const Value decimal = spark(Kind::string, "concat(if($1 RLIKE $2, '-', ''), $3)", text, R"(^\s*-)", magnitude);
   const Value number = (context.target.ansi ? spark_try_cast : spark_cast)(decimal, Kind::bigint);
@@ -111,8 +113,9 @@ Value convert_base(Call& call) {
     return constant_conversion(number, static_cast<int>(*from), static_cast<int>(*to));
   if (call[1].range.is_within(bases)) return conversion(call).ascii();
   // No digit is valid in a negative base, which Impala allows for a negative integer.
-  const Value otherwise = number.type.is_integer() ? call.spark("if($1 < 0 AND $2 BETWEEN -36 AND -2, conv('0', 10, $3), NULL)")
-                                                   : null_of(Kind::string);
+  const Value otherwise = number.type.is_integer()
+                              ? call.spark("if($1 < 0 AND $2 BETWEEN -36 AND -2, conv('0', 10, $3), NULL)")
+                              : null_of(Kind::string);
   if (from) return Value(otherwise).ascii();
   return call.spark("if($2 BETWEEN 2 AND 36, $4, $5)", conversion(call), otherwise).ascii();
 }

@@ -18,7 +18,9 @@ Value user(Call& call) {
   return call.spark("current_user()").never_null();
 }
 
-Value misplaced_unnest(Call& call) { call.context.reject("unnest() takes one ARRAY, and stands in a select list or in FROM"); }
+Value misplaced_unnest(Call& call) {
+  call.context.reject("unnest() takes one ARRAY, and stands in a select list or in FROM");
+}
 
 constexpr Function functions[] = {
     {"typeof", "(ANY) -> STRING", type_name, "A constant.", Function::Use::scalar},
@@ -33,12 +35,16 @@ constexpr Function functions[] = {
     {"version", {}, {}, "it describes Impala's build; call Spark's version() if that of Spark will do"},
     {"pid coordinator", {}, {}, "it tells about Impala's server; leave it out, or pass a value in as a variable"},
     {"sleep", {}, {}, "Spark's SQL cannot wait; write TRUE, and wait in the program that runs the script"},
-    {"ai_generate_text ai_generate_text_default", {}, {},
+    {"ai_generate_text ai_generate_text_default",
+     {},
+     {},
      "Spark's SQL cannot call a language model; call the service from a user-defined function"},
     {"ds_hll_estimate ds_hll_estimate_bounds_as_string ds_hll_union_f ds_hll_stringify ds_cpc_estimate "
      "ds_cpc_stringify ds_cpc_union_f ds_theta_estimate ds_theta_exclude ds_theta_union_f ds_theta_intersect_f "
      "ds_kll_quantile ds_kll_n ds_kll_rank ds_kll_quantiles_as_string ds_kll_pmf_as_string ds_kll_cdf_as_string "
-     "ds_kll_stringify", {}, {},
+     "ds_kll_stringify",
+     {},
+     {},
      "Spark cannot read Impala's sketches; compute the figure from the rows, with approx_count_distinct or "
      "approx_percentile"},
     {"st_area st_asbinary st_asgeojson st_asjson st_asshape st_astext st_bin st_binenvelope st_boundary st_buffer "
@@ -50,7 +56,9 @@ constexpr Function functions[] = {
      "st_maxz st_minm st_minx st_miny st_minz st_mlinefromwkb st_mpointfromwkb st_mpolyfromwkb st_multilinestring "
      "st_multipoint st_multipolygon st_numgeometries st_numinteriorring st_numpoints st_overlaps st_point "
      "st_pointfromwkb st_pointn st_pointz st_polyfromwkb st_polygon st_relate st_setsrid st_srid st_startpoint "
-     "st_symmetricdiff st_touches st_union st_within st_x st_y st_z", {}, {},
+     "st_symmetricdiff st_touches st_union st_within st_x st_y st_z",
+     {},
+     {},
      "Spark has no such geometry functions; register Hive's ESRI functions, or port the query to Apache Sedona"},
 };
 

@@ -37,8 +37,9 @@ void read_action(TokenReader& reader, Command& merge) {
     sql::Clause& insert = merge.clauses.emplace_back("THEN INSERT");
     if (reader.accept("*")) return;
     if (reader.at("(")) {
-      insert.list = reader.list_in_parentheses(
-          [](TokenReader& list) { return sql::Expr{.form = sql::Expr::Form::name, .names = {read_column_name(list)}}; });
+      insert.list = reader.list_in_parentheses([](TokenReader& list) {
+        return sql::Expr{.form = sql::Expr::Form::name, .names = {read_column_name(list)}};
+      });
     }
     reader.expect("VALUES");
     insert.values = reader.list_in_parentheses(read_expression);

@@ -127,11 +127,13 @@ class SchemaReader {
     view.is_conditional = false;
     Table& unknown = entry(view) = {.is_open = !view.find(""), .is_view = true};
     for (const TypeName& column : unknown.is_open ? std::span<const TypeName>() : view.clauses[0].columns)
-      unknown.columns.push_back({sql::lowered(column.field.text), Type::unknown(dotted({{view.name.back(), column.field}}))});
+      unknown.columns.push_back(
+          {sql::lowered(column.field.text), Type::unknown(dotted({{view.name.back(), column.field}}))});
     read_view_query(reader, view);
     reader.expect_end();
     has_understood_any_ = true;
-    if (!apply({view}) || !has_all_types(view.name)) unfinished_.push_back({session_.catalog.database, std::move(view)});
+    if (!apply({view}) || !has_all_types(view.name))
+      unfinished_.push_back({session_.catalog.database, std::move(view)});
   }
 
   Session session_;

@@ -100,7 +100,8 @@ Translated explain(Context& context, const Session& session, const sql::Statemen
   if (translated.statements.empty()) context.reject("this statement has no plan");
   // Any later ones need what the first creates.
   if (translated.statements.size() > 1) context.remark("only the first step is explained");
-  translated.statements = listing(context, {.verb = "EXPLAIN", .explained = std::move(translated.statements[0])}).statements;
+  translated.statements =
+      listing(context, {.verb = "EXPLAIN", .explained = std::move(translated.statements[0])}).statements;
   return translated;
 }
 

@@ -180,10 +180,10 @@ Command read_new_name(TokenReader& reader, std::string verb) {
 void accept_view_columns(TokenReader& reader, Command& view) {
   if (!reader.at("(")) return;
   view.clauses.push_back({.columns = reader.list_in_parentheses([](TokenReader& list) {
-                            TypeName column{.field = read_column_name(list)};
-                            if (list.accept("COMMENT")) column.comment = list.expect_string();
-                            return column;
-                          })});
+    TypeName column{.field = read_column_name(list)};
+    if (list.accept("COMMENT")) column.comment = list.expect_string();
+    return column;
+  })});
 }
 
 /// What both tables and views have.

@@ -7,7 +7,8 @@ namespace galley::translate {
 sql::Query translate_definition(Context& context, const sql::Query& query, Table& table) {
   Result result = translate_query(context, query, Naming::positions);
   table.is_open = result.unknown_star.has_value();
-  if (!table.is_open) rewrite_columns(context, result, [](std::size_t, Value value) { return exact(std::move(value)); });
+  if (!table.is_open)
+    rewrite_columns(context, result, [](std::size_t, Value value) { return exact(std::move(value)); });
   for (const Column& column : result.columns) {
     const Value& value = column.value;
     // Beside a `*` of unknown width nothing was cast.

@@ -10,7 +10,8 @@
 namespace galley::translate {
 namespace {
 
-constexpr std::string_view bad_arguments = "width_bucket() needs a low bound below the high one, and at least one bucket";
+constexpr std::string_view bad_arguments =
+    "width_bucket() needs a low bound below the high one, and at least one bucket";
 
 bool is_negative(const Digits& number) { return number.text().starts_with('-'); }
 
@@ -42,7 +43,8 @@ Value inner_bucket(const Call& call) {
   }
   if (std::ranges::all_of(call.args, [](const Value& arg) { return arg.range.low == arg.range.high; }))
     call.refuse("Spark has no DECIMAL wide enough for these numbers", "write the bucket's number");
-  call.warn("these DECIMALs are so wide that Spark computes in DOUBLE, and a number at a bucket's edge may fall beside it");
+  call.warn(
+      "these DECIMALs are so wide that Spark computes in DOUBLE, and a number at a bucket's edge may fall beside it");
   return call.spark("coalesce(least(width_bucket($1, $2, $3, $4), $4), 1)");
 }
 
