@@ -53,6 +53,13 @@ bool needs_no_quotes(std::string_view name) {
 }
 
 /// The words between a predicate's first operand and its others.
+/// After a parenthesis, which the printer may add.
+bool could_begin_query(const Expr& name) {
+  if (name.names.size() > 1) return false;
+  const std::string word = upper_case(name.names[0].text);
+  return word == "VALUES" || word == "WITH" || word == "TABLE";
+}
+
 std::string predicate_words(std::string words, bool negated) {
   if (!negated) return words;
   if (words.starts_with("IS ")) return words.insert(3, "NOT ");
@@ -258,7 +265,7 @@ void TextWriter::put(const Expr& expr) {
     case Form::parameter:
       return write("$", Name{expr.text});
     case Form::name:
-      return put_path(expr.names);
+      return could_begin_query(expr) ? put(Name{.text = expr.names[0].text, .quoted = true}) : put_path(expr.names);
     case Form::star:
       put_path(expr.names);
       return write(expr.names.empty() ? "*" : ".*");
