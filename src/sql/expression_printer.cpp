@@ -53,11 +53,12 @@ bool needs_no_quotes(std::string_view name) {
 }
 
 /// The words between a predicate's first operand and its others.
-/// After a parenthesis, which the printer may add.
-bool could_begin_query(const Expr& name) {
+/// These are names only by the tokens around them, which printing changes.
+bool could_be_keyword(const Expr& name) {
   if (name.names.size() > 1) return false;
   const std::string word = upper_case(name.names[0].text);
-  return word == "VALUES" || word == "WITH" || word == "TABLE";
+  return word == "VALUES" || word == "WITH" || word == "TABLE" || word == "DISTINCT" || word == "CASE" ||
+         word == "INTERVAL";
 }
 
 std::string predicate_words(std::string words, bool negated) {
@@ -265,7 +266,7 @@ void TextWriter::put(const Expr& expr) {
     case Form::parameter:
       return write("$", Name{expr.text});
     case Form::name:
-      return could_begin_query(expr) ? put(Name{.text = expr.names[0].text, .quoted = true}) : put_path(expr.names);
+      return could_be_keyword(expr) ? put(Name{.text = expr.names[0].text, .quoted = true}) : put_path(expr.names);
     case Form::star:
       put_path(expr.names);
       return write(expr.names.empty() ? "*" : ".*");

@@ -114,6 +114,7 @@ TEST(SqlParser, OtherSpellingsBecomeThePlainOnes) {
             "SELECT (SELECT 1 UNION SELECT 2) + ((SELECT 3) + 4)"},
            {"SELECT * FROM ((SELECT 1) a JOIN ((VALUES 2)) b)", "SELECT * FROM (SELECT 1) AS a JOIN (VALUES (2)) AS b"},
            {"SELECT values IN (1) - with", "SELECT (`values` IN (1)) - `with`"},
+           {"SELECT position(distinct IN s), (case) - 1", "SELECT position(`distinct`, s), `case` - 1"},
            {"DESC t", "DESCRIBE QUERY SELECT * FROM t"},
            {"COPY t TO 'p' (FORMAT csv, header, 'a.b' = 1)",
             "COPY (SELECT * FROM t) TO 'p' (FORMAT 'csv', header TRUE, `a.b` 1)"},
