@@ -39,10 +39,10 @@ class Migration {
     for (const std::string& path : arguments.schemas) {
       const auto source = std::make_shared<SourceText>();
       source->append(path, read_script({path}));
-      session_.catalog.database = Catalog().database;
+      session_.catalog.database = translate::Catalog().database;
       read_schema(source, session_.catalog);
     }
-    session_.catalog.database = Catalog().database;
+    session_.catalog.database = translate::Catalog().database;
   }
 
   /// Gives the exit code.
@@ -51,7 +51,7 @@ class Migration {
     for (const ScriptFile& file : files.scripts) {
       const std::optional<std::string> text = read(file);
       if (!text) continue;
-      if (are_joined) script_.begin_file(file.name(), session_.catalog.database != Catalog().database);
+      if (are_joined) script_.begin_file(file.name(), session_.catalog.database != translate::Catalog().database);
       translate(file, *text);
       if (arguments_.out) save_document(file.output, take_output());
     }

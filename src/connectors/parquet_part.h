@@ -64,7 +64,7 @@ class ThrowingPool final : public arrow::ProxyMemoryPool {
 
 /// Arrow's writer completes its file when it is destroyed, and crashes in that if it has run out of memory half way. So
 /// after a failure of Arrow's own it is never destroyed.
-void using_writer(std::unique_ptr<parquet::ParquetFileWriter>& writer, auto action) try {
+void using_writer(std::unique_ptr<parquet::ParquetFileWriter>& writer, const auto& action) try {
   action();
 } catch (const Error&) {
   throw;
