@@ -21,7 +21,7 @@ class Search {
  public:
   Search(std::string name, std::size_t number, bool is_path) : name_(std::move(name)), number_(number) {
     if (is_path && Path::is_valid(name_)) path_.emplace(name_);
-    const std::string& last = path_ ? path_->steps().back().name : name_;
+    const std::string last = path_ ? path_->steps().back().name : name_;
     // What is no object is held under the empty name.
     key_ = last.empty() ? "" : '"' + last + '"';
   }

@@ -40,7 +40,13 @@ std::string like_as_regex(std::string_view strict) {
   bool is_open = false;
   for (std::size_t at = 0; at < strict.size();) {
     const char32_t c = next_code_point(strict, at);
-    if (c != '%' && is_open) text = text == "^" ? "" : text + ".*";
+    if (c != '%' && is_open) {
+      if (text == "^") {
+        text.clear();
+      } else {
+        text += ".*";
+      }
+    }
     is_open = c == '%';
     if (!is_open) text += c == '_' ? "." : regex::quoted(c == '\\' ? next_code_point(strict, at) : c);
   }

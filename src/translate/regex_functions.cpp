@@ -142,10 +142,10 @@ Value count_in_spark(const Call& call, Value pattern, const Value& position, boo
     text = spark(Kind::string, looks_back ? Template("substr($1, $2)") : Template("substr($1, $2 + 1)"), text, skipped);
     if (counts_bytes) call.warn("it differs if the position is within a character");
   }
-  const Value count = spark(Kind::integer,
-                            call.context.target.is_3_1() ? Template("nullif(size(regexp_extract_all($1, $2, 0)), -1)")
-                                                         : Template("regexp_count($1, $2)"),
-                            text, pattern);
+  Value count = spark(Kind::integer,
+                      call.context.target.is_3_1() ? Template("nullif(size(regexp_extract_all($1, $2, 0)), -1)")
+                                                   : Template("regexp_count($1, $2)"),
+                      text, pattern);
   if (!counts_bytes) return count;
   call.context.remark("an empty match at each byte");
   const Value rest = spark(Kind::string, "regexp_replace($1, $2, '')", text, pattern);

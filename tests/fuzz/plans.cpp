@@ -56,4 +56,5 @@ void try_input(std::string_view input) {
 }  // namespace galley
 
 // An array can hold itself, and is then never freed.
-extern "C" int __lsan_is_turned_off() { return 1; }  // NOLINT(clang-diagnostic-reserved-identifier)
+int ignores_leaks() asm("__lsan_is_turned_off");
+int ignores_leaks() { return 1; }
