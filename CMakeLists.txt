@@ -38,13 +38,18 @@ galley_layers(
   cli)
 
 # These work once for each statement, never for each row, and compile in half the time like this.
-foreach(layer optimizer sql tdl translate session spark cli)
+foreach(layer optimizer sql tdl session spark cli)
   target_compile_options(galley_${layer} PRIVATE -O1)
 endforeach()
 foreach(name driver local_cluster messages stages task)
   set_source_files_properties(src/cluster/${name}.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endforeach()
 set_source_files_properties(src/sql/lambda_kernels.cpp src/session/results.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# A migration translates many thousand statements, and does nothing else.
+target_compile_options(galley_translate PRIVATE -O2)
+foreach(name lexer token_reader printer expression_printer statement_printer)
+  set_source_files_properties(src/sql/${name}.cpp PROPERTIES COMPILE_OPTIONS -O2)
+endforeach()
 
 target_link_libraries(galley_base PUBLIC fmt::fmt Threads::Threads)
 target_link_libraries(galley_formats PRIVATE hwy::hwy simdjson::simdjson ZLIB::ZLIB BZip2::BZip2 zstd::libzstd_shared

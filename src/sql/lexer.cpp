@@ -87,7 +87,8 @@ class Lexer {
     const std::size_t begin = at_;
     Token token = comments_are_closed ? read() : unclosed("comment");
     const bool takes_any_bytes = token.kind == Kind::mistake || (token.kind == Kind::string && dialect_.impala_tokens);
-    if (!takes_any_bytes && find_invalid_utf8(text_.substr(begin, at_ - begin)) != std::string_view::npos) {
+    const std::string_view written = text_.substr(begin, at_ - begin);
+    if (!takes_any_bytes && !is_ascii(written) && find_invalid_utf8(written) != std::string_view::npos) {
       token = {.kind = Kind::mistake, .text = "this text is not valid UTF-8"};
     }
     token.begin = static_cast<std::uint32_t>(begin);
@@ -284,6 +285,8 @@ class Lexer {
 std::vector<Token> tokenize(std::string_view text, std::size_t offset, const Dialect& dialect) {
   Lexer lexer(text, offset, dialect);
   std::vector<Token> tokens;
+  constexpr std::size_t usual_tokens = 128;
+  tokens.reserve(usual_tokens);
   do {
     tokens.push_back(lexer.next());
   } while (tokens.back().kind != Kind::end);

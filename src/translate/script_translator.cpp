@@ -1,11 +1,26 @@
 #include "translate/script_translator.h"
 
+#include <array>
+#include <atomic>
+#include <future>
+#include <thread>
+
 #include "base/unicode.h"
 #include "translate/comments.h"
 #include "translate/grammar.h"
 
 namespace galley::translate {
 namespace {
+
+constexpr std::size_t most_run_bytes = std::size_t{256} << 10;
+constexpr std::size_t bytes_worth_a_thread = std::size_t{4} << 10;
+
+bool leaves_session_alone(const Piece& piece) {
+  const std::string_view text = piece.text.substr(piece.begin);
+  const std::string_view word(text.begin(), std::ranges::find_if_not(text, sql::is_word_character));
+  const auto is_word = [&](std::string_view verb) { return equal_ignoring_case(word, verb); };
+  return text.starts_with('(') || std::ranges::any_of(std::array{"SELECT", "WITH", "VALUES", "INSERT"}, is_word);
+}
 
 std::vector<sql::Comment> comments_of(std::string_view text) {
   if (!text.contains("--") && !text.contains("/*")) return {};
@@ -64,6 +79,52 @@ Finding own_fault(const std::exception& fault, std::uint32_t offset) {
 
 }  // namespace
 
+/// Adjacent statements that can be translated in any order.
+class ScriptTranslator::Run {
+ public:
+  /// Takes the next statement, and those after it as long as they all leave the session alone.
+  explicit Run(ScriptTranslator& owner) {
+    std::size_t bytes = 0;
+    for (Splitter further = owner.splitter_; bytes < most_run_bytes && !further.is_done();) {
+      const Piece piece = further.take();
+      const bool is_alone = !leaves_session_alone(piece);
+      if (is_alone && !tasks_.empty()) break;
+      outcomes_.push_back(tasks_.emplace_back([&owner, piece] { return owner.outcome_of(piece); }).get_future());
+      owner.splitter_ = further;
+      if (is_alone) return;
+      bytes += piece.text.size();
+    }
+    static const std::size_t cores = std::thread::hardware_concurrency();
+    for (std::size_t threads = 1; threads < cores && threads * bytes_worth_a_thread < bytes; ++threads) {
+      helpers_.push_back(std::async(std::launch::async, [this] {
+        while (translate_one()) continue;
+      }));
+    }
+  }
+
+  bool is_done() const { return given_ == outcomes_.size(); }
+
+  Outcome next() {
+    std::future<Outcome>& outcome = outcomes_[given_++];
+    while (outcome.wait_for(std::chrono::seconds(0)) != std::future_status::ready && translate_one()) continue;
+    return outcome.get();
+  }
+
+ private:
+  /// False if all are begun.
+  bool translate_one() {
+    const std::size_t task = begun_++;
+    if (task < tasks_.size()) tasks_[task]();
+    return task < tasks_.size();
+  }
+
+  std::vector<std::packaged_task<Outcome()>> tasks_;
+  std::vector<std::future<Outcome>> outcomes_;
+  std::atomic<std::size_t> begun_ = 0;
+  std::size_t given_ = 0;
+  std::vector<std::future<void>> helpers_;
+};
+
 ScriptTranslator::ScriptTranslator(std::string file, std::string_view script, const Target& target, Session& session,
                                    Shell shell)
     : file_(std::move(file)), splitter_(script), target_(target), session_(session), shell_(std::move(shell)) {
@@ -71,8 +132,16 @@ ScriptTranslator::ScriptTranslator(std::string file, std::string_view script, co
   session_.catalog.database = Catalog().database;
 }
 
+ScriptTranslator::~ScriptTranslator() = default;
+
 Outcome ScriptTranslator::next() {
-  const Piece piece = splitter_.take();
+  if (!run_) run_ = std::make_unique<Run>(*this);
+  Outcome outcome = run_->next();
+  if (run_->is_done()) run_.reset();
+  return outcome;
+}
+
+Outcome ScriptTranslator::outcome_of(const Piece& piece) {
   if (!piece.has_statement()) return {.comments = comments_of(without_semicolon(piece))};
   Outcome outcome{.written = trimmed(piece.text.substr(piece.begin)),
                   .place = place_of(piece, piece.begin),

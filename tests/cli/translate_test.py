@@ -106,6 +106,15 @@ class FlagsTest(TranslateTest):
         done = self.translate("job.sql", "--schema", "other.ddl", status=1)
         self.assertRegex(done.stderr, r"^job.sql:2:\d+: error: \+ depends on the type of c,")
 
+    def test_long_runs_of_queries_keep_their_order_and_their_tables(self):
+        types = ["INT", "DOUBLE", "STRING"]
+        queries = "".join(f"SELECT typeof(c) AS x{n} FROM u;\n" for n in range(4000))
+        self.write("job.sql", "".join(f"CREATE TABLE u (c {name});\n{queries}DROP TABLE u;\n" for name in types))
+        printed = self.translate("job.sql", "--format", "jsonl").stdout
+        self.assertEqual(
+            re.findall(r"'(\w+)' AS x(\d+)", printed), [(name, str(n)) for name in types for n in range(4000)]
+        )
+
     def test_manual_is_current(self):
         manual = (PROJECT / "docs/impala.md").read_text(encoding="utf-8")
         self.write("docs/impala.md", manual + "| `stale` | |\n")
