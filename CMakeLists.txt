@@ -13,11 +13,12 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 add_compile_options(-Wno-dangling-pointer)
 # The same objects make the program and the library that Spark loads. Its build id tells executors from the driver's build.
 add_compile_options(-fPIC -fno-semantic-interposition)
+add_compile_definitions(GEOS_USE_ONLY_R_API PCRE2_CODE_UNIT_WIDTH=8 XXH_INLINE_ALL ZLIB_CONST)
 add_link_options(LINKER:--as-needed LINKER:--build-id)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
-include(cmake/MapPage.cmake)
+include(cmake/Pages.cmake)
 
 # Each row may use only the rows above it.
 galley_layers(
@@ -51,12 +52,15 @@ foreach(name lexer token_reader printer expression_printer statement_printer)
   set_source_files_properties(src/sql/${name}.cpp PROPERTIES COMPILE_OPTIONS -O2)
 endforeach()
 
+# Highway includes the first three again for each instruction set, and fmt's full header must come before any use of fmt.
+set_source_files_properties(src/formats/bit_runs.cpp src/formats/csv_index.cpp src/formats/delimited_writer.cpp
+                            src/base/error.cpp src/base/source.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 target_link_libraries(galley_base PUBLIC fmt::fmt Threads::Threads)
 target_link_libraries(galley_formats PRIVATE hwy::hwy simdjson::simdjson ZLIB::ZLIB BZip2::BZip2 zstd::libzstd_shared
                                              Snappy::snappy OpenSSL::Crypto pugixml::pugixml ${LZ4} ${ICONV})
 target_link_libraries(galley_functions PRIVATE PCRE2::8BIT OpenSSL::Crypto ICU::uc ICU::i18n ZLIB::ZLIB h3::h3
                                                GEOS::geos_c GeographicLib::GeographicLib)
-target_compile_definitions(galley_functions PRIVATE PCRE2_CODE_UNIT_WIDTH=8)
 target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::arrow_shared ZLIB::ZLIB
                                                 PostgreSQL::PostgreSQL ${SQLITE} ${ODBC} ${AWS_S3} ${AWS_CORE})
 # LLVM is loaded only when a body gets hot, so the build takes no more than its C headers and its library's name.
@@ -83,13 +87,6 @@ add_library(galley_faults MODULE EXCLUDE_FROM_ALL tests/faults/inject.c)
 target_include_directories(galley_faults SYSTEM PRIVATE $<TARGET_PROPERTY:mimalloc,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(galley_faults PRIVATE _GNU_SOURCE)
 target_compile_options(galley_faults PRIVATE -O2 -std=gnu23 -fno-builtin)
-
-# Only so that the linter knows how these are compiled. tests/fuzz/ is a project of its own, for Clang.
-file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cpp)
-add_library(galley_linted_fuzzers OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
-target_include_directories(galley_linted_fuzzers PRIVATE tests)
-target_compile_definitions(galley_linted_fuzzers PRIVATE GALLEY_TESTS="${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(galley_linted_fuzzers PRIVATE galley_session)
 
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*/*_test.cpp)
 add_executable(galley_tests EXCLUDE_FROM_ALL ${test_sources})

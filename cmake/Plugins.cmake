@@ -23,9 +23,3 @@ target_link_libraries(galley_plugins PRIVATE ${CMAKE_DL_LIBS})
 foreach(prefix _ZN _ZNK _ZZN _ZZNK _ZGVZN _ZGVZNK _ZTVN _ZTIN _ZTSN)
   target_link_options(galley PRIVATE "LINKER:--export-dynamic-symbol=${prefix}6galley*")
 endforeach()
-
-# Only so that the linter knows how these are compiled. The tests build them outside the tree.
-file(GLOB plugin_sources CONFIGURE_DEPENDS examples/plugin/*.cpp tests/plugin/*.cpp)
-add_library(galley_linted_plugins OBJECT EXCLUDE_FROM_ALL ${plugin_sources})
-target_include_directories(galley_linted_plugins PRIVATE include ${stamp_folder})
-target_link_libraries(galley_linted_plugins PRIVATE galley_operations)

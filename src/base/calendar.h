@@ -61,6 +61,18 @@ constexpr std::int64_t days_in_month(std::int64_t year, std::int64_t month) {
   return month == 12 ? 31 : days_of(year, month + 1, 1) - days_of(year, month, 1);
 }
 
+constexpr std::int64_t months_since_year_0(Date day) { return std::int64_t{day.year} * 12 + day.month - 1; }
+
+/// A day that the month does not have becomes its last.
+constexpr std::int64_t months_later(std::int64_t days, std::int64_t months) {
+  const Date from = date_of(days);
+  const std::int64_t target = months_since_year_0(from) + months;
+  const std::int64_t year = floor_div(target, 12);
+  const std::int64_t month = floor_mod(target, 12) + 1;
+  const std::int64_t last = days_in_month(year, month);
+  return days_of(year, month, from.day < last ? from.day : last);
+}
+
 /// Monday is 1 and Sunday 7.
 constexpr std::int32_t weekday_of(std::int64_t days) { return static_cast<std::int32_t>(floor_mod(days + 3, 7)) + 1; }
 

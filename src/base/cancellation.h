@@ -15,6 +15,9 @@ class Cancellation {
   /// Safe in a signal handler.
   void request() { requested_.store(true, std::memory_order_relaxed); }
 
+  /// For a session that goes on after a statement was stopped. No work may be running.
+  void withdraw() { requested_.store(false, std::memory_order_relaxed); }
+
   bool requested() const { return requested_.load(std::memory_order_relaxed) || (parent_ && parent_->requested()); }
 
   void check() const {

@@ -5,6 +5,7 @@
 namespace galley {
 
 class Ledger;
+class Progress;
 
 /// Where a run's messages go. Any thread may call it.
 class Console {
@@ -20,6 +21,8 @@ class Console {
 
   /// Where the run counts what it reads, writes and doubts. Null if nobody keeps count.
   virtual Ledger* ledger() { return nullptr; }
+  /// Where jobs say how far they are. Null if nobody watches.
+  virtual Progress* progress() { return nullptr; }
 };
 
 }  // namespace galley

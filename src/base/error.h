@@ -57,6 +57,7 @@ class Error : public std::exception {
 
   Code code() const { return code_; }
   const Span& span() const { return span_; }
+  const std::string& way_forward() const { return hint_; }
   std::optional<std::size_t> row() const { return row_; }
   const char* what() const noexcept override { return message_.c_str(); }
 

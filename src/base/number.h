@@ -6,6 +6,8 @@
 
 namespace galley {
 
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
 /// A Double as a 32- or 64-bit integer, the way Java casts: cut toward zero, saturating, and NaN is 0.
 template <class Integer>
 constexpr Integer saturating_cast(double value) {

@@ -9,7 +9,6 @@
 namespace galley {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view blanks = " \t\r\n";
 constexpr std::array<std::string_view, 5> secret_names{"password", "pwd", "secret_key", "access_key", "session_token"};
 

@@ -241,9 +241,8 @@ std::string decoded_base64(const Given& given) {
   const bool well_padded =
       padding < 3 && (given.value.size() == code.size() || given.value.size() == code.size() + padding);
   // OpenSSL would let blanks at the ends pass, and padding in the middle.
-  const bool in_alphabet = std::ranges::all_of(code, [](char c) {
-    return is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || c == '+' || c == '/';
-  });
+  const bool in_alphabet =
+      std::ranges::all_of(code, [](char c) { return is_digit(c) || is_ascii_letter(c) || c == '+' || c == '/'; });
   if (!well_padded || !in_alphabet) {
     // The value is not shown, as it may hold passwords.
     throw Error(Code::usage, "the value of {} is not Base64", given.spelling)

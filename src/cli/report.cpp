@@ -21,11 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string json_text(std::string_view text) {
-  std::string json = "\"";
-  append_json_escaped(json, from_utf8_lossy(without_secrets(text)));
-  return json + '"';
-}
+std::string json_text(std::string_view text) { return json_string(without_secrets(text)); }
 
 std::string text_or_null(std::string_view text) { return text.empty() ? "null" : json_text(text); }
 

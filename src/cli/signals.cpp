@@ -5,6 +5,7 @@
 #include <ctime>
 #include <future>
 
+#include "connectors/folder_tree.h"
 #include "connectors/remote_calls.h"
 #include "exec/abrupt_end.h"
 
@@ -12,6 +13,8 @@ namespace galley {
 namespace {
 
 constexpr std::chrono::milliseconds grace{500};
+/// The next run removes what is still staged then.
+constexpr std::chrono::milliseconds time_to_clear_up{800};
 /// A signal often comes twice, to the process and to its group. One that comes later than this means "at once".
 constexpr std::chrono::seconds echo{1};
 
@@ -60,7 +63,9 @@ int run_until_signal(const std::function<int(const Cancellation&)>& work, const 
   catch_signals();
   std::future<int> code = started(work);
   while (code.wait_for(time_between_checks) != std::future_status::ready) {
-    if (!interruption.requested() || code.wait_for(grace) == std::future_status::ready) continue;
+    if (!interruption.requested()) continue;
+    remove_trees_until(first_time.load() + time_to_clear_up);
+    if (code.wait_for(grace) == std::future_status::ready) break;
     prepare_abrupt_end();
     last_words();
     die_of_caught_signal();

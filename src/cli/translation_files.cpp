@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t max_script_bytes = std::size_t{256} << 20;
+constexpr std::size_t max_translated_bytes = std::size_t{256} << 20;
 constexpr auto script_endings = std::to_array<std::string_view>({".sql", ".hql", ".iql", ".ddl", ".impala"});
 
 /// So that two paths to one file are equal.
@@ -108,7 +108,7 @@ ScriptFiles find_scripts(const Arguments::Translate& arguments) {
 }
 
 std::string read_script(const ScriptFile& file) {
-  std::string text = read_at_most(file.path, file.name(), max_script_bytes);
+  std::string text = read_at_most(file.path, file.name(), max_translated_bytes);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.find('\0') < 2) {
     throw Error(Code::data, "{} is not in UTF-8, but seems to be in UTF-16", file.name())
         .hint("convert it, as with iconv -f UTF-16 -t UTF-8");

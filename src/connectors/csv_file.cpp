@@ -144,7 +144,7 @@ CsvStart read_csv_start(TextWindow& window, const CsvFormat& format) {
   layout.sets_aside = format.sets_aside;
   std::vector<std::string> names = expected.has_header ? shape->header : format.names;
   names.resize(shape->layout.needed);
-  return {*std::move(shape), ColumnNames::distinct(names)};
+  return {*std::move(shape), FieldNames::distinct(names)};
 }
 
 std::string csv_decisions(TextWindow& window, const CsvFormat& format) {

@@ -28,7 +28,7 @@ struct CsvFormat {
 
 struct CsvStart {
   CsvShape shape;
-  ColumnNames names;
+  FieldNames names;
 };
 
 /// Moves a window from the start of a file to its first record.

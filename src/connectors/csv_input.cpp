@@ -119,7 +119,7 @@ class CsvSource final : public FlatSource {
 
   /// Those that are asked for, or else those of all files.
   std::vector<SqlType::Member> find_columns(bool header_is_assumed, const FileModel* model) {
-    ColumnNames all;
+    FieldNames all;
     std::vector<std::vector<bool>> has_column;
     std::string first_header;
     for (const TextRanges& ranges : texts_) {

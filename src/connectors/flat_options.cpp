@@ -1,7 +1,7 @@
 #include "connectors/flat_options.h"
 
 #include "base/error.h"
-#include "formats/column_names.h"
+#include "formats/field_names.h"
 #include "formats/spellings.h"
 #include "formats/sql_text.h"
 
@@ -37,7 +37,7 @@ std::vector<SqlType::Member> columns_option(const Options& options, std::string_
     throw Error(Code::script, "the {} {} names no columns", name, shown(options.text(name)))
         .hint("it reads like 'id INT, name STRING'");
   }
-  ColumnNames names;
+  FieldNames names;
   for (const SqlType::Member& column : schema.members()) {
     if (names.find(column.name)) throw Error(Code::script, "the {} has two columns named {}", name, column.name);
     names.add(column.name);

@@ -9,9 +9,9 @@
 #include "connectors/flat_options.h"
 #include "connectors/partition_output.h"
 #include "connectors/text_sink.h"
-#include "formats/column_names.h"
 #include "formats/csv_index.h"
 #include "formats/csv_record.h"
+#include "formats/field_names.h"
 #include "formats/typed_lines.h"
 
 namespace galley {
@@ -44,7 +44,7 @@ std::vector<SqlType::Member> columns_of(const SinkHandle& handle) {
   if (handle.columns.empty())
     throw Error(Code::script, "there are no columns to write").hint("name them in a VALUE list");
   std::vector<SqlType::Member> columns;
-  ColumnNames names;
+  FieldNames names;
   for (const Field& field : handle.columns) {
     if (names.find(field.name)) throw Error(Code::script, "two of the columns are named {}", field.name);
     names.add(field.name);

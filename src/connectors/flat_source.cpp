@@ -10,11 +10,9 @@
 
 namespace galley {
 
-void Wire<ColumnNames>::put(Encoder& out, const ColumnNames& names) { out.put(names.list()); }
+void Wire<FieldNames>::put(Encoder& out, const FieldNames& names) { out.put(names.list()); }
 
-void Wire<ColumnNames>::fill(Decoder& in, ColumnNames& names) {
-  names = ColumnNames(in.get<std::vector<std::string>>());
-}
+void Wire<FieldNames>::fill(Decoder& in, FieldNames& names) { names = FieldNames(in.get<std::vector<std::string>>()); }
 
 std::vector<OptionSpec> FlatSource::with_common_options(std::vector<OptionSpec> options) {
   using enum OptionSpec::Takes;
@@ -63,7 +61,7 @@ void FlatSource::read_asked(const SourceHandle& handle) {
   for (const SqlType::Member& column : asked_) schema_names_.add(column.name);
   if (!handle.columns) return;
   std::vector<SqlType::Member> listed;
-  ColumnNames names;
+  FieldNames names;
   for (const std::string& name : attribute_names(*handle.columns)) {
     if (names.find(name)) throw Error(Code::script, "the VALUE list has {} in two letter cases", name);
     names.add(name);
@@ -78,7 +76,7 @@ void FlatSource::read_asked(const SourceHandle& handle) {
 }
 
 void FlatSource::apply_column_types(const Options& options, std::vector<SqlType::Member>& columns) {
-  ColumnNames names;
+  FieldNames names;
   for (const SqlType::Member& column : columns) names.add(column.name);
   for (const auto& [name, type] : columns_option(options, "column_types")) {
     const std::optional<std::size_t> place = names.find(name);

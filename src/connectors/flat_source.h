@@ -7,12 +7,12 @@
 #include "connectors/sifting.h"
 #include "connectors/text_sample.h"
 #include "data/recipes.h"
-#include "formats/column_names.h"
 #include "formats/exact_text.h"
+#include "formats/field_names.h"
 
 namespace galley {
 
-GALLEY_DECLARE_WIRE(ColumnNames);
+GALLEY_DECLARE_WIRE(FieldNames);
 
 /// What the sources of `csv` and `json` have in common: text files whose types come from a schema or a sample.
 class FlatSource : public FileSource {
@@ -36,7 +36,7 @@ class FlatSource : public FileSource {
   /// The columns that the VALUE list or else the schema asks for, with the schema's types. None if there is neither.
   const std::vector<SqlType::Member>& asked() const { return asked_; }
   /// The schema's, which are none without one.
-  const ColumnNames& schema_names() const { return schema_names_; }
+  const FieldNames& schema_names() const { return schema_names_; }
 
   /// Gives these columns the types that the option `column_types` has for them.
   static void apply_column_types(const Options& options, std::vector<SqlType::Member>& columns);
@@ -76,7 +76,7 @@ class FlatSource : public FileSource {
   Portable<ReadFields> reading_of_rows() const { return sets_aside_ ? kept_by(sieve()) : reading(); }
 
   std::vector<SqlType::Member> asked_;
-  ColumnNames schema_names_;
+  FieldNames schema_names_;
   double rows_ = 0;
   mutable std::mutex mutex_;
   mutable std::vector<std::optional<FieldStatistics>> statistics_;

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -23,6 +24,8 @@ namespace galley {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::atomic removal_deadline = std::chrono::steady_clock::time_point::max();
 
 bool is_fault(int cause) {
   return std::ranges::contains(std::array{ENOSPC, EDQUOT, EIO, ENOMEM, EMFILE, ENFILE}, cause);
@@ -276,9 +279,12 @@ void move_newer_entries(const std::string& from, const std::string& to, const Pa
   if (moved) sync_folder(to);
 }
 
+void remove_trees_until(std::chrono::steady_clock::time_point deadline) { removal_deadline = deadline; }
+
 void remove_tree(const std::string& folder) {
   if (::access(folder.c_str(), R_OK | W_OK | X_OK) != 0) ::chmod(folder.c_str(), S_IRWXU);
   for (const FolderEntry& entry : list_entries(folder)) {
+    if (std::chrono::steady_clock::now() > removal_deadline.load()) throw Error(Code::cancelled, "interrupted");
     const std::string path = folder + '/' + entry.name;
     if (entry.is_folder) {
       remove_tree(path);

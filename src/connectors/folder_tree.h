@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unistd.h>
+#include <chrono>
 
 #include <cstdint>
 #include <exception>
@@ -120,5 +121,7 @@ void move_newer_entries(const std::string& from, const std::string& to, const Pa
 
 /// Read-only folders too.
 void remove_tree(const std::string& folder);
+/// From then on `remove_tree` fails. Thousands of files take seconds, and a run that is told to stop cannot wait.
+void remove_trees_until(std::chrono::steady_clock::time_point deadline);
 
 }  // namespace galley

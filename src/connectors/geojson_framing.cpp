@@ -64,7 +64,7 @@ std::optional<std::size_t> find_features(TextWindow& window) {
   }
 }
 
-void skip_blanks(TextWindow& window) {
+void skip_to_feature(TextWindow& window) {
   const CsvText& text = window.text();
   while (true) {
     window.move_to(text.offset + leading_blanks(text.bytes));
@@ -85,7 +85,7 @@ bool has_second_document(TextWindow& window) {
 GeoJsonFraming start_geojson(TextWindow& window) {
   const CsvText& text = window.text();
   start_reading(window);
-  skip_blanks(window);
+  skip_to_feature(window);
   if (window.is_exhausted()) return GeoJsonFraming::sequence;
   if (!text.bytes.starts_with('{')) {
     throw Error(Code::data, "this is not GeoJSON: expected a Feature or a FeatureCollection, found {}",
@@ -99,7 +99,7 @@ GeoJsonFraming start_geojson(TextWindow& window) {
     throw fault->error.in(text.input->locate(text.offset + fault->offset));
   }
   window.move_to(text.offset + *features + 1);
-  skip_blanks(window);
+  skip_to_feature(window);
   if (!window.is_exhausted()) return GeoJsonFraming::collection;
   throw Error(Code::data, "the file ends before the array is closed").in(text.input->locate(text.offset));
 }

@@ -13,7 +13,7 @@ namespace galley {
 namespace {
 
 /// The three parts of a Feature, in the order of the columns of `split_features`.
-enum Part : std::uint8_t { properties_part, id_part, geometry_part };
+enum FeaturePart : std::uint8_t { properties_part, id_part, geometry_part };
 
 /// A row for each feature of the records. Its id is in an object of its own, so that it is read like a property.
 Batch split_features(const Batch& records, GeoJsonFraming framing, bool wants_geometry) {
@@ -43,7 +43,7 @@ Batch split_features(const Batch& records, GeoJsonFraming framing, bool wants_ge
     }
   }
   Batch batch{.rows = rows.size()};
-  for (const Part part : {properties_part, id_part, geometry_part}) {
+  for (const FeaturePart part : {properties_part, id_part, geometry_part}) {
     VectorWriter<std::string_view> column(rows.size());
     for (std::size_t row = 0; row < rows.size(); ++row) {
       column[row] = rows[row][part];
@@ -60,11 +60,13 @@ Batch split_features(const Batch& records, GeoJsonFraming framing, bool wants_ge
   return batch;
 }
 
-Batch only(const Batch& features, Part part) { return {features.rows, {features.columns[part]}, features.origins}; }
+Batch only(const Batch& features, FeaturePart part) {
+  return {features.rows, {features.columns[part]}, features.origins};
+}
 
 /// Where a field's values come from.
 struct Provenance {
-  Part part;
+  FeaturePart part;
   /// Of the part's object.
   std::size_t member = 0;
 };
@@ -94,7 +96,7 @@ class GeoJsonParser final : public RecordParser {
         split_features(records, framing_, !types_ || std::ranges::contains(wanted_, geometry_part, &Provenance::part));
     if (!types_) return features;
     Batch batch{features.rows, std::vector(wanted_.size(), features.columns[geometry_part]), features.origins};
-    for (const Part part : {properties_part, id_part}) {
+    for (const FeaturePart part : {properties_part, id_part}) {
       std::vector<std::size_t> members;
       for (const Provenance& field : wanted_) {
         if (field.part == part) members.push_back(field.member);
@@ -140,7 +142,7 @@ class GeoJsonSource final : public FlatSource {
     std::set<RecordType> families;
     const auto add = [&](std::vector<JsonEvidence>& evidence, const Batch& features) {
       TextArena arena;
-      for (const Part part : {properties_part, id_part}) {
+      for (const FeaturePart part : {properties_part, id_part}) {
         for_each_json_object(only(features, part), arena, [&](JsonCursor& cursor) { evidence[part].add(cursor); });
       }
       const std::scoped_lock lock(mutex);
@@ -164,9 +166,9 @@ class GeoJsonSource final : public FlatSource {
  private:
   std::vector<Field> settle_fields(const std::string& path, const std::vector<JsonEvidence>& evidence) {
     ObjectTypes types;
-    ColumnNames names;
+    FieldNames names;
     std::vector<Provenance> known;
-    const auto add_member = [&](Part part, const std::string& key, const std::string& name) {
+    const auto add_member = [&](FeaturePart part, const std::string& key, const std::string& name) {
       names.add(name);
       known.push_back({part, types[part].keys.add(key)});
       types[part].members.push_back(evidence[part].settle_member(key, {}, name));

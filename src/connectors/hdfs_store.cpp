@@ -18,7 +18,7 @@ std::string staged_name(const ArrowStore& store, const std::string& folder, cons
   return child_of(store.inner(folder), formatted(".{}.galley-{:08x}{:08x}", name, chance(), chance()));
 }
 
-std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+std::string parent_with_slash(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
 /// A hidden file, which is renamed.
 class HdfsUpload final : public Upload {
@@ -43,7 +43,7 @@ class HdfsUpload final : public Upload {
       store_.check("write", path_, stream_->Close());
     } else {
       // A task has written it in the group's folder.
-      store_.check("write", path_, store_.system().CreateDir(store_.inner(parent_of(path_)), true));
+      store_.check("write", path_, store_.system().CreateDir(store_.inner(parent_with_slash(path_)), true));
     }
     // A rename does not replace.
     if (store_.status(path_)) store_.remove(path_);
@@ -129,7 +129,7 @@ class HdfsStore final : public ArrowStore {
   }
 
   std::unique_ptr<Upload> upload(const std::string& path, const std::string& /*content_type*/) const override {
-    return std::make_unique<HdfsUpload>(*this, path, staged_name(*this, parent_of(path), path));
+    return std::make_unique<HdfsUpload>(*this, path, staged_name(*this, parent_with_slash(path), path));
   }
 
   UploadGroup::Name open_group(const std::string& place) const override {

@@ -7,7 +7,7 @@
 #include "connectors/jdbc_driver.h"
 #include "connectors/text_header.h"
 #include "data/recipes.h"
-#include "formats/column_names.h"
+#include "formats/field_names.h"
 #include "spi/without_uris.h"
 
 namespace galley {
@@ -26,15 +26,17 @@ struct Reading {
   std::vector<std::size_t> places;
 };
 
-std::string place_of_row(const std::string& result, std::uint64_t row) { return formatted("{}, row {}", result, row); }
+std::string place_in_result(const std::string& result, std::uint64_t row) {
+  return formatted("{}, row {}", result, row);
+}
 
 class RowLocator final : public Locator {
  public:
   explicit RowLocator(std::string result) : result_(std::move(result)) {}
 
-  std::string locate(std::uint64_t position) const override { return place_of_row(result_, position); }
+  std::string locate(std::uint64_t position) const override { return place_in_result(result_, position); }
   Portable<std::string(std::uint64_t)> locate_elsewhere() const override {
-    return portable<std::string(std::uint64_t)>(place_of_row, result_);
+    return portable<std::string(std::uint64_t)>(place_in_result, result_);
   }
 
  private:
@@ -167,8 +169,8 @@ class QueryScan final : public Scan {
   std::vector<Split> splits_;
 };
 
-std::unique_ptr<Scan> start_part(const std::shared_ptr<const Reading>& reading, const Split& split,
-                                 const ScanRequest& request) {
+std::unique_ptr<Scan> start_query(const std::shared_ptr<const Reading>& reading, const Split& split,
+                                  const ScanRequest& request) {
   return std::make_unique<QueryScan>(reading, std::vector{split}, request);
 }
 
@@ -226,7 +228,7 @@ class QuerySource final : public Source, public HasNoUris {
     DividedScan divided{.held = shared->held};
     for (const Split& split : splits_of(reading->name, *metadata_.own_partitions)) {
       divided.parts.push_back({divided.splits++, portable<std::unique_ptr<Scan>(const ScanRequest&)>(
-                                                     start_part, std::shared_ptr<const Reading>(reading), split)});
+                                                     start_query, std::shared_ptr<const Reading>(reading), split)});
     }
     return divided;
   }
@@ -235,7 +237,7 @@ class QuerySource final : public Source, public HasNoUris {
   void choose_fields(const SourceHandle& handle) {
     const auto labels = reading_->columns | std::views::transform(&Field::name) | std::ranges::to<std::vector>();
     const bool is_listed = handle.columns && !handle.columns->empty();
-    metadata_.declared = is_listed ? *handle.columns : ColumnNames::distinct(labels).list();
+    metadata_.declared = is_listed ? *handle.columns : FieldNames::distinct(labels).list();
     for (std::string& name : is_listed ? attribute_names(metadata_.declared) : metadata_.declared) {
       const std::size_t place = is_listed ? place_of_label(labels, name) : metadata_.fields.size();
       reading_->places.push_back(place);

@@ -71,9 +71,9 @@ class TableTransaction final : public Transaction {
   std::optional<Error> failure_;
 };
 
-class TablePart final : public PartWriter {
+class TableWriter final : public PartWriter {
  public:
-  explicit TablePart(TableTransaction& transaction) : transaction_(transaction) {}
+  explicit TableWriter(TableTransaction& transaction) : transaction_(transaction) {}
 
   void append(Chunk& chunk) override { transaction_.append(static_cast<HeldBatches&>(chunk).batches); }
   void finish(bool /*data_set_is_empty*/) override {}
@@ -113,7 +113,7 @@ class TableSink final : public Sink {
   std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<HeldBatches>(); }
 
   std::unique_ptr<PartWriter> open_part(Transaction& transaction, std::int32_t /*partition*/) const override {
-    return std::make_unique<TablePart>(static_cast<TableTransaction&>(transaction));
+    return std::make_unique<TableWriter>(static_cast<TableTransaction&>(transaction));
   }
 
  private:

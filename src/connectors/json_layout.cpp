@@ -9,7 +9,7 @@
 namespace galley {
 namespace {
 
-constexpr std::size_t start_bytes = 16 << 10;
+constexpr std::size_t first_look_bytes = 16 << 10;
 constexpr std::size_t first_record_bytes = 256 << 10;
 
 void skip_blanks(TextWindow& window) {
@@ -17,7 +17,7 @@ void skip_blanks(TextWindow& window) {
   while (true) {
     window.move_to(text.offset + (std::ranges::find_if_not(text.bytes, JsonCursor::is_blank) - text.bytes.begin()));
     if (!text.bytes.empty() || text.is_final) return;
-    window.read_more(start_bytes);
+    window.read_more(first_look_bytes);
   }
 }
 

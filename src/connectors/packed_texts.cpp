@@ -9,7 +9,7 @@
 namespace galley {
 namespace {
 
-constexpr std::size_t length_bytes = sizeof packed_null;
+constexpr std::size_t packed_length_bytes = sizeof packed_null;
 
 std::size_t room_for(std::string_view text) { return text.size(); }
 std::size_t room_for(const Value& value) { return value.is_string() ? value.as_string().size() : number_text_room; }
@@ -29,17 +29,17 @@ void pack_scalars(std::string& packed, const Vector& vector) {
   const bool* const valid = vector.validity();
   const std::size_t start = packed.size();
   std::size_t room = start;
-  for (const Cell& cell : cells) room += length_bytes + room_for(cell);
+  for (const Cell& cell : cells) room += packed_length_bytes + room_for(cell);
 
   packed.resize_and_overwrite(room, [=](char* const bytes, std::size_t) {
     char* out = bytes + start;
     for (std::size_t row = 0; row < cells.size(); ++row) {
       bool is_null = valid && !valid[row];
       if constexpr (std::is_same_v<Cell, Value>) is_null = cells[row].is_null();
-      char* const text = out + length_bytes;
+      char* const text = out + packed_length_bytes;
       char* const end = is_null ? text : write_cell(text, cells[row]);
       const auto length = is_null ? packed_null : static_cast<std::uint32_t>(end - text);
-      std::memcpy(out, &length, length_bytes);
+      std::memcpy(out, &length, packed_length_bytes);
       out = end;
     }
     return out - bytes;

@@ -44,7 +44,7 @@ std::vector<Item> placed(const std::vector<Item>& some, const TablePart& part) {
   return all;
 }
 
-std::unique_ptr<Scan> scan_part(const TablePart& part, const ScanRequest& request) {
+std::unique_ptr<Scan> scan_table_part(const TablePart& part, const ScanRequest& request) {
   const auto table = std::make_shared<ParquetTable>();
   table->fields = placed(part.fields, part);
   table->faults.assign(part.all_fields,
@@ -105,7 +105,7 @@ std::optional<DividedFiles> divide_parquet(const ParquetTable& table, const Scan
       }
       part.groups.push_back({std::exchange(part.skipped_at_end, 0), inputs.size() - 1, index, first_row, rows});
     }
-    divided.scan.parts.push_back({first_split, portable<StartScan>(scan_part, part)});
+    divided.scan.parts.push_back({first_split, portable<StartScan>(scan_table_part, part)});
   }
   return divided;
 }

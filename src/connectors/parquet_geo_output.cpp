@@ -9,18 +9,13 @@
 
 #include "connectors/parquet_geo_notes.h"
 #include "connectors/parquet_types.h"
+#include "data/value_text.h"
 #include "formats/json_document.h"
 
 namespace galley {
 namespace {
 
 constexpr std::array edges{&BoundingBox::west, &BoundingBox::south, &BoundingBox::east, &BoundingBox::north};
-
-std::string json_string(std::string_view text) {
-  std::string json;
-  append_json_string(json, text);
-  return json;
-}
 
 void append_item(std::string& list, std::string_view item) { list.append(list.empty() ? "" : ",").append(item); }
 

@@ -126,7 +126,7 @@ class GeometryField final : public ParquetFieldReader {
 };
 
 /// NaN if it is not known.
-double bound_of(const ParquetTable::RowGroup& group, int leaf, bool is_greatest) {
+double coordinate_bound(const ParquetTable::RowGroup& group, int leaf, bool is_greatest) {
   const auto statistics = group.chunk(leaf)->statistics();
   if (!statistics || !statistics->HasMinMax()) return NAN;
   if (const auto* doubles = dynamic_cast<const parquet::DoubleStatistics*>(statistics.get())) {
@@ -140,8 +140,8 @@ double bound_of(const ParquetTable::RowGroup& group, int leaf, bool is_greatest)
 
 std::optional<BoundingBox> box_of_group(const ParquetTable::RowGroup& group, const ParquetTable::Column& column) try {
   if (const auto& leaves = column.geo->box_leaves) {
-    const BoundingBox box{bound_of(group, (*leaves)[0], false), bound_of(group, (*leaves)[1], false),
-                          bound_of(group, (*leaves)[2], true), bound_of(group, (*leaves)[3], true)};
+    const BoundingBox box{coordinate_bound(group, (*leaves)[0], false), coordinate_bound(group, (*leaves)[1], false),
+                          coordinate_bound(group, (*leaves)[2], true), coordinate_bound(group, (*leaves)[3], true)};
     if (!box.is_empty()) return box;
   }
   if (const auto own = group.chunk(column.leaf)->geo_statistics(); own && own->is_valid()) {

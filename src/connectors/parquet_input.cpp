@@ -25,7 +25,7 @@ struct RequestedFile final : ParquetFile {
   std::vector<int> fields;
 };
 
-struct RowGroup {
+struct GroupOfFile {
   /// Among the files of a scan.
   std::size_t file = 0;
   int index = 0;
@@ -34,7 +34,7 @@ struct RowGroup {
 };
 
 /// Adds those that have rows.
-void add_groups(std::vector<RowGroup>& groups, const ParquetFile& file, std::size_t number) {
+void add_groups_of_file(std::vector<GroupOfFile>& groups, const ParquetFile& file, std::size_t number) {
   reading_parquet(file.file->path(), [&] {
     std::uint64_t first_row = 0;
     for (int index = 0; index < file.footer->num_row_groups(); ++index) {
@@ -48,8 +48,8 @@ void add_groups(std::vector<RowGroup>& groups, const ParquetFile& file, std::siz
 
 class RowGroupReader final : public BatchReader {
  public:
-  RowGroupReader(std::shared_ptr<const RequestedFile> file, const RowGroup& group, std::shared_ptr<const File> opened,
-                 RecordType type)
+  RowGroupReader(std::shared_ptr<const RequestedFile> file, const GroupOfFile& group,
+                 std::shared_ptr<const File> opened, RecordType type)
       : file_(std::move(file)),
         reader_(file_->open_for_arrow(std::move(opened))),
         group_(reader_->RowGroup(group.index)),
@@ -96,9 +96,9 @@ class ParquetScan final : public Scan {
  public:
   using Files = std::vector<std::shared_ptr<const RequestedFile>>;
 
-  ParquetScan(RecordType type, Files files, std::vector<RowGroup> groups)
+  ParquetScan(RecordType type, Files files, std::vector<GroupOfFile> groups)
       : type_(type), files_(std::move(files)), groups_(std::move(groups)) {
-    for (const RowGroup& group : groups_) {
+    for (const GroupOfFile& group : groups_) {
       splits_.push_back({files_[group.file]->file->uri(), group.first_row, group.first_row + group.rows});
     }
   }
@@ -106,7 +106,7 @@ class ParquetScan final : public Scan {
   const std::vector<Split>& splits() const override { return splits_; }
 
   std::unique_ptr<BatchReader> open(std::size_t split) override {
-    const RowGroup& group = groups_[split];
+    const GroupOfFile& group = groups_[split];
     const auto& file = files_[group.file];
     return reading_parquet(file->file->path(),
                            [&] { return std::make_unique<RowGroupReader>(file, group, ahead_.take(split), type_); });
@@ -119,7 +119,7 @@ class ParquetScan final : public Scan {
  private:
   RecordType type_;
   Files files_;
-  std::vector<RowGroup> groups_;
+  std::vector<GroupOfFile> groups_;
   std::vector<Split> splits_;
   FilesAhead ahead_{[this](std::size_t split) {
     if (split >= groups_.size()) return WantedBytes();
@@ -133,10 +133,10 @@ struct PartOfFiles {
   std::vector<FileVersion> files;
   /// For each file, the place in it of each field of the source.
   std::vector<std::vector<int>> fields;
-  std::vector<RowGroup> groups;
+  std::vector<GroupOfFile> groups;
 };
 
-std::unique_ptr<Scan> scan_part(RecordType type, const PartOfFiles& part, const ScanRequest& request) {
+std::unique_ptr<Scan> scan_part_of_files(RecordType type, const PartOfFiles& part, const ScanRequest& request) {
   ParquetScan::Files files;
   const InputFiles inputs = files_of(part.files);
   for (const auto& [input, fields] : std::views::zip(inputs, part.fields)) {
@@ -167,13 +167,13 @@ class ParquetSource final : public FileSource {
 
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
     ParquetScan::Files files;
-    std::vector<RowGroup> groups;
+    std::vector<GroupOfFile> groups;
     for (const auto& input : files_) {
       const auto file = std::make_shared<RequestedFile>(input);
       const std::vector<int> fields = find_fields(*file);
       for (const std::size_t field : request.fields) file->fields.push_back(fields[field]);
       warn_of_decimals(*file);
-      add_groups(groups, *file, files.size());
+      add_groups_of_file(groups, *file, files.size());
       files.push_back(file);
     }
     return std::make_unique<ParquetScan>(type_, std::move(files), std::move(groups));
@@ -190,7 +190,7 @@ class ParquetSource final : public FileSource {
       const ParquetFile file(input);
       all.fields.push_back(find_fields(file));
       warn_of_decimals(file);
-      add_groups(all.groups, file, all.files.size());
+      add_groups_of_file(all.groups, file, all.files.size());
       all.files.push_back(input->is_remote() ? input->version() : before);
       while (runs.size() < all.groups.size()) runs.push_back({1, file.share_of_bytes(all.groups[runs.size()].rows)});
     }
@@ -207,7 +207,7 @@ class ParquetSource final : public FileSource {
         }
         part.groups.emplace_back(all.groups[share.run]).file = inputs.size() - 1;
       }
-      divided.scan.parts.push_back({first_split, portable<StartScan>(scan_part, type_, part)});
+      divided.scan.parts.push_back({first_split, portable<StartScan>(scan_part_of_files, type_, part)});
     }
     return divided;
   }

@@ -12,7 +12,7 @@ namespace {
 
 using parquet::schema::GroupNode;
 using parquet::schema::Node;
-using Form = ParquetShape::Form;
+using ShapeForm = ParquetShape::Form;
 
 /// The only field of a group, if it has just one.
 const Node* only_field(const Node& node) {
@@ -52,7 +52,7 @@ ParquetShape shape_within(const ParquetShape& outer, const Node& node, bool unwr
   };
   if (node.is_primitive()) return shape;
   const bool unwrapped = is_list(node) || (unwraps_items && wraps_list_item(node));
-  shape.form = unwrapped ? Form::wrapper : is_map(node) ? Form::map : Form::object;
+  shape.form = unwrapped ? ShapeForm::wrapper : is_map(node) ? ShapeForm::map : ShapeForm::object;
   const auto& fields = static_cast<const GroupNode&>(node);
   if (fields.field_count() == 0) throw parquet::ParquetException("the group ", shown(shape.name), " is empty");
   for (int i = 0; i < fields.field_count(); ++i) {
@@ -82,7 +82,7 @@ ParquetAssembler::ParquetAssembler(ParquetShape root, Groups groups, const OpenL
 }
 
 void ParquetAssembler::open_leaves(const ParquetShape& shape, const OpenLeaf& open_leaf) {
-  if (shape.form == Form::scalar) leaves_.push_back(open_leaf(shape));
+  if (shape.form == ShapeForm::scalar) leaves_.push_back(open_leaf(shape));
   for (const ParquetShape& field : shape.fields) open_leaves(field, open_leaf);
 }
 
@@ -107,11 +107,11 @@ Value ParquetAssembler::next_field(const ParquetShape& shape) {
 }
 
 Value ParquetAssembler::next_value(const ParquetShape& shape) {
-  if (shape.form == Form::scalar) return leaves_[shape.first_leaf]->take();
-  if (shape.form == Form::wrapper) return next_field(shape.fields[0]);
+  if (shape.form == ShapeForm::scalar) return leaves_[shape.first_leaf]->take();
+  if (shape.form == ShapeForm::wrapper) return next_field(shape.fields[0]);
   Record members;
   std::vector<Value> items;
-  if (shape.form == Form::object) {
+  if (shape.form == ShapeForm::object) {
     for (const ParquetShape& field : shape.fields) {
       if (groups_ == Groups::records) {
         members.put(field.name, next_field(field));

@@ -63,7 +63,7 @@ class ParquetChunk final : public Chunk {
 using Runs = std::vector<std::string_view>;
 
 /// Judged by the first rows.
-bool dictionary_pays(const Runs& runs) {
+bool runs_repeat(const Runs& runs) {
   constexpr std::size_t sample_size = 2048;
   std::unordered_set<std::string_view> distinct;
   std::size_t sampled = 0;
@@ -169,7 +169,7 @@ class ParquetPart final : public PartWriter {
     static ThrowingPool pool(arrow::default_memory_pool());
     builder.memory_pool(&pool);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (!dictionary_pays(columns_[i])) builder.disable_dictionary(layout_->columns[i].name);
+      if (!runs_repeat(columns_[i])) builder.disable_dictionary(layout_->columns[i].name);
     }
     return builder.build();
   }

@@ -91,7 +91,7 @@ class ThriftReader {
 };
 
 /// The numbers are those of the fields in the format's parquet.thrift.
-PageHeader read_header(ThriftReader& in) {
+PageHeader read_page_header(ThriftReader& in) {
   using Wire = ThriftReader::Wire;
   PageHeader page;
   const auto version_1 = [&](std::int64_t id, Wire wire) {
@@ -213,7 +213,7 @@ PageHeader ParquetPages::next() {
   for (std::size_t size = 1; size <= std::min(room, max_header_bytes);) {
     const PageBytes bytes = bytes_at(next_header_, size);
     ThriftReader in(bytes.view);
-    PageHeader page = read_header(in);
+    PageHeader page = read_page_header(in);
     if (in.ran_out()) {
       size = std::max(in.position(), std::min(bytes.view.size() * 2, room));
       continue;

@@ -34,9 +34,9 @@ struct ScanState {
 };
 
 /// A filter at work in one row group.
-class Sieve {
+class ParquetSieve {
  public:
-  Sieve(const ScanFilter& filter, FilterRecord& record, std::vector<ParquetFieldReader*> fields)
+  ParquetSieve(const ScanFilter& filter, FilterRecord& record, std::vector<ParquetFieldReader*> fields)
       : test_(filter.make_test()), record_(&record), rank_(record.rank()), fields_(std::move(fields)) {}
 
   double rank() const { return rank_; }
@@ -192,8 +192,8 @@ class GroupReader final : public BatchReader {
       for (const auto& field : fields_) end = std::min(end, field->seek(row_));
       left_ = {row_, end - row_};
       row_ = end;
-      std::ranges::sort(sieves_, {}, &Sieve::rank);
-      for (Sieve& sieve : sieves_) {
+      std::ranges::sort(sieves_, {}, &ParquetSieve::rank);
+      for (ParquetSieve& sieve : sieves_) {
         if (left_.count > 0) left_ = sieve.narrow(left_, chosen_.data());
       }
     }
@@ -217,7 +217,7 @@ class GroupReader final : public BatchReader {
   const ParquetTable::RowGroup& group_;
   std::vector<std::unique_ptr<ParquetFieldReader>> fields_;
   std::vector<ParquetFieldReader*> outputs_;
-  std::vector<Sieve> sieves_;
+  std::vector<ParquetSieve> sieves_;
   /// The end of the current stretch.
   std::size_t row_ = 0;
   /// Its rows that have passed and are still to be given.

@@ -158,7 +158,7 @@ class TypedPart final : public PartWriter {
   WaitingRows waiting_{shared_->waiting};
 };
 
-ParquetCodec codec_named(const std::string& name) {
+ParquetCodec parquet_codec_named(const std::string& name) {
   using Synonym = std::pair<std::string_view, std::string_view>;
   constexpr auto synonyms =
       std::to_array<Synonym>({{"uncompressed", "NONE"}, {"gzip", "GZ"}, {"zstd", "ZST"}, {"lz4_raw", "LZ4"}});
@@ -175,11 +175,11 @@ ParquetCodec codec_named(const std::string& name) {
               shown(name));
 }
 
-ParquetCodec codec_of(const Options& options) {
+ParquetCodec parquet_codec_of(const Options& options) {
   const bool has_codec = !options.value("codec").is_null();
-  if (options.value("compression").is_null()) return codec_named(has_codec ? options.text("codec") : "snappy");
-  const ParquetCodec codec = codec_named(options.text("compression"));
-  if (has_codec && codec_named(options.text("codec")).word != codec.word) {
+  if (options.value("compression").is_null()) return parquet_codec_named(has_codec ? options.text("codec") : "snappy");
+  const ParquetCodec codec = parquet_codec_named(options.text("compression"));
+  if (has_codec && parquet_codec_named(options.text("codec")).word != codec.word) {
     throw Error(Code::script, "codec is {}, but compression is {}", shown(options.text("codec")),
                 shown(options.text("compression")))
         .hint("they are two names of one option");
@@ -193,7 +193,7 @@ class TypedSink final : public FileSink, public PrefersLargeChunks, public Holds
     std::vector<SqlType::Member> columns;
     columns.reserve(handle.columns.size());
     for (const Field& field : handle.columns) columns.push_back({well_formed(field.name), written_type(field.type)});
-    const ParquetCodec codec = codec_of(handle.options);
+    const ParquetCodec codec = parquet_codec_of(handle.options);
     shared_ =
         std::make_shared<Shared>(ParquetLayout(std::move(columns), codec.compression, is_spatial(handle.type)), codec);
     shared_->summaries.resize(shared_->layout.geometries.size());

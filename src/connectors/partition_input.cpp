@@ -17,7 +17,7 @@
 #include "connectors/sorted_by.h"
 #include "data/ordering.h"
 
-#include "formats/column_names.h"
+#include "formats/field_names.h"
 #include "formats/sql_text.h"
 #include "spi/rejects.h"
 
@@ -304,7 +304,7 @@ class TableMaker {
   PartitionTable table_;
   std::optional<FolderSurvey> survey_;
   std::size_t model_folders_ = 0;
-  ColumnNames stored_names_;
+  FieldNames stored_names_;
   std::set<std::string> added_fields_;
 };
 

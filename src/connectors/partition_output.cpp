@@ -14,7 +14,7 @@
 #include "connectors/partition_types.h"
 #include "connectors/remote_output.h"
 #include "connectors/schema_text.h"
-#include "formats/column_names.h"
+#include "formats/field_names.h"
 #include "spi/late_writing.h"
 #include "spi/waiting_rows.h"
 
@@ -42,9 +42,9 @@ bool needs_string(const std::set<std::string>& paths, std::ptrdiff_t level) {
 }
 
 /// Which columns of the batches name the folders, and which go into the files.
-struct Layout {
-  explicit Layout(const SinkHandle& handle) : columns(handle.columns) {
-    const ColumnNames names(columns | std::views::transform(&Field::name) | std::ranges::to<std::vector>());
+struct FolderLayout {
+  explicit FolderLayout(const SinkHandle& handle) : columns(handle.columns) {
+    const FieldNames names(columns | std::views::transform(&Field::name) | std::ranges::to<std::vector>());
     for (const std::string& name : handle.options.list("partition_by")) {
       const std::optional<std::size_t> place = names.find(name);
       if (!place || name.empty()) {
@@ -112,7 +112,7 @@ void append_identity(std::string& out, const Vector& column, std::size_t row) {
 
 class FolderChunk final : public Chunk {
  public:
-  explicit FolderChunk(const Layout& layout) : layout_(layout) {}
+  explicit FolderChunk(const FolderLayout& layout) : layout_(layout) {}
 
   void add(const Batch& batch) override {
     std::string identity, previous;
@@ -145,7 +145,7 @@ class FolderChunk final : public Chunk {
   RowsForFolders rows;
 
  private:
-  const Layout& layout_;
+  const FolderLayout& layout_;
   std::unordered_map<std::string, std::uint32_t> folders_;
 };
 
@@ -277,7 +277,7 @@ class PartitionSink final : public Sink, public WritesLate {
     return system->status(path) && !std::ranges::all_of(system->list(path), &FileEntry::is_hidden);
   }
 
-  Layout layout_;
+  FolderLayout layout_;
   OpenSink open_;
   /// That of one file.
   SinkHandle handle_;

@@ -9,7 +9,7 @@
 #include "connectors/partition_pruning.h"
 #include "connectors/scan_parts.h"
 #include "data/recipes.h"
-#include "formats/column_names.h"
+#include "formats/field_names.h"
 
 // A scan chooses files, opens one source of the format over them, and adds the fields that their paths give.
 namespace galley {
@@ -141,7 +141,7 @@ class FolderReader final : public BatchReader {
 /// By their URIs. Nothing for one that a task has ruled out.
 using FilePlaces = std::unordered_map<std::string, std::optional<FilePlace>>;
 
-FilePlaces places_of(const PartitionTable& table, const ChosenFiles& chosen) {
+FilePlaces places_of_files(const PartitionTable& table, const ChosenFiles& chosen) {
   FilePlaces places;
   for (const FileInFolder& file : chosen.files()) places.emplace(file.file->uri(), FilePlace::of(table, file));
   return places;
@@ -191,9 +191,9 @@ class FolderScan final : public Scan {
 };
 
 /// A task may have more ranges and filters than the driver had. A file that they rule out keeps its splits.
-std::unique_ptr<Scan> scan_part(const std::shared_ptr<const PartitionTable>& table, FilePlaces files,
-                                const std::string& report, const Portable<StartScan>& start,
-                                const ScanRequest& request) {
+std::unique_ptr<Scan> scan_chosen_files(const std::shared_ptr<const PartitionTable>& table, FilePlaces files,
+                                        const std::string& report, const Portable<StartScan>& start,
+                                        const ScanRequest& request) {
   const PathTest test(*table, request);
   for (std::optional<FilePlace>& file : files | std::views::values) {
     if (!test.passes(*file)) file.reset();
@@ -214,7 +214,7 @@ class FolderSource final : public Source {
     const ChosenFiles chosen(*table_, request, console_);
     const std::shared_ptr<const Source> source = open_to_read(chosen, request);
     return std::make_unique<FolderScan>(
-        table_, request, places_of(*table_, chosen), chosen.report(),
+        table_, request, places_of_files(*table_, chosen), chosen.report(),
         [&](const ScanRequest& inner) { return source ? source->scan(inner) : nullptr; });
   }
 
@@ -226,11 +226,11 @@ class FolderSource final : public Source {
       return dynamic_cast<const FileSource&>(*source).divide_with_files(Shares(*table_, request).inner, sizes);
     });
     if (!divided) return std::nullopt;
-    const FilePlaces all = places_of(*table_, chosen);
+    const FilePlaces all = places_of_files(*table_, chosen);
     for (const auto& [part, files] : std::views::zip(divided->scan.parts, divided->files)) {
       FilePlaces own;
       for (const InputFile* file : files) own.insert(*all.find(file->uri()));
-      part.start = portable<StartScan>(scan_part, table_, own, chosen.report(), part.start);
+      part.start = portable<StartScan>(scan_chosen_files, table_, own, chosen.report(), part.start);
     }
     return std::move(divided->scan);
   }
@@ -311,7 +311,7 @@ class FolderSource final : public Source {
 
   std::shared_ptr<const PartitionTable> table_;
   Console& console_;
-  ColumnNames stored_names_;
+  FieldNames stored_names_;
   mutable std::mutex mutex_;
   mutable InputFiles last_files_;
   mutable std::shared_ptr<const Source> last_source_;

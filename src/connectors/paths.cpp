@@ -92,7 +92,7 @@ std::vector<InputAdapter::Part> groups_after(const std::string& start, const Inp
   return parts;
 }
 
-std::vector<InputAdapter::Part> folders_with_files(const std::string& path, const Options& options) {
+std::vector<InputAdapter::Part> parts_with_files(const std::string& path, const Options& options) {
   if (is_direct_path(path)) return groups_after(start_of_direct(path), list_starting(start_of_direct(path), options));
   const auto [system, folder] = locate(path, options);
   if (system->is_remote()) return groups_after(child_of(folder, ""), system->list_below(folder));
@@ -139,7 +139,7 @@ InputFiles list_folder(std::string_view folder, const Options& options) {
 }
 
 std::vector<InputAdapter::Part> list_data_sets(const std::string& path, const Options& options) {
-  std::vector<InputAdapter::Part> parts = folders_with_files(path, options);
+  std::vector<InputAdapter::Part> parts = parts_with_files(path, options);
   if (parts.empty()) {
     throw Error(Code::io, "no directory in {} holds a file", shown(path))
         .hint("with *, each directory in the path becomes a data set, and files at the top are ignored");

@@ -87,7 +87,7 @@ Cell since_1970(std::string_view field, Cell until_2000) {
   return since_2000 + until_2000;
 }
 
-std::string_view uuid_text(std::string_view field, TextArena& arena) {
+std::string_view decoded_uuid(std::string_view field, TextArena& arena) {
   if (field.size() != 16) throw Garbled();
   char* out = arena.begin(36);
   for (std::size_t place = 0; place < 16; ++place) {
@@ -129,7 +129,7 @@ auto with_decoder(SqlType type, bool is_uuid, const Use& use) {
     case Id::timestamp_ntz:
       return use([](Field field, TextArena&) { return since_1970(field, microseconds_until_2000); });
     default:
-      return use([=](Field field, TextArena& arena) { return is_uuid ? uuid_text(field, arena) : field; });
+      return use([=](Field field, TextArena& arena) { return is_uuid ? decoded_uuid(field, arena) : field; });
   }
 }
 

@@ -117,8 +117,8 @@ class PostgresScan final : public Scan {
   std::vector<ShardScan*> owners_;
 };
 
-std::unique_ptr<Scan> start_part(const std::vector<ShardPlan>& plans,
-                                 const std::optional<PartialAggregation>& aggregation, const ScanRequest& request) {
+std::unique_ptr<Scan> start_shards(const std::vector<ShardPlan>& plans,
+                                   const std::optional<PartialAggregation>& aggregation, const ScanRequest& request) {
   std::vector<Shard> shards(std::from_range,
                             plans | std::views::transform([](const ShardPlan& plan) { return Shard{plan}; }));
   return std::make_unique<PostgresScan>(std::move(shards), plans.size(), PostgresQuestion::of(request, aggregation));
@@ -160,9 +160,9 @@ std::optional<DividedScan> divide_postgres(const PostgresRelation& relation, con
 
   DividedScan divided{.held = shards};
   const auto add_part = [&](const std::vector<ShardPlan>& own) {
-    divided.parts.push_back({divided.splits,
-                             portable<std::unique_ptr<Scan>(const ScanRequest&)>(start_part, own, question.aggregation),
-                             hosts_of(own[0])});
+    divided.parts.push_back(
+        {divided.splits, portable<std::unique_ptr<Scan>(const ScanRequest&)>(start_shards, own, question.aggregation),
+         hosts_of(own[0])});
     divided.splits += own[0].splits();
   };
   if (merges(plans.size(), question.request)) {

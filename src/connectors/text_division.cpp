@@ -19,8 +19,8 @@ struct SentShare {
   LineMark known_line;
 };
 
-std::unique_ptr<Scan> scan_part(const std::vector<SentShare>& sent, const Portable<ReadFields>& reading,
-                                std::size_t split_bytes, Console& console, const ScanRequest& request) {
+std::unique_ptr<Scan> scan_shares(const std::vector<SentShare>& sent, const Portable<ReadFields>& reading,
+                                  std::size_t split_bytes, Console& console, const ScanRequest& request) {
   std::vector<TextShare> shares;
   shares.reserve(sent.size());
   for (const auto& [version, encoding, splits, first, end, known_line] : sent) {
@@ -72,7 +72,7 @@ DividedFiles divide_text(const std::vector<TextRanges>& files, const Portable<Re
       inputs.push_back(&files[file].file->input());
     }
     divided.scan.parts.push_back(
-        {part.first_split, portable<StartScan>(scan_part, shares, reading, split_bytes, console)});
+        {part.first_split, portable<StartScan>(scan_shares, shares, reading, split_bytes, console)});
   }
   return divided;
 }

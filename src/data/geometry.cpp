@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 namespace galley {
@@ -13,10 +14,6 @@ namespace {
 using Form = Geometry::Form;
 
 static_assert(std::endian::native == std::endian::little);
-
-void append_plain(std::string& out, const auto& plain) {
-  out.append(reinterpret_cast<const char*>(&plain), sizeof plain);
-}
 
 void append_count(std::string& out, std::size_t count) { append_plain(out, static_cast<std::uint32_t>(count)); }
 

@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "base/bytes.h"
 #include "base/java_hash.h"
 #include "data/spatial.h"
 
 namespace galley {
 namespace {
-
-void append_plain(std::string& key, const auto& plain) {
-  key.append(reinterpret_cast<const char*>(&plain), sizeof plain);
-}
 
 /// Neither a radius nor the attributes of a track's parts are in a key.
 void append_positions(std::string& key, const Value& spatial) {

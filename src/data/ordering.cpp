@@ -15,6 +15,10 @@ std::weak_ordering compare_values(const Value& a, const Value& b) {
                                                 compare_values);
 }
 
+bool has_order(SqlType type) {
+  return !type.is(SqlType::Id::map) && std::ranges::all_of(type.members(), has_order, &SqlType::Member::type);
+}
+
 Value normalized(const Value& value) {
   if (value.tag() == Value::Tag::float64) return Value(value.as_double() + 0.0);
   if (!value.is_array()) return value;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <compare>
 
+#include "data/sql_type.h"
 #include "data/type.h"
 
 // SQL's order of values. It follows from the cells alone, whatever type they stand for.
@@ -33,6 +34,9 @@ bool is_equal(const Cell& a, const Cell& b) {
     return a == b;
   }
 }
+
+/// Whether values of the type can be compared. Those that hold a MAP cannot.
+bool has_order(SqlType type);
 
 /// One value for all those that are equal in this order: 0.0 for -0.0, in arrays too. Keys go through it.
 Value normalized(const Value& value);

@@ -7,7 +7,7 @@ namespace {
 
 using Tag = Value::Tag;
 
-constexpr const char* damaged = "serialized values are damaged";
+constexpr const char* damaged_values = "serialized values are damaged";
 
 class Writer {
  public:
@@ -65,14 +65,14 @@ class Reader {
   /// Of things that follow, each of which takes at least a byte.
   std::size_t get_size() {
     const std::size_t size = get<std::uint32_t>();
-    require(size <= bytes_.size(), damaged);
+    require(size <= bytes_.size(), damaged_values);
     return size;
   }
   std::string_view get_text() { return skip(get_size()); }
 
   Value get_value(int depth) {
     const auto tag = get<Tag>();
-    require(tag <= Tag::plain_text, damaged);
+    require(tag <= Tag::plain_text, damaged_values);
     if (tag == Tag::null) return {};
     if (tag == Tag::boolean) return Value(get<bool>());
     if (tag < Tag::string) return Value(get<Number>());
@@ -95,7 +95,7 @@ class Reader {
 
  private:
   std::string_view skip(std::size_t size) {
-    require(size <= bytes_.size(), damaged);
+    require(size <= bytes_.size(), damaged_values);
     const std::string_view skipped(bytes_.data(), size);
     bytes_.remove_prefix(size);
     return skipped;

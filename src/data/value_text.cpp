@@ -155,6 +155,31 @@ void append_json_escaped(std::string& out, std::string_view text) {
   }
 }
 
+std::string json_string(std::string_view text) {
+  std::string json = "\"";
+  if (is_ascii(text)) {
+    append_json_escaped(json, text);
+    return json += '"';
+  }
+  const std::string repaired = from_utf8_lossy(text);
+  for (std::size_t at = 0; at < repaired.size();) {
+    const std::size_t begin = at;
+    const char32_t c = next_code_point(repaired, at);
+    if (c == 0x85 || c == 0x2028 || c == 0x2029) {
+      json += formatted("\\u{:04x}", std::uint32_t{c});
+    } else {
+      append_json_escaped(json, std::string_view(repaired).substr(begin, at - begin));
+    }
+  }
+  return json += '"';
+}
+
+std::string json_strings(std::span<const std::string> texts) {
+  std::string json = "[";
+  for (const std::string& text : texts) json.append(json.size() > 1 ? ", " : "").append(json_string(text));
+  return json += ']';
+}
+
 bool truth(std::string_view text) { return equal_ignoring_case(text, "true"); }
 
 bool truth(const Value& value) {

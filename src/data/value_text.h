@@ -18,6 +18,10 @@ void append_json(std::string& out, const Value& value);
 
 /// A text as it stands between JSON's quotes.
 void append_json_escaped(std::string& out, std::string_view text);
+/// For JSON that Galley writes of its own. Invalid bytes are replaced, and nothing is left that a reader could take for
+/// a line break.
+std::string json_string(std::string_view text);
+std::string json_strings(std::span<const std::string> texts);
 
 /// TDL's truth(v): only TRUE, and the text `true` in any case.
 bool truth(std::string_view text);

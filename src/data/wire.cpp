@@ -62,6 +62,12 @@ std::string_view Decoder::get_bytes(std::size_t count) {
   return bytes;
 }
 
+std::uint8_t Decoder::get_below(std::size_t end) {
+  const auto byte = get<std::uint8_t>();
+  require(byte < end, damaged);
+  return byte;
+}
+
 void* Decoder::get_code() {
   const auto address = get<std::optional<CodeAddress>>();
   return address ? code_at(*address) : nullptr;

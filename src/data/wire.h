@@ -83,6 +83,8 @@ class Decoder {
     return value;
   }
   std::string_view get_bytes(std::size_t count);
+  /// One byte, which must be less than `end`.
+  std::uint8_t get_below(std::size_t end);
   void* get_code();
   Value get_value();
 
@@ -168,7 +170,9 @@ struct Wire {
   }
 
   static void fill(Decoder& in, T& value) {
-    if constexpr (wire_detail::Plain<T>) {
+    if constexpr (std::is_same_v<T, bool>) {
+      value = in.get_below(2) == 1;
+    } else if constexpr (wire_detail::Plain<T>) {
       std::memcpy(static_cast<void*>(&value), in.get_bytes(sizeof value).data(), sizeof value);
     } else if constexpr (std::is_pointer_v<T>) {
       value = reinterpret_cast<T>(in.get_code());
@@ -215,7 +219,7 @@ struct Wire<std::variant<T...>> {
     std::visit([&](const auto& held) { out.put(static_cast<std::uint8_t>(value.index()), held); }, value);
   }
   static void fill(Decoder& in, std::variant<T...>& value) {
-    std::uint8_t left = in.get<std::uint8_t>();
+    std::uint8_t left = in.get_below(sizeof...(T));
     ((left-- == 0 ? void(value = in.get<T>()) : void()), ...);
   }
 };

@@ -9,10 +9,10 @@
 namespace galley {
 namespace {
 
-using Tree = BoxTree<2>;
-using Boxes = std::vector<Tree::Box>;
+using PlaneTree = BoxTree<2>;
+using PlaneBoxes = std::vector<PlaneTree::Box>;
 
-void add_positions(const SpatialArguments& positions, std::size_t begin, std::size_t end, Boxes& boxes) {
+void add_positions(const SpatialArguments& positions, std::size_t begin, std::size_t end, PlaneBoxes& boxes) {
   boxes.reserve(end - begin);
   for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
     const auto [x, y] = positions.position(row);
@@ -28,7 +28,7 @@ Sketches room_for_sketches(const SpatialArguments& shapes) {
 }
 
 /// Sets the regions of these rows too, and any sketches.
-void add_shapes(const SpatialArguments& shapes, std::size_t begin, std::size_t end, Boxes& boxes,
+void add_shapes(const SpatialArguments& shapes, std::size_t begin, std::size_t end, PlaneBoxes& boxes,
                 std::span<Region> regions, Sketches* sketches = nullptr) {
   std::vector<BoundingBox> parts;
   for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
@@ -46,13 +46,14 @@ class HeldShapes final : public SpatialIndex {
       : shape_(shape),
         regions_(shapes.rows()),
         sketches_(room_for_sketches(shapes)),
-        tree_(tree_of_rows<Tree>(shapes.rows(), for_each, [&](std::size_t begin, std::size_t end, Boxes& boxes) {
-          add_shapes(shapes, begin, end, boxes, regions_, &sketches_);
-        })) {}
+        tree_(tree_of_rows<PlaneTree>(shapes.rows(), for_each,
+                                      [&](std::size_t begin, std::size_t end, PlaneBoxes& boxes) {
+                                        add_shapes(shapes, begin, end, boxes, regions_, &sketches_);
+                                      })) {}
 
   void find(const Batch& probe, Findings& findings) const override {
     const SpatialArguments positions(shape_, shape_.probe, probe);
-    Boxes queries;
+    PlaneBoxes queries;
     add_positions(positions, 0, probe.rows, queries);
     tree_.find(queries, [&](Rows rows, Rows candidates) {
       findings.check();
@@ -71,7 +72,7 @@ class HeldShapes final : public SpatialIndex {
   const JoinShape& shape_;
   std::vector<Region> regions_;
   Sketches sketches_;
-  Tree tree_;
+  PlaneTree tree_;
 };
 
 class HeldPositions final : public SpatialIndex {
@@ -79,14 +80,15 @@ class HeldPositions final : public SpatialIndex {
   HeldPositions(const JoinShape& shape, SpatialArguments positions, const ForEach& for_each)
       : shape_(shape),
         positions_(std::move(positions)),
-        tree_(tree_of_rows<Tree>(positions_.rows(), for_each, [&](std::size_t begin, std::size_t end, Boxes& boxes) {
-          add_positions(positions_, begin, end, boxes);
-        })) {}
+        tree_(tree_of_rows<PlaneTree>(positions_.rows(), for_each,
+                                      [&](std::size_t begin, std::size_t end, PlaneBoxes& boxes) {
+                                        add_positions(positions_, begin, end, boxes);
+                                      })) {}
 
   void find(const Batch& probe, Findings& findings) const override {
     const SpatialArguments shapes(shape_, shape_.probe, probe);
     std::vector<Region> regions(probe.rows);
-    Boxes queries;
+    PlaneBoxes queries;
     add_shapes(shapes, 0, probe.rows, queries, regions);
     tree_.find(queries, [&](Rows rows, Rows candidates) {
       findings.check();
@@ -101,7 +103,7 @@ class HeldPositions final : public SpatialIndex {
  private:
   const JoinShape& shape_;
   SpatialArguments positions_;
-  Tree tree_;
+  PlaneTree tree_;
 };
 
 }  // namespace

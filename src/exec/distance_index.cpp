@@ -9,8 +9,8 @@
 namespace galley {
 namespace {
 
-using Tree = BoxTree<3>;
-using Boxes = std::vector<Tree::Box>;
+using SpaceTree = BoxTree<3>;
+using SpaceBoxes = std::vector<SpaceTree::Box>;
 
 /// The positions of one side, and their reaches if it has the distance.
 struct Spots {
@@ -20,7 +20,7 @@ struct Spots {
         reaches(arguments.has_metres() ? arguments.rows() : 0) {}
 
   /// Works out these rows, and adds a box for each that can have a partner.
-  void add(std::size_t begin, std::size_t end, Boxes& boxes) {
+  void add(std::size_t begin, std::size_t end, SpaceBoxes& boxes) {
     boxes.reserve(end - begin);
     Reach reach(0);
     for (auto row = static_cast<std::uint32_t>(begin); row < end; ++row) {
@@ -44,7 +44,8 @@ struct Spots {
 /// those could give another order.
 class NearestSearch {
  public:
-  NearestSearch(const Spots& held, const Tree& tree, std::size_t count) : held_(held), tree_(tree), count_(count) {}
+  NearestSearch(const Spots& held, const SpaceTree& tree, std::size_t count)
+      : held_(held), tree_(tree), count_(count) {}
 
   void find(const Spots& probe, std::uint32_t row, Findings& findings) {
     const Reach& reach = probe.reaches[row];
@@ -102,12 +103,12 @@ class NearestSearch {
   }
 
   const Spots& held_;
-  const Tree& tree_;
+  const SpaceTree& tree_;
   std::size_t count_;
   std::vector<Candidate> candidates_;
   /// A heap of the `count_` shortest chords so far.
   std::vector<double> shortest_;
-  std::vector<Tree::Lead> leads_;
+  std::vector<SpaceTree::Lead> leads_;
 };
 
 class DistanceIndex final : public SpatialIndex {
@@ -115,25 +116,25 @@ class DistanceIndex final : public SpatialIndex {
   DistanceIndex(const JoinShape& shape, SpatialArguments held, const ForEach& for_each)
       : shape_(shape),
         held_(std::move(held)),
-        tree_(tree_of_rows<Tree>(held_.arguments.rows(), for_each, std::bind_front(&Spots::add, &held_))) {
+        tree_(tree_of_rows<SpaceTree>(held_.arguments.rows(), for_each, std::bind_front(&Spots::add, &held_))) {
     require(!shape.join.nearest || (shape.probe.is_left && held_.reaches.empty()),
             "the nearest partners are held, and do not have the distance");
   }
 
   void find(const Batch& rows, Findings& findings) const override {
     Spots probe({shape_, shape_.probe, rows});
-    Boxes queries;
+    SpaceBoxes queries;
     probe.add(0, rows.rows, queries);
     if (!shape_.join.nearest) return find_all(probe, queries, findings);
     NearestSearch search(held_, tree_, shape_.join.nearest->count);
-    for (const Tree::Box& query : queries) {
+    for (const SpaceTree::Box& query : queries) {
       findings.check();
       search.find(probe, query.id, findings);
     }
   }
 
  private:
-  void find_all(const Spots& probe, const Boxes& queries, Findings& findings) const {
+  void find_all(const Spots& probe, const SpaceBoxes& queries, Findings& findings) const {
     tree_.find(queries, [&](Rows rows, Rows candidates) {
       findings.check();
       for (const std::uint32_t candidate : candidates) __builtin_prefetch(&held_.centres[candidate]);
@@ -152,7 +153,7 @@ class DistanceIndex final : public SpatialIndex {
 
   const JoinShape& shape_;
   Spots held_;
-  Tree tree_;
+  SpaceTree tree_;
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace {
 // The rows of these runs are a key and a position.
 
 /// So many rounds of splitting tell any keys apart whose hashes differ.
-constexpr std::size_t most_depth = 16;
+constexpr std::size_t most_splittings = 16;
 
 bool find_in_memory(const Job& job, const SpillRun& keys, std::size_t depth, SpillRun& results) {
   Workspace memory = Workspace::after_spilling(job);
@@ -27,7 +27,7 @@ bool find_in_memory(const Job& job, const SpillRun& keys, std::size_t depth, Spi
   for (std::size_t piece = 0; piece < keys.pieces(); ++piece) {
     number(keys.read(piece));
     const std::size_t bytes = table.bytes() + firsts.capacity() * sizeof(std::int64_t);
-    if (keys.is_tiny() || table.size() == 1 || depth == most_depth || bytes <= memory.bytes()) continue;
+    if (keys.is_tiny() || table.size() == 1 || depth == most_splittings || bytes <= memory.bytes()) continue;
     if (!memory.try_grow(bytes - memory.bytes())) return false;
   }
   for (std::size_t piece = 0; piece < keys.pieces(); ++piece) {

@@ -42,26 +42,26 @@ bool has_positions(const Batch& rows, const JoinShape::Side& side) {
 }
 
 Vector marks_of(const JoinShape& shape, const Batch& left, const JoinShape::Side& side,
-                std::span<const Match> matches) {
+                std::span<const RowMatch> matches) {
   VectorWriter<bool> marks(matches.size());
   const bool doubts_all = shape.right_has_null;
   const Vector* const doubted_key = shape.right_has_rows ? &left.columns[side.keys[0]] : nullptr;
   for (std::size_t row = 0; row < matches.size(); ++row) {
-    marks[row] = matches[row] == Match::found;
+    marks[row] = matches[row] == RowMatch::found;
     const bool is_doubted = doubts_all || (doubted_key && doubted_key->is_null(row));
-    if (matches[row] == Match::unknown || (is_doubted && matches[row] == Match::none)) marks.set_null(row);
+    if (matches[row] == RowMatch::unknown || (is_doubted && matches[row] == RowMatch::none)) marks.set_null(row);
   }
   return marks.finish();
 }
 
 /// Pushes those of one side's rows that come out without a partner.
-void push_alone(const JoinShape& shape, From from, const Batch& rows, std::span<const Match> matches, Inlet& out) {
+void push_alone(const JoinShape& shape, From from, const Batch& rows, std::span<const RowMatch> matches, Inlet& out) {
   const JoinShape::Side& side = from == From::probe ? shape.probe : shape.build;
   std::vector<std::uint32_t> kept(rows.rows);
   std::size_t count = side.alone == Alone::all ? rows.rows : 0;
   for (std::uint32_t row = 0; row < rows.rows && side.alone != Alone::all; ++row) {
     kept[count] = row;
-    count += (matches[row] == Match::found) == (side.alone == Alone::matched);
+    count += (matches[row] == RowMatch::found) == (side.alone == Alone::matched);
   }
   if (count == 0) return;
   const auto own = [&](const Vector& column) {
@@ -101,7 +101,7 @@ JoinTable::JoinTable(Job* job, const JoinShape& shape, Batch rows)
 }
 
 void JoinTable::emit_alone(const Job& job, std::size_t begin, std::size_t end, std::uint64_t label, Inlet& out) const {
-  std::vector<Match> matches;
+  std::vector<RowMatch> matches;
   for (std::size_t first = begin; first < end; first += matches.size()) {
     job.check();
     matches.resize(std::min(job.settings().batch_rows, end - first));
@@ -136,11 +136,11 @@ void Prober::start(std::uint64_t label) {
 }
 
 void Prober::probe(const Batch& batch, Inlet& out) {
-  own_matches_.assign(batch.rows, Match::none);
+  own_matches_.assign(batch.rows, RowMatch::none);
   probe_block(batch, own_matches_, true, out);
 }
 
-void Prober::probe_block(const Batch& batch, std::span<Match> matches, bool is_last, Inlet& out) {
+void Prober::probe_block(const Batch& batch, std::span<RowMatch> matches, bool is_last, Inlet& out) {
   const bool gives_pairs = shape_.join.gives_right();
   const bool gives_alone = is_last && shape_.probe.alone != Alone::none;
   batch_ = &batch;
@@ -190,13 +190,13 @@ void Prober::take_findings(Rows probe_rows, Rows build_rows) {
 /// For a join that asks only whether a key is there.
 void Prober::note_keys() {
   if (shape_.probe.is_left) {
-    for (const std::uint32_t row : hits_.probe_rows()) matches_[row] = Match::found;
+    for (const std::uint32_t row : hits_.probe_rows()) matches_[row] = RowMatch::found;
     return;
   }
   for (const std::uint32_t key : hits_.build_rows()) {
     const Rows rows = table_.index_->rows_of(key);
-    if (table_.matches_[rows.front()].load(relaxed) == Match::found) continue;
-    for (const std::uint32_t row : rows) table_.matches_[row].store(Match::found, relaxed);
+    if (table_.matches_[rows.front()].load(relaxed) == RowMatch::found) continue;
+    for (const std::uint32_t row : rows) table_.matches_[row].store(RowMatch::found, relaxed);
   }
 }
 
@@ -204,7 +204,7 @@ void Prober::pair_up() {
   const std::size_t room = job_.settings().batch_rows;
   const bool skips_probe_rows = skips_settled_ && shape_.probe.is_left;
   const bool skips_build_rows = skips_settled_ && shape_.build.is_left;
-  const std::atomic<Match>* const build_matches = table_.matches_.data();
+  const std::atomic<RowMatch>* const build_matches = table_.matches_.data();
   std::uint32_t* const probe_rows = candidates_.probe.data();
   std::uint32_t* const build_rows = candidates_.build.data();
   std::size_t count = 0;
@@ -213,12 +213,12 @@ void Prober::pair_up() {
     for (const std::uint32_t partner : table_.index_->rows_of(hits_.build[hit])) {
       probe_rows[count] = row;
       build_rows[count] = partner;
-      count += !skips_build_rows || build_matches[partner].load(relaxed) != Match::found;
+      count += !skips_build_rows || build_matches[partner].load(relaxed) != RowMatch::found;
       if (count < room) continue;
       job_.check();
       candidates_.size = std::exchange(count, 0);
       settle(candidates_);
-      if (skips_probe_rows && matches_[row] == Match::found) break;
+      if (skips_probe_rows && matches_[row] == RowMatch::found) break;
     }
   }
   candidates_.size = count;
@@ -243,11 +243,11 @@ void Prober::apply_condition(Pairs& pairs) {
   const Vector results = condition_->run(combine(shape_.condition_sources, pairs, false, shape_.condition->may_fail));
   for (std::size_t at = 0; at < pairs.size && shape_.join.mark && results.validity(); ++at) {
     if (results.validity()[at]) continue;
-    Match none = Match::none;
+    RowMatch none = RowMatch::none;
     if (shape_.build.is_left) {
-      table_.matches_[pairs.build[at]].compare_exchange_strong(none, Match::unknown, relaxed);
+      table_.matches_[pairs.build[at]].compare_exchange_strong(none, RowMatch::unknown, relaxed);
     } else {
-      matches_[pairs.probe[at]] = std::max(matches_[pairs.probe[at]], Match::unknown);
+      matches_[pairs.probe[at]] = std::max(matches_[pairs.probe[at]], RowMatch::unknown);
     }
   }
   const bool* const holds = results.cells<bool>();
@@ -264,17 +264,17 @@ void Prober::note_found(const Pairs& pairs) {
   bool has_second = false;
   if (shape_.probe.alone != Alone::none) {
     for (const std::uint32_t row : pairs.probe_rows()) {
-      has_second |= std::exchange(matches_[row], Match::found) == Match::found;
+      has_second |= std::exchange(matches_[row], RowMatch::found) == RowMatch::found;
     }
   }
   if (shape_.build.is_single) {
     for (const std::uint32_t row : pairs.build_rows()) {
-      has_second |= table_.matches_[row].exchange(Match::found, relaxed) == Match::found;
+      has_second |= table_.matches_[row].exchange(RowMatch::found, relaxed) == RowMatch::found;
     }
   } else if (shape_.build.alone != Alone::none) {
     // Threads that only read a line of the cache do not take it from each other.
     for (const std::uint32_t row : pairs.build_rows()) {
-      if (table_.matches_[row].load(relaxed) != Match::found) table_.matches_[row].store(Match::found, relaxed);
+      if (table_.matches_[row].load(relaxed) != RowMatch::found) table_.matches_[row].store(RowMatch::found, relaxed);
     }
   }
   if (has_second && shape_.join.kind == op::Join::Kind::left_single) {
@@ -293,7 +293,7 @@ void Prober::pad_unmatched(const Pairs& pairs, std::size_t end) {
   };
   const auto pad_up_to = [&](std::size_t row) {
     for (; padded_up_to_ < row; ++padded_up_to_) {
-      if (matches_[padded_up_to_] != Match::found) add(padded_up_to_, no_row);
+      if (matches_[padded_up_to_] != RowMatch::found) add(padded_up_to_, no_row);
     }
   };
   for (std::size_t at = 0; at < pairs.size; ++at) {

@@ -10,7 +10,7 @@
 namespace galley {
 
 /// The OR of the condition over the partners that a row has met so far.
-enum class Match : std::uint8_t { none, unknown, found };
+enum class RowMatch : std::uint8_t { none, unknown, found };
 
 class JoinTable {
  public:
@@ -29,7 +29,7 @@ class JoinTable {
   std::optional<JoinIndex> index_;
   std::unique_ptr<const SpatialIndex> spatial_index_;
   /// Empty unless some rows come out alone.
-  std::vector<std::atomic<Match>> matches_;
+  std::vector<std::atomic<RowMatch>> matches_;
 };
 
 /// One thread's means to join probe rows with a table. Pairs come in the order of the probe rows, and then in that of
@@ -44,7 +44,7 @@ class Prober {
   /// For a table that has all the build rows.
   void probe(const Batch& batch, Inlet& out);
   /// `matches` has what the rows have met in earlier blocks. They can come out alone only with the last.
-  void probe_block(const Batch& batch, std::span<Match> matches, bool is_last, Inlet& out);
+  void probe_block(const Batch& batch, std::span<RowMatch> matches, bool is_last, Inlet& out);
 
  private:
   /// Rows of the probe batch and of the table.
@@ -80,11 +80,11 @@ class Prober {
   Batch repeated_;
   /// `hits_` has the numbers of keys in place of build rows.
   Pairs hits_, candidates_, padded_;
-  std::vector<Match> own_matches_;
+  std::vector<RowMatch> own_matches_;
 
   // For the batch in hand.
   const Batch* batch_ = nullptr;
-  std::span<Match> matches_;
+  std::span<RowMatch> matches_;
   Inlet* out_ = nullptr;
   bool pads_ = false;
   std::size_t padded_up_to_ = 0;

@@ -12,7 +12,7 @@ namespace {
 /// How many rows ahead a loop asks for the slot.
 constexpr std::size_t lookahead = 16;
 /// The keys of so many rows stay in the nearest cache between the steps of a search.
-constexpr std::size_t stretch_rows = 128;
+constexpr std::size_t probe_rows = 128;
 /// A table of no more is in the cache anyway.
 constexpr std::size_t cached_slots = 1 << 12;
 
@@ -76,7 +76,7 @@ std::size_t KeyTable::guess(const Keys& keys, std::size_t first, auto table_of, 
   };
   for (std::size_t row = 0; first == 0 && row < std::min(size, lookahead); ++row) prefetch_slot(row);
   std::size_t count = 0;
-  for (std::size_t row = first; row < std::min(size, first + stretch_rows); ++row) {
+  for (std::size_t row = first; row < std::min(size, first + probe_rows); ++row) {
     if (row + lookahead < size) prefetch_slot(row + lookahead);
     const KeyTable& table = table_of(row);
     const std::uint32_t number = table.slots_[table.locate(hashes[row], [](std::uint32_t) { return true; })].number;
@@ -117,8 +117,8 @@ void KeyTable::number_rows(const Keys& keys, std::size_t begin, std::size_t end,
   const Word* const words = keys.words();
   const bool is_large = slots_.size() > cached_slots;
   for (std::size_t row = begin; row < end; ++row) {
-    if (is_large && !fixed_width && row % stretch_rows == 0) {
-      std::array<std::uint32_t, stretch_rows> rows, guesses;
+    if (is_large && !fixed_width && row % probe_rows == 0) {
+      std::array<std::uint32_t, probe_rows> rows, guesses;
       guess(keys, row, [this](std::size_t) -> const KeyTable& { return *this; }, rows.data(), guesses.data());
     } else if (is_large && fixed_width && row + lookahead < keys.size()) {
       __builtin_prefetch(&slots_[hashes[row + lookahead] & (slots_.size() - 1)]);
@@ -231,7 +231,7 @@ std::size_t KeyTable::find_rows(std::span<const KeyTable> shards, Rows bases, co
   };
   const auto table_of = [=](std::size_t row) -> const KeyTable& { return shards[shard(row)]; };
   std::size_t count = 0;
-  for (std::size_t first = 0; first < keys.size(); first += stretch_rows) {
+  for (std::size_t first = 0; first < keys.size(); first += probe_rows) {
     const std::size_t end = count + guess(keys, first, table_of, rows + count, numbers + count);
     for (std::size_t at = count; at < end; ++at) {
       const std::uint32_t row = rows[at];

@@ -1,6 +1,5 @@
 #include "exec/keys.h"
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>

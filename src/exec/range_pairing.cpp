@@ -8,7 +8,7 @@ namespace {
 using JoinKind = op::Join::Kind;
 
 /// How many of the joined lines an error can name. Joins of joins would double them without end.
-constexpr std::size_t most_origins = 4;
+constexpr std::size_t most_paired_origins = 4;
 
 ColumnSet columns_read_by(const ExprPtr& condition) {
   ColumnSet columns;
@@ -37,7 +37,7 @@ Batch RangePairing::Selection::gather(const Batch& left, Rows left_rows, Rows ri
   const Batch right = reader ? reader->take(right_rows) : take_or_null(empty_batch(right_columns), right_rows);
   pairs.columns.append_range(right.columns);
   pairs.origins.append_range(right.origins);
-  pairs.origins.resize(std::min(pairs.origins.size(), most_origins));
+  pairs.origins.resize(std::min(pairs.origins.size(), most_paired_origins));
   return pairs;
 }
 
@@ -66,13 +66,13 @@ void RangePairing::start(std::uint64_t label) {
 }
 
 void RangePairing::pair(const Batch& left, std::span<const RowRange> ranges, Inlet& out) {
-  matches_.assign(left.rows, Match::no);
+  matches_.assign(left.rows, RowMatch::no);
   next_unsent_ = 0;
   if (condition_ || join_.gives_right()) {
     try_pairs(left, ranges, out);
   } else {
     std::ranges::transform(ranges, matches_.begin(),
-                           [](RowRange range) { return range.begin < range.end ? Match::yes : Match::no; });
+                           [](RowRange range) { return range.begin < range.end ? RowMatch::yes : RowMatch::no; });
   }
   if (!join_.gives_right()) {
     send_left_rows(left, out);
@@ -90,7 +90,7 @@ void RangePairing::try_pairs(const Batch& left, std::span<const RowRange> ranges
       right_rows_[count] = partner;
       if (++count < room) continue;
       take_pairs(left, std::exchange(count, 0), out);
-      if (!join_.gives_right() && matches_[row] == Match::yes) break;
+      if (!join_.gives_right() && matches_[row] == RowMatch::yes) break;
     }
   }
   if (count > 0) take_pairs(left, count, out);
@@ -105,7 +105,7 @@ void RangePairing::take_pairs(const Batch& left, std::size_t count, Inlet& out) 
     return out.push(pick(given_.gather(left, left_rows, {right_rows_.data(), count}), output_));
   }
   for (const std::uint32_t row : left_rows) {
-    if (std::exchange(matches_[row], Match::yes) == Match::yes && join_.kind == JoinKind::left_single) {
+    if (std::exchange(matches_[row], RowMatch::yes) == RowMatch::yes && join_.kind == JoinKind::left_single) {
       throw Error(Code::data, "a scalar subquery gave more than one row").at(join_.span).in(left.place_of(row));
     }
   }
@@ -115,7 +115,7 @@ void RangePairing::take_pairs(const Batch& left, std::size_t count, Inlet& out) 
 std::size_t RangePairing::keep_true_pairs(const Batch& left, std::size_t count) {
   const Vector holds = condition_->run(tested_.gather(left, {left_rows_.data(), count}, {right_rows_.data(), count}));
   for (std::size_t pair = 0; join_.mark && pair < count; ++pair) {
-    if (holds.is_null(pair)) matches_[left_rows_[pair]] = std::max(matches_[left_rows_[pair]], Match::unknown);
+    if (holds.is_null(pair)) matches_[left_rows_[pair]] = std::max(matches_[left_rows_[pair]], RowMatch::unknown);
   }
   std::size_t kept = 0;
   for (std::size_t pair = 0; pair < count; ++pair) {
@@ -150,8 +150,8 @@ void RangePairing::send_left_rows(const Batch& left, Inlet& out) const {
   if (join_.mark) {
     VectorWriter<bool> marks(left.rows);
     for (std::size_t row = 0; row < left.rows; ++row) {
-      marks[row] = matches_[row] == Match::yes;
-      if (matches_[row] == Match::unknown) marks.set_null(row);
+      marks[row] = matches_[row] == RowMatch::yes;
+      if (matches_[row] == RowMatch::unknown) marks.set_null(row);
     }
     rows.columns.push_back(marks.finish());
     return out.push(pick(rows, output_));
@@ -160,7 +160,7 @@ void RangePairing::send_left_rows(const Batch& left, Inlet& out) const {
   std::size_t count = 0;
   for (std::uint32_t row = 0; row < left.rows; ++row) {
     kept[count] = row;
-    count += (matches_[row] == Match::yes) == (join_.kind == JoinKind::left_semi);
+    count += (matches_[row] == RowMatch::yes) == (join_.kind == JoinKind::left_semi);
   }
   if (count > 0) out.push(take(pick(rows, output_), {kept.data(), count}));
 }

@@ -30,7 +30,7 @@ class RangePairing {
     std::optional<HeldRows::Reader> reader;
   };
 
-  enum class Match : std::uint8_t { no, unknown, yes };
+  enum class RowMatch : std::uint8_t { no, unknown, yes };
 
   void try_pairs(const Batch& left, std::span<const RowRange> ranges, Inlet& out);
   void take_pairs(const Batch& left, std::size_t count, Inlet& out);
@@ -47,7 +47,7 @@ class RangePairing {
 
   std::vector<std::uint32_t> left_rows_;
   std::vector<std::uint32_t> right_rows_;
-  std::vector<Match> matches_;
+  std::vector<RowMatch> matches_;
   /// The left rows before this one need not come out alone any more.
   std::uint32_t next_unsent_ = 0;
 };

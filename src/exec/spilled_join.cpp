@@ -129,9 +129,9 @@ class ShardJoiner {
 
   Results join_blocks(const SpillRun& build, const SpillRun& probe) const {
     Reservation memory_of_matches(job_.budget());
-    std::vector<Match> matches;
+    std::vector<RowMatch> matches;
     if (shape_.probe.alone != JoinShape::Alone::none) {
-      memory_of_matches.grow(probe.rows() * sizeof(Match), "a join");
+      memory_of_matches.grow(probe.rows() * sizeof(RowMatch), "a join");
       matches.resize(probe.rows());
     }
     Results results(job_, build.pieces());
@@ -148,7 +148,7 @@ class ShardJoiner {
   }
 
   /// `matches` may be empty if no other block needs them.
-  void join_block(std::vector<Batch> pieces, const SpillRun& probe, std::span<Match> matches, bool is_last,
+  void join_block(std::vector<Batch> pieces, const SpillRun& probe, std::span<RowMatch> matches, bool is_last,
                   SpillRun& probed, SpillRun& alone) const {
     Batch rows = pieces.empty() ? empty_batch(shape_.build.node.columns) : concatenate(std::exchange(pieces, {}));
     const std::size_t build_rows = rows.rows;

@@ -1,6 +1,5 @@
 #include "formats/codec.h"
 
-#define ZLIB_CONST
 #include <bzlib.h>
 #include <lz4.h>
 #include <snappy.h>

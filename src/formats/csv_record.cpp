@@ -7,8 +7,6 @@
 namespace galley {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 /// Java's `Character.isWhitespace`, which leaves out the spaces that do not break.
 constexpr bool is_java_whitespace(char32_t c) {
   return (c >= 0x09 && c <= 0x0D) || (c >= 0x1C && c <= 0x20) || c == 0x1680 ||

@@ -1,4 +1,3 @@
-#define ZLIB_CONST
 #include <bzlib.h>
 #include <lz4.h>
 #include <lz4frame.h>

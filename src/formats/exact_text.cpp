@@ -7,6 +7,7 @@
 
 #include "base/unicode.h"
 #include "formats/base64.h"
+#include "formats/powers_of_ten.h"
 #include "formats/sql_text.h"
 #include "formats/sql_time.h"
 
@@ -14,12 +15,6 @@ namespace galley {
 namespace {
 
 using Id = SqlType::Id;
-
-constexpr auto powers = [] {
-  std::array<std::int64_t, SqlType::max_int64_precision + 1> list{1};
-  for (std::size_t i = 1; i < list.size(); ++i) list[i] = list[i - 1] * 10;
-  return list;
-}();
 
 std::int64_t greatest_of(SqlType integral) {
   const int bits = integral.is(Id::tinyint) ? 8 : integral.is(Id::smallint) ? 16 : integral.is(Id::integer) ? 32 : 64;
@@ -124,17 +119,18 @@ Vector read_cells(const Vector& texts, const TextType& type, std::string_view co
 template <class Cell>
 Vector read_digits(const Vector& texts, const TextType& type, std::string_view column) {
   const int scale = type.sql.is_integral() ? 0 : type.sql.scale();
-  const Int128 greatest = type.sql.is_integral() ? greatest_of(type.sql)
-                                                 : Int128{powers[std::min(type.sql.precision(), 18)]} *
-                                                           powers[std::clamp(type.sql.precision() - 18, 0, 18)] -
-                                                       1;
+  const Int128 greatest = type.sql.is_integral()
+                              ? greatest_of(type.sql)
+                              : Int128{long_powers_of_ten[std::min(type.sql.precision(), 18)]} *
+                                        long_powers_of_ten[std::clamp(type.sql.precision() - 18, 0, 18)] -
+                                    1;
   const bool takes_points = type.spelling.decimal_mark != ',';
   return read_cells<Cell>(texts, type, column, [=](std::string_view text, Cell& cell) {
     UsualNumber number;
     if (!number.read(text, SqlType::max_int64_precision) || (number.scale > 0 && !takes_points)) return false;
     const auto zeros = static_cast<std::size_t>(scale - number.scale);
-    if (zeros >= powers.size()) return false;
-    const Int128 size = Int128{number.digits} * powers[zeros];
+    if (zeros >= long_powers_of_ten.size()) return false;
+    const Int128 size = Int128{number.digits} * long_powers_of_ten[zeros];
     cell = static_cast<Cell>(number.negative ? -size : size);
     return size <= greatest;
   });
@@ -146,7 +142,7 @@ Vector read_doubles(const Vector& texts, const TextType& type, std::string_view 
     // So few digits and their power of ten are exact as doubles, so the quotient is rounded correctly.
     UsualNumber number;
     if (!is_usual || !number.read(text, std::numeric_limits<double>::digits10)) return false;
-    const double size = static_cast<double>(number.digits) / static_cast<double>(powers[number.scale]);
+    const double size = static_cast<double>(number.digits) / static_cast<double>(long_powers_of_ten[number.scale]);
     cell = number.negative ? -size : size;
     return true;
   });

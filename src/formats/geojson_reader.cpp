@@ -150,7 +150,7 @@ class GeometryReader {
 
 Value take_tdl_value(JsonCursor& cursor);
 
-Record take_members(JsonCursor& cursor) {
+Record take_record(JsonCursor& cursor) {
   Record members;
   cursor.take_object([&](std::string_view key) { members.put(key, take_tdl_value(cursor)); });
   return members;
@@ -159,7 +159,7 @@ Record take_members(JsonCursor& cursor) {
 Value take_tdl_value(JsonCursor& cursor) {
   const Next next = cursor.next();
   if (next == Next::string) return Value(cursor.take_string());
-  if (next == Next::object) return Value::record(Value::Tag::map, take_members(cursor));
+  if (next == Next::object) return Value::record(Value::Tag::map, take_record(cursor));
   if (next == Next::array) {
     std::vector<Value> items;
     cursor.take_array([&] { items.push_back(take_tdl_value(cursor)); });
@@ -269,7 +269,7 @@ bool can_be_degrees(Position position) {
 Record read_properties(std::string_view json) {
   TextArena arena;
   JsonCursor cursor(json, arena);
-  return cursor.at_end() ? Record() : take_members(cursor);
+  return cursor.at_end() ? Record() : take_record(cursor);
 }
 
 void read_properties(std::string_view json, std::span<const std::string> names, std::span<Value> values) {

@@ -8,7 +8,6 @@
 #include "formats/unusual_json.h"
 
 namespace galley {
-namespace {
 
 namespace dom = simdjson::dom;
 using Pick = Path::Step::Pick;
@@ -33,6 +32,8 @@ class FastParser {
 
   dom::parser parser_{most_capacity};
 };
+
+namespace {
 
 Value value_of(dom::element element);
 

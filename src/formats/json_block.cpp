@@ -8,8 +8,6 @@
 namespace galley {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 /// The size of the value that `text` begins with: 0 if it is not valid, and `npos` if more text may complete it.
 std::size_t end_of_element(std::string_view text) {
   // A word or an escape that is cut off fails at its start.

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "data/batch.h"
-#include "formats/column_names.h"
 #include "formats/exact_text.h"
+#include "formats/field_names.h"
 #include "formats/json_cursor.h"
 
 // JSON as SQL's values. Nothing is lost on the way: a value fits its type or is an error.
@@ -24,7 +24,7 @@ struct JsonType {
   std::string path;
   /// As `SqlType::members`.
   std::vector<JsonType> members;
-  ColumnNames keys;
+  FieldNames keys;
 };
 
 /// Calls `visit(cursor)` at the object of each text in the batch's one column, and passes over blank texts. An error

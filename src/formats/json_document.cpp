@@ -12,7 +12,7 @@
 namespace galley {
 namespace {
 
-using Form = JsonNode::Form;
+using JsonForm = JsonNode::Form;
 
 std::optional<double> non_number(std::string_view word) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -22,7 +22,7 @@ std::optional<double> non_number(std::string_view word) {
   return std::nullopt;
 }
 
-std::optional<Form> form_of_number(std::string_view word) {
+std::optional<JsonForm> form_of_number(std::string_view word) {
   const auto skip_one_of = [&](char a, char b) {
     const bool is_there = word.starts_with(a) || word.starts_with(b);
     word.remove_prefix(is_there);
@@ -35,13 +35,13 @@ std::optional<Form> form_of_number(std::string_view word) {
   };
   skip_one_of('-', '-');
   if (!skip_one_of('0', '0') && skip_digits() == 0) return std::nullopt;
-  if (word.empty()) return Form::integer;
+  if (word.empty()) return JsonForm::integer;
   if (skip_one_of('.', '.') && skip_digits() == 0) return std::nullopt;
   if (skip_one_of('e', 'E')) {
     skip_one_of('+', '-');
     if (skip_digits() == 0) return std::nullopt;
   }
-  return word.empty() ? std::optional(Form::real) : std::nullopt;
+  return word.empty() ? std::optional(JsonForm::real) : std::nullopt;
 }
 
 bool is_blank(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
@@ -78,9 +78,9 @@ bool JsonDocument::read_value(std::string_view name, int depth) {
     nodes_[place] = {name,
                      {first, rest_.data()},
                      static_cast<std::uint32_t>(nodes_.size() - place),
-                     *first == '{' ? Form::object : Form::array};
+                     *first == '{' ? JsonForm::object : JsonForm::array};
   } else if (*first == '"' || *first == '\'') {
-    nodes_[place].form = Form::string;
+    nodes_[place].form = JsonForm::string;
     if (!read_string(nodes_[place].text)) return false;
   } else if (!read_word(nodes_[place])) {
     return false;
@@ -155,9 +155,9 @@ bool JsonDocument::read_word(JsonNode& node) {
   if (const auto number = form_of_number(node.text)) {
     node.form = *number;
   } else if (node.text == "true" || node.text == "false") {
-    node.form = Form::boolean;
+    node.form = JsonForm::boolean;
   } else if (dialect_.has_non_numbers && non_number(node.text)) {
-    node.form = Form::real;
+    node.form = JsonForm::real;
   } else if (node.text != "null") {
     return false;
   }
@@ -176,20 +176,20 @@ void append_json_string(std::string& out, std::string_view text) {
 }
 
 void append_compact_json(std::string& out, const JsonNode& node) {
-  if (node.is(Form::array) || node.is(Form::object)) {
+  if (node.is(JsonForm::array) || node.is(JsonForm::object)) {
     out += node.text.front();
     for (const JsonNode& part : node) {
       if (&part != &node + 1) out += ',';
-      if (node.is(Form::object)) {
+      if (node.is(JsonForm::object)) {
         append_json_string(out, part.name);
         out += ':';
       }
       append_compact_json(out, part);
     }
     out += node.text.back();
-  } else if (node.is(Form::string)) {
+  } else if (node.is(JsonForm::string)) {
     append_json_string(out, node.text);
-  } else if (const auto number = node.is(Form::real) ? double_of_json(node) : std::nullopt) {
+  } else if (const auto number = node.is(JsonForm::real) ? double_of_json(node) : std::nullopt) {
     out += std::isfinite(*number) ? number_text(*number) : '"' + number_text(*number) + '"';
   } else {
     out += node.text == "-0" ? "0" : node.text;
@@ -197,7 +197,7 @@ void append_compact_json(std::string& out, const JsonNode& node) {
 }
 
 std::string text_of_json(const JsonNode& node) {
-  if (node.is(Form::string)) return std::string(node.text);
+  if (node.is(JsonForm::string)) return std::string(node.text);
   std::string text;
   append_compact_json(text, node);
   return text;
@@ -205,7 +205,7 @@ std::string text_of_json(const JsonNode& node) {
 
 std::optional<double> double_of_json(const JsonNode& node) {
   if (const auto special = non_number(node.text)) return special;
-  return node.is(Form::integer) || node.is(Form::real) ? parse_double(node.text) : std::nullopt;
+  return node.is(JsonForm::integer) || node.is(JsonForm::real) ? parse_double(node.text) : std::nullopt;
 }
 
 }  // namespace galley

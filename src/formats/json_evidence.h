@@ -23,7 +23,7 @@ class JsonEvidence {
   void merge(const JsonEvidence& later);
 
   /// Of the objects, in the order in which they first came.
-  const ColumnNames& keys() const { return keys_; }
+  const FieldNames& keys() const { return keys_; }
   bool has_too_many_keys() const { return has_too_many_keys_; }
 
   /// The type of the objects' member: the `declared` one, or else the narrowest that loses nothing.
@@ -35,7 +35,7 @@ class JsonEvidence {
 
   Spelling given_;
   TypeEvidence scalars_;
-  ColumnNames keys_;
+  FieldNames keys_;
   std::vector<JsonEvidence> members_;
   /// One, if there was an array.
   std::vector<JsonEvidence> elements_;

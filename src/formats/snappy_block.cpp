@@ -20,7 +20,7 @@ namespace galley {
 namespace {
 
 // An element's first byte, its tag, has its kind in the two low bits.
-enum Kind : std::uint8_t { literal, near_copy, copy, far_copy };
+enum SnappyElement : std::uint8_t { literal, near_copy, copy, far_copy };
 /// From here on the six high bits of a literal's tag count the bytes of its length.
 constexpr unsigned long_literal = 60;
 

@@ -6,14 +6,13 @@
 #include <cmath>
 #include <limits>
 
+#include "base/unicode.h"
 #include "formats/sql_scanner.h"
 #include "formats/sql_text.h"
 #include "formats/sql_time.h"
 
 namespace galley {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 /// The digits of a number without its exponent, and without zeros at either end.
 std::string significant_digits(std::string_view text) {

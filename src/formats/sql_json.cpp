@@ -10,7 +10,7 @@
 namespace galley {
 namespace {
 
-using Form = JsonNode::Form;
+using JsonForm = JsonNode::Form;
 using Id = SqlType::Id;
 using Fitted = std::optional<Value>;
 
@@ -68,13 +68,13 @@ Fitted fit_seconds(std::string_view text) {
 
 Fitted fit_present(const JsonNode& node, SqlType type, SqlJsonReader& reader) {
   const auto parsed_if = [&](bool has_form) { return has_form ? parse_sql_value(node.text, type) : std::nullopt; };
-  const bool is_number = node.is(Form::integer) || node.is(Form::real);
-  if (type.is_integral()) return parsed_if(node.is(Form::integer));
+  const bool is_number = node.is(JsonForm::integer) || node.is(JsonForm::real);
+  if (type.is_integral()) return parsed_if(node.is(JsonForm::integer));
   switch (type.id()) {
     case Id::null:
       return std::nullopt;
     case Id::boolean:
-      return parsed_if(node.is(Form::boolean));
+      return parsed_if(node.is(JsonForm::boolean));
     case Id::real:
     case Id::double_precision: {
       const auto number = double_of_json(node);
@@ -82,23 +82,23 @@ Fitted fit_present(const JsonNode& node, SqlType type, SqlJsonReader& reader) {
       return type.is(Id::real) && std::isfinite(*number) ? parse_sql_value(node.text, type) : Value(*number);
     }
     case Id::decimal:
-      return parsed_if(is_number || node.is(Form::string));
+      return parsed_if(is_number || node.is(JsonForm::string));
     case Id::string:
-      return node.is(Form::string) ? Value(node.text) : Value(std::string_view(text_of_json(node)));
+      return node.is(JsonForm::string) ? Value(node.text) : Value(std::string_view(text_of_json(node)));
     case Id::array:
-      return node.is(Form::array) ? fit_array(node, type, reader) : std::nullopt;
+      return node.is(JsonForm::array) ? fit_array(node, type, reader) : std::nullopt;
     case Id::structure:
-      return node.is(Form::object) ? Fitted(fit_struct(node, type, reader)) : std::nullopt;
+      return node.is(JsonForm::object) ? Fitted(fit_struct(node, type, reader)) : std::nullopt;
     case Id::map:
-      return node.is(Form::object) && type.key().is(Id::string) ? fit_map(node, type, reader) : std::nullopt;
+      return node.is(JsonForm::object) && type.key().is(Id::string) ? fit_map(node, type, reader) : std::nullopt;
     default:
-      if (type.is(Id::timestamp) && node.is(Form::integer)) return fit_seconds(node.text);
-      return node.is(Form::string) ? reader.parse(node.text, type) : std::nullopt;
+      if (type.is(Id::timestamp) && node.is(JsonForm::integer)) return fit_seconds(node.text);
+      return node.is(JsonForm::string) ? reader.parse(node.text, type) : std::nullopt;
   }
 }
 
 Fitted fit(const JsonNode& node, SqlType type, SqlJsonReader& reader) {
-  if (node.is(Form::null)) return Value();
+  if (node.is(JsonForm::null)) return Value();
   Fitted value = fit_present(node, type, reader);
   if (!value && !reader.misfit) reader.misfit = {&node, type};
   return value;

@@ -3,17 +3,12 @@
 
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "formats/powers_of_ten.h"
 #include "formats/sql_scanner.h"
 #include "formats/sql_text.h"
 
 namespace galley {
 namespace {
-
-constexpr auto powers = [] {
-  std::array<std::int64_t, SqlType::max_int64_precision + 1> list{1};
-  for (std::size_t i = 1; i < list.size(); ++i) list[i] = list[i - 1] * 10;
-  return list;
-}();
 
 /// The usual spelling of a number: a minus or none, and up to 18 digits with a point or none.
 struct PlainNumber {
@@ -125,7 +120,7 @@ std::optional<std::int64_t> parse_sql_integer(std::string_view text) {
 std::optional<double> parse_sql_double(std::string_view text) {
   // If the digits and the power of ten are both exact as doubles, their quotient is rounded correctly.
   if (PlainNumber number; read_plain(text, number) && number.digits <= std::int64_t{1} << 53) {
-    const double value = static_cast<double>(number.digits) / static_cast<double>(powers[number.scale]);
+    const double value = static_cast<double>(number.digits) / static_cast<double>(long_powers_of_ten[number.scale]);
     return number.negative ? -value : value;
   }
   if (const std::optional<double> value = parse_double(text)) return value;
@@ -156,10 +151,10 @@ std::optional<Int128> parse_decimal(std::string_view text, int precision, int sc
     return parse_unusual_decimal(text, precision, scale);
   }
   const int zeros = scale - number.scale;
-  if (precision - zeros < SqlType::max_int64_precision && number.digits >= powers[precision - zeros]) {
+  if (precision - zeros < SqlType::max_int64_precision && number.digits >= long_powers_of_ten[precision - zeros]) {
     return std::nullopt;
   }
-  return static_cast<Int128>(number.negative ? -number.digits : number.digits) * powers[zeros];
+  return static_cast<Int128>(number.negative ? -number.digits : number.digits) * long_powers_of_ten[zeros];
 }
 
 }  // namespace galley

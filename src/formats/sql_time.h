@@ -33,4 +33,6 @@ void append_interval(std::string& out, std::int64_t cell, SqlType type);
 /// That form, or only what it has in quotes. The fields are exactly those of the type.
 std::optional<std::int64_t> parse_interval(std::string_view text, SqlType type);
 
+inline bool is_time(SqlType type) { return type.is(SqlType::Id::date) || type.is_timestamp(); }
+
 }  // namespace galley

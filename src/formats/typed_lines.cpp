@@ -93,7 +93,7 @@ std::string text_for_files(const Value& value, SqlType type) {
 
 const SqlJsonWriter json_writer{.spell = text_for_files};
 
-void append_quoted(std::string& out, std::string_view text) {
+void append_csv_quoted(std::string& out, std::string_view text) {
   out += '"';
   for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos; text.remove_prefix(quote + 1)) {
     out.append(text.substr(0, quote + 1)) += '"';
@@ -169,8 +169,8 @@ bool CsvLines::needs_quotes(std::string_view text) const {
 }
 
 void CsvLines::append_field(std::string& out, std::string_view text) const {
-  if (style_.escapes_formulas && looks_like_formula(text)) return append_quoted(out, "'" + std::string(text));
-  if (needs_quotes(text)) return append_quoted(out, text);
+  if (style_.escapes_formulas && looks_like_formula(text)) return append_csv_quoted(out, "'" + std::string(text));
+  if (needs_quotes(text)) return append_csv_quoted(out, text);
   out += text;
 }
 
@@ -180,7 +180,7 @@ std::string CsvLines::header() const {
     if (&column != columns_.data()) line += style_.delimiter;
     if (style_.reads_back && !style_.escapes_formulas &&
         column.name.find_first_of(usual_delimiters) != std::string::npos) {
-      append_quoted(line, column.name);
+      append_csv_quoted(line, column.name);
     } else {
       append_field(line, column.name);
     }
@@ -203,7 +203,7 @@ void CsvLines::append(std::string& out, const Batch& batch) const {
         out += cells.short_text(room, row);
       } else if (cells.is_short()) {
         const std::string_view text = cells.short_text(room, row);
-        needs_quotes(text) ? append_quoted(out, text) : void(out += text);
+        needs_quotes(text) ? append_csv_quoted(out, text) : void(out += text);
       } else {
         const Value value = cells.vector.borrow(row);
         std::string text;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/number.h"
 #include "functions/angles.h"
 
 namespace galley {
@@ -20,7 +21,6 @@ constexpr double longest_geodesic = 20'003'932;
 constexpr double longest_ordered = 19'700'000;
 /// Many times the error of a chord or a geodesic.
 constexpr double rounding = 1e-6;
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 double chord_of_arc(double arc, double radius) { return 2 * radius * std::sin(arc / (2 * radius)); }
 

@@ -9,7 +9,7 @@ namespace {
 
 using namespace date_part;
 using enum DateField;
-using Form = decltype(Part::form);
+using PartForm = decltype(Part::form);
 using Sign = Digits::Sign;
 
 /// The digits of the greatest Long.
@@ -29,49 +29,49 @@ constexpr Vocabulary<12> months{{{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul
 constexpr Vocabulary<7> weekdays{{{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"},
                                   {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"},
                                   {"M", "T", "W", "T", "F", "S", "S"}}};
-constexpr Vocabulary<6> day_periods{
+constexpr Vocabulary<6> day_period_names{
     {{"midnight", "noon", "in the morning", "in the afternoon", "in the evening", "at night"},
      {"midnight", "noon", "in the morning", "in the afternoon", "in the evening", "at night"},
      {"mi", "n", "in the morning", "in the afternoon", "in the evening", "at night"}}};
 constexpr std::array<std::string_view, 2> half_days{"AM", "PM"};
 
-constexpr bool is_letter(char c) { return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'; }
-
 // Each of these gives the form for a run of `count` letters, or nothing if there is no such run.
 
-std::optional<Form> only_if(bool allowed, Form form) { return allowed ? std::optional(std::move(form)) : std::nullopt; }
+std::optional<PartForm> only_if(bool allowed, PartForm form) {
+  return allowed ? std::optional(std::move(form)) : std::nullopt;
+}
 
-std::optional<Form> word(DateField field, const auto& vocabulary, std::int64_t first, std::size_t count) {
+std::optional<PartForm> word(DateField field, const auto& vocabulary, std::int64_t first, std::size_t count) {
   if (count > 5) return std::nullopt;
   return Word{field, vocabulary[count <= 3 ? 0 : count - 3], first};
 }
 
-std::optional<Form> long_number(DateField field, Sign sign, std::size_t count) {
+std::optional<PartForm> long_number(DateField field, Sign sign, std::size_t count) {
   return only_if(count <= most_digits, Digits{field, count, most_digits, sign});
 }
 
-std::optional<Form> small_number(DateField field, std::size_t count, std::size_t greatest_width = 2) {
+std::optional<PartForm> small_number(DateField field, std::size_t count, std::size_t greatest_width = 2) {
   if (count == 1) return long_number(field, Sign::if_negative, count);
   return only_if(count <= greatest_width, Digits{field, count, greatest_width});
 }
 
-std::optional<Form> year_number(DateField field, std::size_t count) {
+std::optional<PartForm> year_number(DateField field, std::size_t count) {
   if (count == 2) return TwoDigitYear{field};
   return long_number(field, count < 4 ? Sign::if_negative : Sign::if_negative_or_wide, count);
 }
 
-std::optional<Form> iso_offset(std::optional<std::string_view> zero, std::size_t count) {
+std::optional<PartForm> iso_offset(std::optional<std::string_view> zero, std::size_t count) {
   return only_if(
       count <= 5,
       Offset{.style = {
                  .zero = zero, .colons = count == 3 || count == 5, .always_minutes = count > 1, .seconds = count > 3}});
 }
 
-std::optional<Form> gmt_offset(std::size_t count) {
+std::optional<PartForm> gmt_offset(std::size_t count) {
   return only_if(count == 1 || count == 4, Offset{"GMT", count == 1 ? brief_gmt_offset : full_gmt_offset});
 }
 
-std::optional<Form> form_of(char letter, std::size_t count) {
+std::optional<PartForm> part_form_of(char letter, std::size_t count) {
   switch (letter) {
     case 'G':
       return word(era, eras, 0, count);
@@ -108,7 +108,7 @@ std::optional<Form> form_of(char letter, std::size_t count) {
     case 'a':
       return only_if(count == 1, Word{half_day, half_days, 0});
     case 'B':
-      return count == 1 || count > 3 ? word(day_period, day_periods, 0, count) : std::nullopt;
+      return count == 1 || count > 3 ? word(day_period, day_period_names, 0, count) : std::nullopt;
     case 'H':
       return small_number(hour, count);
     case 'k':
@@ -184,7 +184,7 @@ class PatternCompiler {
 
   void add_next() {
     const char next = scanner_.rest.front();
-    if (is_letter(next)) {
+    if (is_ascii_letter(next)) {
       add_field();
     } else if (scanner_.take("'")) {
       add_quoted();
@@ -202,9 +202,9 @@ class PatternCompiler {
 
   void add_field() {
     const std::size_t padded_width = take_run('p').size();
-    if (scanner_.rest.empty() || !is_letter(scanner_.rest.front())) throw refusal("a field must follow p");
+    if (scanner_.rest.empty() || !is_ascii_letter(scanner_.rest.front())) throw refusal("a field must follow p");
     const std::string_view run = take_run(scanner_.rest.front());
-    auto form = form_of(run.front(), run.size());
+    auto form = part_form_of(run.front(), run.size());
     if (!form)
       throw refusal(formatted("there is no field {}", shown(run))).hint("put literal letters between apostrophes");
     parts_.push_back({*std::move(form), padded_width});

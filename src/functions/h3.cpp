@@ -10,7 +10,7 @@
 namespace galley {
 namespace {
 
-Position centre_of(const Value& spatial) {
+Position centre_of_spatial(const Value& spatial) {
   if (!spatial.is_spatial()) {
     throw Error(Code::data, "expected a Point, a Polygon or a Track, but found {}", shown(spatial))
         .hint("H3(level, latitude, longitude) gives the cell of two numbers");
@@ -46,7 +46,7 @@ const FunctionPtr& kernels::cell_of_centroid() {
                    .example = {"GEO_H3(POINT_MAKE(48.8584, 2.2945, NULL), 9)", "891fb46741bffff"},
                    .effect = Effect::may_fail},
                   [](const Value& spatial, std::int32_t level, TextArena& arena) {
-                    return cell_text(cell_at(level, centre_of(spatial)), arena);
+                    return cell_text(cell_at(level, centre_of_spatial(spatial)), arena);
                   });
   });
 }

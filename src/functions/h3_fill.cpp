@@ -35,7 +35,7 @@ BoundingBox reach_around(Position centre, double radius) {
           centre.latitude + radius};
 }
 
-BoundingBox shifted(BoundingBox box, double eastwards) {
+BoundingBox moved_east(BoundingBox box, double eastwards) {
   return {box.west + eastwards, box.south, box.east + eastwards, box.north};
 }
 
@@ -139,11 +139,11 @@ class FillArea::Descent {
       // Holes do not matter outside the outline.
       if (stretch.ring > 0 && kept.empty()) break;
       const Ring& ring = area_.rings_[stretch.ring];
-      const BoundingBox box = ring.is_unwrapped && reach.east < 0 ? shifted(reach, 2 * pi) : reach;
+      const BoundingBox box = ring.is_unwrapped && reach.east < 0 ? moved_east(reach, 2 * pi) : reach;
       // Where the ring's longitudes start anew, the box is in two pieces.
       const bool is_torn = ring.is_unwrapped ? box.west < 0 : box.west < -pi || box.east > pi;
       if (!ring.box.touches(box) &&
-          !(is_torn && (ring.box.touches(shifted(box, 2 * pi)) || ring.box.touches(shifted(box, -2 * pi)))))
+          !(is_torn && (ring.box.touches(moved_east(box, 2 * pi)) || ring.box.touches(moved_east(box, -2 * pi)))))
         continue;
       for (std::uint32_t edge = stretch.begin; edge < stretch.end; ++edge) {
         const auto [south, north] = south_and_north(edge);

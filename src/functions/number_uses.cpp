@@ -10,14 +10,6 @@ namespace {
 constexpr std::string_view name_of_use = "use_as_number";
 constexpr std::string_view name_of_parsed_use = "use_parsed_number";
 
-class FirstArgument final : public Kernel {
- public:
-  Vector run(std::span<const Vector> arguments, std::size_t /*rows*/, Random& /*random*/) override {
-    return arguments[0];
-  }
-  Value apply(Operands arguments, Random& /*random*/) override { return arguments[0]; }
-};
-
 FunctionPtr marked_number(Kind from) {
   Function function = *number(from);
   function.name = name_of_use;

@@ -1,6 +1,5 @@
 #include "functions/planar.h"
 
-#define GEOS_USE_ONLY_R_API
 #include <geos_c.h>
 
 #include <functional>

@@ -9,15 +9,16 @@
 #include "functions/java_string.h"
 
 namespace galley {
-namespace {
 
 template <auto release>
-struct Releaser {
+struct PcreReleaser {
   void operator()(auto* object) const { release(object); }
 };
 
 template <class Object, auto release>
-using Owned = std::unique_ptr<Object, Releaser<release>>;
+using PcreOwned = std::unique_ptr<Object, PcreReleaser<release>>;
+
+namespace {
 
 template <class Object>
 Object* allocated(Object* object) {
@@ -36,7 +37,7 @@ std::string message_of(int error) {
 /// One stack serves all the regexes of a thread. Its pages are taken only as they are reached.
 pcre2_jit_stack* stack_of_this_thread(void*) {
   constexpr std::size_t initial_bytes = 32 << 10;
-  thread_local const Owned<pcre2_jit_stack, pcre2_jit_stack_free> stack(
+  thread_local const PcreOwned<pcre2_jit_stack, pcre2_jit_stack_free> stack(
       pcre2_jit_stack_create(initial_bytes, max_regex_stack_bytes, nullptr));
   return stack.get();
 }
@@ -44,7 +45,7 @@ pcre2_jit_stack* stack_of_this_thread(void*) {
 pcre2_code* compile(std::string_view translated, std::string_view original) {
   constexpr std::uint32_t longest_lookbehind = 65535;
   constexpr std::uint32_t depth_added_by_translation = 10;
-  const Owned<pcre2_compile_context, pcre2_compile_context_free> context(
+  const PcreOwned<pcre2_compile_context, pcre2_compile_context_free> context(
       allocated(pcre2_compile_context_create(nullptr)));
   pcre2_set_compile_extra_options(context.get(), PCRE2_EXTRA_ALLOW_SURROGATE_ESCAPES);
   pcre2_set_max_varlookbehind(context.get(), longest_lookbehind);
@@ -81,9 +82,9 @@ class Regex::Program {
   const std::size_t* offsets() const { return offsets_; }
 
  private:
-  Owned<pcre2_code, pcre2_code_free> code_;
-  Owned<pcre2_match_data, pcre2_match_data_free> match_;
-  Owned<pcre2_match_context, pcre2_match_context_free> context_;
+  PcreOwned<pcre2_code, pcre2_code_free> code_;
+  PcreOwned<pcre2_match_data, pcre2_match_data_free> match_;
+  PcreOwned<pcre2_match_context, pcre2_match_context_free> context_;
   const std::size_t* offsets_;
   bool native_;
 };

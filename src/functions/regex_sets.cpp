@@ -106,7 +106,7 @@ constexpr auto binary_properties = std::to_array<Property>({
     {"Word", unicode_word},
 });
 
-CharacterSet parsed(std::string_view members) {
+CharacterSet parsed_set(std::string_view members) {
   UErrorCode status = U_ZERO_ERROR;
   CharacterSet set(icu::UnicodeString::fromUTF8(members), status);
   require(U_SUCCESS(status), "ICU does not know a set of characters");
@@ -115,7 +115,7 @@ CharacterSet parsed(std::string_view members) {
 
 /// Treats the characters that came after Unicode 13 as the set treats those that are still unassigned.
 CharacterSet as_of_unicode_13(CharacterSet set) {
-  static const CharacterSet later = parsed("[:^Age=13.0:]");
+  static const CharacterSet later = parsed_set("[:^Age=13.0:]");
   constexpr UChar32 unassigned = 0x378;
   if (set.contains(unassigned)) {
     set.addAll(later);
@@ -127,7 +127,7 @@ CharacterSet as_of_unicode_13(CharacterSet set) {
 
 CharacterSet members_of(const Property& property, RegexFlags flags) {
   const bool caseless = flags.ignore_case && !property.caseless_members.empty();
-  return as_of_unicode_13(parsed(caseless ? property.caseless_members : property.members));
+  return as_of_unicode_13(parsed_set(caseless ? property.caseless_members : property.members));
 }
 
 std::optional<CharacterSet> named_in_any_case(std::span<const Property> table, std::string_view name,
@@ -175,7 +175,7 @@ Cases cases_of(char32_t c) { return {c, simple_upper_case(c), simple_lower_case(
 
 const std::vector<Cases>& characters_with_cases() {
   static const std::vector<Cases> all = [] {
-    const CharacterSet cased = parsed("[:Changes_When_Casemapped:]");
+    const CharacterSet cased = parsed_set("[:Changes_When_Casemapped:]");
     std::vector<Cases> list;
     for (const UChar32 c : cased.codePoints()) list.push_back(cases_of(c));
     return list;
@@ -215,7 +215,7 @@ CharacterSet range_set(char32_t first, char32_t last, RegexFlags flags) {
 std::optional<CharacterSet> shorthand_set(char32_t letter, RegexFlags flags) {
   const bool negated = letter >= 'A' && letter <= 'Z';
   const auto either = [&](std::string_view ascii, std::string_view unicode) {
-    return flags.unicode_classes ? as_of_unicode_13(parsed(unicode)) : parsed(ascii);
+    return flags.unicode_classes ? as_of_unicode_13(parsed_set(unicode)) : parsed_set(ascii);
   };
   CharacterSet set;
   switch (negated ? letter - 'A' + 'a' : letter) {
@@ -223,13 +223,13 @@ std::optional<CharacterSet> shorthand_set(char32_t letter, RegexFlags flags) {
       set = either("[0-9]", "[:Nd:]");
       break;
     case 'h':
-      set = parsed(R"([\x09\x20\xA0\u1680\u180E\u2000-\u200A\u202F\u205F\u3000])");
+      set = parsed_set(R"([\x09\x20\xA0\u1680\u180E\u2000-\u200A\u202F\u205F\u3000])");
       break;
     case 's':
       set = either(R"([\x09-\x0D\x20])", "[:White_Space:]");
       break;
     case 'v':
-      set = parsed(R"([\x0A-\x0D\x85\u2028\u2029])");
+      set = parsed_set(R"([\x0A-\x0D\x85\u2028\u2029])");
       break;
     case 'w':
       set = either("[0-9A-Z_a-z]", unicode_word);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/number.h"
 #include "functions/box_tree.h"
 #include "functions/planar.h"
 
@@ -13,7 +14,6 @@ namespace galley {
 namespace {
 
 using Form = Geometry::Form;
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// What a ray meets of some edges.
 struct Crossings {

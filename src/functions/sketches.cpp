@@ -10,13 +10,13 @@ namespace galley {
 namespace {
 
 using Words [[gnu::vector_size(16)]] = std::int32_t;
-using Bits [[gnu::vector_size(16)]] = std::uint32_t;
+using RegisterBits [[gnu::vector_size(16)]] = std::uint32_t;
 constexpr std::uint32_t lanes = sizeof(Words) / sizeof(std::int32_t);
 
 /// A vertex is one word, with its row over its column.
 constexpr int column_bits = 16;
 constexpr std::int32_t column_mask = (1 << column_bits) - 1;
-constexpr double steps = 1 << 15;
+constexpr double steps_of_one = 1 << 15;
 constexpr std::uint32_t edges_at_once = 31;
 
 /// The grid, which the vertices follow. It never reverses the order of two coordinates.
@@ -59,8 +59,8 @@ void Sketches::draw(std::size_t number, std::string_view wkb, const BoundingBox&
   reader.next_polygon();
   const PathView outline = reader.next_ring();
   Header header{below(box.west), below(box.south), 0, 0, static_cast<std::uint16_t>(outline.size), reader.has_ring()};
-  header.columns_in_degree = static_cast<float>((steps - 1) / (box.east - header.west + least_degrees));
-  header.rows_in_degree = static_cast<float>((steps - 1) / (box.north - header.south + least_degrees));
+  header.columns_in_degree = static_cast<float>((steps_of_one - 1) / (box.east - header.west + least_degrees));
+  header.rows_in_degree = static_cast<float>((steps_of_one - 1) / (box.north - header.south + least_degrees));
   std::int32_t* const words = &words_[starts_[number]];
   std::memcpy(words, &header, sizeof header);
   for (std::uint32_t vertex = 0; vertex < outline.size; ++vertex) {
@@ -76,7 +76,7 @@ std::optional<bool> Sketches::covers(std::size_t number, Position position) cons
   if (header.vertices == 0) return std::nullopt;
   const double exact_column = header.column_of(position);
   const double exact_row = header.row_of(position);
-  if (!(exact_column >= 0 && exact_column < steps && exact_row >= 0 && exact_row < steps)) return false;
+  if (!(exact_column >= 0 && exact_column < steps_of_one && exact_row >= 0 && exact_row < steps_of_one)) return false;
   const auto column = static_cast<std::int32_t>(exact_column);
   const auto row = static_cast<std::int32_t>(exact_row);
 
@@ -85,15 +85,15 @@ std::optional<bool> Sketches::covers(std::size_t number, Position position) cons
   for (std::uint32_t first = 0; first + 1 < header.vertices; first += edges_at_once) {
     const std::int32_t* const vertices = &words_[starts_[number] + header_words + first];
     const std::uint32_t edges = std::min(edges_at_once, header.vertices - 1 - first);
-    Bits north_lanes{}, level_lanes{}, bit{1, 2, 4, 8};
+    RegisterBits north_lanes{}, level_lanes{}, bit{1, 2, 4, 8};
     for (std::uint32_t vertex = 0; vertex <= edges; vertex += lanes, bit <<= lanes) {
       Words rows;
       std::memcpy(&rows, vertices + vertex, sizeof rows);
       rows >>= column_bits;
-      north_lanes |= std::bit_cast<Bits>(rows > row) & bit;
-      level_lanes |= std::bit_cast<Bits>(rows == row) & bit;
+      north_lanes |= std::bit_cast<RegisterBits>(rows > row) & bit;
+      level_lanes |= std::bit_cast<RegisterBits>(rows == row) & bit;
     }
-    const auto united = [](Bits bits) { return bits[0] | bits[1] | bits[2] | bits[3]; };
+    const auto united = [](RegisterBits bits) { return bits[0] | bits[1] | bits[2] | bits[3]; };
     const std::uint32_t north = united(north_lanes);
     const std::uint32_t each_edge = (1U << edges) - 1;
     is_in_doubt |= (united(level_lanes) & (each_edge << 1 | 1)) != 0;

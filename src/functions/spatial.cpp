@@ -22,7 +22,7 @@ Record columns_of(const Value& attributes) {
   return columns;
 }
 
-Position position_of(const Value& point) { return spot_of(required_spatial(point, Tag::point)).position; }
+Position position_of_point(const Value& point) { return spot_of(required_spatial(point, Tag::point)).position; }
 
 void add_point_functions(Registry& registry) {
   registry.add(kernels::point_latitude());
@@ -52,7 +52,7 @@ void add_point_functions(Registry& registry) {
                        .example = {"ROUND(POINT_LON(POINT_DIRECT(POINT_MAKE(0, 0, NULL), 1113195, 90)))", "10"},
                        .effect = Effect::may_fail},
                       [](const Value& point, double metres, double azimuth) {
-                        return make_point({destination(position_of(point), azimuth, metres)});
+                        return make_point({destination(position_of_point(point), azimuth, metres)});
                       }));
   registry.add(scalar(
       {.name = "POINT_INVERSE",
@@ -61,7 +61,7 @@ void add_point_functions(Registry& registry) {
        .example = {"ROUND(ARR_ITEM(POINT_INVERSE(POINT_MAKE(0, 0, NULL), POINT_MAKE(0, 10, NULL)), 0))", "1113195"},
        .effect = Effect::may_fail},
       [](const Value& from, const Value& to) {
-        const Course course = course_between(position_of(from), position_of(to));
+        const Course course = course_between(position_of_point(from), position_of_point(to));
         return Value::array({Value(course.metres), Value(course.leaving), Value(course.arriving)});
       }));
 }

@@ -9,7 +9,7 @@ namespace galley {
 namespace kernels {
 namespace {
 
-class Count final : public Accumulator {
+class SqlCount final : public Accumulator {
  public:
   void add(Rows groups, std::size_t count, std::span<const Vector> arguments) override {
     counts_.resize(count);
@@ -97,11 +97,6 @@ AggregatePtr extreme(SqlType type) {
   });
 }
 
-bool has_order(SqlType type) {
-  if (type.is(SqlType::Id::map)) return false;
-  return !type.is_nested() || std::ranges::all_of(type.members(), has_order, &SqlType::Member::type);
-}
-
 Resolver extreme_resolver(AggregatePtr (*make)(SqlType)) {
   return [make](std::span<const SqlArgument> arguments) -> std::optional<Signature> {
     if (arguments.size() != 1 || !has_order(arguments[0].type)) return std::nullopt;
@@ -120,7 +115,7 @@ std::optional<Signature> resolve_count(std::span<const SqlArgument> arguments) {
 const AggregatePtr& sql_count() {
   static const auto function = std::make_shared<const AggregateFunction>("count", Type::of(SqlType::Id::bigint, false),
                                                                          Kind::int64, AggregateFunction::Meaning::count,
-                                                                         [] { return std::make_unique<Count>(); });
+                                                                         [] { return std::make_unique<SqlCount>(); });
   return function;
 }
 

@@ -97,9 +97,9 @@ class Sketch {
   std::vector<char> registers_;
 };
 
-class Sketches final : public Accumulator {
+class SketchAccumulator final : public Accumulator {
  public:
-  explicit Sketches(int precision) : precision_(precision) {}
+  explicit SketchAccumulator(int precision) : precision_(precision) {}
 
   void add(Rows groups, std::size_t count, std::span<const Vector> arguments) override {
     change(groups, count, arguments[0],
@@ -151,13 +151,13 @@ int precision_for(const SqlArgument& argument) {
   return std::clamp(static_cast<int>(std::ceil(2 * std::log2(1.04 / error))), least_precision, greatest_precision);
 }
 
-Resolved resolve(SqlArguments arguments) {
+Resolved resolve_sketch(SqlArguments arguments) {
   if (!is_comparable(arguments[0].type)) return std::nullopt;
   const int precision = arguments.size() > 1 ? precision_for(arguments[1]) : least_precision;
   return Signature{types_of(arguments),
-                   std::make_shared<const AggregateFunction>("", Type::of(Id::bigint, false), Kind::string,
-                                                             AggregateFunction::Meaning::other,
-                                                             [=] { return std::make_unique<Sketches>(precision); })};
+                   std::make_shared<const AggregateFunction>(
+                       "", Type::of(Id::bigint, false), Kind::string, AggregateFunction::Meaning::other,
+                       [=] { return std::make_unique<SketchAccumulator>(precision); })};
 }
 
 }  // namespace
@@ -166,7 +166,8 @@ void add_sql_sketches(Registry& registry) {
   add_aggregate(registry, {"approx_count_distinct"},
                 "approx_count_distinct(x[, relative_error]): the number of different values. It is exact below 2,048, "
                 "and beyond has a standard error of 0.8%, or of less if asked.",
-                {"approx_count_distinct(x) FROM VALUES (4), (1), (4), (NULL) AS t(x)", "2"}, taking(1, 2, resolve));
+                {"approx_count_distinct(x) FROM VALUES (4), (1), (4), (NULL) AS t(x)", "2"},
+                taking(1, 2, resolve_sketch));
 }
 
 }  // namespace galley

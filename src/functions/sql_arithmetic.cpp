@@ -49,7 +49,7 @@ Signature checked_whole(const Operation& operation, auto exact) {
 }
 
 template <class Cell>
-Signature whole_arithmetic(const Arithmetic& call, SqlType type) {
+Signature whole_arithmetic(const ArithmeticCall& call, SqlType type) {
   const Operation operation = call.operation(type, type, type);
   switch (call.op) {
     case Operator::add:
@@ -78,7 +78,7 @@ Signature whole_arithmetic(const Arithmetic& call, SqlType type) {
 }
 
 template <class Float>
-Signature floating_arithmetic(const Arithmetic& call, SqlType type) {
+Signature floating_arithmetic(const ArithmeticCall& call, SqlType type) {
   const Operation certain = call.operation(type, type, type).certain();
   // A double has so many more digits that rounding its result to a float gives what the floats' own operation would.
   switch (call.op) {
@@ -98,7 +98,7 @@ Signature floating_arithmetic(const Arithmetic& call, SqlType type) {
   }
 }
 
-std::optional<Signature> resolve(const Arithmetic& call) {
+std::optional<Signature> resolve_arithmetic(const ArithmeticCall& call) {
   const SqlType left = call.left.type;
   const SqlType right = call.right.type;
   const auto is_temporal = [](SqlType type) { return type.is(date) || type.is_timestamp() || type.is_interval(); };
@@ -129,7 +129,7 @@ int sign_of(const SqlArgument& operand) {
   return std::isfinite(size) ? (size > 0) - (size < 0) : 0;
 }
 
-ResultBounds bounds_of_remainder(const Arithmetic& call, SqlType type) {
+ResultBounds bounds_of_remainder(const ArithmeticCall& call, SqlType type) {
   if (!type.is_integral() || !call.right.type.is_integral() || sign_of(call.right) <= 0) return {};
   const std::int64_t greatest = call.right.constant->as_long() - 1;
   const std::int64_t least = call.op == Operator::remainder ? -greatest : 0;
@@ -138,7 +138,7 @@ ResultBounds bounds_of_remainder(const Arithmetic& call, SqlType type) {
 }
 
 /// The trend is in the left operand, unless that is the constant.
-ResultBounds bounds_of(const Arithmetic& call, const Signature& signature) {
+ResultBounds bounds_of(const ArithmeticCall& call, const Signature& signature) {
   const std::size_t moving = call.left.constant.has_value();
   const SqlArgument& fixed = moving == 0 ? call.right : call.left;
   const SqlType result = std::get<FunctionPtr>(signature.function)->result.sql;
@@ -195,25 +195,25 @@ Signature trying_text(Signature signature, std::size_t place) {
   return signature;
 }
 
-enum class Sign { kept, flipped, dropped };
+enum class SignChange { kept, flipped, dropped };
 
-template <Sign sign>
+template <SignChange sign>
 std::optional<Signature> resolve_unary(const char* name, Arguments arguments) {
   if (arguments.size() != 1) return std::nullopt;
   const SqlType given = arguments[0].type;
   const SqlType type = given.is(null) || given.is(string) ? double_precision : given;
   if (!type.is_numeric() && !type.is_interval()) return std::nullopt;
   const Operation operation = overflowing(name, {type}, type);
-  if constexpr (sign == Sign::kept) {
+  if constexpr (sign == SignChange::kept) {
     return Signature{{type}, relabeling(operation)};
   } else {
     if (type.is_floating()) {
-      return signature_of(operation.certain(), [](double x) { return sign == Sign::flipped ? -x : std::abs(x); });
+      return signature_of(operation.certain(), [](double x) { return sign == SignChange::flipped ? -x : std::abs(x); });
     }
     return visit_whole(type, [&]<class Cell>() {
       const auto greatest = static_cast<Cell>(Bounds(type).greatest);
       return signature_of(type.is(decimal) ? operation.certain() : operation, [greatest](Cell x) {
-        return x < -greatest ? std::nullopt : std::optional<Cell>(sign == Sign::flipped || x < 0 ? -x : x);
+        return x < -greatest ? std::nullopt : std::optional<Cell>(sign == SignChange::flipped || x < 0 ? -x : x);
       });
     });
   }
@@ -222,8 +222,8 @@ std::optional<Signature> resolve_unary(const char* name, Arguments arguments) {
 Resolver of_two(Operator op, bool tries = false) {
   return [op, tries](Arguments arguments) {
     if (arguments.size() != 2) return std::optional<Signature>();
-    const Arithmetic call{op, tries, arguments[0], arguments[1]};
-    auto signature = resolve(call);
+    const ArithmeticCall call{op, tries, arguments[0], arguments[1]};
+    auto signature = resolve_arithmetic(call);
     if (signature) signature = with_bounds(*signature, bounds_of(call, *signature));
     for (std::size_t place = 0; signature && tries && place < 2; ++place) {
       if (arguments[place].type.is(string)) signature = trying_text(*std::move(signature), place);
@@ -232,10 +232,10 @@ Resolver of_two(Operator op, bool tries = false) {
   };
 }
 
-template <Sign sign>
+template <SignChange sign>
 Resolver of_one(const char* name) {
   const Resolver resolver = [name](Arguments arguments) { return resolve_unary<sign>(name, arguments); };
-  return sign == Sign::flipped ? with_bounds(resolver, falling()) : resolver;
+  return sign == SignChange::flipped ? with_bounds(resolver, falling()) : resolver;
 }
 
 Resolver either(Resolver for_one, Resolver for_two) {
@@ -246,7 +246,7 @@ Resolver either(Resolver for_one, Resolver for_two) {
 
 }  // namespace
 
-Operation Arithmetic::operation(SqlType left_type, SqlType right_type, SqlType result) const {
+Operation ArithmeticCall::operation(SqlType left_type, SqlType right_type, SqlType result) const {
   const Spelling spelling = spelling_of(op);
   if (tries) return {spelling.try_name, {left_type, right_type}, result, nullptr, true};
   const auto refuse = [=, op = op](std::span<const Value> arguments) {
@@ -262,14 +262,14 @@ Operation Arithmetic::operation(SqlType left_type, SqlType right_type, SqlType r
   return {spelling.sign, {left_type, right_type}, result, refuse};
 }
 
-Operation Arithmetic::division(SqlType left_type, SqlType right_type, SqlType result) const {
+Operation ArithmeticCall::division(SqlType left_type, SqlType right_type, SqlType result) const {
   const Operation general = operation(left_type, right_type, result);
   const bool is_safe =
       right.constant && right.type.is_numeric() && (right.constant->is_null() || !is_zero(*right.constant, right.type));
   return is_safe && !tries ? general.certain() : general;
 }
 
-Signature whole_arithmetic(const Arithmetic& call, SqlType type) {
+Signature whole_arithmetic(const ArithmeticCall& call, SqlType type) {
   return visit_integral(type, [&]<class Cell>() { return whole_arithmetic<Cell>(call, type); });
 }
 
@@ -283,11 +283,11 @@ void add_sql_arithmetic(Registry& registry) {
   registry.add({{"+"},
                 "a + b: the sum of numbers or intervals, or a later date or timestamp. +a is a.",
                 {"DATE '2024-01-31' + INTERVAL 1 MONTH", "2024-02-29"},
-                either(of_one<Sign::kept>("+"), of_two(add))});
+                either(of_one<SignChange::kept>("+"), of_two(add))});
   registry.add({{"-"},
                 "a - b: the difference, which for dates and timestamps is an interval. -a has the other sign.",
                 {"1 - 0.25", "0.75"},
-                either(of_one<Sign::flipped>("-"), of_two(subtract))});
+                either(of_one<SignChange::flipped>("-"), of_two(subtract))});
   registry.add(
       {{"*"}, "a * b: the product of numbers, or of an interval and a number.", {"1.5 * 3", "4.5"}, of_two(multiply)});
   registry.add({{"/"},
@@ -315,13 +315,15 @@ void add_sql_arithmetic(Registry& registry) {
                 "try_divide(a, b): a / b, or NULL for an overflow or if b is zero.",
                 {"try_divide(3, 2)", "1.5"},
                 of_two(divide, true)});
-  registry.add({{"positive"}, "positive(x): x itself.", {"positive(-2)", "-2"}, of_one<Sign::kept>("positive")});
-  registry.add(
-      {{"negative"}, "negative(x): x with the other sign.", {"negative(2)", "-2"}, of_one<Sign::flipped>("negative")});
+  registry.add({{"positive"}, "positive(x): x itself.", {"positive(-2)", "-2"}, of_one<SignChange::kept>("positive")});
+  registry.add({{"negative"},
+                "negative(x): x with the other sign.",
+                {"negative(2)", "-2"},
+                of_one<SignChange::flipped>("negative")});
   registry.add({{"abs"},
                 "abs(x): a number or an interval without its sign.",
                 {"abs(-2.50)", "2.50"},
-                of_one<Sign::dropped>("abs")});
+                of_one<SignChange::dropped>("abs")});
 }
 
 }  // namespace galley

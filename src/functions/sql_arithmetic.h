@@ -9,7 +9,7 @@ namespace galley::kernels {
 enum class Operator { add, subtract, multiply, divide, quotient, remainder, positive_remainder };
 
 /// An operator with its operands.
-struct Arithmetic {
+struct ArithmeticCall {
   Operator op;
   /// Whether it is the `try_` form, which gives NULL in place of an error.
   bool tries;
@@ -23,12 +23,12 @@ struct Arithmetic {
 };
 
 /// Both operands are DECIMALs or integral.
-Signature decimal_arithmetic(const Arithmetic& call);
+Signature decimal_arithmetic(const ArithmeticCall& call);
 
 /// An operand is a date, a timestamp or an interval.
-std::optional<Signature> time_arithmetic(const Arithmetic& call);
+std::optional<Signature> time_arithmetic(const ArithmeticCall& call);
 
 /// On two integral types or two intervals of one sort, whose common type is `type`.
-Signature whole_arithmetic(const Arithmetic& call, SqlType type);
+Signature whole_arithmetic(const ArithmeticCall& call, SqlType type);
 
 }  // namespace galley::kernels

@@ -26,7 +26,7 @@ Resolver size(bool takes_map) {
   });
 }
 
-Value joined(BoxedRow row) {
+Value joined_elements(BoxedRow row) {
   std::string text;
   bool is_first = true;
   for (const Value& item : row[0].items()) {
@@ -94,7 +94,7 @@ Resolved resolve_repeat(SqlArguments arguments) {
   return boxed_signature({arguments[0].type, Id::integer}, SqlType::array(arguments[0].type), code, Effect::may_fail);
 }
 
-Value slice(BoxedRow row) {
+Value slice_of_array(BoxedRow row) {
   const Values& items = row[0].items();
   const std::int64_t start = row[1].as_int();
   const std::int64_t length = row[2].as_int();
@@ -108,7 +108,7 @@ Value slice(BoxedRow row) {
 Resolved resolve_slice(SqlArguments arguments) {
   const auto array = as_array(arguments[0].type);
   if (!array || !are_counts(arguments.last(2))) return std::nullopt;
-  return strict_signature({*array, Id::integer, Id::integer}, *array, slice, Effect::may_fail);
+  return strict_signature({*array, Id::integer, Id::integer}, *array, slice_of_array, Effect::may_fail);
 }
 
 Value flattened(BoxedRow row) {
@@ -169,8 +169,8 @@ void add_sql_array_building(Registry& registry) {
       {{"array_join"},
        "array_join(array, separator[, null_text]): the elements as one text. Without null_text, NULLs are left out.",
        {"array_join(array('a', NULL, 'b'), '-')", "a-b"},
-       one_of({strict_signature({SqlType::array(text), text}, text, joined),
-               strict_signature({SqlType::array(text), text, text}, text, joined)})});
+       one_of({strict_signature({SqlType::array(text), text}, text, joined_elements),
+               strict_signature({SqlType::array(text), text, text}, text, joined_elements)})});
   registry.add({{"array_compact"},
                 "array_compact(array): the elements that are not NULL.",
                 {"array_compact(array(1, NULL, 2))", "[1, 2]"},

@@ -62,7 +62,7 @@ Value without(BoxedRow row) {
   return Value::array(std::move(items));
 }
 
-Value extreme(const Value& array, bool is_max) {
+Value extreme_element(const Value& array, bool is_max) {
   const Value* best = nullptr;
   for (const Value& item : array.items()) {
     if (!item.is_null() && (!best || (is_max ? ValueOrder()(*best, item) : ValueOrder()(item, *best)))) best = &item;
@@ -150,11 +150,11 @@ void add_sql_array_search(Registry& registry) {
   registry.add({{"array_min"},
                 "array_min(array): the least element that is not NULL.",
                 {"array_min(array(3, NULL, 2))", "2"},
-                of_array(element_type, [](BoxedRow row) { return extreme(row[0], false); })});
+                of_array(element_type, [](BoxedRow row) { return extreme_element(row[0], false); })});
   registry.add({{"array_max"},
                 "array_max(array): the greatest element.",
                 {"array_max(array(3, NULL, 2))", "3"},
-                of_array(element_type, [](BoxedRow row) { return extreme(row[0], true); })});
+                of_array(element_type, [](BoxedRow row) { return extreme_element(row[0], true); })});
   registry.add({{"sort_array"},
                 "sort_array(array[, ascending]): the elements in order, with NULL as the least.",
                 {"sort_array(array(3, NULL, 2))", "[null, 2, 3]"},

@@ -41,7 +41,7 @@ std::optional<Signature> complement(Arguments arguments) {
 }
 
 /// As in Java, only the low bits of the distance count.
-Resolver shifting(const char* name, auto shift) {
+Resolver shifting_bits(const char* name, auto shift) {
   return [name, shift](Arguments arguments) {
     const SqlType type = !arguments.empty() && arguments[0].type.is(bigint) ? bigint : integer;
     return visit_integral(type, [&]<class Cell>() {
@@ -156,15 +156,15 @@ void add_sql_bits(Registry& registry) {
   registry.add({{"shiftleft"},
                 "shiftleft(x, distance): the bits of an INT or a BIGINT, moved up.",
                 {"shiftleft(3, 2)", "12"},
-                shifting("shiftleft", [](auto x, auto distance) { return x << distance; })});
+                shifting_bits("shiftleft", [](auto x, auto distance) { return x << distance; })});
   registry.add({{"shiftright"},
                 "shiftright(x, distance): the bits moved down, with the sign kept.",
                 {"shiftright(-8, 1)", "-4"},
-                shifting("shiftright", [](auto x, auto distance) { return x >> distance; })});
+                shifting_bits("shiftright", [](auto x, auto distance) { return x >> distance; })});
   registry.add({{"shiftrightunsigned"},
                 "shiftrightunsigned(x, distance): the bits moved down, with zeros coming in.",
                 {"shiftrightunsigned(-1, 28)", "15"},
-                shifting("shiftrightunsigned", []<class Cell>(Cell x, auto distance) {
+                shifting_bits("shiftrightunsigned", []<class Cell>(Cell x, auto distance) {
                   return static_cast<std::make_unsigned_t<Cell>>(x) >> distance;
                 })});
   registry.add(

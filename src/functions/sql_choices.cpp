@@ -53,10 +53,6 @@ class ExtremeKernel final : public Kernel {
   bool wants_greatest_;
 };
 
-bool has_order(SqlType type) {
-  return !type.is(map) && std::ranges::all_of(type.members(), has_order, &SqlType::Member::type);
-}
-
 /// One that is a constant, in the cells of the type. NULL if there is none whose cast is sure to succeed.
 Value constant_among(Arguments arguments, SqlType type) {
   for (const SqlArgument& argument : arguments) {
@@ -67,7 +63,7 @@ Value constant_among(Arguments arguments, SqlType type) {
   return {};
 }
 
-Resolver extreme(const char* name, bool wants_greatest) {
+Resolver extreme_argument(const char* name, bool wants_greatest) {
   return [=](Arguments arguments) -> std::optional<Signature> {
     std::vector<SqlType> types;
     for (const SqlArgument& argument : arguments) types.push_back(argument.type);
@@ -112,11 +108,11 @@ void add_sql_choices(Registry& registry) {
   registry.add({{"greatest"},
                 "greatest(a, b, ...): the greatest of those that are not NULL.",
                 {"greatest(1, NULL, 3)", "3"},
-                extreme("greatest", true)});
+                extreme_argument("greatest", true)});
   registry.add({{"least"},
                 "least(a, b, ...): the least of those that are not NULL.",
                 {"least(1, NULL, 3)", "1"},
-                extreme("least", false)});
+                extreme_argument("least", false)});
   registry.add(
       {{"isnan"},
        "isnan(x): whether x is NaN. False for NULL.",

@@ -49,23 +49,17 @@ Step step_named(const SqlArgument& unit) {
   throw Error(Code::script, "there is no unit of time {}", shown(*name));
 }
 
-std::int64_t months_since_year_0(Date day) { return std::int64_t{day.year} * 12 + day.month - 1; }
-
-/// A day that the month does not have becomes its last.
-std::int64_t months_later(std::int64_t days, std::int64_t months) {
-  const Date from = date_of(days);
-  const std::int64_t target = months_since_year_0(from) + months;
-  const std::int64_t year = floor_div(target, 12);
-  const std::int64_t month = floor_mod(target, 12) + 1;
-  if (std::abs(year) > greatest_year) fail_out_of_range(date, months, "more months");
-  return days_of(year, month, std::min<std::int64_t>(from.day, days_in_month(year, month)));
-}
-
 std::int64_t time_of_day(std::int64_t micros) { return floor_mod(micros, microseconds_per_day); }
+
+std::int64_t checked_months_later(std::int64_t days, std::int64_t months) {
+  if (std::abs(floor_div(months_since_year_0(date_of(days)) + months, 12)) > greatest_year)
+    fail_out_of_range(date, months, "more months");
+  return months_later(days, months);
+}
 
 std::int64_t steps_later(std::int64_t micros, Step step, std::int64_t count) {
   if (step.months == 0) return fitting_timestamp(micros + Int128{count} * step.micros);
-  const Int128 days = months_later(day_of_timestamp(micros), count * step.months);
+  const Int128 days = checked_months_later(day_of_timestamp(micros), count * step.months);
   return fitting_timestamp(days * microseconds_per_day + time_of_day(micros));
 }
 
@@ -148,7 +142,7 @@ void add_distances(Registry& registry) {
                 {"timestampdiff(MONTH, DATE '2024-01-15', DATE '2024-03-14')", "1"},
                 resolve_timestampdiff});
   const auto add_months = [](std::int32_t days, std::int32_t months) {
-    return fitting_date(months_later(days, months));
+    return fitting_date(checked_months_later(days, months));
   };
   registry.add({{"add_months"},
                 "add_months(date, months): so many months later, on the month's last day if it is too short.",

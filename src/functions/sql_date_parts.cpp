@@ -10,7 +10,7 @@ namespace {
 using enum SqlType::Id;
 using Unit = SqlType::Unit;
 
-std::int32_t day_of_year(std::int64_t days) {
+std::int32_t days_into_year(std::int64_t days) {
   return static_cast<std::int32_t>(days - days_of(date_of(days).year, 1, 1) + 1);
 }
 
@@ -55,15 +55,15 @@ Signature interval_field(SqlType type, Unit unit) {
   std::unreachable();
 }
 
-struct Field {
+struct NamedDateField {
   std::vector<std::string_view> names;
   Resolver of_moment;
   /// If intervals have it too.
   std::optional<Unit> unit;
 };
 
-const std::vector<Field>& fields() {
-  static const std::vector<Field> all{
+const std::vector<NamedDateField>& fields() {
+  static const std::vector<NamedDateField> all{
       {{"year", "y", "years", "yr", "yrs"},
        of_date(rising(), [](auto days) { return date_of(days).year; }),
        Unit::year},
@@ -73,11 +73,11 @@ const std::vector<Field>& fields() {
        of_date(from_to(1, 12), [](auto days) { return date_of(days).month; }),
        Unit::month},
       {{"week", "w", "weeks"},
-       of_date(from_to(1, 53), [](auto days) { return (day_of_year(thursday_of_week(days)) + 6) / 7; })},
+       of_date(from_to(1, 53), [](auto days) { return (days_into_year(thursday_of_week(days)) + 6) / 7; })},
       {{"day", "d", "days"}, of_date(from_to(1, 31), [](auto days) { return date_of(days).day; }), Unit::day},
       {{"dayofweek", "dow"}, of_date(from_to(1, 7), [](auto days) { return weekday_of(days) % 7 + 1; })},
       {{"dayofweek_iso", "dow_iso"}, of_date(from_to(1, 7), [](auto days) { return weekday_of(days); })},
-      {{"doy"}, of_date(from_to(1, 366), [](auto days) { return day_of_year(days); })},
+      {{"doy"}, of_date(from_to(1, 366), [](auto days) { return days_into_year(days); })},
       {{"hour", "h", "hours", "hr", "hrs"},
        of_time(integer, from_to(0, 23), [](auto micros) { return part_of<microseconds_per_hour, 24>(micros); }),
        Unit::hour},
@@ -92,9 +92,9 @@ const std::vector<Field>& fields() {
   return all;
 }
 
-const Field& field_named(std::string_view name) {
+const NamedDateField& field_named(std::string_view name) {
   std::string known;
-  for (const Field& field : fields()) {
+  for (const NamedDateField& field : fields()) {
     if (is_one_of(name, field.names)) return field;
     known += formatted("{}{}", known.empty() ? "" : ", ", field.names.front());
   }
@@ -110,7 +110,7 @@ std::optional<Signature> resolve_extract(SqlArguments arguments) {
   }
   const auto name = constant_text(arguments[0]);
   if (!name) throw Error(Code::script, "the field to extract must be a constant text, such as 'year'");
-  const Field& field = field_named(*name);
+  const NamedDateField& field = field_named(*name);
   const auto after_name = [](Signature found) { return ignoring_text(std::move(found), 0); };
   if (!type.is_interval()) return field.of_moment(arguments.subspan(1)).transform(after_name);
   if (!field.unit || *field.unit < type.first_unit() || *field.unit > type.last_unit()) {

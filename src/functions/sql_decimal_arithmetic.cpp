@@ -67,7 +67,7 @@ Signature exact_sum(const Operation& operation, Alignment factors) {
   });
 }
 
-Signature sum(const Arithmetic& call, SqlType a, SqlType b) {
+Signature sum(const ArithmeticCall& call, SqlType a, SqlType b) {
   const int scale = std::max(a.scale(), b.scale());
   const int precision = std::max(whole_digits(a), whole_digits(b)) + scale + 1;
   const SqlType result = adjusted_decimal(precision, scale);
@@ -104,7 +104,7 @@ std::optional<Int128> rounded_product(Int128 a, Int128 b, int dropped) {
   });
 }
 
-Signature product(const Arithmetic& call, SqlType a, SqlType b) {
+Signature product(const ArithmeticCall& call, SqlType a, SqlType b) {
   const int scale = a.scale() + b.scale();
   const SqlType result = adjusted_decimal(a.precision() + b.precision() + 1, scale);
   const Operation general = call.operation(a, b, result);
@@ -134,7 +134,7 @@ Signature product(const Arithmetic& call, SqlType a, SqlType b) {
   });
 }
 
-Signature fraction(const Arithmetic& call, SqlType a, SqlType b) {
+Signature fraction(const ArithmeticCall& call, SqlType a, SqlType b) {
   const int scale = std::max(6, a.scale() + b.precision() + 1);
   const int whole = whole_digits(a) + b.scale();
   const SqlType result = adjusted_decimal(whole + scale, scale);
@@ -144,7 +144,7 @@ Signature fraction(const Arithmetic& call, SqlType a, SqlType b) {
                 [exponent](Int128 x, Int128 y) { return y == 0 ? std::nullopt : scaled_quotient(x, exponent, y); });
 }
 
-Signature whole_quotient(const Arithmetic& call, SqlType a, SqlType b) {
+Signature whole_quotient(const ArithmeticCall& call, SqlType a, SqlType b) {
   return widely(call.operation(a, b, SqlType::Id::bigint),
                 [factors = Alignment(a, b)](Int128 x, Int128 y) -> std::optional<Int128> {
                   if (y == 0) return std::nullopt;
@@ -153,7 +153,7 @@ Signature whole_quotient(const Arithmetic& call, SqlType a, SqlType b) {
                 });
 }
 
-Signature remainder(const Arithmetic& call, SqlType a, SqlType b) {
+Signature remainder(const ArithmeticCall& call, SqlType a, SqlType b) {
   const Alignment factors(a, b);
   const SqlType result = SqlType::decimal(std::min(whole_digits(a), whole_digits(b)) + factors.scale, factors.scale);
   const bool is_positive = call.op == Operator::positive_remainder;
@@ -170,7 +170,7 @@ Signature remainder(const Arithmetic& call, SqlType a, SqlType b) {
 
 }  // namespace
 
-Signature decimal_arithmetic(const Arithmetic& call) {
+Signature decimal_arithmetic(const ArithmeticCall& call) {
   const SqlType a = operand_type(call.left);
   const SqlType b = operand_type(call.right);
   switch (call.op) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/number.h"
 #include "base/number_text.h"
 #include "formats/geojson.h"
 #include "formats/sql_geometry.h"
@@ -19,7 +20,6 @@ namespace {
 using enum SqlType::Id;
 using Wkb = std::string_view;
 constexpr auto degrees = double_precision;
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// Nothing for an empty point.
 std::optional<Position> point_in(Wkb wkb, std::string_view need) {

@@ -13,16 +13,16 @@
 namespace galley {
 namespace {
 
-using Form = JsonNode::Form;
+using JsonForm = JsonNode::Form;
 using Id = SqlType::Id;
 using Text = std::string_view;
 
 constexpr std::array<Text, 3> pattern_options{"dateFormat", "timestampFormat", "timestampNTZFormat"};
 
 /// The last argument, a constant map of texts. An option that is not known is refused, lest it be thought to work.
-class Options {
+class JsonOptions {
  public:
-  Options(SqlArguments optional, std::vector<std::string> known) {
+  JsonOptions(SqlArguments optional, std::vector<std::string> known) {
     if (optional.empty()) return;
     map_ = required_constant(optional[0], SqlType::map(Id::string, Id::string), "the options");
     known.insert(known.end(), pattern_options.begin(), pattern_options.end());
@@ -59,7 +59,7 @@ class Options {
 class Patterns {
  public:
   /// `converter` takes a value of type `from` and a pattern.
-  Patterns(const Options& options, const Resolver& converter, SqlType from)
+  Patterns(const JsonOptions& options, const Resolver& converter, SqlType from)
       : convert_(converter, {{from}, {Id::string}}) {
     for (std::size_t at = 0; at < patterns_.size(); ++at) {
       patterns_[at] = options.find(pattern_options[at]);
@@ -125,7 +125,7 @@ struct FromJson {
     if (!root && fails_fast) throw Error(Code::data, "{} is no JSON, from {} on", shown(text), shown(document.rest()));
     if (!root) return completed({}, text);
 
-    const bool is_lone_element = root->is(Form::object) && type.is(Id::array) && type.element().is(Id::structure);
+    const bool is_lone_element = root->is(JsonForm::object) && type.is(Id::array) && type.element().is(Id::structure);
     Value value = is_lone_element ? Value::array({reader.read(*root, type.element())}) : reader.read(*root, type);
     if (!reader.misfit && !value.is_null()) return value;
     if (!fails_fast) return completed(std::move(value), text);
@@ -162,7 +162,7 @@ Resolved resolve_from_json(const Resolver& read_time, SqlArguments arguments) {
   if (!type.is_nested())
     throw Error(Code::script, "the schema must be a STRUCT, an ARRAY or a MAP, not {}", type.name());
   if (!has_only_text_keys(type)) throw Error(Code::script, "JSON's keys are STRINGs, unlike those in {}", type.name());
-  const Options options(arguments.subspan(2), {"mode", "columnNameOfCorruptRecord"});
+  const JsonOptions options(arguments.subspan(2), {"mode", "columnNameOfCorruptRecord"});
   FromJson code;
   code.type = type;
   code.reader.parse = std::bind_front(parse_string, Patterns(options, read_time, Id::string));
@@ -176,7 +176,7 @@ Resolved resolve_from_json(const Resolver& read_time, SqlArguments arguments) {
 Resolved resolve_to_json(const Resolver& write_time, SqlArguments arguments) {
   const SqlType type = arguments[0].type;
   if (!type.is_nested()) return std::nullopt;
-  const Options options(arguments.subspan(1), {"ignoreNullFields"});
+  const JsonOptions options(arguments.subspan(1), {"ignoreNullFields"});
   const SqlJsonWriter writer{.omits_nulls = !options.is_changed("ignoreNullFields", "true", "false"),
                              .spell = std::bind_front(spell_string, Patterns(options, write_time, Id::timestamp))};
   const auto code = [writer, type](BoxedRow row) {

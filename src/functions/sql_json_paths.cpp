@@ -9,12 +9,12 @@
 namespace galley {
 namespace {
 
-using Form = JsonNode::Form;
+using JsonForm = JsonNode::Form;
 using Id = SqlType::Id;
 using Text = std::string_view;
 
 /// The document, if its first value has the form. It lasts until the thread's next call.
-const JsonNode* parsed(Text text, std::optional<Form> form = std::nullopt) {
+const JsonNode* parsed_json(Text text, std::optional<JsonForm> form = std::nullopt) {
   thread_local JsonDocument document;
   const JsonNode* const root = document.parse(text, {.has_control_characters = true});
   return root && root->is(form.value_or(root->form)) ? root : nullptr;
@@ -29,7 +29,7 @@ class JsonPath : public Prepared {
   }
 
   std::optional<Text> follow(Text json, TextArena& arena) {
-    const JsonNode* const root = is_valid_ ? parsed(json) : nullptr;
+    const JsonNode* const root = is_valid_ ? parsed_json(json) : nullptr;
     out_.clear();
     return root && write(*root, steps_, Style::alone) ? std::optional(arena.copy(out_)) : std::nullopt;
   }
@@ -82,13 +82,13 @@ class JsonPath : public Prepared {
     if (steps.empty()) return write_found(node, style);
     const Step& step = steps[0];
     const Steps rest = steps.subspan(1);
-    if (!node.is(step.pick == Pick::member ? Form::object : Form::array)) return false;
+    if (!node.is(step.pick == Pick::member ? JsonForm::object : JsonForm::array)) return false;
     if (step.pick == Pick::all) return write_list(node, rest, style);
     std::size_t index = 0;
     for (const JsonNode& part : node) {
       if (step.pick == Pick::element) {
         if (index++ == step.index) return write(part, rest, starts_with_all(rest) ? Style::listed : style);
-      } else if (part.name == step.name && !part.is(Form::null) && write(part, rest, style)) {
+      } else if (part.name == step.name && !part.is(JsonForm::null) && write(part, rest, style)) {
         return true;
       }
     }
@@ -96,8 +96,8 @@ class JsonPath : public Prepared {
   }
 
   bool write_found(const JsonNode& node, Style style) {
-    if (style == Style::flattened && node.is(Form::array)) return write_each(node, {}, style) > 0;
-    if (style == Style::alone && node.is(Form::string)) {
+    if (style == Style::flattened && node.is(JsonForm::array)) return write_each(node, {}, style) > 0;
+    if (style == Style::alone && node.is(JsonForm::string)) {
       out_ += node.text;
     } else {
       separate();
@@ -143,10 +143,11 @@ class JsonPath : public Prepared {
 void yield_members(BoxedRow given, const Yield& yield) {
   const BoxedRow names = given.subspan(1);
   Values row(names.size());
-  if (const JsonNode* const object = given[0].is_null() ? nullptr : parsed(given[0].as_string(), Form::object)) {
+  if (const JsonNode* const object =
+          given[0].is_null() ? nullptr : parsed_json(given[0].as_string(), JsonForm::object)) {
     for (const JsonNode& member : *object) {
       for (std::size_t at = 0; at < names.size(); ++at) {
-        if (member.is(Form::null) || names[at].is_null() || names[at].as_string() != member.name) continue;
+        if (member.is(JsonForm::null) || names[at].is_null() || names[at].as_string() != member.name) continue;
         row[at] = Value(Text(text_of_json(member)));
       }
     }
@@ -163,7 +164,7 @@ Resolved resolve_tuple(SqlArguments arguments) {
 }
 
 Value array_length(BoxedRow row) {
-  const JsonNode* const array = parsed(row[0].as_string(), Form::array);
+  const JsonNode* const array = parsed_json(row[0].as_string(), JsonForm::array);
   if (!array) return {};
   std::int32_t length = 0;
   for ([[maybe_unused]] const JsonNode& element : *array) ++length;
@@ -171,7 +172,7 @@ Value array_length(BoxedRow row) {
 }
 
 Value object_keys(BoxedRow row) {
-  const JsonNode* const object = parsed(row[0].as_string(), Form::object);
+  const JsonNode* const object = parsed_json(row[0].as_string(), JsonForm::object);
   if (!object) return {};
   Values keys;
   for (const JsonNode& member : *object) keys.emplace_back(member.name);

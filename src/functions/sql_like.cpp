@@ -71,9 +71,9 @@ class Segment {
 };
 
 /// The first place where a segment fits leaves the most room for the rest, so matching never goes back past a `%`.
-class LikePattern {
+class SqlLikePattern {
  public:
-  LikePattern(std::string_view pattern, std::string_view escape) {
+  SqlLikePattern(std::string_view pattern, std::string_view escape) {
     bool escaped = false;
     for_each_character(pattern, [&](std::string_view character) {
       Segment& segment = last_ ? *last_ : first_;
@@ -135,17 +135,17 @@ Signature like(const SqlArgument& pattern, std::string_view escape) {
   Fold fold;
   if (const auto constant = constant_text(pattern)) {
     return signature({string, string, string}, boolean,
-                     [fold, compiled = LikePattern(fold(*constant), escape)](std::string_view text, std::string_view,
-                                                                             std::string_view) mutable {
+                     [fold, compiled = SqlLikePattern(fold(*constant), escape)](std::string_view text, std::string_view,
+                                                                                std::string_view) mutable {
                        return compiled.matches(fold(text));
                      });
   }
   return signature(
       {string, string, string}, boolean,
-      [fold, source = std::string(), compiled = LikePattern("", escape)](std::string_view text, std::string_view wanted,
-                                                                         std::string_view escape) mutable {
+      [fold, source = std::string(), compiled = SqlLikePattern("", escape)](
+          std::string_view text, std::string_view wanted, std::string_view escape) mutable {
         if (wanted != source) {
-          compiled = LikePattern(fold(wanted), escape);
+          compiled = SqlLikePattern(fold(wanted), escape);
           source = wanted;
         }
         return compiled.matches(fold(text));

@@ -13,12 +13,12 @@ namespace galley::kernels {
 namespace {
 
 using Id = SqlType::Id;
-using Loop = Vector (*)(std::span<const Vector> arguments, std::size_t rows);
+using LogicLoop = Vector (*)(std::span<const Vector> arguments, std::size_t rows);
 
 /// A kernel with a loop of its own for vectors, which needs no branch for NULLs.
 class LoopKernel final : public Kernel {
  public:
-  LoopKernel(Loop loop, std::unique_ptr<Kernel> by_row) : loop_(loop), by_row_(std::move(by_row)) {}
+  LoopKernel(LogicLoop loop, std::unique_ptr<Kernel> by_row) : loop_(loop), by_row_(std::move(by_row)) {}
 
   Vector run(std::span<const Vector> arguments, std::size_t rows, Random& /*random*/) override {
     return loop_(arguments, rows);
@@ -26,11 +26,11 @@ class LoopKernel final : public Kernel {
   Value apply(Operands arguments, Random& random) override { return by_row_->apply(arguments, random); }
 
  private:
-  Loop loop_;
+  LogicLoop loop_;
   std::unique_ptr<Kernel> by_row_;
 };
 
-FunctionPtr with_loop(const FunctionPtr& by_row, Loop loop) {
+FunctionPtr with_loop(const FunctionPtr& by_row, LogicLoop loop) {
   Function function = *by_row;
   function.make_kernel = [by_row, loop] { return std::make_unique<LoopKernel>(loop, by_row->make_kernel()); };
   return with_recipe(std::make_shared<const Function>(std::move(function)), with_loop, by_row, loop);
@@ -63,7 +63,7 @@ const Cell& content(const std::optional<Cell>& cell) {
 }
 
 template <Meaning meaning, class Cell>
-bool holds(const Cell& a, const Cell& b) {
+bool holds_in_sql(const Cell& a, const Cell& b) {
   if constexpr (meaning == Meaning::equal) return is_equal(a, b);
   if constexpr (meaning == Meaning::not_equal) return !is_equal(a, b);
   if constexpr (meaning == Meaning::less) return is_less(a, b);
@@ -78,7 +78,7 @@ Vector compare_cells(std::span<const Vector> arguments, std::size_t rows) {
   bool* __restrict const results = out.cells();
   const Cell* const a = arguments[0].cells<Cell>();
   const Cell* const b = arguments[1].cells<Cell>();
-  for (std::size_t row = 0; row < rows; ++row) results[row] = holds<meaning>(a[row], b[row]);
+  for (std::size_t row = 0; row < rows; ++row) results[row] = holds_in_sql<meaning>(a[row], b[row]);
   for (const Vector& argument : arguments) {
     const bool* const given = argument.validity();
     if (!given) continue;
@@ -93,11 +93,11 @@ const FunctionPtr& comparison(const char* sign) {
   return once([sign] {
     if constexpr (std::is_same_v<Cell, Value>) {
       const auto compare = [](const Value& a, const Value& b) {
-        return a.is_null() || b.is_null() ? std::nullopt : std::optional(holds<meaning>(a, b));
+        return a.is_null() || b.is_null() ? std::nullopt : std::optional(holds_in_sql<meaning>(a, b));
       };
       return returning(scalar({.name = sign}, compare), Id::boolean, meaning);
     } else {
-      const FunctionPtr by_row = scalar({.name = sign}, [](Cell a, Cell b) { return holds<meaning>(a, b); });
+      const FunctionPtr by_row = scalar({.name = sign}, [](Cell a, Cell b) { return holds_in_sql<meaning>(a, b); });
       return returning(with_loop(by_row, compare_cells<meaning, Cell>), Id::boolean, meaning);
     }
   });

@@ -66,7 +66,7 @@ Resolved resolve_from_entries(SqlArguments arguments) {
       {type}, map, [map](BoxedRow row) { return map_of_parts(row[0].items(), map); }, Effect::may_fail);
 }
 
-Resolved resolve_concat(SqlArguments arguments) {
+Resolved resolve_map_concat(SqlArguments arguments) {
   const auto map = arguments.empty() ? SqlType::map(Id::string, Id::string) : common_type(types_of(arguments));
   if (!map || !map->is(Id::map)) return std::nullopt;
   return strict_signature(std::vector(arguments.size(), *map), *map, std::bind_back(map_of_parts, *map),
@@ -118,7 +118,7 @@ void add_sql_maps(Registry& registry) {
   registry.add({{"map_concat"},
                 "map_concat(map, ...): the entries of all the maps. A key that comes twice is an error.",
                 {"map_concat(map('a', 1), map('b', 2))", "{a -> 1, b -> 2}"},
-                resolve_concat});
+                resolve_map_concat});
   registry.add({{"str_to_map"},
                 "str_to_map(text[, between_pairs[, after_key]]): a map of texts, split by two regexes, which are ',' "
                 "and ':' unless given.",

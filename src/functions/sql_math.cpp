@@ -16,11 +16,11 @@ using kernels::signature_of;
 using Unary = double (*)(double);
 using Binary = double (*)(double, double);
 
-Signature of_one(const std::string& name, Unary compute) {
+Signature of_one_double(const std::string& name, Unary compute) {
   return signature_of({name, {double_precision}, double_precision}, [compute](double x) { return compute(x); });
 }
 
-Signature of_two(const std::string& name, Binary compute) {
+Signature of_two_doubles(const std::string& name, Binary compute) {
   return signature_of({name, {double_precision, double_precision}, double_precision},
                       [compute](double a, double b) { return compute(a, b); });
 }
@@ -61,7 +61,7 @@ Signature buckets(SqlType type) {
 }
 
 template <class Cell>
-Signature sign_of(SqlType type) {
+Signature signum_of(SqlType type) {
   return signature_of({"signum", {type}, double_precision}, [](Cell x) {
     return x > 0 ? 1.0 : x < 0 ? -1.0 : static_cast<double>(x);
   });
@@ -73,7 +73,7 @@ void add_curves(Registry& registry) {
     registry.add({{name},
                   formatted("{}(x): {}.", name, doc),
                   {formatted("{}({})", name, argument), result},
-                  one_of({with_bounds(of_one(name, code), bounds)})});
+                  one_of({with_bounds(of_one_double(name, code), bounds)})});
   };
   // Only what is rounded correctly is sure to keep a trend to the last digit.
   add("sqrt", "the square root, NaN below zero", "9", "3.0", [](double x) { return std::sqrt(x); }, rising());
@@ -107,18 +107,18 @@ void add_curves(Registry& registry) {
   registry.add({{"pow", "power"},
                 "pow(base, exponent): the power, as a DOUBLE.",
                 {"pow(2, 10)", "1024.0"},
-                one_of({of_two("pow", power)})});
+                one_of({of_two_doubles("pow", power)})});
   registry.add({{"hypot"},
                 "hypot(a, b): the square root of the sum of the squares.",
                 {"hypot(3, 4)", "5.0"},
-                one_of({of_two("hypot", [](double a, double b) { return std::hypot(a, b); })})});
+                one_of({of_two_doubles("hypot", [](double a, double b) { return std::hypot(a, b); })})});
   registry.add({{"atan2"},
                 "atan2(y, x): the angle of a point, in radians.",
                 {"atan2(0, -1)", "3.141592653589793"},
-                one_of({of_two("atan2", [](double y, double x) { return std::atan2(y + 0.0, x + 0.0); })})});
+                one_of({of_two_doubles("atan2", [](double y, double x) { return std::atan2(y + 0.0, x + 0.0); })})});
 }
 
-void add_logarithms(Registry& registry) {
+void add_sql_logarithms(Registry& registry) {
   const Signature natural = logarithm("ln", [](double x) { return std::log(x); });
   const Signature with_base =
       signature_of({.name = "log",
@@ -185,7 +185,7 @@ void add_chance(Registry& registry) {
 
 void add_sql_math(Registry& registry) {
   add_curves(registry);
-  add_logarithms(registry);
+  add_sql_logarithms(registry);
   add_chance(registry);
   const auto constant = [](const char* name, double value) {
     return one_of({signature_of({name, {}, double_precision}, [value] { return value; })});
@@ -195,8 +195,8 @@ void add_sql_math(Registry& registry) {
   registry.add({{"signum", "sign"},
                 "signum(x): -1.0, 0.0 or 1.0, by the sign of a number or an interval.",
                 {"signum(-7)", "-1.0"},
-                with_bounds(one_of({sign_of<double>(double_precision), sign_of<std::int32_t>(year_month_interval),
-                                    sign_of<std::int64_t>(day_time_interval)}),
+                with_bounds(one_of({signum_of<double>(double_precision), signum_of<std::int32_t>(year_month_interval),
+                                    signum_of<std::int64_t>(day_time_interval)}),
                             rising())});
   registry.add(
       {{"factorial"},

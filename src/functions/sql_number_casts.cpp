@@ -159,7 +159,6 @@ FunctionPtr between_times(const Operation& cast) {
   });
 }
 
-bool is_time(SqlType type) { return type.is(date) || type.is_timestamp(); }
 bool is_exact(SqlType type) { return type.is_integral() || type.is(decimal); }
 
 }  // namespace

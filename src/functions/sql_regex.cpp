@@ -24,7 +24,7 @@ void append_item(std::vector<Value>& items, Text text) {
 }
 
 /// The last of `limit` parts holds all the rest, but for the empty regex, which drops it.
-Value split(Text text, Regex& regex, std::int32_t limit) {
+Value split_in_sql(Text text, Regex& regex, std::int32_t limit) {
   std::vector<Value> parts;
   const auto has_room_for = [&](std::size_t more) {
     return limit <= 0 || std::cmp_less_equal(parts.size() + more, limit);
@@ -146,7 +146,7 @@ void add_sql_regex(Registry& registry) {
                 {"regexp_replace('a1b22', '([0-9]+)', '<$1>')", "a<1>b<22>"},
                 with_regex({string, string, string, integer}, string, Replacer(), {Value(1)}, has_plain_replacement)});
   const auto parts = [](Text text, Regex& regex, std::int32_t limit, TextArena& arena) {
-    return split(subject_of(text, arena), regex, limit);
+    return split_in_sql(subject_of(text, arena), regex, limit);
   };
   registry.add(
       {{"split"},

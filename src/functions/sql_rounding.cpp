@@ -14,14 +14,12 @@ namespace {
 
 using enum SqlType::Id;
 
-constexpr int max_precision = SqlType::max_precision;
-
 /// No number has digits this far from its point.
 constexpr int farthest_place = 400;
 
 /// Drops any number of the last digits.
 Int128 without_digits(Int128 digits, int count, Rounding rounding) {
-  if (count <= max_precision) return rounded_quotient(digits, power_of_ten(count), rounding);
+  if (count <= SqlType::max_precision) return rounded_quotient(digits, power_of_ten(count), rounding);
   // All that matters is the sign of what is far less than a half.
   return rounded_quotient((digits > 0) - (digits < 0), 10, rounding);
 }
@@ -45,7 +43,7 @@ double round_double(double x, int places, Rounding rounding) {
 SqlType rounded_type(SqlType type, int places) {
   const int whole = type.precision() - type.scale() + 1;
   const int scale = std::clamp(places, 0, type.scale());
-  return SqlType::decimal(std::min(std::max(whole, 1 - places) + scale, max_precision), scale);
+  return SqlType::decimal(std::min(std::max(whole, 1 - places) + scale, SqlType::max_precision), scale);
 }
 
 /// The code is made for the number of places, so it does not look at that argument, if there is one.
@@ -62,7 +60,7 @@ Signature rounding_exact(const Operation& operation, int places, Rounding roundi
   const auto round = [dropped, zeros, rounding](Int128 x) -> std::optional<Int128> {
     x = without_digits(x, dropped, rounding);
     if (zeros == 0 || x == 0) return x;
-    if (zeros >= max_precision || __builtin_mul_overflow(x, power_of_ten(zeros), &x)) return std::nullopt;
+    if (zeros >= SqlType::max_precision || __builtin_mul_overflow(x, power_of_ten(zeros), &x)) return std::nullopt;
     return x;
   };
   const Bounds given(type);
@@ -94,7 +92,7 @@ Signature to_bigint(const char* name, SqlType type, Rounding rounding) {
   });
 }
 
-std::optional<Signature> resolve(const char* name, Rounding rounding, Arguments arguments) {
+std::optional<Signature> resolve_rounding(const char* name, Rounding rounding, Arguments arguments) {
   if (arguments.empty() || arguments.size() > 2) return std::nullopt;
   SqlType type = arguments[0].type;
   const bool has_places = arguments.size() == 2;
@@ -122,7 +120,8 @@ namespace galley {
 
 void add_sql_rounding(Registry& registry) {
   const auto rounding = [](const char* name, Rounding mode) {
-    return with_bounds([=](kernels::Arguments arguments) { return kernels::resolve(name, mode, arguments); }, rising());
+    return with_bounds([=](kernels::Arguments arguments) { return kernels::resolve_rounding(name, mode, arguments); },
+                       rising());
   };
   registry.add({{"round"},
                 "round(x[, places]): the nearest number with so many places, a half away from zero.",

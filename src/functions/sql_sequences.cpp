@@ -68,7 +68,7 @@ struct Sequence {
   }
 };
 
-Resolved resolve(SqlArguments arguments) {
+Resolved resolve_sequence(SqlArguments arguments) {
   std::optional<SqlType> type = common_type(arguments[0].type, arguments[1].type);
   if (!type) return std::nullopt;
   const bool is_time = type->is(Id::date) || type->is_timestamp();
@@ -94,7 +94,7 @@ void add_sql_sequences(Registry& registry) {
        "sequence(start, stop[, step]): an array of integers, dates or timestamps, up to and with the stop. The "
        "step of times is an interval. Without one it is 1, or a day, toward the stop.",
        {"sequence(DATE '2024-01-31', DATE '2024-03-31', INTERVAL 1 MONTH)", "[2024-01-31, 2024-02-29, 2024-03-31]"},
-       taking(2, 3, resolve)});
+       taking(2, 3, resolve_sequence)});
 }
 
 }  // namespace galley

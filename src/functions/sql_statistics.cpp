@@ -38,7 +38,7 @@ struct Spread {
 };
 
 /// With the sums of the third and the fourth powers.
-struct Moments {
+struct SqlMoments {
   Spread low;
   double m3 = 0, m4 = 0;
   double n = 0;
@@ -51,7 +51,7 @@ struct Moments {
     m4 = m4 - 4 * share * m3 - 6 * share * share * low.m2 + delta * (delta * delta * delta - share * share * share);
   }
 
-  void merge(const Moments& later) {
+  void merge(const SqlMoments& later) {
     const double k = later.n;
     const double delta = later.low.mean - low.mean;
     const double share = delta / (n + k);
@@ -156,7 +156,7 @@ void add_spreads(Registry& registry) {
                   std::move(resolver));
   };
   constexpr auto of_spread = statistic<Spread, double>;
-  constexpr auto of_moments = statistic<Moments, double>;
+  constexpr auto of_moments = statistic<SqlMoments, double>;
   add({"var_samp", "variance"}, "the variance of a sample. NULL for one value.", "1.333",
       of_spread([](const Spread& s) { return quotient(s.m2, s.n - 1); }));
   add({"var_pop"}, "the variance of a whole population.", "1.0",
@@ -166,10 +166,11 @@ void add_spreads(Registry& registry) {
   add({"stddev_pop"}, "the standard deviation of a whole population.", "1.0",
       of_spread([](const Spread& s) { return Statistic(std::sqrt(s.m2 / s.n)); }));
   add({"skewness"}, "how far the values lean to one side. NULL if all are equal.", "0.0",
-      of_moments(
-          [](const Moments& s) { return quotient(std::sqrt(s.n) * s.m3, std::sqrt(s.low.m2 * s.low.m2 * s.low.m2)); }));
+      of_moments([](const SqlMoments& s) {
+        return quotient(std::sqrt(s.n) * s.m3, std::sqrt(s.low.m2 * s.low.m2 * s.low.m2));
+      }));
   add({"kurtosis"}, "the weight of the tails, less that of a normal distribution. NULL if all values are equal.",
-      "-2.0", of_moments([](const Moments& s) {
+      "-2.0", of_moments([](const SqlMoments& s) {
         return quotient(s.n * s.m4, s.low.m2 * s.low.m2).transform([](double ratio) { return ratio - 3; });
       }));
 }

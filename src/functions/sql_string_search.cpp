@@ -122,7 +122,7 @@ Text replaced(Text text, Text part, Text replacement, TextArena& arena) {
   return arena.finish(copy_text(out, text));
 }
 
-class Translator {
+class CharacterMap {
  public:
   Text operator()(Text text, Text from, Text to, TextArena& arena) {
     if (from != from_ || to != to_) prepare(from, to);
@@ -187,7 +187,7 @@ void add_cuts_and_replacements(Registry& registry) {
                 "translate(text, from, to): each character of from becomes that at its place in to, or is removed if "
                 "there is none.",
                 {"translate('1,234.5', '.,', ',')", "1234,5"},
-                one_of({signature({string, string, string}, string, Translator())})});
+                one_of({signature({string, string, string}, string, CharacterMap())})});
 }
 
 class EditDistance {

@@ -16,25 +16,14 @@ using Days = std::int32_t;
 using Months = std::int32_t;
 using Micros = std::int64_t;
 
-bool is_time(SqlType type) { return type.is(date) || type.is_timestamp(); }
-
 template <class Cell>
 std::optional<Cell> narrowed(Int128 number) {
   return number == static_cast<Cell>(number) ? std::optional(static_cast<Cell>(number)) : std::nullopt;
 }
 
-/// A day that the month does not have becomes its last.
-std::int64_t months_later(std::int64_t days, std::int64_t months) {
-  const Date from = date_of(days);
-  const std::int64_t count = std::int64_t{from.year} * 12 + from.month - 1 + months;
-  const std::int64_t year = floor_div(count, 12);
-  const std::int64_t month = floor_mod(count, 12) + 1;
-  return days_of(year, month, std::min<std::int64_t>(from.day, days_in_month(year, month)));
-}
-
 /// The operands of an operator that takes them in either order, as in `date + 1` and `1 + date`.
 struct Commuted {
-  const Arithmetic& call;
+  const ArithmeticCall& call;
   bool is_swapped;
 
   SqlType first() const { return (is_swapped ? call.right : call.left).type; }
@@ -106,7 +95,7 @@ std::optional<Signature> shifted(const Commuted& operands) {
                                             [sign](Micros at, Int128 by) { return narrowed<Micros>(at + by * sign); });
 }
 
-Signature difference(const Arithmetic& call, SqlType type) {
+Signature difference(const ArithmeticCall& call, SqlType type) {
   if (type.is(date)) {
     return signature_of(call.operation(date, date, SqlType::interval(Unit::day, Unit::day)),
                         [](Days a, Days b) { return narrowed<Micros>((Int128{a} - b) * microseconds_per_day); });
@@ -140,7 +129,7 @@ std::optional<Signature> scaled(const Commuted& operands) {
 
 }  // namespace
 
-std::optional<Signature> time_arithmetic(const Arithmetic& call) {
+std::optional<Signature> time_arithmetic(const ArithmeticCall& call) {
   const SqlType left = call.left.type;
   const SqlType right = call.right.type;
   if (call.op == Operator::multiply || call.op == Operator::divide) {

@@ -13,11 +13,9 @@ using enum SqlType::Id;
 using Text = std::string_view;
 using MaybeText = std::optional<Text>;
 
-constexpr bool is_letter(char c) { return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'; }
-
 /// Whether each character is a letter, a digit or one of `others`.
 bool is_made_of(Text text, Text others) {
-  return std::ranges::all_of(text, [&](char c) { return is_letter(c) || is_digit(c) || others.contains(c); });
+  return std::ranges::all_of(text, [&](char c) { return is_ascii_letter(c) || is_digit(c) || others.contains(c); });
 }
 
 /// The byte of the `%` at `offset` and its two digits.
@@ -85,7 +83,7 @@ bool is_host_name(Text text) {
     return !label.empty() && is_made_of(label, "-") && !label.starts_with('-') && !label.ends_with('-');
   };
   return !text.empty() && std::ranges::all_of(std::views::split(text, '.'), is_label) &&
-         (!text.contains('.') || is_letter(text[text.rfind('.') + 1]));
+         (!text.contains('.') || is_ascii_letter(text[text.rfind('.') + 1]));
 }
 
 /// The parts of a URI by RFC 2396, as Java has them: still escaped.
@@ -97,7 +95,7 @@ class Url {
     refuse_if(fragment_ && fragment_->contains('#'), "it has a second #");
     if (const std::size_t end = text.find_first_of(":/?"); end != Text::npos && text[end] == ':') {
       scheme_ = text.substr(0, end);
-      refuse_if(!is_letter(text[0]) || !is_made_of(*scheme_, "+-."), "its scheme is malformed");
+      refuse_if(!is_ascii_letter(text[0]) || !is_made_of(*scheme_, "+-."), "its scheme is malformed");
       text.remove_prefix(end + 1);
       refuse_if(text.empty(), "nothing follows its scheme");
       if (!text.starts_with('/')) return;

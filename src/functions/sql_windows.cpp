@@ -97,7 +97,7 @@ std::vector<std::uint32_t> rows_at(WindowRows& rows, Rows starts, std::int64_t o
   return found;
 }
 
-Vector shifted(WindowRows& rows, std::int64_t offset, bool has_default, bool ignores_nulls) {
+Vector shifted_rows(WindowRows& rows, std::int64_t offset, bool has_default, bool ignores_nulls) {
   // Forwards it counts from the next row, since the row's own value may be one that does not count.
   const bool forwards = offset > 0;
   std::vector<std::uint32_t> found = rows_at(rows, own_rows(rows, forwards), offset - forwards, rows.partition_begin,
@@ -120,7 +120,7 @@ Resolver shifting(const std::string& name, std::int64_t direction, bool ignores_
     parameters.resize(arguments.size());
     return Signature{parameters,
                      std::make_shared<const WindowFunction>(name, Type::of(type), false, [=](WindowRows& rows) {
-                       return shifted(rows, offset, has_default, ignores_nulls);
+                       return shifted_rows(rows, offset, has_default, ignores_nulls);
                      })};
   };
 }

@@ -12,9 +12,7 @@
 namespace galley::kernels {
 namespace {
 
-using enum AggregateFunction::Meaning;
-
-constexpr Type real{Kind::float64, false};
+constexpr Type real_type{Kind::float64, false};
 
 /// What a fold that cannot be split does with a state: it goes on from there.
 template <class State>
@@ -61,7 +59,7 @@ struct Equality {
 
 /// The greatest of the values times `sign`.
 template <int sign>
-struct Extreme {
+struct ExtremeNumber {
   struct State {
     std::int64_t ordinal = INT64_MIN;
   };
@@ -118,14 +116,14 @@ struct Moments {
 };
 
 /// Makes a result of the ordinals of a group's values, which it may reorder. There is at least one.
-using Conclusion = std::function<double(std::span<std::int64_t>)>;
+using ConclusionOfCounts = std::function<double(std::span<std::int64_t>)>;
 /// The same for ordinals that have spilled.
 using SpilledConclusion = std::function<double(const SpilledCounts&)>;
 
 /// The values of all groups are in one list, so a group costs no allocation. A state is a text of ordinals.
 class AllValues final : public Accumulator, public SpillsValues {
  public:
-  AllValues(Conclusion conclude, SpilledConclusion conclude_spilled)
+  AllValues(ConclusionOfCounts conclude, SpilledConclusion conclude_spilled)
       : conclude_(std::move(conclude)), conclude_spilled_(std::move(conclude_spilled)) {}
 
   void add(Rows groups, std::size_t count, std::span<const Vector> arguments) override {
@@ -202,7 +200,7 @@ class AllValues final : public Accumulator, public SpillsValues {
     return out.finish();
   }
 
-  Conclusion conclude_;
+  ConclusionOfCounts conclude_;
   SpilledConclusion conclude_spilled_;
   /// Of the first group.
   std::optional<SpilledCounts> spilled_;
@@ -213,40 +211,50 @@ class AllValues final : public Accumulator, public SpillsValues {
 
 template <class Fold>
 AggregatePtr portable_folding(const std::string& name, Type result, const Fold& fold,
-                              AggregateFunction::Meaning meaning = other) {
+                              AggregateFunction::Meaning meaning = AggregateFunction::Meaning::other) {
   return with_recipe(folding(name, result, fold, meaning), folding<Fold>, name, result, fold, meaning);
 }
 
-AggregatePtr of_all_values(std::string name, const Conclusion& conclude, const SpilledConclusion& conclude_spilled) {
-  return std::make_shared<const AggregateFunction>(std::move(name), real, Kind::string, other, [=] {
-    return std::make_unique<AllValues>(conclude, conclude_spilled);
-  });
+AggregatePtr of_all_values(std::string name, const ConclusionOfCounts& conclude,
+                           const SpilledConclusion& conclude_spilled) {
+  return std::make_shared<const AggregateFunction>(
+      std::move(name), real_type, Kind::string, AggregateFunction::Meaning::other,
+      [=] { return std::make_unique<AllValues>(conclude, conclude_spilled); });
 }
 
 }  // namespace
 
 AggregatePtr chained(Chain operation, double start) {
-  if (operation == Chain::add) return portable_folding("sum", real, Chained<std::plus<>>{start}, ordered);
-  if (operation == Chain::subtract) return portable_folding("difference", real, Chained<std::minus<>>{start}, ordered);
+  if (operation == Chain::add)
+    return portable_folding("sum", real_type, Chained<std::plus<>>{start}, AggregateFunction::Meaning::ordered);
+  if (operation == Chain::subtract)
+    return portable_folding("difference", real_type, Chained<std::minus<>>{start}, AggregateFunction::Meaning::ordered);
   if (operation == Chain::multiply)
-    return portable_folding("product", real, Chained<std::multiplies<>>{start}, ordered);
-  return portable_folding("quotient", real, Chained<std::divides<>>{start}, ordered);
+    return portable_folding("product", real_type, Chained<std::multiplies<>>{start},
+                            AggregateFunction::Meaning::ordered);
+  return portable_folding("quotient", real_type, Chained<std::divides<>>{start}, AggregateFunction::Meaning::ordered);
 }
 
-AggregatePtr last_double() { return portable_folding("last", real, Chained<Second>{}, ordered); }
+AggregatePtr last_double() {
+  return portable_folding("last", real_type, Chained<Second>{}, AggregateFunction::Meaning::ordered);
+}
 
 AggregatePtr equality(std::optional<double> tolerance) {
-  return portable_folding("equality", real, Equality{tolerance}, ordered);
+  return portable_folding("equality", real_type, Equality{tolerance}, AggregateFunction::Meaning::ordered);
 }
 
-AggregatePtr least_double(std::optional<double> floor) { return portable_folding("min", real, Extreme<-1>{floor}); }
+AggregatePtr least_double(std::optional<double> floor) {
+  return portable_folding("min", real_type, ExtremeNumber<-1>{floor});
+}
 AggregatePtr greatest_double(std::optional<double> ceiling) {
-  return portable_folding("max", real, Extreme<1>{ceiling});
+  return portable_folding("max", real_type, ExtremeNumber<1>{ceiling});
 }
 
 AggregatePtr sum_of_longs() { return portable_folding("sum", {Kind::int64, false}, SumOfLongs{}); }
-AggregatePtr running_mean() { return portable_folding("mean", real, Moments{}); }
-AggregatePtr deviation(std::int64_t least_sample) { return portable_folding("deviation", real, Moments{least_sample}); }
+AggregatePtr running_mean() { return portable_folding("mean", real_type, Moments{}); }
+AggregatePtr deviation(std::int64_t least_sample) {
+  return portable_folding("deviation", real_type, Moments{least_sample});
+}
 
 AggregatePtr quantile(double fraction) {
   const auto rank_among = [fraction](std::int64_t count) {

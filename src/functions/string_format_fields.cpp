@@ -120,7 +120,7 @@ void append_signed(std::string& out, const FormatSpecifier& specifier, bool nega
   if (parentheses) out += ')';
 }
 
-struct LocalTime {
+struct ZonedTime {
   std::int64_t epoch_milliseconds;
   int millisecond;
   std::tm fields;
@@ -147,7 +147,7 @@ std::string_view composite_time_field(char letter) {
 }
 
 // Not `strftime`, which follows the locale and pads differently.
-std::string simple_time_field(char letter, const LocalTime& time) {
+std::string simple_time_field(char letter, const ZonedTime& time) {
   static constexpr std::array<std::string_view, 12> months{"January",   "February", "March",    "April",
                                                            "May",       "June",     "July",     "August",
                                                            "September", "October",  "November", "December"};
@@ -249,7 +249,7 @@ void append_double_field(std::string& out, const FormatSpecifier& specifier, dou
 void append_time_field(std::string& out, char letter, std::int64_t epoch_milliseconds) {
   const auto [quotient, rest] = std::div(epoch_milliseconds, std::int64_t{1000});
   const std::time_t seconds = quotient - (rest < 0);
-  LocalTime time{epoch_milliseconds, static_cast<int>(rest < 0 ? rest + 1000 : rest), {}};
+  ZonedTime time{epoch_milliseconds, static_cast<int>(rest < 0 ? rest + 1000 : rest), {}};
   require(localtime_r(&seconds, &time.fields) != nullptr, "a time has no local form");
   const std::string_view composite = composite_time_field(letter);
   for (const char part : composite.empty() ? std::string_view(&letter, 1) : composite) {

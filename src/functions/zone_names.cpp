@@ -117,7 +117,7 @@ Names brief_names(const Zone& zone) {
   return names;
 }
 
-Names names_of(const Zone& zone, bool full) {
+Names names_of_zone(const Zone& zone, bool full) {
   Names names = full ? full_names(zone) : brief_names(zone);
   if (const auto* const java = std::ranges::find(java_names, zone.id(), &JavaNames::id); java != std::end(java_names)) {
     if (full) names.standard = java->standard;
@@ -142,7 +142,7 @@ ZoneIndex index_zones(bool full) {
   }
   ZoneIndex index;
   for (const std::string& id : ids) {
-    const Names names = names_of(Zone(id), full);
+    const Names names = names_of_zone(Zone(id), full);
     for (const std::string& name : {names.standard, names.summer, names.generic}) index.try_emplace(name, id);
   }
   index.erase("");
@@ -168,7 +168,7 @@ void ZoneNamer::append_name(std::string& out, Zone& zone, std::int64_t seconds, 
   }
   auto& known = style.full ? full_ : brief_;
   auto found = known.find(zone.id());
-  if (found == known.end()) found = known.emplace(zone.id(), names_of(zone, style.full)).first;
+  if (found == known.end()) found = known.emplace(zone.id(), names_of_zone(zone, style.full)).first;
   const Names& names = found->second;
   const std::string& name = !style.seasonal ? names.generic : season.summer ? names.summer : names.standard;
   out += name;

@@ -84,7 +84,7 @@ ExprPtr or_else(const ExprPtr& value, const ExprPtr& fallback) {
   return value->type.nullable && fallback->type.nullable ? result : never_null(result);
 }
 
-ExprPtr is_null(const ExprPtr& value) { return call(kernels::is_null(value->type.kind), {value}); }
+ExprPtr is_null_value(const ExprPtr& value) { return call(kernels::is_null(value->type.kind), {value}); }
 
 ExprPtr hash_of(const ExprPtr& value) {
   if (const ExprPtr text = unwrapped(value); text != value) return call(kernels::plain_text_hash_code(), {text});

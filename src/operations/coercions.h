@@ -24,7 +24,7 @@ ExprPtr as_truth(const ExprPtr& value);
 
 /// `value` unless it is NULL, else `fallback`.
 ExprPtr or_else(const ExprPtr& value, const ExprPtr& fallback);
-ExprPtr is_null(const ExprPtr& value);
+ExprPtr is_null_value(const ExprPtr& value);
 ExprPtr hash_of(const ExprPtr& value);
 
 /// A call of a library function, with each argument converted as the kind of its parameter says.

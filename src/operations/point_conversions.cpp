@@ -61,7 +61,7 @@ void spatial_centroid(Stream& stream, const Call& call) {
   const std::string mode = call.options.text("tracks_mode");
   if (stream.type == RecordType::polygon || mode == "TRACKS") {
     const auto [latitude, longitude, radius] = centroid_of(stream, call.span);
-    stream.apply(op::Filter{galley::call(kernels::logical_not(), {is_null(latitude)})});
+    stream.apply(op::Filter{galley::call(kernels::logical_not(), {is_null_value(latitude)})});
     return stream.set_geometry(RecordType::point, {latitude, longitude, radius});
   }
   if (mode == "SEGMENTS") stream.declared.clear();

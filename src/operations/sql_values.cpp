@@ -55,14 +55,6 @@ SqlType type_of_kind(Kind kind) {
   return kind == Kind::float64 ? Id::double_precision : Id::string;
 }
 
-class SameCells final : public Kernel {
- public:
-  Vector run(std::span<const Vector> arguments, std::size_t /*rows*/, Random& /*random*/) override {
-    return arguments[0];
-  }
-  Value apply(Operands arguments, Random& /*random*/) override { return arguments[0]; }
-};
-
 /// One object for each type, so that equal calls are seen to be equal.
 FunctionPtr labelling(SqlType type) {
   static const auto functions = [] {
@@ -71,7 +63,7 @@ FunctionPtr labelling(SqlType type) {
       const SqlType own = type_of_kind(kind);
       all[own] = std::make_shared<const Function>(
           Function{.name = own.name(), .parameters = {{kind}}, .result = Type::of(own, false), .make_kernel = [] {
-                     return std::make_unique<SameCells>();
+                     return std::make_unique<FirstArgument>();
                    }});
     }
     return all;

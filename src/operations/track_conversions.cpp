@@ -21,7 +21,7 @@ namespace galley {
 namespace {
 
 using Call = Operation::Call;
-using Source = PointLayout::Source;
+using PointSource = PointLayout::Source;
 
 FunctionPtr required_id(const std::string& column) {
   const auto required = [column](std::optional<std::string_view> id) {
@@ -43,26 +43,26 @@ struct Signals {
 };
 
 Signals pack_signals(Stream& stream, const NameList& names, const Call& call) {
-  std::unordered_map<std::string, Source> sources;
-  const auto read = [&](const char* option, Source source, auto convert) {
+  std::unordered_map<std::string, PointSource> sources;
+  const auto read = [&](const char* option, PointSource source, auto convert) {
     const std::string name = text_of(call.options.required(option));
     sources[name] = source;
     return stream.define(name, convert(stream, name, call.span));
   };
-  Signals signals{.user = read("userid_column", Source::user, id_in)};
+  Signals signals{.user = read("userid_column", PointSource::user, id_in)};
   std::vector<ExprPtr> values;
   signals.layout.has_segment_ids = call.options.has("trackid_column");
   if (signals.layout.has_segment_ids)
-    values.push_back(widened(reference(read("trackid_column", Source::segment_id, id_in)), Kind::any));
-  const Column latitude = read("lat_column", Source::latitude, number_in);
-  const Column longitude = read("lon_column", Source::longitude, number_in);
-  signals.time = read("ts_column", Source::time, number_in);
-  sources[time_attribute] = Source::time;
+    values.push_back(widened(reference(read("trackid_column", PointSource::segment_id, id_in)), Kind::any));
+  const Column latitude = read("lat_column", PointSource::latitude, number_in);
+  const Column longitude = read("lon_column", PointSource::longitude, number_in);
+  signals.time = read("ts_column", PointSource::time, number_in);
+  sources[time_attribute] = PointSource::time;
   for (const std::string& name : names) {
     if (std::ranges::contains(signals.layout.attributes, name, &PointLayout::Attribute::name)) continue;
-    const Source source = sources.try_emplace(name, Source::packed).first->second;
+    const PointSource source = sources.try_emplace(name, PointSource::packed).first->second;
     signals.layout.attributes.push_back({name, source});
-    if (source == Source::packed)
+    if (source == PointSource::packed)
       values.push_back(widened(checked_attribute(stream, name, call.span, *call.console), Kind::any));
   }
   values.insert(values.begin(), {reference(signals.time), reference(latitude), reference(longitude)});

@@ -13,7 +13,7 @@ double copying(Volume volume) { return volume.rows * (0.5 + volume.bytes / 10); 
 /// Of one visit to a hash table, which grows as the table outgrows the caches.
 double lookup(double entries) { return 3 + std::min(entries / 50'000, 9.0); }
 
-double of_join(const op::Join& join, std::span<const Volume> inputs, Volume output) {
+double cost_of_join(const op::Join& join, std::span<const Volume> inputs, Volume output) {
   if (join.is_lateral) return 1e5 * inputs[0].rows;
   const Volume build = inputs[join.builds_left ? 0 : 1];
   const Volume probe = inputs[join.builds_left ? 1 : 0];
@@ -70,7 +70,7 @@ std::optional<double> standard_cost(const Operator& op, std::span<const Volume> 
             return inputs[0].rows * static_cast<double>(filter.condition->size) / 2 + copying(output);
           },
           [&](const op::Project& project) { return 2 * output.rows * static_cast<double>(project.definitions.size()); },
-          [&](const op::Join& join) { return of_join(join, inputs, output); },
+          [&](const op::Join& join) { return cost_of_join(join, inputs, output); },
           [&](const op::Aggregate& aggregate) { return of_aggregate(aggregate, inputs[0], output); },
           [&](const op::Sort& sort) { return of_sort(sort, inputs[0], output); },
           [&](const op::Window& window) { return 10 * output.rows * static_cast<double>(window.calls.size()); },

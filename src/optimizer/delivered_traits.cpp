@@ -28,7 +28,8 @@ Traits renamed_for(const Traits& wanted, Traits traits, const std::function<bool
   return traits;
 }
 
-std::optional<Distribution> of_join(const op::Join& join, const Distribution& left, const Distribution& right) {
+std::optional<Distribution> distribution_of_join(const op::Join& join, const Distribution& left,
+                                                 const Distribution& right) {
   if (left.form == single && right.form == single) return left;
   // Each worker would take a broadcast row for unmatched, or match it again.
   if (right.form == broadcast)
@@ -81,9 +82,9 @@ class Deliverer {
   }
 
   Result operator()(const op::Join& join) const {
-    const std::optional<Distribution> distribution = is_local_ || join.is_lateral
-                                                         ? input().distribution
-                                                         : of_join(join, input().distribution, inputs_[1].distribution);
+    const std::optional<Distribution> distribution =
+        is_local_ || join.is_lateral ? input().distribution
+                                     : distribution_of_join(join, input().distribution, inputs_[1].distribution);
     if (!distribution) return std::nullopt;
     const Traits traits{join.method == op::Join::Method::merge ? input().order : Order(), *distribution};
     return renamed_for(wanted_, traits, [&](ColumnId a, ColumnId b) {

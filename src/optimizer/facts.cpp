@@ -6,7 +6,7 @@
 namespace galley {
 namespace {
 
-Facts of_join(const op::Join& join, const Facts& left, const Facts& right) {
+Facts facts_of_join(const op::Join& join, const Facts& left, const Facts& right) {
   ColumnSet left_keys;
   ColumnSet right_keys;
   for (const op::Join::Key& key : join.keys) {
@@ -68,7 +68,7 @@ class StandardFacts final : public MetadataProvider {
                           },
                           [&](const op::Sort& sort) { return limited(of_input(), 0, sort.limit); },
                           [&](const op::Limit& limit) { return limited(of_input(), limit.offset, limit.count); },
-                          [&](const op::Join& join) { return of_join(join, of_input(0), of_input(1)); },
+                          [&](const op::Join& join) { return facts_of_join(join, of_input(0), of_input(1)); },
                           [&](const op::Aggregate& aggregate) {
                             if (aggregate.step == op::Aggregate::Step::partial) return Facts{};
                             if (aggregate.keys.empty()) return Facts{true, 1};

@@ -27,7 +27,7 @@ Ranges covering(Ranges ranges, bool is_exact = false) {
   return ranges;
 }
 
-bool has_order(Type type) {
+bool has_ranges(Type type) {
   return type.kind != Kind::any && type.kind != Kind::number && type.sql != SqlType::Id::geometry;
 }
 
@@ -39,7 +39,7 @@ Ranges of_column(const Expr& column, const ValueSet& values) {
   using enum SqlType::Id;
   const SqlType type = column.type.sql;
   if (asks_only_for_null(values)) return Ranges::of(column.column, values);
-  if (!has_order(column.type)) return Ranges::unknown();
+  if (!has_ranges(column.type)) return Ranges::unknown();
   if (column.type.kind == Kind::boolean) return Ranges::of(column.column, Outcomes::in(values).values());
   if (type != tinyint && type != smallint && type != real && !(type && type.is(decimal))) {
     return Ranges::of(column.column, values);
@@ -165,7 +165,7 @@ class Deriver {
   Ranges of_comparison(const Expr& comparison, Meaning meaning, Outcomes wanted) {
     const Expr& left = *comparison.arguments[0];
     const Expr& right = *comparison.arguments[1];
-    if (!has_order(left.type)) return Ranges::unknown();
+    if (!has_ranges(left.type)) return Ranges::unknown();
     const bool nan_is_unordered = !comparison.type.sql && left.type.kind == Kind::float64;
     const auto of_side = [&](const Expr& side, Meaning as, const Expr& other) {
       if (!other.is_constant() && !is_bounded(bounds_of(other))) return Ranges::unknown();
@@ -177,7 +177,7 @@ class Deriver {
   }
 
   Ranges of_list(const Expr& value, const std::vector<Value>& list, Outcomes wanted) {
-    if (!has_order(value.type)) return Ranges::unknown();
+    if (!has_ranges(value.type)) return Ranges::unknown();
     const ValueSet members = ValueSet::of(list);
     const bool wants_others = members.has_null() ? wanted.is_null : wanted.is_false;
     const ValueSet values = (wanted.is_true ? members : ValueSet()) | (wants_others ? ~members : ValueSet());

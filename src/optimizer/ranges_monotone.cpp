@@ -4,13 +4,12 @@
 #include <bit>
 #include <cmath>
 
+#include "base/number.h"
 #include "data/ordering.h"
 #include "functions/sql_operation.h"
 
 namespace galley {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 Value not_a_number() { return Value(std::numeric_limits<double>::quiet_NaN()); }
 

@@ -16,12 +16,10 @@
 namespace galley {
 namespace {
 
-using kernels::Order;
-
-constexpr std::pair<Meaning, Order> orders[] = {{Meaning::less, Order::less},
-                                                {Meaning::less_or_equal, Order::less_or_equal},
-                                                {Meaning::greater, Order::greater},
-                                                {Meaning::greater_or_equal, Order::greater_or_equal}};
+constexpr std::pair<Meaning, kernels::Order> orders[] = {{Meaning::less, kernels::Order::less},
+                                                         {Meaning::less_or_equal, kernels::Order::less_or_equal},
+                                                         {Meaning::greater, kernels::Order::greater},
+                                                         {Meaning::greater_or_equal, kernels::Order::greater_or_equal}};
 
 Meaning comparison_in(const Expr& call) {
   if (call.arguments.size() != 2) return Meaning::other;
@@ -35,7 +33,7 @@ Meaning comparison_in(const Expr& call) {
 
 ExprPtr compared(Meaning meaning, const ExprPtr& a, const ExprPtr& b) {
   if (meaning == Meaning::equal) return call(kernels::equal(a->type.kind), {a, b});
-  const Order order = std::ranges::find(orders, meaning, &std::pair<Meaning, Order>::first)->second;
+  const kernels::Order order = std::ranges::find(orders, meaning, &std::pair<Meaning, kernels::Order>::first)->second;
   return call(kernels::compare(order, a->type.kind), {a, b});
 }
 

@@ -35,7 +35,7 @@ Texts starting_with(const std::string& prefix) {
   return {ValueSet({texts}), prefix.back() != '\x7F' && prefix.back() != '\xBF'};
 }
 
-std::optional<Texts> like(std::string_view pattern) {
+std::optional<Texts> texts_like(std::string_view pattern) {
   if (!is_utf8(pattern)) return std::nullopt;
   std::string prefix;
   while (!pattern.empty() && pattern[0] != '%' && pattern[0] != '_') {
@@ -56,7 +56,7 @@ std::optional<Texts> like(std::string_view pattern) {
 std::optional<Texts> texts_that_pass(const Expr& test) {
   const Value& pattern = test.arguments[1]->value;
   if (!pattern.is_string()) return std::nullopt;
-  if (test.means(Meaning::like)) return like(pattern.as_string());
+  if (test.means(Meaning::like)) return texts_like(pattern.as_string());
   // In TDL, half of a surrogate pair is a prefix of the whole.
   if (!test.type.sql && !is_utf8(pattern.as_string())) return std::nullopt;
   return starting_with(std::string(pattern.as_string()));

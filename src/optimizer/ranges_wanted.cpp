@@ -8,7 +8,7 @@
 namespace galley {
 namespace {
 
-Ranges with_tests(Ranges wanted, const Conditions& tests) {
+Ranges narrowed_by(Ranges wanted, const Conditions& tests) {
   std::vector<Ranges> parts(std::from_range, tests | std::views::transform(ranges_of));
   parts.push_back(std::move(wanted));
   return Ranges::in_all(std::move(parts));
@@ -25,7 +25,7 @@ Ranges below_project(const op::Project& project, Ranges wanted) {
 // A row without a partner comes out alone, so a side that gives partners to such rows must stay whole.
 Ranges below_join(const op::Join& join, std::size_t input, Ranges wanted) {
   if (join.keeps_order || join.nearest || join.is_lateral) return {};
-  if (join.kind == op::Join::Kind::inner) return with_tests(std::move(wanted), conjuncts_of(join.condition));
+  if (join.kind == op::Join::Kind::inner) return narrowed_by(std::move(wanted), conjuncts_of(join.condition));
   return (input == 0 ? join.keeps_unmatched_right() : join.kind != op::Join::Kind::right) ? Ranges()
                                                                                           : std::move(wanted);
 }
@@ -50,7 +50,7 @@ Ranges wanted_of_input(const Node& node, std::size_t input, Ranges wanted) {
   if (is_random(node.op)) return {};
   Ranges below = std::visit(Overloaded{
                                 [&](const op::Filter& filter) {
-                                  return with_tests(passing_through(filter, std::move(wanted)), tests_of(filter));
+                                  return narrowed_by(passing_through(filter, std::move(wanted)), tests_of(filter));
                                 },
                                 [&](const op::Project& project) { return below_project(project, std::move(wanted)); },
                                 [&](const op::Join& join) { return below_join(join, input, std::move(wanted)); },

@@ -98,7 +98,7 @@ std::optional<Position> known_position(const ExprPtr& latitude, const ExprPtr& l
 }
 
 /// The geometry of which these are the latitude and the longitude, by these kernels. Null if there is none.
-ExprPtr source_of(std::span<const ExprPtr> at, const FunctionPtr& latitude, const FunctionPtr& longitude) {
+ExprPtr point_behind(std::span<const ExprPtr> at, const FunctionPtr& latitude, const FunctionPtr& longitude) {
   const bool fits =
       at[0]->calls(latitude) && at[1]->calls(longitude) && same_expression(*at[0]->arguments[0], *at[1]->arguments[0]);
   return fits ? at[0]->arguments[0] : nullptr;
@@ -110,14 +110,14 @@ void add_boxes_of_cover(Boxes& boxes, std::span<const ExprPtr> arguments) {
     // The margin of the surroundings is less than a metre.
     add_box(boxes, area->calls(kernels::surroundings()) ? *area->arguments[0] : *area, box_around(*position, 1));
   }
-  const ExprPtr inner = source_of(arguments.subspan(1), kernels::anchor_latitude(), kernels::anchor_longitude());
+  const ExprPtr inner = point_behind(arguments.subspan(1), kernels::anchor_latitude(), kernels::anchor_longitude());
   if (inner && is_known(area)) add_box(boxes, *inner, box_of(surroundings_of(area->value.as_string())));
 }
 
 void add_boxes_of_distance(Boxes& boxes, std::span<const ExprPtr> arguments) {
   for (const std::size_t first : {0, 2}) {
     const ExprPtr point =
-        source_of(arguments.subspan(first), kernels::measured_latitude(), kernels::measured_longitude());
+        point_behind(arguments.subspan(first), kernels::measured_latitude(), kernels::measured_longitude());
     const auto centre = known_position(arguments[2 - first], arguments[3 - first]);
     if (point && centre && is_known(arguments[4]))
       add_box(boxes, *point, box_around(*centre, arguments[4]->value.as_double()));

@@ -15,7 +15,7 @@ std::string literal(const Value& value, Type type) {
   return from_utf8_lossy(type.sql ? sql_literal(value, type.sql) : shown(value));
 }
 
-std::string listed(std::span<const Interval> intervals, std::string_view separator, auto print_one) {
+std::string listed_intervals(std::span<const Interval> intervals, std::string_view separator, auto print_one) {
   constexpr std::size_t most_shown = 8;
   const bool is_cut = intervals.size() > most_shown;
   std::string text;
@@ -38,15 +38,15 @@ std::string values_text(const Field& field, const ValueSet& values) {
   const auto point = [&](const Interval& interval) { return literal(interval.low, field.type); };
   const std::vector<Interval>& intervals = values.intervals();
   if (intervals.size() > 1 && std::ranges::all_of(intervals, &Interval::is_point)) {
-    return formatted("{} IN ({})", field.name, listed(intervals, ", ", point));
+    return formatted("{} IN ({})", field.name, listed_intervals(intervals, ", ", point));
   }
   const std::vector<Interval> gaps = (~values).intervals();
   if (gaps.empty()) return field.name + " IS NOT NULL";
   if (std::ranges::all_of(gaps, &Interval::is_point)) {
     return gaps.size() == 1 ? formatted("{} <> {}", field.name, point(gaps.front()))
-                            : formatted("{} NOT IN ({})", field.name, listed(gaps, ", ", point));
+                            : formatted("{} NOT IN ({})", field.name, listed_intervals(gaps, ", ", point));
   }
-  return listed(intervals, " OR ", [&](const Interval& interval) { return interval_text(field, interval); });
+  return listed_intervals(intervals, " OR ", [&](const Interval& interval) { return interval_text(field, interval); });
 }
 
 }  // namespace

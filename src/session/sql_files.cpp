@@ -10,7 +10,7 @@
 #include "connectors/partition_input.h"
 #include "data/value_text.h"
 #include "formats/codec.h"
-#include "formats/column_names.h"
+#include "formats/field_names.h"
 #include "formats/sql_text.h"
 #include "functions/sql_casts.h"
 #include "operations/sql_values.h"
@@ -182,7 +182,7 @@ Output output_for(const Rel& query, const std::string& path, std::vector<Argumen
                     .type = RecordType::columnar,
                     .is_one_file = format != nullptr};
   std::vector<op::Definition> columns;
-  ColumnNames names;
+  FieldNames names;
   for (const Column& column : query->columns) {
     if (names.find(column.name)) {
       throw Error(Code::script, "the result has two columns named {}", column.name)

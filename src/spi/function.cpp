@@ -10,4 +10,10 @@ Value Kernel::call(std::span<const Value> arguments, Random& random) {
   return apply({arguments.data(), places}, random);
 }
 
+Vector FirstArgument::run(std::span<const Vector> arguments, std::size_t /*rows*/, Random& /*random*/) {
+  return arguments[0];
+}
+
+Value FirstArgument::apply(Operands arguments, Random& /*random*/) { return arguments[0]; }
+
 }  // namespace galley

@@ -35,6 +35,13 @@ class Kernel {
   Value call(std::span<const Value> arguments, Random& random);
 };
 
+/// For a call that only labels a value.
+class FirstArgument final : public Kernel {
+ public:
+  Vector run(std::span<const Vector> arguments, std::size_t rows, Random& random) override;
+  Value apply(Operands arguments, Random& random) override;
+};
+
 /// All that the optimizer may assume about a function.
 enum class Effect {
   none,      ///< The same arguments give the same result, and it never fails.

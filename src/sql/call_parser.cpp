@@ -5,7 +5,7 @@ namespace galley::sql {
 namespace {
 
 using Form = Expr::Form;
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 /// A word such as the `day` of `EXTRACT(day FROM d)`, as a string.
 Expr read_unit(TokenReader& reader) {
@@ -21,7 +21,7 @@ Expr read_argument(TokenReader& reader) {
 /// Whether the word comes among the arguments that are next, outside any further parentheses.
 bool has_keyword(const TokenReader& reader, std::string_view word) {
   std::size_t ahead = 0;
-  while (!reader.at_any({word, ")", ","}, ahead) && !reader.at(Kind::end, ahead)) {
+  while (!reader.at_any({word, ")", ","}, ahead) && !reader.at(TokenKind::end, ahead)) {
     ahead = reader.at("(", ahead) ? reader.after_parentheses(ahead) : ahead + 1;
   }
   return reader.at(word, ahead);
@@ -67,7 +67,7 @@ void read_timestamp_arithmetic(TokenReader& reader, Expr& call, bool adds) {
 bool accept_special_form(TokenReader& reader, Expr& call, std::string_view word) {
   const auto is_any = [&](Words words) { return std::ranges::contains(words, word); };
   if (word == "EXTRACT" && reader.at("FROM", 1)) {
-    call.args.push_back(reader.at(Kind::string) ? read_value(reader) : read_unit(reader));
+    call.args.push_back(reader.at(TokenKind::string) ? read_value(reader) : read_unit(reader));
     reader.expect("FROM");
     call.args.push_back(read_value(reader));
   } else if (is_any({"SUBSTRING", "SUBSTR"}) && has_keyword(reader, "FROM")) {

@@ -7,7 +7,7 @@ namespace galley::sql {
 namespace {
 
 using Form = Expr::Form;
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 Expr read_operators(TokenReader& reader, Binding loosest);
 
@@ -56,7 +56,7 @@ Expr read_dotted_name(TokenReader& reader) {
 
 Expr read_primary(TokenReader& reader) {
   if (std::optional<Expr> literal = accept_literal(reader)) return std::move(*literal);
-  if (reader.at(Kind::parameter)) return {.form = Form::parameter, .text = reader.take().text};
+  if (reader.at(TokenKind::parameter)) return {.form = Form::parameter, .text = reader.take().text};
   if (reader.at("(")) return read_parenthesized(reader);
   if (reader.accept("*")) {
     if (reader.at("EXCEPT") && reader.at("(", 1) && !at_query(reader, 1)) reader.refuse("* EXCEPT (...)");
@@ -81,7 +81,7 @@ Expr read_operand(TokenReader& reader, Binding loosest) {
     reader.take();
     return around(read_operators(reader, Binding::negation), Form::operation, "NOT");
   }
-  const bool is_negative_number = reader.at("-") && reader.at(Kind::number, 1);
+  const bool is_negative_number = reader.at("-") && reader.at(TokenKind::number, 1);
   if (is_negative_number || !reader.at_any({"-", "+", "~"})) return read_primary(reader);
   const std::string& sign = reader.take().word;
   return around(read_operators(reader, Binding::sign), Form::operation, sign);
@@ -125,7 +125,7 @@ void read_like(TokenReader& reader, Expr& node, bool negated) {
     return;
   }
   node.args.push_back(read_value(reader));
-  if (!reader.at(Kind::string, 1) || !reader.accept("ESCAPE")) return;
+  if (!reader.at(TokenKind::string, 1) || !reader.accept("ESCAPE")) return;
   const std::size_t first = reader.position();
   node.args.push_back({.form = Form::string, .text = reader.expect_string()});
   node.args.back().span = reader.span_from(first);
@@ -265,8 +265,8 @@ Expr read_named_expression(TokenReader& reader) {
 
 // Spark reserves no word. These few are names only before a dot, so that a missing operand is reported where it is.
 bool at_expression(const TokenReader& reader, std::size_t ahead) {
-  if (reader.at(Kind::symbol, ahead)) return reader.at_any({"(", "-", "+", "~", "!", "*"}, ahead);
-  if (reader.at(Kind::end, ahead)) return false;
+  if (reader.at(TokenKind::symbol, ahead)) return reader.at_any({"(", "-", "+", "~", "!", "*"}, ahead);
+  if (reader.at(TokenKind::end, ahead)) return false;
   return reader.at(".", ahead + 1) ||
          !reader.at_any({"SELECT", "FROM", "WHERE", "HAVING", "AND", "OR", "AS", "THEN", "UNION", "JOIN"}, ahead);
 }

@@ -14,7 +14,7 @@
 namespace galley::sql {
 namespace {
 
-using Values = std::vector<Value>;
+using ValueList = std::vector<Value>;
 
 struct IsLess {
   bool operator()(const Value& a, const Value& b) const { return std::is_lt(compare_values(a, b)); }
@@ -28,7 +28,7 @@ Value owned(const Vector& vector, std::size_t row) {
 
 /// Calls of a lambda that wait to be run together.
 struct Invocations {
-  std::array<Values, 3> parameters;
+  std::array<ValueList, 3> parameters;
   /// For each call, the row that it is for.
   std::vector<std::uint32_t> rows;
 
@@ -55,9 +55,9 @@ class LambdaKernel final : public Kernel {
     if (function_ == HigherOrder::apply) return body_.run({.rows = rows, .columns = {std::from_range, arguments}});
     captured_ = arguments.last(lambda_.inputs.size() - lambda_.parameters);
     const std::span<const Vector> own = arguments.first(arguments.size() - captured_.size());
-    const Values results = function_ == HigherOrder::fold   ? fold(own[0], own[1])
-                           : function_ == HigherOrder::sort ? sort(own[0])
-                                                            : map(own.front(), own.back());
+    const ValueList results = function_ == HigherOrder::fold   ? fold(own[0], own[1])
+                              : function_ == HigherOrder::sort ? sort(own[0])
+                                                               : map(own.front(), own.back());
     return vector_of(result_.kind(), results);
   }
 
@@ -71,7 +71,7 @@ class LambdaKernel final : public Kernel {
   }
 
  private:
-  Values invoke(const Invocations& calls) {
+  ValueList invoke(const Invocations& calls) {
     if (calls.rows.empty()) return {};
     Batch batch{.rows = calls.rows.size()};
     for (std::size_t i = 0; i < lambda_.parameters; ++i) {
@@ -79,16 +79,16 @@ class LambdaKernel final : public Kernel {
     }
     for (const Vector& column : captured_) batch.columns.push_back(take(column, calls.rows));
     const Vector results = body_.run(batch);
-    Values values;
+    ValueList values;
     values.reserve(batch.rows);
     for (std::size_t call = 0; call < batch.rows; ++call) values.push_back(owned(results, call));
     return values;
   }
 
   /// Each round takes one more element of every array that has one.
-  Values fold(const Vector& arrays, const Vector& starts) {
+  ValueList fold(const Vector& arrays, const Vector& starts) {
     const Value* const cells = arrays.cells<Value>();
-    Values states(arrays.size());
+    ValueList states(arrays.size());
     std::vector<std::uint32_t> open;
     for (std::uint32_t row = 0; row < arrays.size(); ++row) {
       if (cells[row].is_null()) continue;
@@ -99,16 +99,16 @@ class LambdaKernel final : public Kernel {
       std::erase_if(open, [&](std::uint32_t row) { return cells[row].items().size() == place; });
       Invocations calls;
       for (const std::uint32_t row : open) calls.add(row, std::move(states[row]), cells[row].items()[place].borrowed());
-      Values next = invoke(calls);
+      ValueList next = invoke(calls);
       for (std::size_t call = 0; call < open.size(); ++call) states[open[call]] = std::move(next[call]);
     }
     return states;
   }
 
   /// By merging, which stays within the array even if the lambda is no order.
-  Values sort(const Vector& arrays) {
-    Values results(arrays.size());
-    Values inputs(lambda_.inputs.size());
+  ValueList sort(const Vector& arrays) {
+    ValueList results(arrays.size());
+    ValueList inputs(lambda_.inputs.size());
     const auto comes_first = [&](const Value& later, const Value& earlier) {
       inputs[0] = later.borrowed();
       inputs[1] = earlier.borrowed();
@@ -119,9 +119,11 @@ class LambdaKernel final : public Kernel {
     for (std::size_t row = 0; row < arrays.size(); ++row) {
       if (arrays.is_null(row)) continue;
       for (std::size_t i = 0; i < captured_.size(); ++i) inputs[2 + i] = captured_[i].borrow(row);
-      Values items = arrays.cells<Value>()[row].items();
-      Values merged(items.size());
-      const auto at = [](Values& values, std::size_t place) { return values.begin() + std::min(place, values.size()); };
+      ValueList items = arrays.cells<Value>()[row].items();
+      ValueList merged(items.size());
+      const auto at = [](ValueList& values, std::size_t place) {
+        return values.begin() + std::min(place, values.size());
+      };
       for (std::size_t width = 1; width < items.size(); width *= 2, items.swap(merged)) {
         for (std::size_t first = 0; first < items.size(); first += 2 * width) {
           const auto middle = at(items, first + width);
@@ -134,18 +136,18 @@ class LambdaKernel final : public Kernel {
   }
 
   /// For a function of one collection, `seconds` are the same as `firsts`.
-  Values map(const Vector& firsts, const Vector& seconds) {
+  ValueList map(const Vector& firsts, const Vector& seconds) {
     const auto is_null = [&](std::size_t row) { return firsts.is_null(row) || seconds.is_null(row); };
-    Values results(firsts.size());
+    ValueList results(firsts.size());
     for (std::size_t row = 0, end = 0; row < results.size();) {
       Invocations calls;
       for (; end < results.size() && calls.rows.size() < default_batch_rows; ++end) {
         if (!is_null(end)) spread(end, firsts.cells<Value>()[end].items(), seconds.cells<Value>()[end].items(), calls);
       }
-      Values values = invoke(calls);
+      ValueList values = invoke(calls);
       for (std::size_t call = 0; row < end; ++row) {
         if (is_null(row)) continue;
-        Values items;
+        ValueList items;
         for (; call < values.size() && calls.rows[call] == row; ++call) {
           gather(calls.parameters[0][call], calls.parameters[1][call], std::move(values[call]), items);
         }
@@ -156,8 +158,8 @@ class LambdaKernel final : public Kernel {
     return results;
   }
 
-  void spread(std::size_t row, const Values& a, const Values& b, Invocations& calls) const {
-    const auto item = [](const Values& items, std::size_t i) {
+  void spread(std::size_t row, const ValueList& a, const ValueList& b, Invocations& calls) const {
+    const auto item = [](const ValueList& items, std::size_t i) {
       return i < items.size() ? items[i].borrowed() : Value();
     };
     switch (function_) {
@@ -187,7 +189,7 @@ class LambdaKernel final : public Kernel {
   }
 
   /// Adds what follows from one call to its row's result.
-  void gather(const Value& first, const Value& second, Value result, Values& items) const {
+  void gather(const Value& first, const Value& second, Value result, ValueList& items) const {
     switch (function_) {
       case HigherOrder::filter:
         if (result.as_bool()) items.push_back(first);
@@ -208,7 +210,7 @@ class LambdaKernel final : public Kernel {
     }
   }
 
-  void check_keys(const Values& entries) const {
+  void check_keys(const ValueList& entries) const {
     std::set<Value, IsLess> seen;
     for (std::size_t i = 0; i < entries.size(); i += 2) {
       if (entries[i].is_null()) throw Error(Code::data, "a map's key cannot be NULL");

@@ -12,7 +12,7 @@
 namespace galley::sql {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 /// Each spelling, before those that it begins with, and what the grammar calls it.
 constexpr auto long_symbols = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -86,10 +86,11 @@ class Lexer {
     const bool comments_are_closed = skip_blanks();
     const std::size_t begin = at_;
     Token token = comments_are_closed ? read() : unclosed("comment");
-    const bool takes_any_bytes = token.kind == Kind::mistake || (token.kind == Kind::string && dialect_.impala_tokens);
+    const bool takes_any_bytes =
+        token.kind == TokenKind::mistake || (token.kind == TokenKind::string && dialect_.impala_tokens);
     const std::string_view written = text_.substr(begin, at_ - begin);
     if (!takes_any_bytes && !is_ascii(written) && find_invalid_utf8(written) != std::string_view::npos) {
-      token = {.kind = Kind::mistake, .text = "this text is not valid UTF-8"};
+      token = {.kind = TokenKind::mistake, .text = "this text is not valid UTF-8"};
     }
     token.begin = static_cast<std::uint32_t>(begin);
     token.end = static_cast<std::uint32_t>(at_);
@@ -102,7 +103,7 @@ class Lexer {
 
   Token unclosed(std::string_view what) {
     at_ = text_.size();
-    return {.kind = Kind::mistake, .text = formatted("this {} is never closed", what)};
+    return {.kind = TokenKind::mistake, .text = formatted("this {} is never closed", what)};
   }
 
   /// False if it stops at a comment that has no end.
@@ -150,10 +151,11 @@ class Lexer {
     if (prefix == 'R' && (peek(1) == '\'' || peek(1) == '"')) return read_raw_string();
     if (prefix == 'X' && peek(1) == '\'') return read_binary();
     if (first == '$' && dialect_.parameters) return read_parameter();
-    if (const std::size_t length = number_length()) return {.kind = Kind::number, .text = upper_case(take(length))};
+    if (const std::size_t length = number_length())
+      return {.kind = TokenKind::number, .text = upper_case(take(length))};
     if (is_in_word(first)) {
       const std::string_view word = take(word_length());
-      return {.kind = Kind::word, .text = std::string(word), .word = upper_case(word)};
+      return {.kind = TokenKind::word, .text = std::string(word), .word = upper_case(word)};
     }
     return read_symbol();
   }
@@ -200,7 +202,7 @@ class Lexer {
 
   Token read_quoted_name() {
     const char quote = take(1).front();
-    Token token{.kind = Kind::quoted_name};
+    Token token{.kind = TokenKind::quoted_name};
     while (true) {
       const std::size_t length = rest().find(quote);
       if (length == std::string_view::npos) return unclosed("quoted name");
@@ -216,7 +218,8 @@ class Lexer {
     std::string value;
     while (at_ < text_.size()) {
       const char c = take(1).front();
-      if (c == quote) return {.kind = Kind::string, .text = may_hold_surrogate(value) ? well_formed(value) : value};
+      if (c == quote)
+        return {.kind = TokenKind::string, .text = may_hold_surrogate(value) ? well_formed(value) : value};
       if (c == '\\' && at_ < text_.size()) {
         at_ += append_escape(value, rest(), dialect_.impala_tokens);
       } else {
@@ -231,17 +234,17 @@ class Lexer {
     const char quote = take(2).back();
     const std::size_t length = rest().find(quote);
     if (length == std::string_view::npos) return unclosed("string");
-    return {.kind = Kind::string, .text = std::string(take(length + 1).substr(0, length))};
+    return {.kind = TokenKind::string, .text = std::string(take(length + 1).substr(0, length))};
   }
 
   Token read_binary() {
     Token written = read_raw_string();
-    if (written.kind == Kind::mistake) return written;
+    if (written.kind == TokenKind::mistake) return written;
     const std::string digits = std::string(written.text.size() % 2, '0') + written.text;
-    Token token{.kind = Kind::binary};
+    Token token{.kind = TokenKind::binary};
     for (std::size_t at = 0; at < digits.size(); at += 2) {
       const auto byte = leading_number(std::string_view(digits).substr(at), 2, 16);
-      if (!byte) return {.kind = Kind::mistake, .text = formatted("{} is not hexadecimal", shown(written.text))};
+      if (!byte) return {.kind = TokenKind::mistake, .text = formatted("{} is not hexadecimal", shown(written.text))};
       token.text += static_cast<char>(*byte);
     }
     return token;
@@ -251,27 +254,27 @@ class Lexer {
     ++at_;
     if (peek() == '"' || peek() == '`') {
       Token token = read_quoted_name();
-      if (token.kind != Kind::mistake) token.kind = Kind::parameter;
+      if (token.kind != TokenKind::mistake) token.kind = TokenKind::parameter;
       return token;
     }
-    if (word_length() == 0) return {.kind = Kind::mistake, .text = "a parameter's name must follow $"};
-    return {.kind = Kind::parameter, .text = std::string(take(word_length()))};
+    if (word_length() == 0) return {.kind = TokenKind::mistake, .text = "a parameter's name must follow $"};
+    return {.kind = TokenKind::parameter, .text = std::string(take(word_length()))};
   }
 
   Token read_symbol() {
     if (dialect_.impala_tokens && rest().starts_with("&&"))
-      return {.kind = Kind::symbol, .text = std::string(take(2)), .word = "AND"};
+      return {.kind = TokenKind::symbol, .text = std::string(take(2)), .word = "AND"};
     for (const auto& [spelling, word] :
          std::span(long_symbols).first(dialect_.impala_tokens ? impala_long_symbols : long_symbols.size())) {
       if (!rest().starts_with(spelling)) continue;
       at_ += spelling.size();
-      return {.kind = Kind::symbol, .word = std::string(word)};
+      return {.kind = TokenKind::symbol, .word = std::string(word)};
     }
-    if (short_symbols.contains(peek())) return {.kind = Kind::symbol, .word = std::string(take(1))};
+    if (short_symbols.contains(peek())) return {.kind = TokenKind::symbol, .word = std::string(take(1))};
     std::size_t length = 1;
     while (is_continuation(peek(length))) ++length;
     const std::string character = from_utf8_lossy(take(length));
-    return {.kind = Kind::mistake,
+    return {.kind = TokenKind::mistake,
             .text = formatted("the character {} can only be in a string or in a quoted name", shown(character))};
   }
 
@@ -289,7 +292,7 @@ std::vector<Token> tokenize(std::string_view text, std::size_t offset, const Dia
   tokens.reserve(usual_tokens);
   do {
     tokens.push_back(lexer.next());
-  } while (tokens.back().kind != Kind::end);
+  } while (tokens.back().kind != TokenKind::end);
   return tokens;
 }
 

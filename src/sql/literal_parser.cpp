@@ -9,7 +9,7 @@ namespace galley::sql {
 namespace {
 
 using Form = Expr::Form;
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 /// The singular of an interval's unit, or nothing for another word.
 std::string_view unit_of(std::string_view word) {
@@ -29,7 +29,7 @@ std::string read_units(TokenReader& reader) {
 
 bool at_interval_part(const TokenReader& reader, std::size_t ahead = 0) {
   if (reader.at_any({"+", "-"}, ahead)) ++ahead;
-  return (reader.at(Kind::number, ahead) || reader.at(Kind::string, ahead)) && at_unit(reader, ahead + 1);
+  return (reader.at(TokenKind::number, ahead) || reader.at(TokenKind::string, ahead)) && at_unit(reader, ahead + 1);
 }
 
 std::string negated(std::string_view value) {
@@ -76,7 +76,8 @@ Expr read_interval(TokenReader& reader) {
 }
 
 int read_type_parameter(TokenReader& reader) {
-  const std::optional<std::int64_t> value = reader.at(Kind::number) ? parse_long(reader.peek().text) : std::nullopt;
+  const std::optional<std::int64_t> value =
+      reader.at(TokenKind::number) ? parse_long(reader.peek().text) : std::nullopt;
   if (!value || *value > std::numeric_limits<int>::max()) reader.fail("a length, a precision or a scale");
   reader.take();
   return static_cast<int>(*value);
@@ -85,17 +86,17 @@ int read_type_parameter(TokenReader& reader) {
 }  // namespace
 
 std::optional<Expr> accept_literal(TokenReader& reader) {
-  if (reader.at(Kind::number)) return Expr{.form = Form::number, .text = reader.take().text};
-  if (reader.at(Kind::number, 1) && reader.accept("-")) return Expr{Form::number, {}, "-" + reader.take().text};
-  if (reader.at(Kind::string)) return Expr{.form = Form::string, .text = reader.expect_string()};
-  if (reader.at(Kind::binary)) return Expr{.form = Form::binary, .text = reader.take().text};
-  if (!reader.at(Kind::word)) return std::nullopt;
+  if (reader.at(TokenKind::number)) return Expr{.form = Form::number, .text = reader.take().text};
+  if (reader.at(TokenKind::number, 1) && reader.accept("-")) return Expr{Form::number, {}, "-" + reader.take().text};
+  if (reader.at(TokenKind::string)) return Expr{.form = Form::string, .text = reader.expect_string()};
+  if (reader.at(TokenKind::binary)) return Expr{.form = Form::binary, .text = reader.take().text};
+  if (!reader.at(TokenKind::word)) return std::nullopt;
   if (reader.accept("NULL")) return Expr{.form = Form::null};
   if (reader.accept("TRUE")) return Expr{.form = Form::boolean, .text = "true"};
   if (reader.accept("FALSE")) return Expr{.form = Form::boolean, .text = "false"};
-  if (reader.at("INTERVAL") && (reader.at(Kind::string, 1) || at_interval_part(reader, 1)))
+  if (reader.at("INTERVAL") && (reader.at(TokenKind::string, 1) || at_interval_part(reader, 1)))
     return read_interval(reader);
-  if (reader.at(Kind::string, 1) && reader.at_any({"DATE", "TIMESTAMP", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ"})) {
+  if (reader.at(TokenKind::string, 1) && reader.at_any({"DATE", "TIMESTAMP", "TIMESTAMP_NTZ", "TIMESTAMP_LTZ"})) {
     Expr literal{.form = Form::typed, .type = read_type(reader)};
     literal.text = reader.expect_string();
     return literal;

@@ -6,7 +6,7 @@
 namespace galley::sql {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 using StatementForm = decltype(Statement::form);
 
 constexpr std::string_view known_statements =
@@ -15,14 +15,14 @@ constexpr std::string_view known_statements =
 Expr read_constant(TokenReader& reader, std::string_view what) {
   const std::size_t first = reader.position();
   std::optional<Expr> value = accept_literal(reader);
-  if (!value && reader.at(Kind::parameter)) value = {.form = Expr::Form::parameter, .text = reader.take().text};
+  if (!value && reader.at(TokenKind::parameter)) value = {.form = Expr::Form::parameter, .text = reader.take().text};
   if (!value) value = {.form = Expr::Form::string, .text = reader.expect_name(what).text};
   value->span = reader.span_from(first);
   return std::move(*value);
 }
 
 Name read_listed_name(TokenReader& reader) {
-  return reader.at(Kind::string) ? Name{reader.take().text} : reader.expect_name("a column's name");
+  return reader.at(TokenKind::string) ? Name{reader.take().text} : reader.expect_name("a column's name");
 }
 
 /// `(a, b)` is the text `a,b`.
@@ -39,7 +39,7 @@ Expr read_list(TokenReader& reader) {
 Option read_option(TokenReader& reader) {
   const std::size_t first = reader.position();
   Option option;
-  option.name.text = reader.at(Kind::string) ? reader.take().text : reader.expect_name("an option's name").text;
+  option.name.text = reader.at(TokenKind::string) ? reader.take().text : reader.expect_name("an option's name").text;
   while (reader.accept(".")) option.name.text += "." + reader.expect_name("an option's name").text;
   option.name.span = reader.span_from(first);
   if (reader.accept("=") || !reader.at_any({",", ")"})) {
@@ -97,8 +97,8 @@ DropView read_drop(TokenReader& reader) {
 }
 
 Describe read_describe(TokenReader& reader) {
-  if (reader.at("FUNCTION") && !reader.at(Kind::end, 1)) reader.refuse("DESCRIBE FUNCTION");
-  const bool is_query = (!reader.at(Kind::end, 1) && reader.accept("QUERY")) || reader.at("(") || at_query(reader);
+  if (reader.at("FUNCTION") && !reader.at(TokenKind::end, 1)) reader.refuse("DESCRIBE FUNCTION");
+  const bool is_query = (!reader.at(TokenKind::end, 1) && reader.accept("QUERY")) || reader.at("(") || at_query(reader);
   return {is_query ? read_query(reader) : select_all_from(read_table(reader))};
 }
 
@@ -106,7 +106,7 @@ Copy read_copy(TokenReader& reader) {
   Copy copy{.query = reader.at("(") ? reader.in_parentheses(read_query) : select_all_from(read_table(reader))};
   if (reader.at("FROM")) reader.refuse("COPY FROM", "a query reads files with FROM 'path'");
   reader.expect("TO");
-  if (!reader.at(Kind::string) && !reader.at(Kind::parameter)) reader.fail("a path in apostrophes");
+  if (!reader.at(TokenKind::string) && !reader.at(TokenKind::parameter)) reader.fail("a path in apostrophes");
   copy.path = read_constant(reader, "a path");
   if (reader.accept("WITH") || reader.accept("OPTIONS") || reader.at("(")) {
     copy.options = reader.list_in_parentheses(read_option);
@@ -142,7 +142,7 @@ std::vector<Statement> parse_statements(const std::shared_ptr<const SourceText>&
   std::vector<Statement> statements;
   for (std::size_t offset = 0; offset < source->text().size();) {
     TokenReader reader(source, offset, dialect);
-    if (!reader.at(Kind::end)) statements.push_back({read_statement(reader), reader.span_from(0)});
+    if (!reader.at(TokenKind::end)) statements.push_back({read_statement(reader), reader.span_from(0)});
     reader.expect_end();
     offset = reader.peek().end;
   }

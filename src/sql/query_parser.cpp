@@ -5,7 +5,7 @@
 namespace galley::sql {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 Grouping read_grouping_set(TokenReader& reader) {
   const std::size_t first = reader.position();
@@ -56,7 +56,7 @@ void read_select(TokenReader& reader, Select& select) {
   if (reader.at("TRANSFORM") && reader.at("(", 1) && reader.at_any({"USING", "ROW"}, reader.after_parentheses(1))) {
     reader.refuse("SELECT TRANSFORM (...) USING");
   }
-  if (reader.at("TOP") && reader.at(Kind::number, 1)) reader.refuse("SELECT TOP", "use LIMIT");
+  if (reader.at("TOP") && reader.at(TokenKind::number, 1)) reader.refuse("SELECT TOP", "use LIMIT");
   select.distinct = reader.accept("DISTINCT");
   if (select.distinct && reader.at("ON") && reader.at("(", 1)) reader.refuse("DISTINCT ON");
   if (!select.distinct && at_expression(reader, 1)) reader.accept("ALL");
@@ -206,7 +206,7 @@ bool at_query(const TokenReader& reader, std::size_t ahead) {
   }
   if (reader.at_any({"SELECT", "FROM"}, ahead)) return !reader.at(".", ahead + 1);
   if (reader.at("WITH", ahead)) return reader.at_name(ahead + 1);
-  if (reader.at("TABLE", ahead)) return reader.at_name(ahead + 1) || reader.at(Kind::string, ahead + 1);
+  if (reader.at("TABLE", ahead)) return reader.at_name(ahead + 1) || reader.at(TokenKind::string, ahead + 1);
   return reader.at("VALUES", ahead) && at_expression(reader, ahead + 1);
 }
 

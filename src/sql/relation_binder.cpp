@@ -6,12 +6,12 @@
 namespace galley::sql {
 namespace {
 
-using Kind = op::Join::Kind;
+using JoinKind = op::Join::Kind;
 using Attributes = std::vector<Attribute>;
 
-Kind kind_of_join(Join::Form form) {
-  constexpr std::array kinds{Kind::inner, Kind::inner,     Kind::left,     Kind::right,
-                             Kind::full,  Kind::left_semi, Kind::left_anti};
+JoinKind kind_of_join(Join::Form form) {
+  constexpr std::array kinds{JoinKind::inner, JoinKind::inner,     JoinKind::left,     JoinKind::right,
+                             JoinKind::full,  JoinKind::left_semi, JoinKind::left_anti};
   return kinds[std::to_underlying(form)];
 }
 
@@ -28,9 +28,9 @@ Table over(Rel plan, Attributes attributes) {
   return {std::move(plan), std::move(attributes)};
 }
 
-Rel joined(Kind kind, Rel left, Rel right, ExprPtr condition, bool may_be_lateral, const Span& span) {
+Rel joined(JoinKind kind, Rel left, Rel right, ExprPtr condition, bool may_be_lateral, const Span& span) {
   const bool is_lateral = may_be_lateral && is_correlated(right, left);
-  if (is_lateral && (kind == Kind::right || kind == Kind::full)) {
+  if (is_lateral && (kind == JoinKind::right || kind == JoinKind::full)) {
     throw Error(Code::script, "the right side of a RIGHT or FULL JOIN cannot read the left one").at(span);
   }
   return join({.kind = kind, .condition = std::move(condition), .is_lateral = is_lateral}, std::move(left),
@@ -38,10 +38,10 @@ Rel joined(Kind kind, Rel left, Rel right, ExprPtr condition, bool may_be_latera
 }
 
 /// The subqueries of an ON are joined to the side that they read. If they read both, they run for each pair.
-Rel joined_on(Kind kind, const Table& left, const Table& right, const ExprPtr& condition, Scope& scope,
+Rel joined_on(JoinKind kind, const Table& left, const Table& right, const ExprPtr& condition, Scope& scope,
               bool may_be_lateral, const Span& span) {
   if (scope.deferred.empty()) return joined(kind, left.plan, right.plan, condition, may_be_lateral, span);
-  if (kind == Kind::inner) {
+  if (kind == JoinKind::inner) {
     Stage pairs(scope, joined(kind, left.plan, right.plan, nullptr, may_be_lateral, span));
     pairs.filter(condition, "ON");
     return pairs.plan();
@@ -59,13 +59,13 @@ Rel joined_on(Kind kind, const Table& left, const Table& right, const ExprPtr& c
     ExprPtr lowered = (reads_right ? right_side : left_side).lower(condition, "ON");
     return joined(kind, left_side.plan(), right_side.plan(), std::move(lowered), may_be_lateral, span);
   }
-  if (kind == Kind::full || (kind == Kind::right && is_correlated(right.plan, left.plan))) {
+  if (kind == JoinKind::full || (kind == JoinKind::right && is_correlated(right.plan, left.plan))) {
     throw Error(Code::script, "a subquery that reads both sides of this outer join is not supported").at(span);
   }
-  Stage& kept = kind == Kind::right ? right_side : left_side;
-  Stage& partners = kind == Kind::right ? left_side : right_side;
+  Stage& kept = kind == JoinKind::right ? right_side : left_side;
+  Stage& partners = kind == JoinKind::right ? left_side : right_side;
   partners.filter(condition, "ON");
-  return joined(kind == Kind::right ? Kind::left : kind, kept.plan(), partners.plan(), nullptr, true, span);
+  return joined(kind == JoinKind::right ? JoinKind::left : kind, kept.plan(), partners.plan(), nullptr, true, span);
 }
 
 std::vector<Name> common_names(const Table& left, const Table& right, const Span& span) {
@@ -96,7 +96,7 @@ Attribute take_attribute(Attributes& attributes, const Name& name, std::string_v
 }
 
 /// The columns that both sides have come first, and once.
-Table joined_using(Kind kind, Table left, Table right, std::span<const Name> names, bool may_be_lateral,
+Table joined_using(JoinKind kind, Table left, Table right, std::span<const Name> names, bool may_be_lateral,
                    const Span& span) {
   Attributes left_keys, right_keys;
   Conditions equalities;
@@ -107,11 +107,11 @@ Table joined_using(Kind kind, Table left, Table right, std::span<const Name> nam
                                   {reference(right_keys.back().column)}, name.span));
   }
   Rel plan = joined(kind, left.plan, right.plan, names.empty() ? nullptr : all_of(equalities), may_be_lateral, span);
-  if (kind == Kind::left_semi || kind == Kind::left_anti) return over(plan, both(left_keys, left.attributes));
+  if (kind == JoinKind::left_semi || kind == JoinKind::left_anti) return over(plan, both(left_keys, left.attributes));
 
-  Attributes hidden = kind == Kind::right ? left_keys : right_keys;
-  Attributes merged = kind == Kind::right ? right_keys : left_keys;
-  if (kind == Kind::full) {
+  Attributes hidden = kind == JoinKind::right ? left_keys : right_keys;
+  Attributes merged = kind == JoinKind::right ? right_keys : left_keys;
+  if (kind == JoinKind::full) {
     hidden = over(plan, both(left_keys, right_keys)).attributes;
     for (std::size_t i = 0; i < merged.size(); ++i) {
       std::array sides{reference(hidden[i].column), reference(hidden[merged.size() + i].column)};
@@ -149,14 +149,14 @@ Table bind_identifier(const Expr& call, Context& context) {
 }
 
 Table bind_join(const Join& syntax, const Span& span, Context& context, Scope* outer) {
-  const Kind kind = kind_of_join(syntax.form);
+  const JoinKind kind = kind_of_join(syntax.form);
   Table left = bind_relation(*syntax.left, context, outer);
   const Relation& second = *syntax.right;
   const auto* table_call = std::get_if<TableCall>(&second.form);
   if (table_call && is_identifier(*table_call)) table_call = nullptr;
   const auto* const derived = std::get_if<Derived>(&second.form);
   const bool has_names = syntax.natural || !syntax.using_columns.empty();
-  if (table_call && kind == Kind::inner && !syntax.on && !has_names) {
+  if (table_call && kind == JoinKind::inner && !syntax.on && !has_names) {
     return generated(std::move(left), table_call->call, false, second.alias, second.column_aliases, context, outer);
   }
 

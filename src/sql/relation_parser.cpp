@@ -5,7 +5,7 @@
 namespace galley::sql {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 bool at_pivot(const TokenReader& reader) {
   return reader.at_any({"PIVOT", "UNPIVOT"}) && reader.at_any({"(", "INCLUDE", "EXCLUDE"}, 1);
@@ -178,10 +178,10 @@ Relation read_from(TokenReader& reader) {
 
 Relation read_table(TokenReader& reader) {
   const std::size_t first = reader.position();
-  if (reader.at(Kind::string) && reader.dialect().paths_as_tables) {
+  if (reader.at(TokenKind::string) && reader.dialect().paths_as_tables) {
     return {Files{.path = reader.take().text}, reader.span_from(first)};
   }
-  if (reader.at(Kind::parameter)) reader.refuse("a parameter as a table", "after FROM, write IDENTIFIER($name)");
+  if (reader.at(TokenKind::parameter)) reader.refuse("a parameter as a table", "after FROM, write IDENTIFIER($name)");
   if (!at_expression(reader)) reader.fail("a table");
   std::vector<Name> parts;
   do {

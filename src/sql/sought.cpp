@@ -27,9 +27,9 @@ constexpr auto signs = std::to_array<Sign>({{"=", Is::equal, Is::equal},
                                             {">", Is::greater, Is::less},
                                             {">=", Is::at_least, Is::at_most}});
 
-std::optional<std::string> literal_text(const Expr& expr, Environment& environment) {
+std::optional<std::string> sought_text(const Expr& expr, Environment& environment) {
   using enum Expr::Form;
-  if (expr.form == cast) return literal_text(expr.args[0], environment);
+  if (expr.form == cast) return sought_text(expr.args[0], environment);
   if (expr.form == number) return expr.text.substr(0, expr.text.find_last_not_of("LSYDFB") + 1);
   if (expr.form == string || expr.form == typed || expr.form == boolean) return expr.text;
   const ExprPtr given = expr.form == parameter ? environment.parameter(expr.text) : nullptr;
@@ -40,7 +40,7 @@ std::optional<std::string> literal_text(const Expr& expr, Environment& environme
 void add_sought(const Expr& test, Environment& environment, std::vector<SoughtValue>& sought) {
   if (test.form != Expr::Form::operation || sought.size() >= most_sought) return;
   const auto add = [&](const Expr& column, Is is, const Expr& other) {
-    const std::optional<std::string> text = literal_text(other, environment);
+    const std::optional<std::string> text = sought_text(other, environment);
     if (column.form != Expr::Form::name || !text) return;
     const std::vector<Name>& names = column.names;
     sought.push_back({names.size() > 1 ? names[names.size() - 2].text : "", {names.back().text, *text, is}});

@@ -3,12 +3,13 @@
 namespace galley::sql {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 std::string suggest_keyword(const Token& token, const std::vector<std::string_view>& words) {
   // Almost any shorter name is one letter away from some keyword.
   constexpr std::size_t shortest = 4;
-  if (token.kind != Kind::word || token.text.size() < shortest || std::ranges::contains(words, token.word)) return {};
+  if (token.kind != TokenKind::word || token.text.size() < shortest || std::ranges::contains(words, token.word))
+    return {};
   const std::string question = suggestion(token.word, std::vector<std::string>(words.begin(), words.end()));
   return question.empty() ? question : formatted("{} is not a keyword; {}", token.text, question);
 }
@@ -50,7 +51,7 @@ std::string_view TokenReader::gap() const {
 }
 
 const Token& TokenReader::take() {
-  require(!at(Kind::end), "the parser reads past the end");
+  require(!at(TokenKind::end), "the parser reads past the end");
   tried_before_.swap(tried_);
   tried_.clear();
   return tokens_[position_++];
@@ -78,18 +79,18 @@ void TokenReader::expect(std::string_view word) {
 Name TokenReader::expect_name(std::string_view what) {
   if (!at_name()) fail(what);
   const Token& token = take();
-  return {token.text, span_of(token, token), token.kind == Kind::quoted_name};
+  return {token.text, span_of(token, token), token.kind == TokenKind::quoted_name};
 }
 
 std::string TokenReader::expect_string() {
-  if (!at(Kind::string)) fail("a string");
+  if (!at(TokenKind::string)) fail("a string");
   std::string text;
-  while (at(Kind::string)) text += take().text;
+  while (at(TokenKind::string)) text += take().text;
   return text;
 }
 
 void TokenReader::expect_end() {
-  if (!at(Kind::end)) fail(in_script_ ? "the end of the statement" : "the end of the text");
+  if (!at(TokenKind::end)) fail(in_script_ ? "the end of the statement" : "the end of the text");
 }
 
 Span TokenReader::span_of(const Token& first, const Token& last) const {
@@ -109,11 +110,11 @@ Error TokenReader::error(std::string_view message) const {
 
 void TokenReader::fail(std::string_view expected) const {
   const Token& token = peek();
-  if (token.kind == Kind::mistake) throw error(token.text);
+  if (token.kind == TokenKind::mistake) throw error(token.text);
   const std::string_view written = text_.substr(token.begin, token.end - token.begin);
-  const std::string found = written.empty()              ? "the end of the text"
-                            : token.kind == Kind::string ? "the string " + shown(token.text)
-                                                         : shown(written);
+  const std::string found = written.empty()                   ? "the end of the text"
+                            : token.kind == TokenKind::string ? "the string " + shown(token.text)
+                                                              : shown(written);
   throw error(formatted("expected {}, found {}", expected, found)).hint(misspelt_keyword());
 }
 

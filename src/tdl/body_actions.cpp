@@ -10,7 +10,7 @@ namespace galley::tdl {
 namespace {
 
 using Op = Instruction::Code;
-using Form = Action::Form;
+using ActionForm = Action::Form;
 
 /// A loop of at most this many rounds and instructions is worth writing out in native code.
 constexpr std::int64_t most_brief_rounds = 32;
@@ -101,12 +101,12 @@ void BodyCompiler::lower(const std::vector<Action>& actions) {
 
 void BodyCompiler::lower(const Action& action) {
   switch (action.form) {
-    case Form::assign:
+    case ActionForm::assign:
       return scopes_.assign(action.name, lower(action.terms[0]));
-    case Form::evaluate:
+    case ActionForm::evaluate:
       scopes_.settled(lower(action.terms[0]));
       return;
-    case Form::raise: {
+    case ActionForm::raise: {
       const ExprPtr message = code().folded(as_word(inference_.built(lower(action.terms[0])).expr));
       const Op op = action.severity == Raise::Severity::info      ? Op::print
                     : action.severity == Raise::Severity::warning ? Op::warn
@@ -114,11 +114,11 @@ void BodyCompiler::lower(const Action& action) {
       code().add({.code = op, .operands = {code().evaluate(message)}});
       return;
     }
-    case Form::branch:
+    case ActionForm::branch:
       return lower_branch(action);
-    case Form::loop:
+    case ActionForm::loop:
       return action.terms[0].calls("ARR_RANGE") ? lower_range_loop(action, action.terms[0]) : lower_loop(action);
-    case Form::give:
+    case ActionForm::give:
       if (action.terms.empty()) {
         code().add({.code = Op::stop});
         return;
@@ -128,9 +128,9 @@ void BodyCompiler::lower(const Action& action) {
         inference_.assign(*call_.result, value);
       }
       return call_.returns.push_back(code().jump());
-    case Form::fetch:
+    case ActionForm::fetch:
       return lower_fetch(action);
-    case Form::yield: {
+    case ActionForm::yield: {
       const Operand record = scopes_.settled(lower(action.terms[1]));
       return yield_(inference_.built(lower(action.terms[0])), record);
     }

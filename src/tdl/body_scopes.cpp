@@ -60,7 +60,7 @@ void BodyScopes::close() {
 }
 
 ExprPtr BodyScopes::holds_null(Slot& slot) {
-  return inference_.code().folded(is_null(inference_.read(slot, false).expr));
+  return inference_.code().folded(is_null_value(inference_.read(slot, false).expr));
 }
 
 std::optional<BodyScopes::Variable> BodyScopes::find(const std::string& name) {

@@ -212,7 +212,7 @@ std::optional<Operand> BodyCompiler::unbuilt_record(const Term& term, const std:
 
 void BodyCompiler::fail_if_null(const Operand& operand, const std::function<ExprPtr(const ExprPtr&)>& check) {
   if (!operand.expr->type.nullable) return;
-  const std::optional<std::uint32_t> fine = code().jump_unless(is_null(operand.expr));
+  const std::optional<std::uint32_t> fine = code().jump_unless(is_null_value(operand.expr));
   code().evaluate(code().folded(check(constant(Value()))));
   code().land(fine);
 }

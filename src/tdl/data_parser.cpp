@@ -7,7 +7,7 @@
 namespace galley::tdl {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 /// Where a scope stands, which decides where it ends.
 struct ScopeRules {
@@ -37,7 +37,7 @@ std::optional<Expression> accept_clause(TokenReader& in, std::string_view word) 
 /// `keyword` is the one that counts as a name here.
 Verb read_verb(TokenReader& in, std::string_view what, const std::string& keyword = "passthru") {
   Verb verb;
-  if (in.at(Kind::keyword) && equal_ignoring_case(in.peek().text, keyword)) {
+  if (in.at(TokenKind::keyword) && equal_ignoring_case(in.peek().text, keyword)) {
     in.take();
     verb.name = {keyword, in.span_from(in.position() - 1)};
   } else {
@@ -84,8 +84,8 @@ bool at_join_or_union(const TokenReader& in, std::size_t ahead) {
 }
 
 bool at_input_role(const TokenReader& in, std::size_t ahead) {
-  return in.at(Kind::name, ahead) &&
-         (in.at("FROM", ahead + 1) || in.at(Kind::name, ahead + 1) || at_join_or_union(in, ahead + 1));
+  return in.at(TokenKind::name, ahead) &&
+         (in.at("FROM", ahead + 1) || in.at(TokenKind::name, ahead + 1) || at_join_or_union(in, ahead + 1));
 }
 
 Scope::Kind read_scope_kind(TokenReader& in) {
@@ -212,7 +212,7 @@ Call::Input read_input(TokenReader& in) {
 Call::Output read_output(TokenReader& in) {
   const std::size_t first = in.position() - 1;
   Call::Output output;
-  const bool named = in.at(Kind::name) && (in.at("INTO", 1) || in.at(Kind::name, 1));
+  const bool named = in.at(TokenKind::name) && (in.at("INTO", 1) || in.at(TokenKind::name, 1));
   if (!named) in.accept("INTO");
   if (!named && in.at("*", 1)) {
     output.streams.push_back(read_stream_or_prefix(in));
@@ -255,7 +255,7 @@ std::vector<AttributeList> read_attribute_lists(TokenReader& in) {
 
 Statement::Node read_create(TokenReader& in) {
   in.accept("DS");
-  if (in.at(Kind::sql, 2)) return read_create_as(in);
+  if (in.at(TokenKind::sql, 2)) return read_create_as(in);
   Create create{read_stream_or_prefix(in), read_adapter(in), read_attribute_lists(in)};
   in.expect("FROM");
   create.path = read_expression(in);

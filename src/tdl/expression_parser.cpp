@@ -8,7 +8,7 @@
 namespace galley::tdl {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 enum class Grouping : std::uint8_t { left, right };
 
@@ -81,7 +81,8 @@ const OperatorRule& rule_of(std::string_view spelling) {
 }
 
 bool at_literal(const TokenReader& in, std::size_t ahead = 0) {
-  return in.at(Kind::number, ahead) || in.at(Kind::string, ahead) || in.at_any({"TRUE", "FALSE", "NULL"}, ahead);
+  return in.at(TokenKind::number, ahead) || in.at(TokenKind::string, ahead) ||
+         in.at_any({"TRUE", "FALSE", "NULL"}, ahead);
 }
 
 /// The resolver finds its function by the word.
@@ -92,22 +93,22 @@ OperatorRule rule_of(const WordOperator& added) {
 
 bool at_operand(const TokenReader& in, std::size_t ahead = 0) {
   if (in.word_operator(ahead)) return false;
-  return in.at(Kind::name, ahead) || at_literal(in, ahead) || in.at_any({"$", "(", "[", "ARRAY", "RANGE"}, ahead);
+  return in.at(TokenKind::name, ahead) || at_literal(in, ahead) || in.at_any({"$", "(", "[", "ARRAY", "RANGE"}, ahead);
 }
 
 bool at_piece(const TokenReader& in, std::size_t ahead = 0) {
-  return at_operand(in, ahead) || in.at(Kind::symbol, ahead) || in.at("IS", ahead) || in.word_operator(ahead) ||
+  return at_operand(in, ahead) || in.at(TokenKind::symbol, ahead) || in.at("IS", ahead) || in.word_operator(ahead) ||
          rule_of(in.peek(ahead).word).op != Operator::unknown;
 }
 
 /// `name(@`, which no expression holds.
 bool at_verb_with_arguments(const TokenReader& in, std::size_t ahead) {
-  return in.at(Kind::name, ahead) && in.at("(", ahead + 1) && in.at("@", ahead + 2);
+  return in.at(TokenKind::name, ahead) && in.at("(", ahead + 1) && in.at("@", ahead + 2);
 }
 
 /// The number of tokens in a `name` or `name()`, which may be an operand or a verb. 0 for all else.
 std::size_t plain_verb_length(const TokenReader& in, std::size_t ahead) {
-  if (!in.at(Kind::name, ahead) || in.word_operator(ahead)) return 0;
+  if (!in.at(TokenKind::name, ahead) || in.word_operator(ahead)) return 0;
   if (!in.at("(", ahead + 1)) return 1;
   return in.at(")", ahead + 2) ? 3 : 0;
 }
@@ -126,7 +127,7 @@ class ExpressionReader {
   Expression read(Follower follower) && {
     const std::size_t first = in_.position();
     read_pieces(follower);
-    const bool is_lone_name = in_.position() == first + 1 && in_.token(first).kind == Kind::name;
+    const bool is_lone_name = in_.position() == first + 1 && in_.token(first).kind == TokenKind::name;
     return {std::move(output_), in_.text_from(first), is_lone_name, in_.span_from(first)};
   }
 
@@ -167,7 +168,7 @@ class ExpressionReader {
       case Follower::none:
         return false;
       case Follower::adapter: {
-        if (!in_.at(Kind::name) && !equal_ignoring_case(in_.peek().text, "json")) return false;
+        if (!in_.at(TokenKind::name) && !equal_ignoring_case(in_.peek().text, "json")) return false;
         const std::size_t length = in_.at("(", 1) && in_.at(")", 2) ? 3 : 1;
         return (in_.at("(", 1) && in_.at("@", 2)) || in_.at("INTO", length) || at_attributes(in_, length);
       }
@@ -184,8 +185,8 @@ class ExpressionReader {
     const WordOperator* const added = in_.word_operator();
     const Token& first = in_.take();
     std::string spelling(added ? added->word : first.word);
-    if (first.kind == Kind::symbol) {
-      while (in_.at(Kind::symbol) && !at_follower(follower)) spelling += in_.take().word;
+    if (first.kind == TokenKind::symbol) {
+      while (in_.at(TokenKind::symbol) && !at_follower(follower)) spelling += in_.take().word;
     } else if (spelling == "IS") {
       spelling = in_.accept("NOT") ? "IS NOT NULL" : "IS NULL";
       in_.expect("NULL");
@@ -203,7 +204,7 @@ class ExpressionReader {
   }
 
   Number read_bound(std::string_view hint) {
-    if (!in_.at(Kind::number)) in_.fail("a number", std::string(hint));
+    if (!in_.at(TokenKind::number)) in_.fail("a number", std::string(hint));
     const std::optional<Number> number = parse_number(in_.peek().text);
     if (!number) in_.fail("a number that fits in 64 bits");
     in_.take();
@@ -224,11 +225,11 @@ class ExpressionReader {
   }
 
   Piece::Node read_node() {
-    if (in_.at(Kind::string)) return Piece::String{in_.take().content()};
+    if (in_.at(TokenKind::string)) return Piece::String{in_.take().content()};
     if (at_literal(in_)) return Piece::Literal{read_literal()};
     if (in_.accept("$")) return Piece::Variable{in_.expect_name("a variable's name").text};
     if (in_.accept("RANGE")) return read_range();
-    if (!in_.at(Kind::name)) return read_array();
+    if (!in_.at(TokenKind::name)) return read_array();
     std::string name = in_.take().content();
     if (!in_.accept("(")) return Piece::BareName{std::move(name)};
     return Piece::Call{std::move(name), read_arguments()};
@@ -249,8 +250,8 @@ class ExpressionReader {
 
   Value read_literal() {
     const Token& token = in_.take();
-    if (token.kind == Kind::string) return Value(std::string_view(token.content()));
-    if (token.kind == Kind::keyword) return token.word == "NULL" ? Value() : Value(token.word == "TRUE");
+    if (token.kind == TokenKind::string) return Value(std::string_view(token.content()));
+    if (token.kind == TokenKind::keyword) return token.word == "NULL" ? Value() : Value(token.word == "TRUE");
     // A Long that overflows is not a number, and so NULL, as it is when read from data.
     const std::optional<Number> number = parse_number(token.text);
     return number ? Value(*number) : Value();
@@ -272,14 +273,14 @@ class ExpressionReader {
     in_.expect("[");
     if (in_.accept("]")) return Piece::LiteralArray{};
     const auto name = [&] {
-      if (!in_.at(Kind::name) && !in_.at(Kind::keyword)) in_.fail("a name", std::string(hint));
+      if (!in_.at(TokenKind::name) && !in_.at(TokenKind::keyword)) in_.fail("a name", std::string(hint));
       return in_.expect_name("a name");
     };
     const auto literal = [&] {
       if (!at_literal(in_)) in_.fail("a literal", std::string(hint));
       return read_literal();
     };
-    const bool of_names = in_.at(Kind::name) || (in_.at(Kind::keyword) && !at_literal(in_));
+    const bool of_names = in_.at(TokenKind::name) || (in_.at(TokenKind::keyword) && !at_literal(in_));
     Piece::Node array = of_names ? Piece::Node(Piece::NameArray{in_.comma_list(name)})
                                  : Piece::Node(Piece::LiteralArray{in_.comma_list(literal)});
     if (!in_.accept("]")) in_.fail("',' or ']'", at_piece(in_) ? std::string(hint) : "");
@@ -304,7 +305,7 @@ bool at_expression(const TokenReader& in, Follower follower, std::size_t ahead) 
 Expression read_expression(TokenReader& in, Follower follower) { return ExpressionReader(in).read(follower); }
 
 bool at_verb(const TokenReader& in) {
-  return in.at(Kind::name) || (in.at("ANY") && equal_ignoring_case(in.peek().text, "passthru"));
+  return in.at(TokenKind::name) || (in.at("ANY") && equal_ignoring_case(in.peek().text, "passthru"));
 }
 
 bool at_attributes(const TokenReader& in, std::size_t ahead) {

@@ -11,7 +11,7 @@
 namespace galley::tdl {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 /// A slash joins synonyms.
 constexpr std::string_view keywords =
@@ -71,11 +71,11 @@ class Lexer {
     std::size_t last_end = 0;
     while (skip_blanks_and_comments()) {
       tokens.push_back(next());
-      if (opens_sql(tokens)) tokens.push_back(take(Kind::sql, sql::tokenize(text_, at_, {}).back().begin));
+      if (opens_sql(tokens)) tokens.push_back(take(TokenKind::sql, sql::tokenize(text_, at_, {}).back().begin));
       last_end = at_;
     }
     // What is missing at the end is missing after the last token, not after the comments that follow it.
-    tokens.push_back({Kind::end, text_.substr(last_end, 0)});
+    tokens.push_back({TokenKind::end, text_.substr(last_end, 0)});
     return tokens;
   }
 
@@ -88,10 +88,10 @@ class Lexer {
     return offset;
   }
 
-  Token take(Kind kind, std::size_t end) {
+  Token take(TokenKind kind, std::size_t end) {
     const std::string_view text = text_.substr(at_, end - at_);
     at_ = end;
-    return {kind, text, kind == Kind::symbol || kind == Kind::punctuation ? text : std::string_view()};
+    return {kind, text, kind == TokenKind::symbol || kind == TokenKind::punctuation ? text : std::string_view()};
   }
 
   /// False at the end of the text.
@@ -115,31 +115,31 @@ class Lexer {
   Token next() {
     const char first = text_[at_];
     if (begins_name(first)) {
-      Token token = take(Kind::name, run_end(at_, continues_name));
+      Token token = take(TokenKind::name, run_end(at_, continues_name));
       token.word = keyword_of(token.text);
-      if (!token.word.empty()) token.kind = Kind::keyword;
+      if (!token.word.empty()) token.kind = TokenKind::keyword;
       return token;
     }
     if (first == '\'' || first == '"') return quoted(first);
-    if (const std::size_t end = std::max(decimal_end(), hex_end()); end > at_) return take(Kind::number, end);
-    if (looking_at("/*")) return take(Kind::unclosed, text_.size());
-    if (looking_at("||")) return take(Kind::punctuation, at_ + 2);
-    if (symbols.contains(first)) return take(Kind::symbol, at_ + 1);
-    if (punctuation.contains(first)) return take(Kind::punctuation, at_ + 1);
+    if (const std::size_t end = std::max(decimal_end(), hex_end()); end > at_) return take(TokenKind::number, end);
+    if (looking_at("/*")) return take(TokenKind::unclosed, text_.size());
+    if (looking_at("||")) return take(TokenKind::punctuation, at_ + 2);
+    if (symbols.contains(first)) return take(TokenKind::symbol, at_ + 1);
+    if (punctuation.contains(first)) return take(TokenKind::punctuation, at_ + 1);
     std::size_t end = at_;
     next_code_point(text_, end);
-    return take(Kind::stray, end);
+    return take(TokenKind::stray, end);
   }
 
   Token quoted(char quote) {
     std::size_t end = at_;
     do {
       const std::size_t close = text_.find(quote, end + 1);
-      if (close == std::string_view::npos) return take(Kind::unclosed, text_.size());
+      if (close == std::string_view::npos) return take(TokenKind::unclosed, text_.size());
       end = close + 1;
     } while (lower(end) == quote);
-    if (quote == '\'') return take(Kind::string, end);
-    return take(end - at_ == 2 ? Kind::empty_name : Kind::name, end);
+    if (quote == '\'') return take(TokenKind::string, end);
+    return take(end - at_ == 2 ? TokenKind::empty_name : TokenKind::name, end);
   }
 
   std::size_t after_sign(std::size_t offset) const { return offset + (lower(offset) == '+' || lower(offset) == '-'); }

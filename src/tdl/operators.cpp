@@ -15,19 +15,19 @@
 namespace galley::tdl {
 namespace {
 
-using Operands = std::span<const ExprPtr>;
+using OperandList = std::span<const ExprPtr>;
 
 ExprPtr negated(const ExprPtr& truth) { return call(kernels::logical_not(), {truth}); }
 
 /// Each operand as a number of one kind, or NULL if it is none.
-ExprPtr call_on_numbers(const FunctionPtr& function, Operands operands, const Span& span = {}) {
+ExprPtr call_on_numbers(const FunctionPtr& function, OperandList operands, const Span& span = {}) {
   std::vector<ExprPtr> numbers;
   for (const ExprPtr& operand : operands)
     numbers.push_back(cast_number(as_number(operand), function->parameter(0).kind));
   return call(function, std::move(numbers), span);
 }
 
-ExprPtr call_on_each(const FunctionPtr& function, Operands operands, ExprPtr (*convert)(const ExprPtr&),
+ExprPtr call_on_each(const FunctionPtr& function, OperandList operands, ExprPtr (*convert)(const ExprPtr&),
                      const Span& span) {
   std::vector<ExprPtr> converted(operands.size());
   std::ranges::transform(operands, converted.begin(), convert);
@@ -41,26 +41,26 @@ Kind arithmetic_kind(Kind a, Kind b) {
   return a == Kind::float64 || b == Kind::float64 ? Kind::float64 : std::max(a, b);
 }
 
-ExprPtr arithmetic(kernels::Arithmetic operation, Operands operands) {
+ExprPtr arithmetic(kernels::Arithmetic operation, OperandList operands) {
   const std::array numbers{as_number(operands[0]), as_number(operands[1])};
   return call_on_numbers(kernels::arithmetic(operation, arithmetic_kind(numbers[0]->type.kind, numbers[1]->type.kind)),
                          numbers);
 }
 
 /// Two integers must compare exactly. Doubles do that too if one is an Integer: rounding cannot carry a Long across it.
-Kind comparison_kind(Operands numbers) {
+Kind comparison_kind(OperandList numbers) {
   const auto [narrow, wide] = std::minmax(numbers[0]->type.kind, numbers[1]->type.kind);
   if (wide <= Kind::int64) return Kind::int64;
   return narrow == Kind::int32 ? Kind::float64 : arithmetic_kind(narrow, wide);
 }
 
-ExprPtr ordering(kernels::Order order, Operands operands) {
+ExprPtr ordering(kernels::Order order, OperandList operands) {
   const std::array numbers{as_number(operands[0]), as_number(operands[1])};
   return call_on_numbers(kernels::compare(order, comparison_kind(numbers)), numbers);
 }
 
 /// NULL if either side is. The left side's type says how the two are compared.
-ExprPtr equality(Operands operands, const Span& span) {
+ExprPtr equality(OperandList operands, const Span& span) {
   const ExprPtr& left = operands[0];
   const ExprPtr& right = operands[1];
   // A right side that is no number is an error only beside a left side that is not NULL.
@@ -82,7 +82,7 @@ ExprPtr between(const Piece::Operation& operation, const ExprPtr& value) {
 
 ExprPtr false_if_null(const ExprPtr& truth) { return or_else(truth, constant(Value(false))); }
 
-ExprPtr apply_operator(const Piece::Operation& operation, Operands operands, const Span& span) {
+ExprPtr apply_operator(const Piece::Operation& operation, OperandList operands, const Span& span) {
   using kernels::Arithmetic;
   using kernels::Bitwise;
   using kernels::Order;
@@ -158,9 +158,9 @@ ExprPtr apply_operator(const Piece::Operation& operation, Operands operands, con
     case Operator::not_in:
       return negated(call_on_each(kernels::member_of(), operands, as_any, span));
     case Operator::is_null:
-      return is_null(first);
+      return is_null_value(first);
     case Operator::is_not_null:
-      return negated(is_null(first));
+      return negated(is_null_value(first));
     case Operator::between:
       return between(operation, first);
     case Operator::not_between:
@@ -237,8 +237,8 @@ ExprPtr apply_term(const Term& term, std::vector<ExprPtr> operands, const Span& 
   return text;
 }
 
-ExprPtr apply_record_function(RecordFunction function, const Stream& stream, const ExprPtr& record, Operands operands,
-                              const Span& span) {
+ExprPtr apply_record_function(RecordFunction function, const Stream& stream, const ExprPtr& record,
+                              OperandList operands, const Span& span) {
   if (function == RecordFunction::hashcode) return hash_of(record);
   if (function == RecordFunction::names) return call(kernels::attribute_names(), {record}, span);
   if (function == RecordFunction::values) return call(kernels::attribute_values(), {record}, span);

@@ -9,13 +9,13 @@
 namespace galley::tdl {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 /// Counting syntax errors stops here.
 constexpr std::size_t max_problems = 100;
 
 /// Decides which statements a block may hold. A procedure's are those of a script.
-enum class Body { script, function, transform };
+enum class BodyKind { script, function, transform };
 
 /// Reads blocks, control statements and definitions.
 class ScriptReader {
@@ -26,7 +26,7 @@ class ScriptReader {
   Block read() && {
     Block script;
     try {
-      while (!in_.at(Kind::end)) add_statement(script, Body::script, false);
+      while (!in_.at(TokenKind::end)) add_statement(script, BodyKind::script, false);
     } catch (const Error&) {
       // Blocks that were left open by an earlier error can pile up to the nesting limit.
       if (problems_.empty()) throw;
@@ -45,7 +45,7 @@ class ScriptReader {
     throw Error(Code::syntax, "{}{}", first.message, others).at(first.span).hint(first.hint);
   }
 
-  void add_statement(Block& block, Body body, bool nested) {
+  void add_statement(Block& block, BodyKind body, bool nested) {
     const std::size_t first = in_.position();
     in_.begin_statement();
     try {
@@ -54,10 +54,10 @@ class ScriptReader {
       block.push_back(std::move(statement));
     } catch (SyntaxProblem& problem) {
       // Running into the end is one error, however many statements it cuts short.
-      if (problems_.empty() || !(in_.at(Kind::end) && skipped_to_end_)) problems_.push_back(std::move(problem));
+      if (problems_.empty() || !(in_.at(TokenKind::end) && skipped_to_end_)) problems_.push_back(std::move(problem));
       if (problems_.size() == max_problems) throw_first_problem();
       skip_statement(first, nested);
-      skipped_to_end_ = in_.at(Kind::end);
+      skipped_to_end_ = in_.at(TokenKind::end);
     }
   }
 
@@ -68,8 +68,8 @@ class ScriptReader {
       open_blocks += (token.word == "BEGIN" || token.word == "THEN") - (token.word == "END");
     };
     for (std::size_t i = first; i < in_.position(); ++i) count(in_.token(i));
-    while (!in_.at(Kind::end)) {
-      const bool at_block_end = in_.at("END") && (in_.at(";", 1) || (in_.at(Kind::keyword, 1) && in_.at(";", 2)));
+    while (!in_.at(TokenKind::end)) {
+      const bool at_block_end = in_.at("END") && (in_.at(";", 1) || (in_.at(TokenKind::keyword, 1) && in_.at(";", 2)));
       if (nested && open_blocks <= 0 && at_block_end) return;
       const Token& token = in_.take();
       if (token.word == ";" && open_blocks <= 0) return;
@@ -77,12 +77,12 @@ class ScriptReader {
     }
   }
 
-  Block read_block(Body body) {
+  Block read_block(BodyKind body) {
     const TokenReader::Nesting nesting(in_);
     const std::size_t opener = in_.position() - 1;
     Block block;
     while (!in_.at_any({"END", "ELSE"})) {
-      if (in_.at(Kind::end)) {
+      if (in_.at(TokenKind::end)) {
         in_.fail("END", formatted("the block that begins at {} is still open", in_.span_from(opener).place()));
       }
       add_statement(block, body, true);
@@ -96,18 +96,18 @@ class ScriptReader {
     in_.accept(construct);
   }
 
-  Statement::Node read_statement(Body body) {
+  Statement::Node read_statement(BodyKind body) {
     if (in_.accept("IF")) return read_if(body);
     if (in_.accept("LOOP")) return read_loop(body);
     if (in_.accept("RAISE")) return read_raise();
     if (in_.accept("LET") || at_expression(in_, Follower::none)) return read_let(body);
-    if (body == Body::script) return read_script_statement();
+    if (body == BodyKind::script) return read_script_statement();
     if (in_.accept("RETURN")) return read_return(body);
-    if (body == Body::transform) {
+    if (body == BodyKind::transform) {
       if (in_.accept("FETCH")) return Fetch{in_.accept("INTO") || in_.at("@") ? read_bindings() : Bindings()};
       if (in_.accept("YIELD")) return read_yield();
     }
-    in_.fail("a statement", body == Body::function
+    in_.fail("a statement", body == BodyKind::function
                                 ? "a function holds only LET, IF, LOOP, RAISE and RETURN"
                                 : "a transform holds only LET, IF, LOOP, RAISE, FETCH, YIELD and RETURN");
   }
@@ -142,13 +142,13 @@ class ScriptReader {
     return in_.expect_name("a variable's name");
   }
 
-  Statement::Node read_let(Body body) {
+  Statement::Node read_let(BodyKind body) {
     // With nothing after it, the `=` can only be an operator.
     if (!in_.at("$") || !in_.at("=", 2) || in_.at(";", 3)) return Let{.value = read_expression(in_)};
     Name variable = read_variable();
     in_.take();
     if (!in_.at("SELECT")) return Let{std::move(variable), read_expression(in_)};
-    if (body != Body::script) in_.fail("an expression", "a function or a transform cannot hold a SELECT");
+    if (body != BodyKind::script) in_.fail("an expression", "a function or a transform cannot hold a SELECT");
     in_.take();
     return Subquery{std::move(variable), read_subquery(in_)};
   }
@@ -159,7 +159,7 @@ class ScriptReader {
     return {severity.value_or(error), read_expression(in_)};
   }
 
-  If read_if(Body body) {
+  If read_if(BodyKind body) {
     If statement{.condition = read_expression(in_)};
     in_.expect("THEN");
     statement.then_body = read_block(body);
@@ -168,7 +168,7 @@ class ScriptReader {
     return statement;
   }
 
-  Loop read_loop(Body body) {
+  Loop read_loop(BodyKind body) {
     Loop loop{.variable = read_variable()};
     in_.accept("IN");
     loop.elements = read_expression(in_);
@@ -179,8 +179,8 @@ class ScriptReader {
     return loop;
   }
 
-  Return read_return(Body body) {
-    if (body == Body::function) return {read_expression(in_)};
+  Return read_return(BodyKind body) {
+    if (body == BodyKind::function) return {read_expression(in_)};
     if (at_expression(in_, Follower::none)) in_.fail("';'", "a transform returns no value; YIELD gives its records");
     return {};
   }
@@ -242,7 +242,7 @@ class ScriptReader {
     definition.comment = accept_comment();
     in_.accept("AS");
     in_.expect("BEGIN");
-    definition.body = read_block(Body::script);
+    definition.body = read_block(BodyKind::script);
     read_end("PROCEDURE");
     return {std::move(definition)};
   }
@@ -256,7 +256,7 @@ class ScriptReader {
     definition.comment = accept_comment();
     in_.accept("AS");
     if (in_.accept("BEGIN")) {
-      definition.body = read_block(Body::function);
+      definition.body = read_block(BodyKind::function);
       read_end("FUNCTION");
     } else {
       const std::size_t first = in_.position();
@@ -290,7 +290,7 @@ class ScriptReader {
     in_.expect("BEGIN");
     // `BEGIN LOOP` is the older spelling of `LOOP BEGIN`.
     if (!has_loop && !in_.at("$", 1)) in_.accept("LOOP");
-    definition.body = read_block(Body::transform);
+    definition.body = read_block(BodyKind::transform);
     read_end("TRANSFORM");
     return {std::move(definition), std::move(from), into, std::move(attributes)};
   }
@@ -320,7 +320,7 @@ Expression parse_expression(std::string_view text, const Span& place, const Word
   TokenReader in(text, place, operators);
   try {
     Expression expression = read_expression(in);
-    if (!in.at(Kind::end)) in.fail("the end of the expression");
+    if (!in.at(TokenKind::end)) in.fail("the end of the expression");
     return expression;
   } catch (const SyntaxProblem& problem) {
     throw Error(Code::syntax, "in the expression {}: {}", shown(text), problem.message)

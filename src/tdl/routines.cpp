@@ -8,15 +8,16 @@
 namespace galley::tdl {
 namespace {
 
-using Form = Action::Form;
+using ActionForm = Action::Form;
 
 void add_names(const std::vector<Action>& actions, bool is_own_scope, ScopeNames& names) {
   for (const Action& action : actions) {
-    if (action.form == Form::assign) names.assigned.insert(action.name);
-    if (action.form == Form::assign && is_own_scope) names.own.insert(action.name);
-    if (action.form == Form::fetch && is_own_scope) names.fetched.insert({action.name, action.key_name, "NOTFOUND"});
+    if (action.form == ActionForm::assign) names.assigned.insert(action.name);
+    if (action.form == ActionForm::assign && is_own_scope) names.own.insert(action.name);
+    if (action.form == ActionForm::fetch && is_own_scope)
+      names.fetched.insert({action.name, action.key_name, "NOTFOUND"});
 
-    add_names(action.body, is_own_scope && action.form != Form::loop, names);
+    add_names(action.body, is_own_scope && action.form != ActionForm::loop, names);
     add_names(action.otherwise, is_own_scope, names);
   }
 }
@@ -84,33 +85,36 @@ class BodyResolver {
               const std::string name = name_of(let.variable);
               const bool assigns = let.variable && !is_read_only(name);
               if (assigns) routine_.assigned.insert(name);
-              return {.form = assigns ? Form::assign : Form::evaluate, .name = name, .terms = terms_of({&let.value})};
+              return {.form = assigns ? ActionForm::assign : ActionForm::evaluate,
+                      .name = name,
+                      .terms = terms_of({&let.value})};
             },
             [&](const Raise& raise) -> Action {
-              return {.form = Form::raise, .severity = raise.severity, .terms = terms_of({&raise.message})};
+              return {.form = ActionForm::raise, .severity = raise.severity, .terms = terms_of({&raise.message})};
             },
             [&](const If& branch) -> Action {
-              return {.form = Form::branch,
+              return {.form = ActionForm::branch,
                       .terms = terms_of({&branch.condition}),
                       .body = actions_of(branch.then_body, depth + 1),
                       .otherwise = actions_of(branch.else_body, depth + 1)};
             },
             [&](const Loop& loop) -> Action {
-              return {.form = Form::loop,
+              return {.form = ActionForm::loop,
                       .name = name_of(loop.variable),
                       .terms = elements_of(loop.elements),
                       .body = actions_of(loop.body, depth + 1),
                       .otherwise = actions_of(loop.else_body, depth + 1)};
             },
             [&](const Return& give) -> Action {
-              return {.form = Form::give, .terms = terms_of({give.value ? &*give.value : nullptr})};
+              return {.form = ActionForm::give, .terms = terms_of({give.value ? &*give.value : nullptr})};
             },
             [&](const Fetch& fetch) -> Action {
-              return {
-                  .form = Form::fetch, .name = name_of(fetch.bindings.record), .key_name = name_of(fetch.bindings.key)};
+              return {.form = ActionForm::fetch,
+                      .name = name_of(fetch.bindings.record),
+                      .key_name = name_of(fetch.bindings.key)};
             },
             [&](const Yield& yield) -> Action {
-              return {.form = Form::yield, .terms = terms_of({&yield.key, &yield.record})};
+              return {.form = ActionForm::yield, .terms = terms_of({&yield.key, &yield.record})};
             },
             [](const auto&) -> Action { throw Error(Code::internal, "internal error: a data statement in a body"); },
         },
@@ -167,7 +171,7 @@ Routine define_function(Environment& environment, const DefineFunction& function
                {routine.key_name, routine.record_name})
       .resolve(function.definition.body);
   routine.is_formula =
-      routine.body.size() == 1 && routine.body[0].form == Form::give && !routine.body[0].terms[0].has_effects;
+      routine.body.size() == 1 && routine.body[0].form == ActionForm::give && !routine.body[0].terms[0].has_effects;
   return routine;
 }
 

@@ -9,7 +9,7 @@
 namespace galley::tdl {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 constexpr auto statement_words = std::to_array<std::string_view>(
     {"ALTER", "ANALYZE", "CALL", "COPY",    "CREATE",    "DROP",  "ELSE",   "END",    "FETCH",     "FUNCTION",
@@ -23,7 +23,7 @@ bool is_keyword(std::string_view word) { return word.front() >= 'A' && word.fron
 std::string suggest_keyword(const Token& token, std::span<const std::string_view> words) {
   // Almost any shorter name is one letter away from some keyword.
   constexpr std::size_t shortest = 3;
-  if (token.kind != Kind::name || token.text.size() < shortest || token.text.starts_with('"')) return {};
+  if (token.kind != TokenKind::name || token.text.size() < shortest || token.text.starts_with('"')) return {};
   std::vector<std::string> keywords;
   for (const std::string_view word : words) {
     if (is_keyword(word)) keywords.emplace_back(word);
@@ -46,7 +46,7 @@ TokenReader::TokenReader(std::string_view text, Span place, const WordOperators&
 
 const WordOperator* TokenReader::word_operator(std::size_t ahead) const {
   const auto found = std::ranges::find_if(operators_, [&](const WordOperator& known) {
-    return at(Kind::name, ahead) && equal_ignoring_case(known.word, peek(ahead).text);
+    return at(TokenKind::name, ahead) && equal_ignoring_case(known.word, peek(ahead).text);
   });
   return found == operators_.end() ? nullptr : &*found;
 }
@@ -70,13 +70,13 @@ void TokenReader::expect(std::string_view word) {
 }
 
 Name TokenReader::expect_name(std::string_view what) {
-  if (!at(Kind::name)) fail_for_name(what);
+  if (!at(TokenKind::name)) fail_for_name(what);
   const Token& name = take();
   return {name.content(), span_of(name.text, name.text)};
 }
 
 Text TokenReader::expect_string() {
-  if (!at(Kind::string)) fail("a string");
+  if (!at(TokenKind::string)) fail("a string");
   const Token& string = take();
   return {string.content(), span_of(string.text, string.text)};
 }
@@ -101,27 +101,27 @@ void TokenReader::fail(std::string_view expected, std::string hint) const {
 }
 
 void TokenReader::fail_for_name(std::string_view expected) const {
-  fail(expected, at(Kind::keyword) ? reserved_word_hint(peek()) : "");
+  fail(expected, at(TokenKind::keyword) ? reserved_word_hint(peek()) : "");
 }
 
 std::string TokenReader::found() const {
   const Token& next = peek();
   switch (next.kind) {
-    case Kind::end:
+    case TokenKind::end:
       return in_script_ ? "the end of the script" : "the end of the text";
-    case Kind::keyword:
+    case TokenKind::keyword:
       return std::string(next.text);
-    case Kind::name:
+    case TokenKind::name:
       return "the name " + shown(next.content());
-    case Kind::string:
+    case TokenKind::string:
       return "the string " + shown(next.content());
-    case Kind::empty_name:
+    case TokenKind::empty_name:
       return "an empty name";
-    case Kind::unclosed: {
+    case TokenKind::unclosed: {
       const std::string_view what = next.text[0] == '/' ? "comment" : next.text[0] == '"' ? "quoted name" : "string";
       return formatted("a {} that is never closed", what);
     }
-    case Kind::stray: {
+    case TokenKind::stray: {
       std::size_t offset = 0;
       const std::uint32_t code_point = next_code_point(next.text, offset);
       return formatted("the character {} (U+{:04X})", shown(next.text), code_point);
@@ -132,16 +132,17 @@ std::string TokenReader::found() const {
 }
 
 std::string TokenReader::likely_cause() const {
-  if (at(Kind::unclosed) || at(Kind::empty_name)) return {};
-  if (at(Kind::stray)) {
-    const bool in_name = at(Kind::name, 1) || (position_ > 0 && token(position_ - 1).kind == Kind::name);
+  if (at(TokenKind::unclosed) || at(TokenKind::empty_name)) return {};
+  if (at(TokenKind::stray)) {
+    const bool in_name = at(TokenKind::name, 1) || (position_ > 0 && token(position_ - 1).kind == TokenKind::name);
     return in_name ? "a name with characters other than A-Z, digits, _ and . needs double quotes" : "";
   }
   if (std::string hint = misspelt_keyword(); !hint.empty()) return hint;
-  const bool after_operator = position_ > 0 && (token(position_ - 1).kind == Kind::symbol ||  //
+  const bool after_operator = position_ > 0 && (token(position_ - 1).kind == TokenKind::symbol ||  //
                                                 token(position_ - 1).word == "||");
-  if (at(Kind::keyword) && after_operator) return reserved_word_hint(peek());
-  if (std::ranges::contains(tried_, ";") && (at(Kind::end) || std::ranges::contains(statement_words, peek().word))) {
+  if (at(TokenKind::keyword) && after_operator) return reserved_word_hint(peek());
+  if (std::ranges::contains(tried_, ";") &&
+      (at(TokenKind::end) || std::ranges::contains(statement_words, peek().word))) {
     return "a statement ends with ';'; is one missing before this?";
   }
   return {};

@@ -115,18 +115,18 @@ Value median(Call& call) {
                over_rows(call, Kind::unknown, "collect_list", {value}), count_of(call, {value}));
 }
 
-Value left_out(const Value& key) {
+Value is_rolled_up(const Value& key) {
   return spark(Kind::tinyint, "grouping($1)", Value(settled(key).expr, Kind::unknown)).within(0, 1).never_null();
 }
 
 Value grouping_id(Call& call) {
-  Value bits = left_out(call[0]);
+  Value bits = is_rolled_up(call[0]);
   for (const Value& key : std::span(call.args).subspan(1))
-    bits = spark(Kind::bigint, "$1 * 2L + $2", bits, left_out(key));
+    bits = spark(Kind::bigint, "$1 * 2L + $2", bits, is_rolled_up(key));
   return convert(call.context, std::move(bits), Kind::bigint).never_null();
 }
 
-constexpr Function functions[] = {
+constexpr Function aggregate_family[] = {
     {"count", "() -> BIGINT; (ANY...) -> BIGINT", count, "The same.", aggregate},
     {"sum", "(BIGINT) -> BIGINT; (DOUBLE) -> DOUBLE; (DECIMAL) -> DECIMAL", sum,
      "The same, with a DECIMAL widened to 38 digits where that counts.", aggregate},
@@ -143,7 +143,7 @@ constexpr Function functions[] = {
     {"ndv", "(ANY) -> BIGINT; (ANY, INT) -> BIGINT", estimated_count,
      "Impala's HyperLogLog over `collect_set`, with a warning for the counts that Impala corrects by a table.",
      aggregate},
-    {"grouping", "(ANY) -> TINYINT", [](Call& call) { return left_out(call[0]); }, "The same.", aggregate},
+    {"grouping", "(ANY) -> TINYINT", [](Call& call) { return is_rolled_up(call[0]); }, "The same.", aggregate},
     {"grouping_id", "(ANY...) -> BIGINT", grouping_id, "A sum of `grouping`.", aggregate},
     {"aggif", "(BOOLEAN, T) -> T",
      [](Call& call) {
@@ -192,6 +192,6 @@ Value one_of_rows(const Call& call, std::string_view name, std::vector<Operand> 
   return value;
 }
 
-std::span<const Function> aggregate_functions() { return functions; }
+std::span<const Function> aggregate_functions() { return aggregate_family; }
 
 }  // namespace galley::translate

@@ -58,7 +58,7 @@ Value end_of_frame(Call& call) {
   return call.clauses.ignores_nulls ? one_of_rows(call, call.name, {truth(true)}) : one_of_rows(call, call.name);
 }
 
-constexpr Function functions[] = {
+constexpr Function analytic_family[] = {
     {"row_number rank dense_rank", "() -> BIGINT", [](Call& call) { return numbering(call, call.name); }, "The same.",
      analytic},
     {"percent_rank cume_dist", "() -> DOUBLE", share, "The same.", analytic},
@@ -70,6 +70,6 @@ constexpr Function functions[] = {
 
 }  // namespace
 
-std::span<const Function> analytic_functions() { return functions; }
+std::span<const Function> analytic_functions() { return analytic_family; }
 
 }  // namespace galley::translate

@@ -31,7 +31,7 @@ Value shifted_right(const Value& number, const Value& count) {
 }
 
 /// From the register back to the result's type.
-Value narrowed(const Call& call, Value bits) {
+Value narrowed_bits(const Call& call, Value bits) {
   return cast(call.context, null_with_arguments(call, std::move(bits)), call.result);
 }
 
@@ -40,13 +40,13 @@ Value shift(Call& call) {
   const Value& count = call[1];
   const bool is_left = call.name == "shiftleft";
   const Value forward = (is_left ? shifted_left : shifted_right)(number, count);
-  if (count.range.low >= 0) return narrowed(call, forward);
+  if (count.range.low >= 0) return narrowed_bits(call, forward);
   const Value opposite =
       count.whole() ? literal(-*count.whole() % 64) : spark(Kind::integer, "-$1", spark_cast(count, Kind::integer));
   const Value backward = (is_left ? shifted_right : shifted_left)(number, opposite);
-  if (count.range.high < 0) return narrowed(call, backward);
+  if (count.range.high < 0) return narrowed_bits(call, backward);
   call.context.remark("a negative count shifts the other way");
-  return narrowed(call, spark(forward.type, "if($1 < 0, $2, $3)", count, backward, forward));
+  return narrowed_bits(call, spark(forward.type, "if($1 < 0, $2, $3)", count, backward, forward));
 }
 
 Value rotate(Call& call) {
@@ -57,8 +57,8 @@ Value rotate(Call& call) {
       constant ? literal(*constant & (width - 1)) : spark(Kind::integer, "pmod($1, $2)", call[1], width);
   const Value rest = constant ? literal(width - *count.whole()) : spark(Kind::integer, "$1 - $2", width, count);
   const bool is_left = call.name == "rotateleft";
-  return narrowed(call, spark(register_for(number.type), "$1 | $2", shifted_left(number, is_left ? count : rest),
-                              shifted_right(number, is_left ? rest : count)));
+  return narrowed_bits(call, spark(register_for(number.type), "$1 | $2", shifted_left(number, is_left ? count : rest),
+                                   shifted_right(number, is_left ? rest : count)));
 }
 
 Value position_of(const Call& call) { return bounded_argument(call, 1, 0, call[0].type.bits() - 1, "the position"); }
@@ -92,11 +92,11 @@ Value set_bit(Call& call) {
   const Value mask =
       spark(type, "shiftleft($1, $2)", exact(convert(call.context, literal(1), type)), position_of(call));
   const Value set = spark(type, "$1 | $2", in_register(call[0]), mask);
-  return narrowed(call,
-                  call.size() == 2 ? set : by_bit(call, spark(type, "$1 & ~$2", in_register(call[0]), mask), set));
+  return narrowed_bits(call,
+                       call.size() == 2 ? set : by_bit(call, spark(type, "$1 & ~$2", in_register(call[0]), mask), set));
 }
 
-constexpr Function functions[] = {
+constexpr Function bit_family[] = {
     {"bitand", "(I, I) -> I", [](Call& call) { return arithmetic(call.context, "&", call[0], call[1]); }, "`a & b`."},
     {"bitor", "(I, I) -> I", [](Call& call) { return arithmetic(call.context, "|", call[0], call[1]); }, "`a | b`."},
     {"bitxor", "(I, I) -> I", [](Call& call) { return arithmetic(call.context, "^", call[0], call[1]); }, "`a ^ b`."},
@@ -111,6 +111,6 @@ constexpr Function functions[] = {
 
 }  // namespace
 
-std::span<const Function> bit_functions() { return functions; }
+std::span<const Function> bit_functions() { return bit_family; }
 
 }  // namespace galley::translate

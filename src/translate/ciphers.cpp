@@ -50,7 +50,7 @@ const Mode& checked_mode(const Call& call, bool encrypts) {
 const unsigned char* bytes_of(const std::string& text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 
 /// Nothing if the text is not what this key has encrypted. GCM's tag follows the cipher text.
-std::optional<std::string> computed(const Mode& mode, bool encrypts, std::string text, const std::string& key,
+std::optional<std::string> ciphered(const Mode& mode, bool encrypts, std::string text, const std::string& key,
                                     const std::string& iv) {
   std::string tag(mode.is_gcm() ? block_size : 0, '\0');
   if (!encrypts) {
@@ -102,7 +102,7 @@ Value aes(Call& call) {
   if (!call[0].text || !call[1].text || !iv) return by_spark(call, mode, encrypts);
   if (!mode.is_ecb() && !mode.is_gcm() && iv->size() < block_size)
     call.refuse("Impala fills a short IV with whatever is in its memory", "give an IV of 16 bytes");
-  const std::optional<std::string> result = computed(mode, encrypts, *call[0].text, *call[1].text, *iv);
+  const std::optional<std::string> result = ciphered(mode, encrypts, *call[0].text, *call[1].text, *iv);
   if (!result) call.context.reject(formatted("{}() fails on these constants", call.name));
   call.context.remark(formatted("{} of constants", call.name));
   return literal(*result);

@@ -27,7 +27,7 @@ bool can_store(const Value& value, const Type& column) {
 }
 
 /// With all digits of the scale, since the text names the partition's folder.
-std::optional<Expr> decimal_literal(const Value& number, const Type& type) {
+std::optional<Expr> as_decimal_literal(const Value& number, const Type& type) {
   if (number.expr.form != Form::number || !is_digit(number.expr.text.back())) return std::nullopt;
   std::string digits = number.expr.text;
   if (type.scale > 0 && !digits.contains('.')) digits += '.';
@@ -132,7 +132,7 @@ std::optional<Expr> partition_literal(Context& context, const Expr& written, con
   // Impala puts the empty string into the partition of NULL.
   if (given.is_null || (given.type.is_text() && given.text == "")) return Expr();
   const Value value = assigned(context, given, column);
-  if (value.type.is(Kind::decimal)) return decimal_literal(given, value.type);
+  if (value.type.is(Kind::decimal)) return as_decimal_literal(given, value.type);
   if (value.type.is_text() && value.text && find_invalid_utf8(*value.text) == std::string_view::npos)
     return string_expr(*value.text);
   const std::optional<std::int64_t> whole = value.whole();

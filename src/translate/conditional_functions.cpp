@@ -8,8 +8,6 @@
 namespace galley::translate {
 namespace {
 
-constexpr auto scalar = Function::Use::scalar;
-
 Value first_known(Context& context, std::string_view name, std::vector<Value> values, const Type& type) {
   if (values.size() == 1) return std::move(values[0]);
   Value any = unify(context, values, type);
@@ -22,7 +20,7 @@ Value coalesce(Call& call) {
 }
 
 /// The type of `if`. It has the overloads of `coalesce`, which can differ from the type of a CASE.
-Type result_type(const Call& call, std::span<const Value> results) {
+Type type_of_results(const Call& call, std::span<const Value> results) {
   Type common = common_type_of(call.context, results, formatted("{}()", call.name));
   if (common.is(Kind::unknown)) return common;
   if (common.is_complex()) call.context.reject(formatted("{}() cannot give a {}", call.name, name_of(common)));
@@ -31,7 +29,7 @@ Type result_type(const Call& call, std::span<const Value> results) {
 
 Value either(const Call& call, Value test, Value first, Value second) {
   std::vector<Value> values = values_of(std::move(first), std::move(second));
-  Value any = unify(call.context, values, result_type(call, values));
+  Value any = unify(call.context, values, type_of_results(call, values));
   if (const std::optional<std::int64_t> is_true = test.whole(); is_true && any.type.is_integer()) {
     const Value& chosen = values[*is_true != 0 ? 0 : 1];
     any = std::move(any).within(chosen.range.low, chosen.range.high).never_null(!chosen.may_be_null);
@@ -87,13 +85,13 @@ Value null_test(Call& call) {
   return call.name == "nullvalue" ? spark(Kind::boolean, "$1 IS NULL", loose(value)).never_null() : is_known(value);
 }
 
-constexpr Function functions[] = {
+constexpr Function conditional_family[] = {
     {"if", "(ANY, ANY, ANY) -> ANY", [](Call& call) { return either(call, call[0], call[1], call[2]); }, "The same.",
-     scalar},
+     Function::Use::scalar},
     {"nvl2", "(ANY, ANY, ANY) -> ANY", [](Call& call) { return either(call, is_known(call[0]), call[1], call[2]); },
-     "`if(x IS NOT NULL, a, b)`.", scalar},
-    {"isnull ifnull nvl", "(T, T) -> T", coalesce, "`ifnull` or `nvl`.", scalar},
-    {"coalesce", "(T...) -> T", coalesce, "The same.", scalar},
+     "`if(x IS NOT NULL, a, b)`.", Function::Use::scalar},
+    {"isnull ifnull nvl", "(T, T) -> T", coalesce, "`ifnull` or `nvl`.", Function::Use::scalar},
+    {"coalesce", "(T...) -> T", coalesce, "The same.", Function::Use::scalar},
     {"zeroifnull", "(N) -> N",
      [](Call& call) {
        Value zero = literal(0);
@@ -102,22 +100,24 @@ constexpr Function functions[] = {
        if (call.result.is(Kind::float32)) zero = exact(std::move(zero));
        return first_known(call.context, "coalesce", values_of(call[0], std::move(zero)), call.result);
      },
-     "`coalesce(x, 0)`.", scalar},
+     "`coalesce(x, 0)`.", Function::Use::scalar},
     {"nullifzero", "(N) -> N", [](Call& call) { return null_if(call, literal(0)); }, "`nullif(x, 0)`."},
     {"nullif", "(ANY, ANY) -> ANY", [](Call& call) { return null_if(call, call[1]); },
-     "The same, or an `if` where the comparison needs care.", scalar},
-    {"decode", "(ANY, ANY, ANY...) -> ANY", decode, "A CASE, in which NULL matches NULL.", scalar},
-    {"istrue", "(BOOLEAN) -> BOOLEAN", [](Call& call) { return tested(call, "$1 IS TRUE"); }, "`IS TRUE`.", scalar},
+     "The same, or an `if` where the comparison needs care.", Function::Use::scalar},
+    {"decode", "(ANY, ANY, ANY...) -> ANY", decode, "A CASE, in which NULL matches NULL.", Function::Use::scalar},
+    {"istrue", "(BOOLEAN) -> BOOLEAN", [](Call& call) { return tested(call, "$1 IS TRUE"); }, "`IS TRUE`.",
+     Function::Use::scalar},
     {"isnottrue", "(BOOLEAN) -> BOOLEAN", [](Call& call) { return tested(call, "$1 IS NOT TRUE"); }, "`IS NOT TRUE`.",
-     scalar},
-    {"isfalse", "(BOOLEAN) -> BOOLEAN", [](Call& call) { return tested(call, "$1 IS FALSE"); }, "`IS FALSE`.", scalar},
+     Function::Use::scalar},
+    {"isfalse", "(BOOLEAN) -> BOOLEAN", [](Call& call) { return tested(call, "$1 IS FALSE"); }, "`IS FALSE`.",
+     Function::Use::scalar},
     {"isnotfalse", "(BOOLEAN) -> BOOLEAN", [](Call& call) { return tested(call, "$1 IS NOT FALSE"); },
-     "`IS NOT FALSE`.", scalar},
-    {"nullvalue nonnullvalue", "(ANY) -> BOOLEAN", null_test, "`IS NULL` or `IS NOT NULL`.", scalar},
+     "`IS NOT FALSE`.", Function::Use::scalar},
+    {"nullvalue nonnullvalue", "(ANY) -> BOOLEAN", null_test, "`IS NULL` or `IS NOT NULL`.", Function::Use::scalar},
 };
 
 }  // namespace
 
-std::span<const Function> conditional_functions() { return functions; }
+std::span<const Function> conditional_functions() { return conditional_family; }
 
 }  // namespace galley::translate

@@ -24,7 +24,7 @@ Type needed_type(std::string_view operation, const Type& a, const Type& b, bool 
   return Type::decimal(a_whole + b.scale + quotient_scale, quotient_scale);
 }
 
-Type result_type(std::string_view operation, const Type& a, const Type& b, bool is_v2 = true) {
+Type decimal_result_type(std::string_view operation, const Type& a, const Type& b, bool is_v2 = true) {
   Type needed = needed_type(operation, a, b, is_v2);
   const int excess = needed.precision - max_precision;
   if (excess <= 0) return needed;
@@ -42,7 +42,7 @@ Type counted_by_spark(const Value& operand) {
 
 /// Casts operands until Spark gives the scale of `type`, if it can. Returns the type that it gives.
 Type align(std::string_view operation, Value& a, Value& b, const Type& type) {
-  const auto given = [&] { return result_type(operation, counted_by_spark(a), counted_by_spark(b)); };
+  const auto given = [&] { return decimal_result_type(operation, counted_by_spark(a), counted_by_spark(b)); };
   const auto is_right = [&] {
     return (a.held.is(Kind::decimal) || b.held.is(Kind::decimal)) && given().scale == type.scale;
   };
@@ -58,7 +58,7 @@ Value written(std::string_view operation, Value a, Value b, const Type& type) {
   return spark_operation(type, operation, {loose(std::move(a)), loose(std::move(b))}).held_as(held);
 }
 
-Digits computed(std::string_view operation, const Digits& a, const Digits& b, int scale) {
+Digits computed_digits(std::string_view operation, const Digits& a, const Digits& b, int scale) {
   if (operation == "/") return a.divided_by(b, scale + 1);
   if (operation == "%") return a + -(a.divided_by(b, 0) * b);
   return operation == "*" ? a * b : a + (operation == "+" ? b : -b);
@@ -94,7 +94,7 @@ void warn_of_corners(Context& context, std::string_view operation, const Value& 
 
 /// Spark's own result, if that has at least the scale.
 std::optional<Value> with_scale_kept(std::string_view operation, const Value& a, const Value& b, int scale) {
-  const Type type = result_type(operation, a.type, b.type);
+  const Type type = decimal_result_type(operation, a.type, b.type);
   return type.scale >= scale ? std::optional(written(operation, a, b, type)) : std::nullopt;
 }
 
@@ -146,7 +146,7 @@ Value decimal_arithmetic(Context& context, std::string_view operation, Value lef
   if (left.type.is(Kind::null) || right.type.is(Kind::null))
     return null_of(left.type.is(Kind::null) ? right.type : left.type);
   const bool is_v2 = context.options.decimal_v2;
-  const Type type = result_type(operation, as_decimal(left.type), as_decimal(right.type), is_v2);
+  const Type type = decimal_result_type(operation, as_decimal(left.type), as_decimal(right.type), is_v2);
   for (Value* operand : {&left, &right}) {
     if (operand->type.is_floating()) context.remark("beside a DECIMAL, Impala computes in DECIMAL");
     const Type digits = as_decimal(operand->type);
@@ -158,7 +158,7 @@ Value decimal_arithmetic(Context& context, std::string_view operation, Value lef
   if (b && b->is_zero() && (operation == "/" || operation == "%"))
     return failed_decimal(context, type, "a DECIMAL is divided by zero");
   if (!a || !b) return of_columns(context, operation, left, right, type);
-  Value constant = decimal_literal(context, computed(operation, *a, *b, type.scale), type);
+  Value constant = decimal_literal(context, computed_digits(operation, *a, *b, type.scale), type);
   if (constant.is_null || !is_v2) return constant;
   const bool is_wide =
       type.precision == max_precision || common_type(left.type, right.type)->precision == max_precision;

@@ -63,9 +63,7 @@ Value sha2(Call& call) {
   return as_code(call, std::move(digest));
 }
 
-constexpr auto scalar = Function::Use::scalar;
-
-constexpr auto functions = std::to_array<Function>({
+constexpr auto encoding_family = std::to_array<Function>({
     {"base64encode", "(STRING) -> STRING", base64encode, "`base64`, without its line breaks."},
     {"base64decode", "(STRING) -> STRING", base64decode, "`unbase64` of a text that is checked first."},
     {"md5", "(STRING) -> STRING", [](Call& call) { return as_code(call, call.spark("md5($1)")); }, "The same."},
@@ -76,17 +74,17 @@ constexpr auto functions = std::to_array<Function>({
     {"murmur_hash", "(N) -> BIGINT; (STRING) -> BIGINT; (BINARY) -> BIGINT; (TIMESTAMP) -> BIGINT; (DATE) -> BIGINT",
      murmur_hash, "Arithmetic on the bytes that Impala holds the value in."},
     {"aes_encrypt", "(STRING, STRING, STRING, STRING) -> STRING", aes,
-     "The same for GCM with an IV of 12 bytes, and else only for constants.", scalar},
+     "The same for GCM with an IV of 12 bytes, and else only for constants.", Function::Use::scalar},
     {"aes_decrypt", "(STRING, STRING, STRING, STRING) -> STRING", aes,
-     "The same for ECB, and for GCM with an IV of 12 bytes, and else only for constants.", scalar},
+     "The same for ECB, and for GCM with an IV of 12 bytes, and else only for constants.", Function::Use::scalar},
     {"parse_url", "(STRING, STRING) -> STRING; (STRING, STRING, STRING) -> STRING", parse_url,
      "A regular expression, as Spark's own function takes only well-formed URLs."},
     {"get_json_object", "(STRING, STRING) -> STRING", get_json_object,
-     "The same, with array functions for wildcards; constants are computed.", scalar},
+     "The same, with array functions for wildcards; constants are computed.", Function::Use::scalar},
 });
 
 }  // namespace
 
-std::span<const Function> encoding_functions() { return functions; }
+std::span<const Function> encoding_functions() { return encoding_family; }
 
 }  // namespace galley::translate

@@ -19,7 +19,7 @@ using Form = sql::Expr::Form;
 
 constexpr std::int64_t nanos_per_day = seconds_per_day * nanos_per_second;
 
-struct Unit {
+struct IntervalUnit {
   std::string_view name;
   // One of the two is 0.
   std::int64_t months;
@@ -28,7 +28,7 @@ struct Unit {
   bool suits_dates() const { return nanos % nanos_per_day == 0; }
 };
 
-constexpr std::array<Unit, 10> units{{
+constexpr std::array<IntervalUnit, 10> units{{
     {"YEAR", 12, 0},
     {"MONTH", 1, 0},
     {"WEEK", 0, 7 * nanos_per_day},
@@ -41,18 +41,18 @@ constexpr std::array<Unit, 10> units{{
     {"NANOSECOND", 0, 1},
 }};
 
-const Unit& unit_named(std::string_view name) { return *std::ranges::find(units, name, &Unit::name); }
+const IntervalUnit& unit_named(std::string_view name) { return *std::ranges::find(units, name, &IntervalUnit::name); }
 
 /// How a time is moved, but for the count.
 struct Move {
-  Unit unit;
+  IntervalUnit unit;
   bool subtracts = false;
   /// Whether the last day of a month goes to the last day of the other.
   bool keeps_month_end = false;
 };
 
 /// Any greater count gives NULL. For the months of a TIMESTAMP, Impala's limit is a little short of its range.
-long double greatest_count(const Type& type, const Unit& unit) {
+long double greatest_count(const Type& type, const IntervalUnit& unit) {
   constexpr long double more_than_all_days = 10'000 * 366;
   if (unit.months == 0) return std::floor(more_than_all_days * nanos_per_day / unit.nanos);
   return (type.is(Kind::date) ? 9999 : 9999 - 1400) * 12.0L / unit.months;
@@ -71,7 +71,7 @@ LocalTime add_months(LocalTime time, std::int64_t count, bool keeps_month_end) {
 /// The count is not beyond the greatest.
 LocalTime moved(LocalTime time, std::int64_t count, const Move& move) {
   const std::int64_t sign = move.subtracts ? -1 : 1;
-  const Unit& unit = move.unit;
+  const IntervalUnit& unit = move.unit;
   if (unit.months != 0) return add_months(time, sign * count * unit.months, move.keeps_month_end);
   if (unit.nanos >= nanos_per_second)
     return {time.seconds + sign * count * (unit.nanos / nanos_per_second), time.nanos};
@@ -91,7 +91,7 @@ Range bounds_of(const Value& time, const Range& count, const Move& move) {
           time.range.high + (steps.high <= 0 ? 0 : std::ceil(steps.high * mean_days * day + slack))};
 }
 
-Value interval_of(const Value& count, const Unit& unit) {
+Value interval_of(const Value& count, const IntervalUnit& unit) {
   const Value each = count.whole() ? literal(*count.whole()) : literal(1);
   sql::Expr interval{.form = Form::interval};
   interval.args = {each.expr, {Form::string, {}, std::string(unit.name)}};
@@ -223,11 +223,11 @@ Value add_interval(Context& context, const Value& time, const Value& count, std:
 }
 
 Value add_units(Call& call) {
-  const auto is_in_name = [&](const Unit& unit) {
+  const auto is_in_name = [&](const IntervalUnit& unit) {
     return equal_ignoring_case(call.name.substr(0, unit.name.size()), unit.name);
   };
   const auto* const named = std::ranges::find_if(units, is_in_name);
-  const Unit& unit = named != units.end() ? *named : unit_named(call.name == "add_months" ? "MONTH" : "DAY");
+  const IntervalUnit& unit = named != units.end() ? *named : unit_named(call.name == "add_months" ? "MONTH" : "DAY");
   return move_time(call.context, call[0], call[1], {unit, call.name.contains("sub"), unit.name == "MONTH"});
 }
 

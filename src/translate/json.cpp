@@ -13,14 +13,14 @@ namespace galley::translate {
 namespace {
 
 constexpr std::string_view escape_letters = "\"\\bfnrt/";
-constexpr std::string_view escaped = "\"\\\b\f\n\r\t/";
+constexpr std::string_view escaped_characters = "\"\\\b\f\n\r\t/";
 constexpr int greatest_exponent = 308;
 
 std::string in_quotes(std::string_view content) {
   std::string text = "\"";
   for (const char c : content) {
-    if (c != '/' && escaped.contains(c)) {
-      text += {'\\', escape_letters[escaped.find(c)]};
+    if (c != '/' && escaped_characters.contains(c)) {
+      text += {'\\', escape_letters[escaped_characters.find(c)]};
     } else if (static_cast<unsigned char>(c) < ' ') {
       text += formatted("\\u{:04X}", static_cast<int>(c));
     } else {
@@ -43,7 +43,7 @@ std::string double_text(double number) {
   return digits.insert(point, ".");
 }
 
-double power_of_ten(int exponent) { return std::strtod(formatted("1e{}", exponent).c_str(), nullptr); }
+double real_power_of_ten(int exponent) { return std::strtod(formatted("1e{}", exponent).c_str(), nullptr); }
 
 /// RapidJSON gathers about 17 digits and then scales them, which is not always the nearest DOUBLE.
 double roughly(std::string_view whole, std::string_view fraction, int exponent) {
@@ -60,9 +60,9 @@ double roughly(std::string_view whole, std::string_view fraction, int exponent) 
   for (const char digit : whole.substr(used)) number = number * 10 + (digit - '0');
   for (; !fraction.empty() && significant < 17; fraction.remove_prefix(1), --exponent, ++significant)
     number = number * 10 + (fraction[0] - '0');
-  if (exponent >= 0) return number * power_of_ten(exponent);
-  return number / power_of_ten(std::min(-exponent, greatest_exponent)) /
-         power_of_ten(std::max(-exponent - greatest_exponent, 0));
+  if (exponent >= 0) return number * real_power_of_ten(exponent);
+  return number / real_power_of_ten(std::min(-exponent, greatest_exponent)) /
+         real_power_of_ten(std::max(-exponent - greatest_exponent, 0));
 }
 
 class Reader {
@@ -150,7 +150,7 @@ class Reader {
 
   bool read_escape(std::string& content) {
     if (!rest_.empty() && escape_letters.contains(rest_[0])) {
-      content += escaped[escape_letters.find(rest_[0])];
+      content += escaped_characters[escape_letters.find(rest_[0])];
       rest_.remove_prefix(1);
       return true;
     }

@@ -23,7 +23,7 @@ struct Step {
 bool is_in_key(char c) { return c == '_' || is_digit(c) || ascii_lower(c) != ascii_upper(c); }
 
 /// Nothing for a path that ends in `[`, which selects nothing.
-std::optional<std::vector<Step>> read_path(const Call& call) {
+std::optional<std::vector<Step>> read_json_path(const Call& call) {
   std::string_view rest = *call[1].text;
   const auto expect = [&](bool is_right) {
     if (!is_right) call.context.reject(formatted("{} is no JSON path", shown(*call[1].text)));
@@ -53,7 +53,7 @@ std::optional<std::vector<Step>> read_path(const Call& call) {
   return steps;
 }
 
-Value computed(const Json& root, const std::vector<Step>& steps) {
+Value found_at(const Json& root, const std::vector<Step>& steps) {
   std::vector<const Json*> values{&root};
   for (const Step& step : steps) {
     for (const Json* parent : std::exchange(values, {})) {
@@ -132,9 +132,9 @@ Value get_json_object(Call& call) {
     const std::optional<Json> root = read_json(call.context, *call[0].text);
     // Impala reads the JSON after the path's first sign, and before its others.
     if (!root && trimmed(*call[1].text).starts_with('$')) return null_of(Kind::string);
-    const std::optional<std::vector<Step>> steps = read_path(call);
+    const std::optional<std::vector<Step>> steps = read_json_path(call);
     call.context.remark("get_json_object of constants");
-    return root && steps ? computed(*root, *steps) : null_of(Kind::string);
+    return root && steps ? found_at(*root, *steps) : null_of(Kind::string);
   }
   call.warn(
       "Spark also reads some faulty JSON, differs for a repeated key, and writes a fraction below 0.001 or from "
@@ -143,7 +143,7 @@ Value get_json_object(Call& call) {
     call.warn("a path that is no constant differs if it is faulty, has a wildcard, or selects a null in an array");
     return call.spark("get_json_object($1, replace($2, ' ', ''))");
   }
-  const std::optional<std::vector<Step>> steps = read_path(call);
+  const std::optional<std::vector<Step>> steps = read_json_path(call);
   return steps ? selected(call, *steps) : null_of(Kind::string);
 }
 

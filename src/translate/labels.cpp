@@ -10,24 +10,25 @@ namespace galley::translate {
 namespace {
 
 using Form = sql::Expr::Form;
-using Kind = sql::Token::Kind;
+using TokenKind = sql::Token::Kind;
 
 bool is_among(const sql::Token& token, sql::Words words) { return std::ranges::contains(words, token.word); }
 
 /// Whether an operand begins after the token.
 bool expects_operand(const sql::Token& token) {
-  if (token.kind == Kind::symbol) return token.word != ")";
+  if (token.kind == TokenKind::symbol) return token.word != ")";
   return is_among(token, {"AND",   "BETWEEN", "CASE",     "DISTINCT", "DIV",  "ELSE", "FROM",
                           "ILIKE", "IN",      "INTERVAL", "IREGEXP",  "LIKE", "NOT",  "OR",
                           "OVER",  "REGEXP",  "RLIKE",    "SELECT",   "THEN", "WHEN", "WHERE"});
 }
 
 std::string spelling(std::string_view text, const sql::Token& token, bool is_prefix, const sql::Token& next) {
-  if (token.kind == Kind::string) return formatted("'{}'", text.substr(token.begin + 1, token.end - token.begin - 2));
+  if (token.kind == TokenKind::string)
+    return formatted("'{}'", text.substr(token.begin + 1, token.end - token.begin - 2));
   if (token.word == "<>") return "!=";
   if (is_prefix && token.word == "!") return "not";
   if (is_prefix && token.word == "+") return "";
-  if (is_prefix && token.word == "-" && next.kind != Kind::number) return "-1 * ";
+  if (is_prefix && token.word == "-" && next.kind != TokenKind::number) return "-1 * ";
   return token.word.empty() ? token.text : token.word;
 }
 

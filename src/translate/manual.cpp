@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view heading = "## Functions\n";
 
-std::string replaced(std::string_view text, char old, std::string_view with) {
+std::string with_each_replaced(std::string_view text, char old, std::string_view with) {
   std::string result;
   for (const char& c : text) result += c == old ? with : std::string_view(&c, 1);
   return result;
@@ -17,8 +17,8 @@ std::string replaced(std::string_view text, char old, std::string_view with) {
 std::string row_of(const Function& function) {
   const bool is_refused = !function.rewrite.code && !function.rewrite.form.text;
   const std::string_view note = function.note.empty() ? "The same." : function.note;
-  return formatted("| `{}` | {}{} |\n", replaced(function.names, ' ', "`, `"), is_refused ? "**Refused:** " : "",
-                   replaced(note, '|', "\\|"));
+  return formatted("| `{}` | {}{} |\n", with_each_replaced(function.names, ' ', "`, `"),
+                   is_refused ? "**Refused:** " : "", with_each_replaced(note, '|', "\\|"));
 }
 
 }  // namespace

@@ -13,7 +13,16 @@ namespace {
 using texts::Unit;
 using Use = Function::Use;
 
-enum Setting : std::uint8_t { capitals, small_letters, digits, others, number_digit, day, month, year };
+enum MaskSetting : std::uint8_t {
+  for_capitals,
+  for_small_letters,
+  for_digits,
+  for_others,
+  number_digit,
+  for_day,
+  for_month,
+  for_year
+};
 
 constexpr std::int64_t unmasked = -1;
 
@@ -33,12 +42,12 @@ std::int64_t setting_of(const Call& call, std::size_t setting, std::int64_t usua
 }
 
 /// One outside the bounds counts as the usual one.
-std::int64_t setting_within(const Call& call, Setting setting, const Range& bounds, std::int64_t usual) {
+std::int64_t setting_within(const Call& call, MaskSetting setting, const Range& bounds, std::int64_t usual) {
   const std::int64_t given = setting_of(call, setting, usual);
   return bounds.contains(given) || (given == unmasked && setting != number_digit) ? given : usual;
 }
 
-Value count_of(const Call& call) {
+Value masked_count(const Call& call) {
   constexpr int usual = 4;
   if (call.size() == 1) return literal(usual);
   if (call[1].is_null || call[1].whole())
@@ -49,7 +58,7 @@ Value count_of(const Call& call) {
 /// The text, with `mask` applied to the part that the function's name says.
 Value partly_masked(const Call& call, const Value& text, const std::function<Value(const Value&)>& mask) {
   if (masks_all(call)) return mask(text);
-  const Value count = count_of(call);
+  const Value count = masked_count(call);
   const bool counts_from_start = call.name.contains("first");
   const Value head = counts_from_start ? spark(Kind::string, "left($1, $2)", text, count)
                                        : spark(Kind::string, "left($1, length($1) - $2)", text, count);
@@ -79,8 +88,11 @@ Replacements replacements_of(const Call& call) {
   return all;
 }
 
-Setting class_of(char c) {
-  return ascii_lower(c) != c ? capitals : ascii_upper(c) != c ? small_letters : is_digit(c) ? digits : others;
+MaskSetting class_of(char c) {
+  return ascii_lower(c) != c   ? for_capitals
+         : ascii_upper(c) != c ? for_small_letters
+         : is_digit(c)         ? for_digits
+                               : for_others;
 }
 
 /// Whether the classes can be replaced in turn, without masking a replacement again.
@@ -88,7 +100,7 @@ bool can_replace_in_turn(const Replacements& replacements) {
   for (std::size_t setting = 0; setting < replacements.size(); ++setting) {
     const std::int64_t code = replacements[setting];
     if (code == unmasked) continue;
-    const Setting own = class_of(static_cast<char>(code));
+    const MaskSetting own = class_of(static_cast<char>(code));
     if (code >= 0x80 || code == '$' || code == '\\' || (own > setting && replacements[own] != unmasked)) return false;
   }
   return true;
@@ -116,7 +128,7 @@ Value with_classes_replaced(Value text, const Replacements& replacements, Unit u
 
 Value masked_text(const Call& call) {
   const Unit unit = texts::unit_of(call);
-  if (unit == Unit::character && masks_all(call) && texts::is_malformed(call[0])) return null_of(Kind::string);
+  if (unit == Unit::character && masks_all(call) && is_malformed(call[0])) return null_of(Kind::string);
   texts::refuse_malformed_characters(call);
   const Replacements replacements = replacements_of(call);
   const bool stays_ascii = call[0].is_ascii && std::ranges::max(replacements) < 0x80;
@@ -125,7 +137,7 @@ Value masked_text(const Call& call) {
                ? spark(Kind::string, "mask($1)", part)
                : with_classes_replaced(part, replacements, call[0].is_ascii ? Unit::byte : unit);
   };
-  const bool ignores_bytes = masks_all(call) && replacements == usual_replacements && !texts::is_malformed(call[0]);
+  const bool ignores_bytes = masks_all(call) && replacements == usual_replacements && !is_malformed(call[0]);
   Value result = unit == Unit::character || stays_ascii || ignores_bytes
                      ? partly_masked(call, call[0], mask)
                      : texts::gathered(partly_masked(call, texts::spread(call.context, call[0]), mask));
@@ -168,9 +180,9 @@ Value masked_date(const Call& call) {
   const auto part = [&](std::string_view name, std::int64_t replacement, int offset) {
     return replacement == unmasked ? spark_call(Kind::integer, name, {call[0]}) : literal(replacement + offset);
   };
-  const Value years = part("year", setting_within(call, year, {1, 9998}, 1), 0);
-  const Value months = part("month", setting_within(call, month, {0, 11}, 0), 1);
-  const Value days = part("day", setting_within(call, day, {1, 31}, 1), 0);
+  const Value years = part("year", setting_within(call, for_year, {1, 9998}, 1), 0);
+  const Value months = part("month", setting_within(call, for_month, {0, 11}, 0), 1);
+  const Value days = part("day", setting_within(call, for_day, {1, 31}, 1), 0);
   const bool exists = days.range.high <= 28;
   const Value date =
       exists || !call.context.target.ansi
@@ -228,7 +240,7 @@ constexpr std::string_view part_signatures =
     "(DOUBLE, INT, STRING, STRING, STRING, INT, STRING) -> DOUBLE;"
     "(TIMESTAMP, INT, STRING, STRING, STRING, INT, STRING) -> TIMESTAMP";
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto mask_family = std::to_array<Function>({
     {"mask", mask_signatures, mask, "regexp_replace, translate or make_date. The replacements must be constants.",
      Use::scalar},
     {"mask_first_n mask_last_n mask_show_first_n mask_show_last_n", part_signatures, mask,
@@ -241,6 +253,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> mask_functions() { return functions; }
+std::span<const Function> mask_functions() { return mask_family; }
 
 }  // namespace galley::translate

@@ -9,7 +9,7 @@
 namespace galley::translate {
 namespace {
 
-Value predicate(std::string_view operation, const Value& text, const Value& pattern) {
+Value matching_predicate(std::string_view operation, const Value& text, const Value& pattern) {
   return spark_operation(Kind::boolean, operation, {text, pattern})
       .never_null(!text.may_be_null && !pattern.may_be_null);
 }
@@ -61,7 +61,8 @@ bool suits_spark(const Value& text, std::string_view pattern, bool ignores_case)
 }
 
 Value spark_like(const Context& context, const Value& text, const Value& pattern, bool ignores_case) {
-  if (!ignores_case || !context.target.is_3_1()) return predicate(ignores_case ? "ILIKE" : "LIKE", text, pattern);
+  if (!ignores_case || !context.target.is_3_1())
+    return matching_predicate(ignores_case ? "ILIKE" : "LIKE", text, pattern);
   return spark(Kind::boolean, "lower($1) LIKE lower($2)", text, pattern);
 }
 
@@ -89,10 +90,6 @@ Value as_string(Context& context, std::string_view operation, const Value& opera
 }
 
 }  // namespace
-
-bool is_malformed(const Value& text) {
-  return text.text && !text.is_ascii && find_invalid_utf8(*text.text) != std::string_view::npos;
-}
 
 const std::string* runnable_text(const Context& context, const Value& text, const regex::Pattern& pattern) {
   if (text.text && regex::can_run(pattern, *text.text)) return &*text.text;
@@ -123,10 +120,10 @@ Value converted_by_spark(Context& context, const Value& pattern, const Value& ja
 }
 
 Value has_match(Context& context, const Value& text, const Value& pattern, regex::Flags flags) {
-  if (!pattern.text) return predicate("RLIKE", text, converted_by_spark(context, pattern, java_flags(flags)));
+  if (!pattern.text) return matching_predicate("RLIKE", text, converted_by_spark(context, pattern, java_flags(flags)));
   const regex::Pattern parsed = regex::parse(context, *pattern.text, flags);
   if (is_malformed(text)) return truth(regex::find(parsed, *runnable_text(context, text, parsed), 0).has_value());
-  return predicate("RLIKE", text, literal(regex::in_java(parsed.root, {.is_for_ascii = text.is_ascii})));
+  return matching_predicate("RLIKE", text, literal(regex::in_java(parsed.root, {.is_for_ascii = text.is_ascii})));
 }
 
 Value match(Context& context, std::string_view operation, const Value& text, const Value& pattern) {

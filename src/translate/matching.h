@@ -15,9 +15,6 @@ Value java_flags(regex::Flags flags);
 /// Has Spark convert the commonest differences in a pattern that is no constant, and warns of the others.
 Value converted_by_spark(Context& context, const Value& pattern, const Value& java_flags);
 
-/// Whether it is a constant that is not UTF-8, which Spark would change before it is matched.
-bool is_malformed(const Value& text);
-
 /// The text, if it is a constant on which `regex::find` can run the pattern. A malformed one is else refused.
 const std::string* runnable_text(const Context& context, const Value& text, const regex::Pattern& pattern);
 

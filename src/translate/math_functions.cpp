@@ -12,7 +12,6 @@
 namespace galley::translate {
 namespace {
 
-constexpr auto scalar = Function::Use::scalar;
 constexpr std::int64_t least_bigint = std::numeric_limits<std::int64_t>::min();
 
 /// `abs` or `negative`, of a number as it is held. `as_text` does the same to its text.
@@ -139,9 +138,9 @@ Value digits_in_base(Call& call) {
   return null_with_arguments(call, spark_call(Kind::string, call.name, {call[0]})).ascii();
 }
 
-constexpr std::string_view to_places = "(DECIMAL) -> DECIMAL; (DECIMAL, I) -> DECIMAL";
+constexpr std::string_view rounding_overloads = "(DECIMAL) -> DECIMAL; (DECIMAL, I) -> DECIMAL";
 
-constexpr Function functions[] = {
+constexpr Function math_family[] = {
     {"pi udf_pi", "() -> DOUBLE",
      [](Call& call) { return written_as(real_literal(std::numbers::pi, call.result), call.spark("pi()")); }, "`pi`."},
     {"e", "() -> DOUBLE",
@@ -159,12 +158,15 @@ constexpr Function functions[] = {
     {"degrees", "(DOUBLE) -> DOUBLE", converted_angle, "`x * 180 / pi()`, which has Impala's last digit."},
     {"ceil ceiling dceil", "(DOUBLE) -> DOUBLE", ceil_double, "`ceil`, as a DOUBLE of any size."},
     {"floor dfloor", "(DOUBLE) -> DOUBLE", floor_double, "`floor`, as a DOUBLE of any size."},
-    {"ceil ceiling floor dfloor", "(DECIMAL) -> DECIMAL", ceil_or_floor_decimal, "`ceil` or `floor`.", scalar},
+    {"ceil ceiling floor dfloor", "(DECIMAL) -> DECIMAL", ceil_or_floor_decimal, "`ceil` or `floor`.",
+     Function::Use::scalar},
     {"truncate dtrunc trunc", "(DOUBLE) -> DOUBLE", truncate_double, "`floor` of the magnitude, with the sign."},
-    {"truncate dtrunc trunc", to_places, truncate_decimal, "`x - x % unit`. The places must be a constant.", scalar},
+    {"truncate dtrunc trunc", rounding_overloads, truncate_decimal, "`x - x % unit`. The places must be a constant.",
+     Function::Use::scalar},
     {"round dround", "(DOUBLE) -> DOUBLE; (DOUBLE, BIGINT) -> DOUBLE", round_double,
      "Scales, adds a half and cuts, all in DOUBLE."},
-    {"round dround", to_places, round_decimal, "`round`. The places must be a constant.", scalar},
+    {"round dround", rounding_overloads, round_decimal, "`round`. The places must be a constant.",
+     Function::Use::scalar},
     {"exp dexp", "(DOUBLE) -> DOUBLE", exponential, "`exp`."},
     {"ln dlog1", "(DOUBLE) -> DOUBLE", logarithm, "`ln`, with -Infinity at 0 and NaN below."},
     {"log10 dlog10", "(DOUBLE) -> DOUBLE", logarithm, "`log10`, with -Infinity at 0 and NaN below."},
@@ -184,7 +186,7 @@ constexpr Function functions[] = {
     {"pmod", "(BIGINT, BIGINT) -> BIGINT; (DOUBLE, DOUBLE) -> DOUBLE", positive_remainder,
      "The same for a positive integer divisor; else `(a % b + b) % b`."},
     {"fmod", "(FLOAT, FLOAT) -> FLOAT; (DOUBLE, DOUBLE) -> DOUBLE", remainder, "`a % b`."},
-    {"mod", "(ANY, ANY) -> ANY", remainder, "`a % b`, with the types of that operator.", scalar},
+    {"mod", "(ANY, ANY) -> ANY", remainder, "`a % b`, with the types of that operator.", Function::Use::scalar},
     {"positive", "(N) -> N", [](Call& call) { return call[0]; }, "The argument."},
     {"negative", "(N) -> N", negative, "The same."},
     {"quotient", "(BIGINT, BIGINT) -> BIGINT; (DOUBLE, DOUBLE) -> BIGINT", quotient, "`DIV` of the whole parts."},
@@ -192,12 +194,12 @@ constexpr Function functions[] = {
      "The same, but NULL if an argument is, and NaN only if the first is."},
     {"width_bucket", "(DECIMAL, DECIMAL, DECIMAL, INT) -> BIGINT", width_bucket,
      "Exact arithmetic; with a warning where that needs more than 38 digits."},
-    {"precision scale", "(ANY) -> INT", declared_digits, "A constant.", scalar},
+    {"precision scale", "(ANY) -> INT", declared_digits, "A constant.", Function::Use::scalar},
     {"is_nan", "(DOUBLE) -> BOOLEAN", [](Call& call) { return call.spark("isnan($1)").never_null(); }, "`isnan`.",
-     scalar},
+     Function::Use::scalar},
     {"is_inf", "(DOUBLE) -> BOOLEAN",
      [](Call& call) { return call.spark("abs($1) <=> CAST('Infinity' AS DOUBLE)").never_null(); },
-     "A comparison with infinity.", scalar},
+     "A comparison with infinity.", Function::Use::scalar},
     {"min_tinyint max_tinyint", "() -> TINYINT", limit_of_type, "A constant."},
     {"min_smallint max_smallint", "() -> SMALLINT", limit_of_type, "A constant."},
     {"min_int max_int", "() -> INT", limit_of_type, "A constant."},
@@ -212,6 +214,6 @@ constexpr Function functions[] = {
 
 }  // namespace
 
-std::span<const Function> math_functions() { return functions; }
+std::span<const Function> math_functions() { return math_family; }
 
 }  // namespace galley::translate

@@ -12,25 +12,24 @@ namespace galley::translate {
 namespace {
 
 constexpr std::string_view all_digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-constexpr std::string_view blanks = " \t\n\v\f\r";
 constexpr Range bases{2, all_digits.size()};
 
 bool is_base(std::int64_t number) { return bases.contains(std::abs(number)); }
 
 std::int64_t read_text(std::string_view text, int base) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  text.remove_prefix(std::min(text.find_first_not_of(ascii_blanks), text.size()));
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::int64_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
   if (error == std::errc::result_out_of_range) return -1;
   text.remove_prefix(end - text.data());
   const bool ends_well =
-      text.find_first_not_of(blanks) == std::string_view::npos || all_digits.contains(ascii_upper(text[0]));
+      text.find_first_not_of(ascii_blanks) == std::string_view::npos || all_digits.contains(ascii_upper(text[0]));
   return ends_well ? number : 0;
 }
 
 /// The decimal digits are taken for those of the base. An overflow is noticed only if it leaves the sum too small.
-std::int64_t read_integer(std::int64_t written, int base) {
+std::int64_t reread_in_base(std::int64_t written, int base) {
   if (base <= 10) return read_text(std::to_string(written), base);
   std::uint64_t sum = 0;
   std::uint64_t place = 1;
@@ -54,7 +53,7 @@ std::string written_in(std::int64_t number, int base) {
 
 Value constant_conversion(const Value& number, int from, int to) {
   if (from < 0) return number.whole().value_or(0) < 0 ? literal("0") : null_of(Kind::string);
-  return literal(written_in(number.text ? read_text(*number.text, from) : read_integer(*number.whole(), from), to));
+  return literal(written_in(number.text ? read_text(*number.text, from) : reread_in_base(*number.whole(), from), to));
 }
 
 /// A regular expression for a text's sign and digits, whose group has the digits but the zeros in front.

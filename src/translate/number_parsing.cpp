@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/number.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "translate/conversions.h"
@@ -11,9 +12,6 @@
 // From a text to a number. Spark reads more than Impala, so a column is matched against Impala's grammar first.
 namespace galley::translate {
 namespace {
-
-constexpr std::string_view blanks = " \t\n\v\f\r";
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // Each of these takes something from the front of `text`.
 
@@ -35,7 +33,7 @@ bool take_one(std::string_view& text, std::string_view characters) {
 bool take_sign(std::string_view& text) { return !take_one(text, "+") && take_one(text, "-"); }
 
 std::string_view without_last_blanks(std::string_view text) {
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
+  return text.substr(0, text.find_last_not_of(ascii_blanks) + 1);
 }
 
 /// A sign alone is zero.
@@ -86,7 +84,7 @@ Value read_decimal(const Context& context, std::string_view written, const Type&
 }
 
 Value read_constant(const Context& context, std::string_view text, const Type& type) {
-  take_all(text, blanks);
+  take_all(text, ascii_blanks);
   if (type.is(Kind::decimal)) return exact(read_decimal(context, text, type));
   if (type.is_floating()) {
     const std::optional<double> number = read_real(text);

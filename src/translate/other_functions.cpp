@@ -22,7 +22,7 @@ Value misplaced_unnest(Call& call) {
   call.context.reject("unnest() takes one ARRAY, and stands in a select list or in FROM");
 }
 
-constexpr Function functions[] = {
+constexpr Function other_family[] = {
     {"typeof", "(ANY) -> STRING", type_name, "A constant.", Function::Use::scalar},
     {"uuid", "() -> STRING", [](Call& call) { return call.spark("uuid()").never_null().ascii(); }, "The same."},
     {"current_database current_catalog", "() -> STRING",
@@ -64,6 +64,6 @@ constexpr Function functions[] = {
 
 }  // namespace
 
-std::span<const Function> other_functions() { return functions; }
+std::span<const Function> other_functions() { return other_family; }
 
 }  // namespace galley::translate

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "data/value_text.h"
 #include "sql/printer.h"
 #include "translate/comments.h"
 
@@ -127,33 +128,6 @@ std::string json_line(const Outcome& outcome) {
   warnings.reserve(outcome.warnings.size());
   for (const Notice& warning : outcome.warnings) warnings.push_back(told(warning));
   return formatted("{{\"sql\": {}, \"warnings\": {}}}\n", json_string(text), json_strings(warnings));
-}
-
-std::string json_string(std::string_view text) {
-  const std::string repaired = is_ascii(text) ? "" : from_utf8_lossy(text);
-  if (!repaired.empty()) text = repaired;
-  std::string json = "\"";
-  json.reserve(text.size() + text.size() / 8 + 2);
-  for (std::size_t at = 0; at < text.size();) {
-    const auto byte = static_cast<unsigned char>(text[at]);
-    const char32_t c = byte < 0x80 ? static_cast<char32_t>(text[at++]) : next_code_point(text, at);
-    if (c == '"' || c == '\\' || c == '\n') {
-      json += {'\\', c == '\n' ? 'n' : static_cast<char>(c)};
-    } else if (c < ' ' || c == 0x85 || c == 0x2028 || c == 0x2029) {
-      json += formatted("\\u{:04x}", std::uint32_t{c});
-    } else if (c < 0x80) {
-      json += static_cast<char>(c);
-    } else {
-      append_code_point(json, c);
-    }
-  }
-  return json += '"';
-}
-
-std::string json_strings(std::span<const std::string> texts) {
-  std::string json = "[";
-  for (const std::string& text : texts) json.append(json.size() > 1 ? ", " : "").append(json_string(text));
-  return json += ']';
 }
 
 }  // namespace galley::translate

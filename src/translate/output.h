@@ -33,8 +33,4 @@ std::vector<Setting> basic_settings(const Target& target);
 /// It ends in a line break. Empty for comments alone.
 std::string json_line(const Outcome& outcome);
 
-/// In quotes, and on one line to any reader.
-std::string json_string(std::string_view text);
-std::string json_strings(std::span<const std::string> texts);
-
 }  // namespace galley::translate

@@ -19,7 +19,7 @@ std::vector<Kind> kinds_for(std::string_view letter) {
   return kinds;
 }
 
-Kind kind_named(const std::string& word, Kind for_letter) {
+Kind kind_of_word(const std::string& word, Kind for_letter) {
   if (word.size() == 1) return for_letter;
   if (word == "ANY") return Kind::unknown;
   return word == "CHAR" ? Kind::character : word == "VARCHAR" ? Kind::varchar : type_of({word}).kind;
@@ -33,7 +33,7 @@ void add_overloads(std::vector<Overload>& overloads, const Function& function, s
   const auto letter = std::ranges::find(words, 1UZ, &std::string::size);
   for (const Kind kind : letter == words.end() ? std::vector{Kind::unknown} : kinds_for(*letter)) {
     Overload& overload = overloads.emplace_back(&function);
-    for (const std::string& word : words) overload.parameters.push_back(kind_named(word, kind));
+    for (const std::string& word : words) overload.parameters.push_back(kind_of_word(word, kind));
     overload.result = overload.parameters.back();
     overload.parameters.pop_back();
     overload.repeats_last = signature.contains("...");

@@ -12,7 +12,7 @@
 namespace galley::translate {
 namespace {
 
-constexpr long double infinity = Range().high;
+constexpr long double unbounded = Range().high;
 
 bool is_finite(const Value& number) {
   return !number.may_be_nan && magnitude(number.range) <= std::numeric_limits<double>::max();
@@ -107,7 +107,7 @@ Value converted_angle(Call& call) {
 
 Value exponential(Call& call) {
   if (const std::optional<double> x = constant_real(call[0])) return folded(call, std::exp(*x));
-  return on_doubles(call, "exp").within(0, infinity).never_nan(!call[0].may_be_nan);
+  return on_doubles(call, "exp").within(0, unbounded).never_nan(!call[0].may_be_nan);
 }
 
 Value logarithm(Call& call) {
@@ -136,7 +136,7 @@ Value power(Call& call) {
   }
   const bool is_real = base.range.low >= 0 || exponent.held.is_integer();
   return std::move(result)
-      .within(base.range.low >= 0 ? 0 : -infinity, infinity)
+      .within(base.range.low >= 0 ? 0 : -unbounded, unbounded)
       .never_nan(is_real && !base.may_be_nan && !exponent.may_be_nan);
 }
 

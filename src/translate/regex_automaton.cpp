@@ -9,7 +9,7 @@
 namespace galley::translate::regex {
 namespace {
 
-using Form = Node::Form;
+using NodeForm = Node::Form;
 
 /// All that an assertion asks of the character at one side.
 enum class Side : std::uint8_t { edge, newline, word, other };
@@ -19,22 +19,22 @@ Side side_of(char32_t c) {
   return c == '\n' ? Side::newline : word.contains(c) ? Side::word : Side::other;
 }
 
-bool holds(Form assertion, Side before, Side after) {
+bool holds(NodeForm assertion, Side before, Side after) {
   switch (assertion) {
-    case Form::text_start:
+    case NodeForm::text_start:
       return before == Side::edge;
-    case Form::line_start:
+    case NodeForm::line_start:
       return before <= Side::newline;
-    case Form::text_end:
+    case NodeForm::text_end:
       return after == Side::edge;
-    case Form::line_end:
+    case NodeForm::line_end:
       return after <= Side::newline;
     default:
-      return ((before == Side::word) != (after == Side::word)) == (assertion == Form::boundary);
+      return ((before == Side::word) != (after == Side::word)) == (assertion == NodeForm::boundary);
   }
 }
 
-struct Step {
+struct Transition {
   const Node* leaf = nullptr;  ///< A character to take, or an assertion to pass.
   int next = -1;
   int otherwise = -1;  ///< The second way on.
@@ -68,7 +68,7 @@ class Automaton {
       threads.pop_back();
       if (seen[thread.step]) continue;
       seen[thread.step] = true;
-      const Step& step = steps[thread.step];
+      const Transition& step = steps[thread.step];
       if (thread.step == matched || (step.leaf && !step.leaf->is_assertion())) {
         waiting.push_back(std::move(thread));
       } else if (!step.leaf || holds(step.leaf->form, before, after)) {
@@ -80,11 +80,11 @@ class Automaton {
     return waiting;
   }
 
-  std::vector<Step> steps;
+  std::vector<Transition> steps;
   int start;
 
  private:
-  int add(Step step) {
+  int add(Transition step) {
     steps.push_back(step);
     return static_cast<int>(steps.size()) - 1;
   }
@@ -93,17 +93,17 @@ class Automaton {
   int compile(const Node& node, int next) {
     if (is_too_large()) return next;
     switch (node.form) {
-      case Form::sequence:
+      case NodeForm::sequence:
         for (const Node& part : node.parts | std::views::reverse) next = compile(part, next);
         return next;
-      case Form::choice: {
+      case NodeForm::choice: {
         int rest = -1;
         for (const Node& part : node.parts | std::views::reverse) rest = add({nullptr, compile(part, next), rest});
         return rest;
       }
-      case Form::repeat:
+      case NodeForm::repeat:
         return compile_repeat(node, next);
-      case Form::group: {
+      case NodeForm::group: {
         const int inner = compile(node.parts[0], add({.next = next, .slot = 2 * node.group + 1}));
         return add({.next = inner, .slot = 2 * node.group});
       }
@@ -113,7 +113,9 @@ class Automaton {
   }
 
   int compile_repeat(const Node& node, int next) {
-    const auto fork = [&](int again) { return node.is_lazy ? Step{nullptr, next, again} : Step{nullptr, again, next}; };
+    const auto fork = [&](int again) {
+      return node.is_lazy ? Transition{nullptr, next, again} : Transition{nullptr, again, next};
+    };
     int first = next;
     int copies = node.least;
     if (node.most == Node::unbounded) {
@@ -142,7 +144,7 @@ std::set<Symbol> alphabet_of(const Automaton& automaton, bool has_assertions) {
   std::set<char32_t> samples{0, 0x80};
   if (has_assertions) samples.insert({'\n', ' ', '0', ':', 'A', '[', '_', '`', 'a', '{', '\v'});
   std::map<std::string_view, std::size_t> vague;
-  for (const Step& step : automaton.steps) {
+  for (const Transition& step : automaton.steps) {
     if (!step.leaf) continue;
     for (const auto& [first, last] : step.leaf->set.spans) samples.insert({first, last + 1});
     if (step.leaf->set.is_vague) vague.emplace(step.leaf->set.java, vague.size());
@@ -153,7 +155,7 @@ std::set<Symbol> alphabet_of(const Automaton& automaton, bool has_assertions) {
   for (const char32_t c : samples) {
     for (unsigned members = 0; members < (c < 0x80 ? 1U : 1U << vague.size()); ++members) {
       Symbol symbol{has_assertions ? side_of(c) : Side::other};
-      for (const Step& step : automaton.steps) {
+      for (const Transition& step : automaton.steps) {
         const bool is_guessed = step.leaf && step.leaf->set.is_vague && c >= 0x80;
         symbol.is_taken.push_back(is_guessed ? (members >> vague[step.leaf->set.java] & 1) != 0
                                              : step.leaf && step.leaf->set.contains(c));
@@ -206,7 +208,7 @@ std::vector<std::size_t> longest_at(const Automaton& automaton, int groups, std:
   for (std::size_t at = begin; !threads.empty();) {
     const auto [c, size] = character_at(text, at);
     for (Thread& thread : automaton.settled(std::exchange(threads, {}), side_at(at - 1), side_at(at), at)) {
-      if (const Step& step = automaton.steps[thread.step]; thread.step == Automaton::matched) {
+      if (const Transition& step = automaton.steps[thread.step]; thread.step == Automaton::matched) {
         best = std::move(thread.slots);
         best[1] = at;
       } else if (step.leaf->set.contains(c)) {
@@ -225,8 +227,8 @@ bool any_node(const Node& node, bool (*test)(const Node&)) {
 }
 
 std::pair<int, int> length_of(const Node& node) {
-  if (node.form == Form::character) return {1, 1};
-  const bool is_choice = node.form == Form::choice;
+  if (node.form == NodeForm::character) return {1, 1};
+  const bool is_choice = node.form == NodeForm::choice;
   std::int64_t least = is_choice ? Node::unbounded : 0;
   std::int64_t most = 0;
   for (const Node& part : node.parts) {
@@ -234,7 +236,7 @@ std::pair<int, int> length_of(const Node& node) {
     least = is_choice ? std::min<std::int64_t>(least, low) : least + low;
     most = is_choice ? std::max<std::int64_t>(most, high) : most + high;
   }
-  if (node.form == Form::repeat) {
+  if (node.form == NodeForm::repeat) {
     least *= node.least;
     most *= node.most;
   }

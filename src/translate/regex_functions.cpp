@@ -8,7 +8,7 @@ namespace galley::translate {
 namespace {
 
 using regex::Node;
-using Form = Node::Form;
+using NodeForm = Node::Form;
 
 regex::Flags flags_of(const Call& call, std::string_view letters) {
   regex::Flags flags;
@@ -101,15 +101,15 @@ Value regexp_extract(Call& call) {
 }
 
 bool always_matches(const Node& node) {
-  if (node.form == Form::choice) return std::ranges::any_of(node.parts, always_matches);
-  if (node.form == Form::repeat && node.least == 0) return true;
-  return node.form < Form::character && std::ranges::all_of(node.parts, always_matches);
+  if (node.form == NodeForm::choice) return std::ranges::any_of(node.parts, always_matches);
+  if (node.form == NodeForm::repeat && node.least == 0) return true;
+  return node.form < NodeForm::character && std::ranges::all_of(node.parts, always_matches);
 }
 
 bool is_anchored(const Node& node) {
-  if (node.form == Form::choice) return std::ranges::all_of(node.parts, is_anchored);
-  return node.form == Form::text_start ||
-         (node.form != Form::repeat && !node.parts.empty() && is_anchored(node.parts[0]));
+  if (node.form == NodeForm::choice) return std::ranges::all_of(node.parts, is_anchored);
+  return node.form == NodeForm::text_start ||
+         (node.form != NodeForm::repeat && !node.parts.empty() && is_anchored(node.parts[0]));
 }
 
 /// After an empty match Impala goes on one byte from where it began to search, and so may find that match again.
@@ -167,7 +167,7 @@ Value count_with_constant_pattern(Call& call, const Value& position, regex::Flag
                 "write a pattern that matches in only one way, and never the empty text");
   }
   const bool looks_back =
-      regex::any_node(root, [](const Node& it) { return it.is_assertion() && it.form < Form::line_end; });
+      regex::any_node(root, [](const Node& it) { return it.is_assertion() && it.form < NodeForm::line_end; });
   const std::string java = counts_bytes ? formatted("{}(?:{})", not_within_character, longest->java) : longest->java;
   return count_in_spark(call, literal(java), position, looks_back, counts_bytes).never_null(!call[0].may_be_null);
 }
@@ -197,7 +197,7 @@ Value regexp_escape(Call& call) {
   return literal(escaped);
 }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto regex_family = std::to_array<Function>({
     {"regexp_extract", "(STRING, STRING, BIGINT) -> STRING", regexp_extract,
      "The same, with the pattern converted so that Java finds the longest match."},
     {"regexp_replace", "(STRING, STRING, STRING) -> STRING", regexp_replace,
@@ -229,6 +229,6 @@ const std::string& text_to_run(const Call& call, const regex::Pattern& pattern) 
               "write a pattern that matches in only one way");
 }
 
-std::span<const Function> regex_functions() { return functions; }
+std::span<const Function> regex_functions() { return regex_family; }
 
 }  // namespace galley::translate

@@ -8,12 +8,12 @@
 namespace galley::translate::regex {
 namespace {
 
-using Form = Node::Form;
+using NodeForm = Node::Form;
 
 constexpr int most_repeats = 1000;
 constexpr int deepest = 64;
 
-Node around(Node part, Form form) {
+Node around(Node part, NodeForm form) {
   Node node{form};
   node.parts.push_back(std::move(part));
   return node;
@@ -82,7 +82,7 @@ class Parser {
   }
 
   Node read_choice() {
-    Node choice{Form::choice};
+    Node choice{NodeForm::choice};
     do {
       choice.parts.push_back(read_sequence());
     } while (take("|"));
@@ -101,7 +101,7 @@ class Parser {
       if (sequence.parts.empty() || (repeats > 1 && !flags_.posix)) fail("there is nothing to repeat");
       check_depth(repeats * (depth_ + 1));
       Node& repeat = sequence.parts.back();
-      repeat = around(std::move(repeat), Form::repeat);
+      repeat = around(std::move(repeat), NodeForm::repeat);
       std::tie(repeat.least, repeat.most) = *counts;
       repeat.is_lazy = take_perl("?") != flags_.ungreedy;
       if (repeat.least > repeat.most || repeats_in(repeat) > most_repeats) fail("a count is out of range");
@@ -129,12 +129,12 @@ class Parser {
     return std::nullopt;
   }
 
-  Node leaf(Form form, CharSet set = {}) const { return {form, {}, std::move(set), flags_.ignores_case}; }
+  Node leaf(NodeForm form, CharSet set = {}) const { return {form, {}, std::move(set), flags_.ignores_case}; }
 
   Node literal(char32_t c) const {
     CharSet set = set_of({c, c}, flags_.ignores_case);
     set.java = quoted(c);
-    return leaf(Form::character, std::move(set));
+    return leaf(NodeForm::character, std::move(set));
   }
 
   void read_atoms(std::vector<Node>& atoms) {
@@ -148,25 +148,25 @@ class Parser {
   }
 
   Node read_leaf() {
-    if (take("^")) return leaf(flags_.multi_line ? Form::line_start : Form::text_start);
-    if (take("$")) return leaf(flags_.multi_line ? Form::line_end : Form::text_end);
-    if (take_perl("\\A")) return leaf(Form::text_start);
-    if (take_perl("\\z")) return leaf(Form::text_end);
-    if (take_perl("\\b")) return leaf(Form::boundary);
-    if (take_perl("\\B")) return leaf(Form::no_boundary);
+    if (take("^")) return leaf(flags_.multi_line ? NodeForm::line_start : NodeForm::text_start);
+    if (take("$")) return leaf(flags_.multi_line ? NodeForm::line_end : NodeForm::text_end);
+    if (take_perl("\\A")) return leaf(NodeForm::text_start);
+    if (take_perl("\\z")) return leaf(NodeForm::text_end);
+    if (take_perl("\\b")) return leaf(NodeForm::boundary);
+    if (take_perl("\\B")) return leaf(NodeForm::no_boundary);
     if (take_perl("\\C"))
       context_.refuse("pattern", "\\C matches a byte, and Spark matches characters", "write (?s:.)");
-    if (take("[")) return leaf(Form::character, read_brackets());
+    if (take("[")) return leaf(NodeForm::character, read_brackets());
     if (take(".")) {
-      return leaf(Form::character, flags_.dot_all ? CharSet{complement({}), false, "[\\s\\S]"}
-                                                  : CharSet{complement({{'\n', '\n'}}), false, "."});
+      return leaf(NodeForm::character, flags_.dot_all ? CharSet{complement({}), false, "[\\s\\S]"}
+                                                      : CharSet{complement({{'\n', '\n'}}), false, "."});
     }
     const bool is_space = rest_.starts_with("\\s");
     const bool is_no_space = rest_.starts_with("\\S");
     std::optional<CharSet> set = read_escaped_set();
     if (!set) return literal(read_character());
     if (is_space || is_no_space) set->java = formatted(R"([{}\t\n\f\r ])", is_space ? "" : "^");
-    return leaf(Form::character, std::move(*set));
+    return leaf(NodeForm::character, std::move(*set));
   }
 
   /// Nothing for `(?i)`, whose flags hold to the end of the group around it.
@@ -189,7 +189,7 @@ class Parser {
     --depth_;
     flags_ = outer;
     if (number == 0) return inner;
-    Node group = around(std::move(inner), Form::group);
+    Node group = around(std::move(inner), NodeForm::group);
     group.group = number;
     return group;
   }

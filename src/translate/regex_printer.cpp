@@ -6,20 +6,20 @@
 namespace galley::translate::regex {
 namespace {
 
-using Form = Node::Form;
+using NodeForm = Node::Form;
 
 /// Whether each match of the node has a character of `\w` at its start, or at its end.
 bool has_word_at_edge(const Node& node, bool at_start) {
-  if (node.form == Form::character) {
+  if (node.form == NodeForm::character) {
     static const std::vector<Span> others = named_set("w", true, false)->spans;
     const auto overlaps = [](Span span) {
       return std::ranges::any_of(others, [&](Span it) { return it.first <= span.second && span.first <= it.second; });
     };
     return !node.set.is_vague && std::ranges::none_of(node.set.spans, overlaps);
   }
-  if (node.parts.empty() || (node.form == Form::repeat && node.least == 0)) return false;
+  if (node.parts.empty() || (node.form == NodeForm::repeat && node.least == 0)) return false;
   const auto has_word = [&](const Node& part) { return has_word_at_edge(part, at_start); };
-  if (node.form == Form::choice) return std::ranges::all_of(node.parts, has_word);
+  if (node.form == NodeForm::choice) return std::ranges::all_of(node.parts, has_word);
   return has_word(at_start ? node.parts.front() : node.parts.back());
 }
 
@@ -37,7 +37,7 @@ class Printer {
     // Without the flag d, Java's `.` also stops at a carriage return.
     std::string flags = any_node(root, [](const Node& it) { return it.set.java == "."; }) ? "d" : "";
     ignores_case_ = any_node(root, [](const Node& it) { return it.ignores_case; }) &&
-                    !any_node(root, [](const Node& it) { return it.form == Form::character && !it.ignores_case; });
+                    !any_node(root, [](const Node& it) { return it.form == NodeForm::character && !it.ignores_case; });
     if (ignores_case_) flags += case_flags_;
     if (!flags.empty()) text_ = formatted("(?{})", flags);
     put(root);
@@ -48,21 +48,21 @@ class Printer {
  private:
   void put(const Node& node) {
     switch (node.form) {
-      case Form::sequence:
+      case NodeForm::sequence:
         return put_sequence(node.parts);
-      case Form::choice:
+      case NodeForm::choice:
         for (const Node& part : node.parts) {
           if (&part != node.parts.data()) text_ += '|';
           put(part);
         }
         return;
-      case Form::repeat:
-        put_part(node.parts[0], node.parts[0].form != Form::character && node.parts[0].form != Form::group);
+      case NodeForm::repeat:
+        put_part(node.parts[0], node.parts[0].form != NodeForm::character && node.parts[0].form != NodeForm::group);
         text_ += counts_of(node) + (node.is_lazy ? "?" : "");
         return;
-      case Form::group:
+      case NodeForm::group:
         return put_in_parentheses(node.parts[0], style_.captures ? "(" : "(?:");
-      case Form::character:
+      case NodeForm::character:
         if (node.ignores_case != ignores_case_) text_ += node.ignores_case ? formatted("(?{})", case_flags_) : "(?-i)";
         ignores_case_ = node.ignores_case;
         text_ += node.set.java;
@@ -74,13 +74,13 @@ class Printer {
 
   void put_sequence(const std::vector<Node>& parts) {
     for (std::size_t at = 0; at < parts.size(); ++at) {
-      const bool is_spelt_out = parts[at].form == Form::boundary && !style_.is_for_ascii;
+      const bool is_spelt_out = parts[at].form == NodeForm::boundary && !style_.is_for_ascii;
       if (is_spelt_out && at + 1 < parts.size() && has_word_at_edge(parts[at + 1], true)) {
         text_ += R"((?<!\w))";
       } else if (is_spelt_out && at > 0 && has_word_at_edge(parts[at - 1], false)) {
         text_ += R"((?!\w))";
       } else {
-        put_part(parts[at], parts[at].form == Form::choice);
+        put_part(parts[at], parts[at].form == NodeForm::choice);
       }
     }
   }
@@ -98,17 +98,17 @@ class Printer {
   }
 
   /// Java's `\b` knows all letters, its `$` matches before a last line break, and its `(?m)^` not after one.
-  std::string_view assertion(Form form) const {
+  std::string_view assertion(NodeForm form) const {
     switch (form) {
-      case Form::text_start:
+      case NodeForm::text_start:
         return "^";
-      case Form::line_start:
+      case NodeForm::line_start:
         return R"((?<![^\n]))";
-      case Form::line_end:
+      case NodeForm::line_end:
         return R"((?![^\n]))";
-      case Form::boundary:
+      case NodeForm::boundary:
         return style_.is_for_ascii ? R"(\b)" : R"((?:(?<=\w)(?!\w)|(?<!\w)(?=\w)))";
-      case Form::no_boundary:
+      case NodeForm::no_boundary:
         return style_.is_for_ascii ? R"(\B)" : R"((?:(?<=\w)(?=\w)|(?<!\w)(?!\w)))";
       default:
         return R"(\z)";

@@ -89,7 +89,7 @@ Type decimal_with(int whole_digits, int scale) {
   return Type::decimal(std::clamp(whole_digits + scale, 1, max_precision), scale);
 }
 
-Value power_of_ten(int exponent) { return number_literal(formatted("1E{}", exponent)); }
+Value power_of_ten_literal(int exponent) { return number_literal(formatted("1E{}", exponent)); }
 
 /// The result with the proofs of a DECIMAL that is rounded to so many places.
 Value as_rounded(const Value& number, int places, Value result) {
@@ -125,7 +125,7 @@ Value zero_unless_null(const Value& number, const Type& type) {
 Value truncated(const Value& number, int places, const Type& type) {
   if (places >= number.type.scale) return unchanged(number, type);
   if (-places >= whole_digits(number.type)) return as_rounded(number, places, zero_unless_null(number, type));
-  const Value cut = spark(Kind::unknown, "$1 - $1 % $2", loose(settled(number)), power_of_ten(-places));
+  const Value cut = spark(Kind::unknown, "$1 - $1 % $2", loose(settled(number)), power_of_ten_literal(-places));
   return as_rounded(number, places, spark_cast(cut, type));
 }
 
@@ -136,7 +136,7 @@ Value rounded_by_remainder(const Call& call, int places, const Type& type) {
     call.refuse("Spark 3.1 cannot round a DECIMAL before its first digit", "cast it to a narrower DECIMAL first");
   const Type wide = decimal_with(whole_digits(number.type) + 1, 0);
   const Value step = spark(Kind::unknown, "CASE WHEN $1 % $2 >= $3 THEN $2 WHEN $1 % $2 <= -$3 THEN -$2 ELSE 0 END",
-                           number, power_of_ten(-places), number_literal(formatted("5E{}", -places - 1)));
+                           number, power_of_ten_literal(-places), number_literal(formatted("5E{}", -places - 1)));
   const Value sum = spark(Kind::unknown, "$1 + $2", exact(truncated(number, places, wide)), step);
   return spark(type, "$1", spark_cast(sum, wide)).held_as(wide);
 }

@@ -8,10 +8,7 @@
 namespace galley::translate {
 namespace {
 
-using Form = Stretch::Form;
-
-constexpr auto npos = std::string_view::npos;
-constexpr std::string_view blanks = " \t\n\v\f\r";
+using StretchForm = Stretch::Form;
 
 std::size_t after_any(std::string_view characters, std::string_view text, std::size_t at) {
   return std::min(text.find_first_not_of(characters, at), text.size());
@@ -24,10 +21,10 @@ bool ends_line(std::string_view text, std::size_t at) {
 
 Stretch quoted_stretch(std::string_view rest) {
   for (std::size_t at = 1; at < rest.size(); ++at) {
-    if (rest[at] == rest[0]) return {Form::quoted, rest.substr(0, at + 1)};
+    if (rest[at] == rest[0]) return {StretchForm::quoted, rest.substr(0, at + 1)};
     if (rest[at] == '\\' && rest[0] != '`') ++at;
   }
-  return {Form::unclosed, rest};
+  return {StretchForm::unclosed, rest};
 }
 
 /// The first semicolon in [begin, end) that is the last thing on its line.
@@ -44,13 +41,13 @@ std::size_t find_end(std::string_view text, std::size_t at) {
   std::size_t first_hidden = npos;
   while (at < text.size()) {
     const Stretch stretch = first_stretch(text.substr(at));
-    if (stretch.form == Form::semicolon) return at;
+    if (stretch.form == StretchForm::semicolon) return at;
     const std::size_t end = at + stretch.text.size();
-    if (stretch.form == Form::quoted || stretch.form == Form::unclosed) {
+    if (stretch.form == StretchForm::quoted || stretch.form == StretchForm::unclosed) {
       const std::size_t hidden = find_line_ending_semicolon(text, at, end);
       first_hidden = std::min(first_hidden, hidden);
       const bool closes_before_word = hidden != npos && end < text.size() && sql::is_word_character(text[end]);
-      if (stretch.form == Form::unclosed || closes_before_word) return std::min(first_hidden, text.size());
+      if (stretch.form == StretchForm::unclosed || closes_before_word) return std::min(first_hidden, text.size());
     }
     at = end;
   }
@@ -61,8 +58,8 @@ std::size_t after_leading_comments(std::string_view text) {
   std::size_t at = 0;
   while (at < text.size()) {
     const Stretch stretch = first_stretch(text.substr(at));
-    if (stretch.form != Form::comment) break;
-    at = after_any(blanks, text, at + stretch.text.size());
+    if (stretch.form != StretchForm::comment) break;
+    at = after_any(ascii_blanks, text, at + stretch.text.size());
   }
   return at;
 }
@@ -72,7 +69,8 @@ std::size_t after_trailing_comment(std::string_view text, std::size_t at) {
   const std::string_view rest = text.substr(begin);
   if (!rest.starts_with("--") && !rest.starts_with("/*")) return at;
   const Stretch stretch = first_stretch(rest);
-  return stretch.form == Form::comment && ends_line(rest, stretch.text.size()) ? begin + stretch.text.size() : at;
+  return stretch.form == StretchForm::comment && ends_line(rest, stretch.text.size()) ? begin + stretch.text.size()
+                                                                                      : at;
 }
 
 }  // namespace
@@ -93,15 +91,15 @@ Place Place::after(std::string_view text) const {
 
 Stretch first_stretch(std::string_view rest) {
   const auto is_quote = [](char c) { return c == '\'' || c == '"' || c == '`'; };
-  if (rest[0] == ';') return {Form::semicolon, rest.substr(0, 1)};
+  if (rest[0] == ';') return {StretchForm::semicolon, rest.substr(0, 1)};
   if (is_quote(rest[0])) return quoted_stretch(rest);
-  if (rest.starts_with("--")) return {Form::comment, rest.substr(0, rest.find_first_of("\r\n"))};
+  if (rest.starts_with("--")) return {StretchForm::comment, rest.substr(0, rest.find_first_of("\r\n"))};
   if (rest.starts_with("/*")) {
     const std::size_t end = rest.find("*/", 2);
-    return end == npos ? Stretch{Form::unclosed, rest} : Stretch{Form::comment, rest.substr(0, end + 2)};
+    return end == npos ? Stretch{StretchForm::unclosed, rest} : Stretch{StretchForm::comment, rest.substr(0, end + 2)};
   }
   const auto may_begin_another = [&](char c) { return c == ';' || c == '-' || c == '/' || is_quote(c); };
-  return {Form::code, {rest.begin(), std::find_if(rest.begin() + 1, rest.end(), may_begin_another)}};
+  return {StretchForm::code, {rest.begin(), std::find_if(rest.begin() + 1, rest.end(), may_begin_another)}};
 }
 
 Piece Splitter::take() {
@@ -120,10 +118,10 @@ void Splitter::skip(std::size_t bytes) {
 
 /// Files that were joined have a byte order mark each.
 void Splitter::skip_blanks() {
-  skip(after_any(blanks, rest_, 0));
+  skip(after_any(ascii_blanks, rest_, 0));
   while (rest_.starts_with(byte_order_mark)) {
     rest_.remove_prefix(byte_order_mark.size());
-    skip(after_any(blanks, rest_, 0));
+    skip(after_any(ascii_blanks, rest_, 0));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "base/unicode.h"
 #include "translate/comments.h"
 #include "translate/grammar.h"
+#include "translate/shell.h"
 
 namespace galley::translate {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::size_t bytes_worth_a_thread = std::size_t{4} << 10;
 
 bool leaves_session_alone(const Piece& piece) {
   const std::string_view text = piece.text.substr(piece.begin);
-  const std::string_view word(text.begin(), std::ranges::find_if_not(text, sql::is_word_character));
+  const std::string_view word = leading_word(text);
   const auto is_word = [&](std::string_view verb) { return equal_ignoring_case(word, verb); };
   return text.starts_with('(') || std::ranges::any_of(std::array{"SELECT", "WITH", "VALUES", "INSERT"}, is_word);
 }

@@ -11,9 +11,7 @@
 namespace galley::translate {
 namespace {
 
-using Form = Stretch::Form;
-
-constexpr auto npos = std::string_view::npos;
+using StretchForm = Stretch::Form;
 
 constexpr auto commands = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"connect", "remove it: the Spark that runs the script is chosen when it is started"},
@@ -33,10 +31,6 @@ constexpr auto commands = std::to_array<std::pair<std::string_view, std::string_
     {"version", "write SELECT version()"},
 });
 
-std::string_view leading_word(std::string_view text) {
-  return {text.begin(), std::ranges::find_if_not(text, sql::is_word_character)};
-}
-
 /// The length of the `var:` or `hivevar:` that the text begins with, else 0.
 std::size_t prefix_length(std::string_view text) {
   for (const std::string_view prefix : {"var:", "hivevar:"}) {
@@ -49,13 +43,17 @@ std::string without_comments(std::string_view text) {
   std::string kept;
   while (!text.empty()) {
     const Stretch stretch = first_stretch(text);
-    kept += stretch.form == Form::comment ? " " : stretch.text;
+    kept += stretch.form == StretchForm::comment ? " " : stretch.text;
     text.remove_prefix(stretch.text.size());
   }
   return kept;
 }
 
 }  // namespace
+
+std::string_view leading_word(std::string_view text) {
+  return {text.begin(), std::ranges::find_if_not(text, sql::is_word_character)};
+}
 
 std::size_t Expansion::written_offset(std::size_t offset) const {
   const auto after = std::ranges::upper_bound(edits, offset, {}, &Edit::begin);
@@ -124,9 +122,9 @@ void Shell::expand(Context& context, std::string_view written, Expansion& into) 
   for (std::size_t at = written.contains("${") ? 0 : npos; at < written.size();) {
     const Stretch stretch = first_stretch(written.substr(at));
     const std::string_view searched = written.substr(0, at + stretch.text.size());
-    while (stretch.form != Form::comment && (at = searched.find("${", at)) != npos) {
+    while (stretch.form != StretchForm::comment && (at = searched.find("${", at)) != npos) {
       into.text += written.substr(done, at - done);
-      at = done = expand_reference(context, written, at, stretch.form != Form::code, into);
+      at = done = expand_reference(context, written, at, stretch.form != StretchForm::code, into);
       check_size(into.text.size());
     }
     at = searched.size();

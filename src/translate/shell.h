@@ -24,6 +24,8 @@ struct Expansion {
   std::vector<Edit> edits;
 };
 
+std::string_view leading_word(std::string_view text);
+
 class Shell {
  public:
   /// As `--var` does. The value may use the variables before it.

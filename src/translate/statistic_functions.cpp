@@ -5,7 +5,7 @@
 namespace galley::translate {
 namespace {
 
-constexpr auto aggregate = Function::Use::aggregate;
+constexpr auto aggregating = Function::Use::aggregate;
 constexpr std::string_view of_one = "(DOUBLE) -> DOUBLE";
 constexpr std::string_view of_two = "(DOUBLE, DOUBLE) -> DOUBLE";
 
@@ -51,24 +51,24 @@ Value determination(Call& call) {
                of_pairs(call, "var_pop", 0), of_pairs(call, "var_pop", 1), correlation(call));
 }
 
-constexpr Function functions[] = {
-    {"stddev stddev_samp stddev_pop variance var_samp var_pop", of_one, same, "The same.", aggregate},
-    {"variance_samp", of_one, [](Call& call) { return plain(call, "var_samp"); }, "`var_samp`.", aggregate},
-    {"variance_pop", of_one, [](Call& call) { return plain(call, "var_pop"); }, "`var_pop`.", aggregate},
-    {"covar_pop covar_samp", of_two, same, "The same.", aggregate},
-    {"corr", of_two, correlation, "The same; from variances in ANSI mode.", aggregate},
+constexpr Function statistic_family[] = {
+    {"stddev stddev_samp stddev_pop variance var_samp var_pop", of_one, same, "The same.", aggregating},
+    {"variance_samp", of_one, [](Call& call) { return plain(call, "var_samp"); }, "`var_samp`.", aggregating},
+    {"variance_pop", of_one, [](Call& call) { return plain(call, "var_pop"); }, "`var_pop`.", aggregating},
+    {"covar_pop covar_samp", of_two, same, "The same.", aggregating},
+    {"corr", of_two, correlation, "The same; from variances in ANSI mode.", aggregating},
     {"regr_count", "(DOUBLE, DOUBLE) -> BIGINT",
      [](Call& call) {
        return plain(call, call.context.target.is_3_1() ? "count" : call.name).within(0, most_rows).never_null();
      },
-     "The same; `count` on 3.1.", aggregate},
-    {"regr_slope", of_two, slope, "The same; from variances on 3.1.", aggregate},
-    {"regr_intercept", of_two, intercept, "The same; from variances on 3.1.", aggregate},
-    {"regr_r2", of_two, determination, "The square of `corr`, with a guard for constant arguments.", aggregate},
+     "The same; `count` on 3.1.", aggregating},
+    {"regr_slope", of_two, slope, "The same; from variances on 3.1.", aggregating},
+    {"regr_intercept", of_two, intercept, "The same; from variances on 3.1.", aggregating},
+    {"regr_r2", of_two, determination, "The square of `corr`, with a guard for constant arguments.", aggregating},
 };
 
 }  // namespace
 
-std::span<const Function> statistic_functions() { return functions; }
+std::span<const Function> statistic_functions() { return statistic_family; }
 
 }  // namespace galley::translate

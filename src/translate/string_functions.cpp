@@ -124,7 +124,7 @@ constexpr std::string_view trim_signatures = "(STRING) -> STRING; (STRING, STRIN
 constexpr std::string_view winkler_signatures =
     "(STRING, STRING) -> DOUBLE; (STRING, STRING, DOUBLE) -> DOUBLE; (STRING, STRING, DOUBLE, DOUBLE) -> DOUBLE";
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto string_family = std::to_array<Function>({
     {"substr substring", substring_signatures, substring,
      "substr over the bytes, with a guard for a position that is 0 or before the start."},
     {"utf8_substr utf8_substring", substring_signatures, substring,
@@ -176,6 +176,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> string_functions() { return functions; }
+std::span<const Function> string_functions() { return string_family; }
 
 }  // namespace galley::translate

@@ -64,7 +64,7 @@ Value exists(Context& context, const sql::Query& written, sql::Query query, bool
   return Value({.form = Form::exists, .query = std::move(query)}, Kind::boolean).never_null();
 }
 
-Value scalar(const Context& context, const sql::Query& written, Result result, bool is_correlated) {
+Value scalar_subquery(const Context& context, const sql::Query& written, Result result, bool is_correlated) {
   Value value = only_column(context, result.columns, result.unknown_star);
   if (is_correlated) {
     if (!aggregates_rows(written)) context.reject(needs_aggregate);
@@ -121,7 +121,8 @@ Value translate_subquery(Scope& scope, const Expr& expr) {
   Result result = translate_query(border, *expr.query, Naming::none);
   context.offset = expr.span.begin;
   if (expr.form == Form::exists) return exists(context, *expr.query, std::move(result.query), border.is_correlated);
-  if (expr.form == Form::subquery) return scalar(context, *expr.query, std::move(result), border.is_correlated);
+  if (expr.form == Form::subquery)
+    return scalar_subquery(context, *expr.query, std::move(result), border.is_correlated);
   if (border.is_correlated && expr.query->limit) context.reject("a correlated subquery after IN takes no LIMIT");
   Value subject = translate_expression(scope, expr.args[0]);
   context.offset = expr.span.begin;

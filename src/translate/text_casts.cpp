@@ -12,7 +12,7 @@ bool has_at_most(const Value& text, std::size_t bytes) {
   return !text.type.is(Kind::string) && std::cmp_less_equal(text.type.precision, bytes);
 }
 
-Value unchanged(Value text) {
+Value unchanged_text(Value text) {
   // Spark pads whatever is compared with a bare column of type CHAR.
   if (text.type.is(Kind::character) && text.expr.form == sql::Expr::Form::name)
     text.expr = spark(Kind::string, "CAST($1 AS STRING)", text).expr;
@@ -22,7 +22,7 @@ Value unchanged(Value text) {
 Value fitted(Context& context, const Value& text, const Type& type) {
   const Value size = literal(type.precision);
   if (type.is(Kind::character)) return texts::padded(context, "rpad", text, size, literal(" "));
-  if (type.is(Kind::string) || has_at_most(text, type.precision)) return unchanged(text);
+  if (type.is(Kind::string) || has_at_most(text, type.precision)) return unchanged_text(text);
   return texts::leading(context, texts::Unit::byte, text, size);
 }
 

@@ -34,8 +34,6 @@ bool is_known(const Value& value) { return !value.may_be_null && (value.text || 
 
 bool are_known(std::span<const Value> values) { return std::ranges::all_of(values, is_known); }
 
-bool is_malformed(const Value& text) { return text.text && find_invalid_utf8(*text.text) != std::string_view::npos; }
-
 void refuse_malformed_characters(const Call& call) {
   if (unit_of(call) == Unit::character && std::ranges::any_of(call.args, is_malformed))
     call.refuse("Spark reads the characters of a text that is not UTF-8 in another way", "work on its bytes");

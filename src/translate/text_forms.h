@@ -21,8 +21,6 @@ Unit unit_of(const Call& call);
 /// Whether it is a text or an integer that is known, and not NULL.
 bool is_known(const Value& value);
 bool are_known(std::span<const Value> values);
-/// Whether it is known to be a text that is not UTF-8, which Spark's functions of characters would spoil.
-bool is_malformed(const Value& text);
 /// Refuses a call that counts characters, and has such an argument.
 void refuse_malformed_characters(const Call& call);
 bool may_be_empty(const Value& text);

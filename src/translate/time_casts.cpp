@@ -15,7 +15,7 @@ namespace {
 constexpr std::int64_t first_second = days_of(1400, 1, 1) * seconds_per_day;
 constexpr std::int64_t end_second = days_of(10000, 1, 1) * seconds_per_day;
 
-Value print_time(Context& context, const Value& value) {
+Value time_as_text(Context& context, const Value& value) {
   if (value.type.is(Kind::date)) {
     if (const auto days = value.whole()) return literal(date_text(*days));
     return spark_cast(value, Kind::string).ascii().never_null(!value.may_be_null);
@@ -130,7 +130,7 @@ Value timestamp_of_number(Context& context, const Value& number) {
 }  // namespace
 
 Value cast_time(Context& context, const Value& value, const Type& type) {
-  if (type.is_text()) return print_time(context, value);
+  if (type.is_text()) return time_as_text(context, value);
   if (type.is(Kind::date)) return value.type.is_text() ? parse_date(context, value) : date_of_timestamp(value);
   if (!type.is(Kind::timestamp)) return cast(context, seconds_of(context, value, type.is_floating()), type);
   if (value.type.is_text()) return parse_timestamp(context, value);

@@ -21,7 +21,7 @@ TimeFormat pattern_of(const Call& call, Direction direction) {
   return read_time_pattern(call.context, call.text(1), direction);
 }
 
-Value parsed(const Call& call, bool keeps_fraction) {
+Value parsed_time(const Call& call, bool keeps_fraction) {
   const TimeFormat format = pattern_of(call, Direction::parsing);
   if (call[0].is_null) return null_of(Kind::timestamp);
   return parse_time(call.context, call[0], format, Kind::timestamp, keeps_fraction);
@@ -38,7 +38,7 @@ Value unix_timestamp(Call& call) {
     if (local_zone(context) == unix_zone(context)) return call.spark("unix_timestamp()").never_null();
     return call.spark("unix_seconds(from_utc_timestamp(now(), $1))", local_zone(context)).never_null();
   }
-  const Value time = call.size() == 1 ? cast(context, call[0], Kind::timestamp) : parsed(call, false);
+  const Value time = call.size() == 1 ? cast(context, call[0], Kind::timestamp) : parsed_time(call, false);
   Value seconds = cast(context, without_nanoseconds(time), Kind::bigint);
   // This spares the guard of a `from_unixtime` around it.
   if (!seconds.whole() && unix_zone(context).empty()) seconds.range = counts_of_timestamps(micros_per_second);
@@ -131,14 +131,14 @@ Value shifted(Call& call) {
   return with_nanoseconds(shifted_micros(call), extra);
 }
 
-constexpr Function functions[] = {
+constexpr Function time_format_family[] = {
     {"unix_timestamp", "() -> BIGINT; (TIMESTAMP) -> BIGINT; (STRING) -> BIGINT; (STRING, STRING) -> BIGINT",
      unix_timestamp, "The seconds of the text's TIMESTAMP, rounded down. A pattern must be a constant.", Use::scalar},
     {"from_unixtime", "(INT) -> STRING; (INT, STRING) -> STRING; (BIGINT) -> STRING; (BIGINT, STRING) -> STRING",
      from_unixtime, "NULL outside the years 1400 to 9999. A pattern must be a constant, and is converted.",
      Use::scalar},
     {"to_timestamp", "(BIGINT) -> TIMESTAMP; (STRING, STRING) -> TIMESTAMP",
-     [](Call& call) { return call.size() == 1 ? cast(call.context, call[0], call.result) : parsed(call, true); },
+     [](Call& call) { return call.size() == 1 ? cast(call.context, call[0], call.result) : parsed_time(call, true); },
      "A pattern must be a constant, and becomes a regular expression that orders the parts for CAST.", Use::scalar},
     {"from_timestamp", "(TIMESTAMP, STRING) -> STRING",
      [](Call& call) { return print_time(call[0], pattern_of(call, Direction::printing)); },
@@ -153,6 +153,6 @@ constexpr Function functions[] = {
 
 }  // namespace
 
-std::span<const Function> time_format_functions() { return functions; }
+std::span<const Function> time_format_functions() { return time_format_family; }
 
 }  // namespace galley::translate

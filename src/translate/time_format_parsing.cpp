@@ -35,7 +35,7 @@ bool depends_on_today(const TimeFormat& format, std::size_t year_digits) {
   return year_digits < (format.is_template ? 4 : 3);
 }
 
-Value folded(const Captures& captures, const TimeFormat& format, const Type& type, bool keeps_fraction) {
+Value folded_time(const Captures& captures, const TimeFormat& format, const Type& type, bool keeps_fraction) {
   const auto capture = [&](TimePart part) { return captures.contains(part) ? captures.at(part) : std::string(); };
   const auto number = [&](TimePart part) { return parse_long(capture(part)).value_or(0); };
   const auto number_or_name = [&](TimePart part, TimePart name_part) -> std::int64_t {
@@ -268,7 +268,7 @@ Value parse_time(Context& context, const Value& text, const TimeFormat& format, 
   std::optional<Captures> captures = scan_time(*text.text, format);
   if (!captures) return null_of(type);
   if (!depends_on_today(format, captures->at(year_part(format)).size()))
-    return folded(*captures, format, type, keeps_fraction);
+    return folded_time(*captures, format, type, keeps_fraction);
   const std::int64_t nanos =
       keeps_fraction && captures->contains(fraction) ? parse_long(captures->at(fraction)).value_or(0) : 0;
   return with_nanoseconds(Assembler(context, text, format, type, std::move(captures)).time(keeps_fraction),

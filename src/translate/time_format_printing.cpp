@@ -13,7 +13,7 @@ namespace {
 
 using enum TimePart;
 
-constexpr int fraction_digits = 9;
+constexpr int nanosecond_digits = 9;
 
 enum class LetterCase : std::uint8_t { lower, upper, capitalized };
 
@@ -82,13 +82,13 @@ std::int64_t number_of(const FormatElement& element, LocalTime time) {
     case second_of_day:
       return time.second_of_day();
     case fraction:
-      return time.nanos / power_of_ten(fraction_digits - element.width);
+      return time.nanos / power_of_ten(nanosecond_digits - element.width);
     default:
       return date.year % year_modulus(element);
   }
 }
 
-std::string printed(const FormatElement& element, LocalTime time) {
+std::string printed_element(const FormatElement& element, LocalTime time) {
   if (is_fixed(element)) return element.text;
   if (element.part == meridiem) return meridiem_text(element, time.hour() < 12 ? 'a' : 'p');
   const std::int64_t number = number_of(element, time);
@@ -120,7 +120,7 @@ std::string letters_for(const FormatElement& element) {
     case day_of_year:
       return run('D', 3);
     case fraction:
-      return element.is_unpadded ? "" : run('S', fraction_digits);
+      return element.is_unpadded ? "" : run('S', nanosecond_digits);
     case meridiem:
       return meridiem_text(element, 'a') == "AM" ? "a" : "";
     case month_name:
@@ -173,7 +173,7 @@ Value spark_text(const FormatElement& element, const Value& time) {
 }
 
 /// A stretch of a format that one call prints, or an element without letters, or a mere text.
-struct Stretch {
+struct FormatStretch {
   std::string pattern;
   const FormatElement* element = nullptr;
   std::string text;
@@ -191,8 +191,8 @@ std::string quoted_for_pattern(const std::string& fixed) {
   return std::ranges::any_of(fixed, has_meaning) ? formatted("'{}'", fixed) : fixed;
 }
 
-std::vector<Stretch> stretches_of(const TimeFormat& format, bool is_fine = false) {
-  std::vector<Stretch> stretches;
+std::vector<FormatStretch> stretches_of(const TimeFormat& format, bool is_fine = false) {
+  std::vector<FormatStretch> stretches;
   std::string fixed;
   const auto ends_in_pattern = [&] { return !stretches.empty() && !stretches.back().pattern.empty(); };
   const auto flush = [&] {
@@ -225,7 +225,7 @@ std::vector<Stretch> stretches_of(const TimeFormat& format, bool is_fine = false
 }  // namespace
 
 std::optional<std::string> spark_pattern(const TimeFormat& format) {
-  const std::vector<Stretch> stretches = stretches_of(format);
+  const std::vector<FormatStretch> stretches = stretches_of(format);
   return stretches.size() == 1 && !stretches[0].pattern.empty() ? std::optional(stretches[0].pattern) : std::nullopt;
 }
 
@@ -233,12 +233,12 @@ Value print_time(const Value& time, const TimeFormat& format) {
   if (time.is_null) return null_of(Kind::string);
   if (const std::optional<LocalTime> constant = constant_time(time)) {
     std::string whole;
-    for (const FormatElement& element : format.elements) whole += printed(element, *constant);
+    for (const FormatElement& element : format.elements) whole += printed_element(element, *constant);
     return literal(whole);
   }
   std::vector<Operand> pieces;
   const Value cut = without_nanoseconds(time);
-  for (const Stretch& stretch : stretches_of(format, is_fine_time(time.expr))) {
+  for (const FormatStretch& stretch : stretches_of(format, is_fine_time(time.expr))) {
     pieces.emplace_back(stretch.element ? spark_text(*stretch.element, stretch.element->part == fraction ? time : cut)
                         : stretch.pattern.empty() ? literal(stretch.text)
                                                   : spark(Kind::string, "date_format($1, $2)", cut, stretch.pattern));

@@ -45,13 +45,13 @@ constexpr std::string_view date_fields[] = {"year", "quarter", "month", "day"};
 constexpr std::string_view time_fields[] = {"hour", "minute", "second", "millisecond", "epoch"};
 
 /// What a call gives for a unit that has one of the names.
-struct Choice {
+struct UnitChoice {
   std::string_view names;
   std::function<Value()> result;
 };
 
-Value choose_by_constant(const Call& call, const Value& unit, const Value& time, std::span<const Choice> choices) {
-  for (const Choice& choice : choices) {
+Value choose_by_constant(const Call& call, const Value& unit, const Value& time, std::span<const UnitChoice> choices) {
+  for (const UnitChoice& choice : choices) {
     for (const auto name : std::views::split(choice.names, ' ')) {
       if (unit.is_null || !equal_ignoring_case(std::string_view(name), *unit.text)) continue;
       return time.is_null ? null_of(call.result) : choice.result();
@@ -61,11 +61,11 @@ Value choose_by_constant(const Call& call, const Value& unit, const Value& time,
                                 name_of(time.type)));
 }
 
-Value choose(const Call& call, const Value& unit, const Value& time, std::span<const Choice> choices) {
+Value choose_unit(const Call& call, const Value& unit, const Value& time, std::span<const UnitChoice> choices) {
   if (unit.text || unit.is_null) return choose_by_constant(call, unit, time, choices);
   if (time.is_null) return null_of(call.result);
   std::vector<Operand> branches;
-  for (const Choice& choice : choices) {
+  for (const UnitChoice& choice : choices) {
     std::vector<Operand> test{spark(Kind::string, "lower($1)", unit)};
     for (const auto name : std::views::split(choice.names, ' ')) test.emplace_back(std::string_view(name));
     const std::string_view operation = test.size() == 2 ? "=" : "IN";
@@ -121,20 +121,20 @@ Value field_of(const Call& call, std::string_view field, const Value& time) {
 Value truncate_time(Call& call) {
   const bool is_trunc = call.name == "trunc";
   const Value time = without_nanoseconds(call[is_trunc ? 0 : 1]);
-  std::vector<Choice> choices;
+  std::vector<UnitChoice> choices;
   for (const Period& period : periods) {
     const std::string_view names = is_trunc ? period.in_trunc : period.in_date_trunc;
     if (names.empty() || (time.type.is(Kind::date) && !period.of_date.text)) continue;
     choices.push_back({names, [&] { return start_of(call.context, period, time); }});
   }
-  return choose(call, call[is_trunc ? 1 : 0], time, choices);
+  return choose_unit(call, call[is_trunc ? 1 : 0], time, choices);
 }
 
 Value extract_field(Call& call) {
   const bool is_extract = call.name == "extract";
   const Value& time = call[is_extract ? 0 : 1];
   const Value& unit = call[is_extract ? 1 : 0];
-  std::vector<Choice> choices;
+  std::vector<UnitChoice> choices;
   const auto offer = [&](std::string_view field) {
     choices.push_back({field, [&, field] {
                          const Value number = field_of(call, field, time);
@@ -143,7 +143,7 @@ Value extract_field(Call& call) {
   };
   std::ranges::for_each(date_fields, offer);
   if (time.type.is(Kind::timestamp)) std::ranges::for_each(time_fields, offer);
-  return choose(call, unit, time, choices);
+  return choose_unit(call, unit, time, choices);
 }
 
 }  // namespace galley::translate

@@ -192,4 +192,6 @@ sql::Name identifier(std::string text) {
   return {std::move(text), {}, quoted};
 }
 
+bool is_malformed(const Value& text) { return text.text && !text.is_ascii && find_invalid_utf8(*text.text) != npos; }
+
 }  // namespace galley::translate

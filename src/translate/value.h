@@ -72,4 +72,7 @@ Value settled(Value value);
 /// A name as Spark can read it.
 sql::Name identifier(std::string text);
 
+/// Whether it is a known text that is not UTF-8.
+bool is_malformed(const Value& text);
+
 }  // namespace galley::translate

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "data/value_text.h"
 #include "sql/printer.h"
 #include "translate/output.h"
 
@@ -13,7 +14,7 @@ std::string quoted_name(const std::string& name) {
   return sql::print(sql::Expr{.form = sql::Expr::Form::name, .names = {{name, {}, true}}});
 }
 
-std::string set_statement(const Setting& setting) { return formatted("SET {}={}", setting.name, setting.value); }
+std::string setting_for_check(const Setting& setting) { return formatted("SET {}={}", setting.name, setting.value); }
 
 /// What follows the name in a CREATE TABLE. Empty unless all columns and their types are known.
 std::string definition_of(const Table& table) {
@@ -47,7 +48,7 @@ std::string part_to_analyze(const sql::Statement& statement) {
 }  // namespace
 
 Verification::Verification(const Target& target) {
-  for (const Setting& setting : basic_settings(target)) setup_.push_back(set_statement(setting));
+  for (const Setting& setting : basic_settings(target)) setup_.push_back(setting_for_check(setting));
 }
 
 void Verification::update_stand_in(const std::string& key, const Catalog& catalog) {
@@ -68,7 +69,7 @@ void Verification::add(const Outcome& outcome, const Catalog& catalog) {
     setup_.push_back("CREATE DATABASE IF NOT EXISTS " + quoted_name(database_));
     setup_.push_back("USE " + quoted_name(database_));
   }
-  for (const Setting& setting : outcome.translated.settings) setup_.push_back(set_statement(setting));
+  for (const Setting& setting : outcome.translated.settings) setup_.push_back(setting_for_check(setting));
   for (const std::string& key : outcome.reads) update_stand_in(key, catalog);
   for (const sql::Statement& statement : outcome.translated.statements) {
     text_ +=

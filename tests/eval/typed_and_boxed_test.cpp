@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/error.h"
+#include "base/number.h"
 #include "data/value_text.h"
 #include "eval/evaluator.h"
 #include "exec/engine.h"
@@ -14,8 +15,6 @@ namespace galley {
 namespace {
 
 using Row = std::vector<Value>;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// For each kind a column, and the values that it is filled from.
 std::vector<std::pair<Field, Row>> columns() {

@@ -10,6 +10,7 @@
 #include <map>
 #include <thread>
 
+#include "connectors/folder_tree.h"
 #include "support/scratch_folder.h"
 
 namespace galley {
@@ -117,6 +118,17 @@ TEST_F(Commit, AnAbortLeavesNothingInAnyOrder) {
   second.reset();
   outer.reset();
   EXPECT_EQ(tree(), Tree{});
+}
+
+TEST_F(Commit, WhatThereIsNoTimeToRemoveGoesWithTheNextRun) {
+  create({{"t/part-0", "old"}});
+  remove_trees_until({});
+  stage(StagedFolder(to("t")), {{"part-0", "unfinished"}});
+  remove_trees_until(std::chrono::steady_clock::time_point::max());
+  EXPECT_EQ(tree("t"), (Tree{{"part-0", "old"}}));
+  EXPECT_GT(tree().size(), 1);
+  publish("t", {{"part-0", "new"}});
+  EXPECT_EQ(tree(), (Tree{{"t/part-0", "new"}}));
 }
 
 TEST_F(Commit, RefusesToOverwriteAtTheStartAndAtTheEnd) {

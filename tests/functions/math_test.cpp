@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "base/number.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "data/value_text.h"
@@ -12,7 +13,6 @@
 namespace galley {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr auto least_long = std::numeric_limits<std::int64_t>::min();
 constexpr auto greatest_long = std::numeric_limits<std::int64_t>::max();

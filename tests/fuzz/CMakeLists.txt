@@ -18,7 +18,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined LINKER:--gc-sections LINKER
 link_libraries(fmt::fmt)
 
 add_library(harness OBJECT harness.cpp)
-target_precompile_headers(harness PRIVATE ${root}/cmake/lint/base.h)
+target_precompile_headers(harness PRIVATE ${root}/cmake/prelude/base.h)
 
 # Makes the library NAME_code of the sources that these patterns find in src/.
 function(code name)
@@ -44,7 +44,7 @@ endforeach()
 target_sources(impala_code PRIVATE translation.cpp)
 # It is two thirds of all the code, and compiles several times as fast like this.
 target_compile_options(impala_code PRIVATE -O0)
-target_precompile_headers(impala_code PRIVATE ${root}/cmake/lint/base.h ${root}/src/translate/forms.h)
+target_precompile_headers(impala_code PRIVATE ${root}/cmake/prelude/base.h ${root}/src/translate/forms.h)
 target_link_libraries(impala_code PRIVATE sql_code OpenSSL::Crypto)
 target_link_libraries(dates_code PRIVATE ICU::uc ICU::i18n)
 target_link_libraries(csv_code PRIVATE hwy::hwy simdjson::simdjson OpenSSL::Crypto)
@@ -70,9 +70,4 @@ add_library(mutator OBJECT EXCLUDE_FROM_ALL mutator.cpp)
 target_compile_options(mutator PRIVATE -fno-sanitize=all)
 foreach(name tdl sql impala)
   target_link_libraries(${name} PRIVATE mutator)
-endforeach()
-
-# A message's Booleans are copied as they are.
-foreach(name plans plans_code)
-  target_compile_options(${name} PRIVATE -fno-sanitize=bool)
 endforeach()

@@ -1,4 +1,4 @@
-#include "formats/column_names.h"
+#include "formats/field_names.h"
 
 #include <algorithm>
 
@@ -16,17 +16,17 @@ std::size_t hash_ignoring_case(std::string_view name) {
 
 }  // namespace
 
-ColumnNames::ColumnNames(const std::vector<std::string>& names) {
+FieldNames::FieldNames(const std::vector<std::string>& names) {
   for (const std::string& name : names) add(name);
 }
 
-ColumnNames ColumnNames::distinct(const std::vector<std::string>& header) {
-  ColumnNames spelt;
+FieldNames FieldNames::distinct(const std::vector<std::string>& header) {
+  FieldNames spelt;
   for (const std::string& name : header) {
     if (!spelt.find(name)) spelt.add(name);
   }
   std::vector<std::size_t> uses(spelt.size());
-  ColumnNames names;
+  FieldNames names;
   for (const std::string& name : header) {
     std::size_t& count = uses[*spelt.find(name)];
     std::string own = name;
@@ -39,13 +39,13 @@ ColumnNames ColumnNames::distinct(const std::vector<std::string>& header) {
   return names;
 }
 
-std::size_t ColumnNames::add(std::string_view name) {
+std::size_t FieldNames::add(std::string_view name) {
   places_.emplace(hash_ignoring_case(name), names_.size());
   names_.emplace_back(name);
   return names_.size() - 1;
 }
 
-std::optional<std::size_t> ColumnNames::find(std::string_view name) const {
+std::optional<std::size_t> FieldNames::find(std::string_view name) const {
   std::optional<std::size_t> found;
   for (auto [entry, end] = places_.equal_range(hash_ignoring_case(name)); entry != end; ++entry) {
     const std::size_t place = entry->second;

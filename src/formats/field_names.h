@@ -9,13 +9,13 @@
 namespace galley {
 
 /// A list of names, in which one is found as it is spelt, or else in another letter case.
-class ColumnNames {
+class FieldNames {
  public:
-  ColumnNames() = default;
-  explicit ColumnNames(const std::vector<std::string>& names);
+  FieldNames() = default;
+  explicit FieldNames(const std::vector<std::string>& names);
 
   /// The names of a header, made distinct: an empty one is `_c` and its place, and a second `a` is `a_2`.
-  static ColumnNames distinct(const std::vector<std::string>& header);
+  static FieldNames distinct(const std::vector<std::string>& header);
 
   const std::vector<std::string>& list() const { return names_; }
   std::size_t size() const { return names_.size(); }

@@ -3,4 +3,5 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "data.h"
+#include "base.h"
+#include "data/batch.h"

@@ -1,4 +1,0 @@
-#pragma once
-
-#include "base.h"
-#include "data/batch.h"

@@ -1,4 +1,0 @@
-#pragma once
-
-#include "plan/node.h"
-#include "spi.h"
