@@ -24,6 +24,7 @@ from pathlib import Path
 
 import casefile
 import impala_cases
+import sanitizers
 import spark_cases
 import sqlfile
 from outcomes import Outcome, report
@@ -166,8 +167,12 @@ def main() -> int:
         for build, group in groups:
             print(f"{build.name}: {group.__name__.replace('_', ' ')}", flush=True)
             yield from group(build.resolve())
+            yield from sanitizers.reports_in(reports)
 
-    return report(run_groups())
+    with tempfile.TemporaryDirectory() as name:
+        reports = Path(name)
+        sanitizers.direct_reports_to(reports)
+        return report(run_groups())
 
 
 if __name__ == "__main__":

@@ -11,12 +11,12 @@ import io
 import json
 import re
 import shlex
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import forks
 from outcomes import report
 
 SEPARATOR = "next_case"
@@ -101,7 +101,7 @@ def run(command: list[str], setup: list[Case], cases: list[Case]) -> tuple[list[
     with tempfile.NamedTemporaryFile("w", suffix=".sql") as script:
         script.write("\n;\n".join(statements))
         script.flush()
-        done = subprocess.run([*command, script.name, "--format", "csv"], capture_output=True, timeout=300, check=False)
+        done = forks.run([*command, script.name, "--format", "csv"], timeout=300)
     error = done.stderr.decode(errors="replace")
     if done.returncode not in (0, 1, 2):
         error = f"internal error: exit status {done.returncode}: {error}"

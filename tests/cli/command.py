@@ -1,10 +1,14 @@
 """Runs the program as a user would, in a folder of its own."""
 
+import io
 import os
 import subprocess
 import tempfile
 import unittest
+from functools import partial
 from pathlib import Path
+
+import forks
 
 PROJECT = Path(__file__).resolve().parents[2]
 
@@ -49,17 +53,9 @@ class CommandTest(unittest.TestCase):
         }
 
     def galley(self, *arguments, status=0, cwd=None, **options):
-        done = subprocess.run(
-            command_line(*arguments),
-            cwd=cwd or self.folder,
-            env=environment(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=TIMEOUT,
-            check=False,
-            **options,
-        )
+        run = partial(subprocess.run, stdin=subprocess.DEVNULL, capture_output=True) if options else forks.run
+        done = run(command_line(*arguments), cwd=cwd or self.folder, env=environment(), timeout=TIMEOUT, **options)
+        done.stdout, done.stderr = (io.TextIOWrapper(io.BytesIO(s), "utf-8").read() for s in (done.stdout, done.stderr))
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
