@@ -34,12 +34,13 @@ galley_layers(
   "sql operations cluster"
   "tdl translate"
   session
-  plugins
+  workbench
+  "plugins repl server"
   spark
   cli)
 
 # These work once for each statement, never for each row, and compile in half the time like this.
-foreach(layer optimizer sql tdl session spark cli)
+foreach(layer optimizer sql tdl session workbench repl server spark cli)
   target_compile_options(galley_${layer} PRIVATE -O1)
 endforeach()
 foreach(name driver local_cluster messages stages task)
@@ -72,8 +73,12 @@ target_include_directories(galley_eval SYSTEM PRIVATE ${LLVM_C_HEADERS})
 target_link_libraries(galley_eval PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(galley_cluster PRIVATE Arrow::arrow_shared)
 target_link_libraries(galley_translate PRIVATE OpenSSL::Crypto)
+target_link_libraries(galley_server PRIVATE OpenSSL::Crypto)
+target_include_directories(galley_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})
+# Its header takes longer to optimize than requests would ever gain.
+set_source_files_properties(src/server/http.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(galley_cli PRIVATE OpenSSL::Crypto)
-target_compile_definitions(galley_cli PUBLIC GALLEY_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(galley_workbench PUBLIC GALLEY_VERSION="${PROJECT_VERSION}")
 
 add_executable(galley src/cli/main.cpp src/cli/allocator.cpp)
 target_link_libraries(galley PRIVATE galley_cli mimalloc)

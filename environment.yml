@@ -35,6 +35,7 @@ dependencies:
   - libpq=18
   - libsqlite=3
   - unixodbc=2.3
+  - cpp-httplib=0.43
   # tests and linters
   - gtest=1.17
   - python=3.11

@@ -8,6 +8,15 @@ install(TARGETS galley DESTINATION bin)
 install(TARGETS galley_library galley_loader DESTINATION lib/galley OPTIONAL)
 install(FILES ${PROJECT_BINARY_DIR}/galley-spark.jar DESTINATION lib/galley OPTIONAL)
 
+# Where bash and fish look by themselves.
+install(CODE [[
+  set(share $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share)
+  file(MAKE_DIRECTORY ${share}/bash-completion/completions ${share}/fish/vendor_completions.d)
+  execute_process(COMMAND $<TARGET_FILE:galley> completion bash OUTPUT_FILE ${share}/bash-completion/completions/galley)
+  execute_process(COMMAND $<TARGET_FILE:galley> completion fish OUTPUT_FILE ${share}/fish/vendor_completions.d/galley.fish)
+]])
+install(FILES LICENSE DESTINATION share/doc/galley)
+
 install(DIRECTORY include/galley ${stamp_folder}/galley DESTINATION include)
 
 # What galley/unstable/ includes. With the same version of fmt as the program has, a plug-in needs no other package.

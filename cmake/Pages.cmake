@@ -17,3 +17,4 @@ endfunction()
 include_directories(${PROJECT_BINARY_DIR}/include/pages)
 
 galley_page(map_template src/session/map)
+galley_page(page_template src/workbench/page)

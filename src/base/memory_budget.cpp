@@ -6,9 +6,12 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/memory_watch.h"
 #include "base/process_memory.h"
 
 namespace galley {
+
+constinit thread_local void (*memory_watcher)(const Reservation&) = nullptr;
 
 std::size_t MemoryBudget::machine_memory() {
   static const std::size_t bytes = [] {
@@ -37,6 +40,7 @@ bool Reservation::grow_within(std::size_t bytes, std::size_t limit) {
     return false;
   }
   bytes_ += bytes;
+  if (memory_watcher) memory_watcher(*this);
   return true;
 }
 

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "cli/flags.h"
 #include "sql/lexer.h"
 
 // Data Cooker's rules are no parsing library's: a name works after one dash or two, and a flag's first value counts.
@@ -19,77 +20,6 @@ namespace galley {
 namespace {
 
 using Mode = Arguments::Mode;
-
-struct Flag {
-  std::string_view letter;
-  std::string_view name;
-  std::string_view value;  ///< What the help calls it. Empty if the flag takes none.
-  std::string_view help;   ///< Empty if the help leaves the flag out.
-  std::string_view alias;
-};
-
-constexpr auto flags = std::to_array<Flag>({
-    {"h", "help", "", "print this text"},
-    {"s", "script", "PATHS", "script files: a path or glob, or several with commas between"},
-    {"c", "command", "TEXT", "statements of SQL, in place of a file"},
-    {"", "format", "table|csv|jsonl", "how the results of SQL are printed"},
-    {"", "analyze", "", "explain runs the queries, and shows rows and times"},
-    {"", "memo", "", "explain shows the alternatives that lost"},
-    {"", "strict", "", "make warnings errors, before anything more is committed"},
-    {"", "report", "FILE", "write the outcome, the rows and the warnings there as JSON"},
-    {"", "master", "URL", "run on the Spark of SPARK_HOME, with this master"},
-    {"", "conf", "KEY=VALUE", "a setting of Spark; may be repeated"},
-    {"", "workers", "N", "plan for a cluster of N workers, and play them in this process"},
-    {"", "map", "DATASET=FILE", "draw a sample of geometries on a page of HTML; may be repeated"},
-    {"", "plugin", "FILE.so", "load a plug-in; may be repeated"},
-    {"H", "highlight"},
-    {"v", "variablesFile", "PATHS", "variables files, which hold lines of name=value"},
-    {"V", "variables", "BASE64", "the text of a variables file; it wins over -v"},
-    {"D", "define", "NAME=VALUE", "set one variable; it wins over -v and -V, and may be repeated"},
-    {"l", "local", "", "run on this machine (the default)"},
-    {"d", "dry", "", "check the script's syntax, and run nothing"},
-    {"m", "driverMemory", "SIZE", "memory budget, such as 512m or 4g", "memory-limit"},
-    {"u", "sparkUI", "", "serve Spark's pages even if the master is a local one"},
-    {"L", "localCores", "N", "worker threads, or * for every core (the default)", "threads"},
-    {"R", "repl"},
-    {"r", "remoteRepl"},
-    {"t", "history", "FILE"},
-    {"e", "serveRepl"},
-    {"i", "host", "ADDRESS"},
-    {"p", "port", "PORT"},
-    {"", "jit", "auto|off|always", "when functions and transforms become native code"},
-    {"", "optimizer", "on|off", "tuning: off runs the plan as it is written"},
-    {"", "push-down", "on|off", "tuning: off asks sources for all their rows"},
-    {"", "batch-rows", "N", "tuning: the rows in a batch, from 1 to 65536"},
-    {"", "seed", "N", "draw the same random numbers in every run"},
-    {"", "spill", "auto|always", "testing: always spills all that can spill"},
-    {"", "shake-costs", "SEED", "testing: bend the costs at random, so that other plans win"},
-    {"", "version", "", "print the version"},
-});
-
-/// Three letters have another meaning here.
-std::vector<Flag> flags_of_dist() {
-  std::vector<Flag> own{{"c", "config", "FILE", "the JSON file with the directions and their tasks"},
-                        {"d", "direction", "NAME", "the direction to run, if the file has several"},
-                        {"t", "tmpDir", "FOLDER", "where temporary files go"}};
-  for (const std::string_view name :
-       {"help", "strict", "report", "master", "conf", "local", "driverMemory", "sparkUI", "localCores", "plugin"}) {
-    std::ranges::copy_if(flags, std::back_inserter(own), [&](const Flag& flag) { return flag.name == name; });
-  }
-  return own;
-}
-
-constexpr auto flags_of_translate = std::to_array<Flag>({
-    flags.front(),
-    {"", "from", "impala", "the dialect of the input"},
-    {"", "to", "spark", "the dialect of the output"},
-    {"", "spark", "3.1|3.5|4", "the Spark that is to run it; the default is 3.5"},
-    {"", "schema", "FILE", "CREATE statements that give the types of columns; may be repeated"},
-    {"", "var", "NAME=VALUE", "the value of ${var:NAME}; may be repeated"},
-    {"", "out", "FOLDER", "write a file for each script there, and not to standard output"},
-    {"", "format", "sql|jsonl", "a script (the default), or a line of JSON for each statement"},
-    {"", "verify", "", "have the Spark of SPARK_HOME parse and analyze the output; it runs none of it"},
-});
 
 constexpr std::string_view see_help = "galley --help lists the commands and flags";
 constexpr std::string_view translate_usage = "galley translate --from impala --to spark [FILE|FOLDER]...";
@@ -139,7 +69,6 @@ const Flag* find_flag(std::span<const Flag> known, std::string_view name) {
 std::string help_lines(std::span<const Flag> known) {
   std::string text;
   for (const Flag& flag : known) {
-    if (flag.help.empty()) continue;
     std::string names = flag.letter.empty() ? "    " : formatted("-{}, ", flag.letter);
     names += formatted("--{} {}", flag.alias.empty() ? flag.name : flag.alias, flag.value);
     text +=
@@ -192,9 +121,7 @@ void read_flag(std::span<const std::string_view>& words, CommandLine& line) {
 CommandLine sort_words(std::span<const std::string_view> words) {
   CommandLine line;
   if (!words.empty() && (words.front() == "dist" || words.front() == "translate")) line.command = words.front();
-  line.known_flags = line.command.empty()     ? std::vector(std::from_range, flags)
-                     : line.command == "dist" ? flags_of_dist()
-                                              : std::vector(std::from_range, flags_of_translate);
+  line.known_flags = flags_of(line.command);
   while (!words.empty() && words.front() != "--") {
     if (words.front().size() < 2 || !words.front().starts_with('-')) {
       line.loose_words.push_back(words.front());
@@ -269,13 +196,22 @@ std::vector<std::pair<std::string, std::string>> definitions_of(const std::vecto
   return {texts.begin(), texts.end()};
 }
 
+/// Empty if the flag is not given.
+std::string_view choice_of(const CommandLine& line, std::string_view flag,
+                           std::initializer_list<std::string_view> known, std::string_view expected) {
+  const Given* const given = line.first(flag);
+  if (given && !std::ranges::contains(known, given->value)) throw bad_value(*given, expected);
+  return given ? given->value : "";
+}
+
+/// The ending keeps a slip from replacing a file of data.
+bool is_page(std::string_view path) { return path.ends_with(".html") || path.ends_with(".htm"); }
+
 std::vector<Arguments::Map> maps_of(const std::vector<Given>& uses) {
   std::vector<Arguments::Map> maps;
   for (const Given& given : uses) {
     const std::size_t equals = given.value.find('=');
-    // The ending keeps a slip from replacing a file of data.
-    if (equals == 0 || equals == std::string_view::npos ||
-        !(given.value.ends_with(".html") || given.value.ends_with(".htm")))
+    if (equals == 0 || equals == std::string_view::npos || !is_page(given.value))
       throw bad_value(given, "a data set and a file of HTML, such as places=places.html");
     const std::string path(given.value.substr(equals + 1));
     const auto known = std::ranges::find(maps, path, &Arguments::Map::path);
@@ -329,7 +265,13 @@ void read_spark_values(const CommandLine& line, Arguments& arguments) {
 void read_values(const CommandLine& line, Arguments& arguments) {
   arguments.scripts = line.text("script");
   arguments.command = line.text("command");
-  if (const Given* given = line.first("format")) arguments.format = format_named(*given);
+  const bool checks = !line.loose_words.empty() && line.loose_words.front() == "check";
+  if (const Given* given = line.first("format"); given && !checks) arguments.format = format_named(*given);
+  arguments.reports_json = checks && choice_of(line, "format", {"text", "json"}, "text or json") == "json";
+  arguments.plan_page = line.text("html");
+  if (arguments.plan_page && !is_page(*arguments.plan_page))
+    throw bad_value(*line.first("html"), "a file whose name ends in .html");
+  arguments.cases = {.only = line.text("only").value_or(""), .records = line.uses.contains("record")};
   arguments.variables_files = line.text("variablesFile");
   arguments.history_file = line.text("history");
   arguments.host = line.text("host");
@@ -365,7 +307,10 @@ void read_values(const CommandLine& line, Arguments& arguments) {
 }
 
 void read_command_with_subject(std::span<const std::string_view> words, Arguments& arguments) {
-  arguments.mode = words[0] == "help" ? Mode::help : words[0] == "docs" ? Mode::docs : Mode::bundle;
+  arguments.mode = words[0] == "help"     ? Mode::help
+                   : words[0] == "docs"   ? Mode::docs
+                   : words[0] == "bundle" ? Mode::bundle
+                                          : Mode::completion;
   if (words.size() > 2) throw Error(Code::usage, "unexpected argument {}", shown(words[2]));
   if (words.size() == 2) arguments.subject = words[1];
   if (arguments.mode == Mode::docs && !arguments.subject)
@@ -377,7 +322,7 @@ void read_command_with_subject(std::span<const std::string_view> words, Argument
 
 /// Reads a command and what it works on, which are all that loose words may be.
 void read_command(std::span<const std::string_view> words, Arguments& arguments) {
-  const std::vector<std::string> commands{"run", "sql", "explain", "dist", "translate", "help", "docs", "bundle"};
+  const std::vector<std::string> commands = command_words();
   if (words[0] == "dist") throw Error(Code::usage, "dist comes before its flags: galley dist -c FILE");
   if (words[0] == "translate") throw Error(Code::usage, "translate comes before its flags: {}", translate_usage);
   if (!std::ranges::contains(commands, words[0])) {
@@ -385,9 +330,18 @@ void read_command(std::span<const std::string_view> words, Arguments& arguments)
     if (hint.empty()) hint = arguments.scripts ? see_help : "to run a script, write galley run SCRIPT";
     throw Error(Code::usage, "unexpected argument {}", shown(words[0])).hint(hint);
   }
-  if (words[0] == "help" || words[0] == "docs" || words[0] == "bundle")
+  if (words[0] == "help" || words[0] == "docs" || words[0] == "bundle" || words[0] == "completion")
     return read_command_with_subject(words, arguments);
-  arguments.mode = words[0] == "run" ? Mode::run : words[0] == "sql" ? Mode::sql : Mode::explain;
+  arguments.mode =
+      std::map<std::string_view, Mode>{{"run", Mode::run},   {"sql", Mode::sql},     {"explain", Mode::explain},
+                                       {"repl", Mode::repl}, {"serve", Mode::serve}, {"check", Mode::check},
+                                       {"test", Mode::test}}
+          .at(words[0]);
+  if (arguments.mode == Mode::test) {
+    arguments.cases.paths.assign(words.begin() + 1, words.end());
+    if (words.size() == 1) arguments.cases.paths.emplace_back(".");
+    return;
+  }
   for (const std::string_view script : words.subspan(1)) {
     if (arguments.scripts) {
       throw Error(Code::usage, "unexpected argument {}: the script is already given", shown(script))
@@ -425,10 +379,15 @@ void check_combination(const CommandLine& line, const Arguments& arguments) {
   };
   needs("command", arguments.mode == Mode::sql || arguments.mode == Mode::explain, "galley sql and galley explain");
   needs("map", arguments.mode == Mode::run, "galley run");
-  for (const std::string_view flag : {"strict", "report"}) {
-    needs(flag, arguments.mode >= Mode::run && arguments.mode <= Mode::dist, "galley run, sql, explain and dist");
-  }
-  needs("format", arguments.is_sql(), "galley sql");
+  const bool is_batch = arguments.mode >= Mode::run && arguments.mode <= Mode::dist;
+  needs("strict", is_batch || arguments.mode == Mode::test, "galley run, sql, explain, test and dist");
+  needs("report", is_batch, "galley run, sql, explain and dist");
+  needs("format", arguments.is_sql() || arguments.mode == Mode::check, "galley sql and galley check");
+  needs("html", arguments.mode == Mode::explain, "galley explain");
+  for (const std::string_view flag : {"record", "only"}) needs(flag, arguments.mode == Mode::test, "galley test");
+  needs("master", arguments.mode != Mode::check && arguments.mode != Mode::remote_repl, "the commands that run jobs");
+  if (arguments.mode == Mode::check && arguments.scripts.value_or("").ends_with(".sql"))
+    throw Error(Code::usage, "galley check is for TDL").hint("galley explain checks SQL, and runs none of it");
   needs("analyze", arguments.mode == Mode::explain, "galley explain");
   if (arguments.command && arguments.scripts) {
     throw Error(Code::usage, "{} and the file {} exclude one another", line.first("command")->spelling,
@@ -446,14 +405,6 @@ void read_dist(const CommandLine& line, Arguments& arguments) {
   if (arguments.dist.config.empty()) {
     throw Error(Code::usage, "no configuration file is given").hint("write galley dist -c FILE, or --config FILE");
   }
-}
-
-/// Empty if the flag is not given.
-std::string_view choice_of(const CommandLine& line, std::string_view flag,
-                           std::initializer_list<std::string_view> known, std::string_view expected) {
-  const Given* const given = line.first(flag);
-  if (given && !std::ranges::contains(known, given->value)) throw bad_value(*given, expected);
-  return given ? given->value : "";
 }
 
 Arguments::Translate read_translate(const CommandLine& line) {
@@ -495,7 +446,7 @@ Arguments parse_arguments(std::span<const std::string_view> words) {
   line.command == "dist" ? read_dist(line, arguments) : read_mode(line, arguments);
   check_combination(line, arguments);
   const bool needs_script =
-      std::ranges::contains(std::array{Mode::run, Mode::explain, Mode::highlight}, arguments.mode);
+      std::ranges::contains(std::array{Mode::run, Mode::explain, Mode::check, Mode::highlight}, arguments.mode);
   if (needs_script && !arguments.command && arguments.scripts.value_or("").empty()) {
     throw Error(Code::usage, "no script is given")
         .hint(formatted("write galley run SCRIPT, or -s SCRIPT; {}", see_help));
@@ -510,14 +461,18 @@ std::string help_text() {
       "  galley run SCRIPT [FLAGS]      run a TDL script; the same as galley -s SCRIPT\n"
       "  galley sql [FILE] [FLAGS]      run SQL from a file, from -c or from standard input\n"
       "  galley explain SCRIPT [FLAGS]  print the plans of a script, a .sql file or -c\n"
+      "  galley repl [FLAGS]            type TDL and SQL; on a terminal, galley by itself does that too\n"
+      "  galley serve [FLAGS]           hold a session for clients, such as galley -r\n"
+      "  galley check SCRIPT [FLAGS]    find the mistakes of a script, without running it\n"
+      "  galley test [PATH]... [FLAGS]  run the cases in .cases files, each after the scripts of -s\n"
       "  galley dist -c FILE [FLAGS]    copy data as a JSON file directs; galley dist --help has its flags\n"
       "  galley translate [FLAGS]       turn Impala's SQL into Spark's; galley translate --help has its flags\n"
       "  galley bundle [FILE.jar]       pack the native runtime for Spark's executors, as galley-bundle.jar\n"
       "  galley help NAME               explain a function, an operation or an adapter of TDL\n"
-      "  galley docs FOLDER             write the reference of them all, as FOLDER/library.md, and that of "
-      "impala.md\n\n";
-  return text + help_lines(flags) +
-         "\nNot available yet: Data Cooker's highlighter, REPL and server (-H, -R, -r, -t, -e, -i, -p).\n\n"
+      "  galley docs FOLDER             write the reference of them all, as a site and as Markdown\n"
+      "  galley completion SHELL        print the script with which bash, zsh or fish completes these\n\n";
+  return text + help_lines(flags_of("")) +
+         "\n"
          "example: galley run lib.tdl,job.tdl -v job.properties -D day=2024-05-01 --threads 4\n";
 }
 
@@ -525,7 +480,7 @@ std::string dist_help_text() {
   return "usage: galley dist (ver. " GALLEY_VERSION
          ")\n\n"
          "  galley dist -c FILE [FLAGS]  copy data as a JSON file directs\n\n" +
-         help_lines(flags_of_dist()) + R"(
+         help_lines(flags_of("dist")) + R"(
 example of a file:
   {"nightly": [{"name": "visits",
     "source": {"adapter": "csv", "path": "in/*.csv"},
@@ -540,7 +495,7 @@ std::string translate_help_text() {
                    "Turns Impala's SQL into Spark SQL with the same results. With no file it reads standard input.\n"
                    "The exit code is 1 if a statement is refused.\n\n"
                    "{}\nexample: galley translate --from impala --to spark jobs --schema tables.sql --out spark-jobs\n",
-                   translate_usage, help_lines(flags_of_translate));
+                   translate_usage, help_lines(flags_of("translate")));
 }
 
 }  // namespace galley

@@ -25,11 +25,14 @@ struct Arguments {
     version,
     docs,
     bundle,
+    completion,
     run,
     sql,
     explain,
     dist,
     translate,
+    check,
+    test,
     highlight,
     repl,
     remote_repl,
@@ -44,9 +47,13 @@ struct Arguments {
   ResultFormat format = ResultFormat::table;
   bool analyze = false;
   bool memo = false;
+  /// The file of `--html`.
+  std::optional<std::string> plan_page;
+  /// Of `check`.
+  bool reports_json = false;
   /// Only check the syntax.
   bool dry = false;
-  /// The name that `help` is to explain, the folder of `docs`, or the file of `bundle`.
+  /// The name that `help` is to explain, the folder of `docs`, the file of `bundle`, or the shell of `completion`.
   std::optional<std::string> subject;
 
   struct Dist {
@@ -69,6 +76,14 @@ struct Arguments {
     bool verifies = false;
   };
   Translate translate;
+
+  struct Cases {
+    /// Files and folders.
+    std::vector<std::string> paths;
+    std::string only;
+    bool records = false;
+  };
+  Cases cases;
 
   struct Map {
     std::string path;

@@ -12,7 +12,4 @@ class Cluster;
 int run_batch(const Arguments& arguments, Terminal& console, const Cancellation& cancellation,
               Cluster* cluster = nullptr);
 
-/// Those that were asked for, or else as many as the cores and the memory limit allow.
-std::size_t threads_for(const Arguments& arguments);
-
 }  // namespace galley

@@ -4,16 +4,21 @@
 #include <sys/resource.h>
 
 #include <filesystem>
+#include <fstream>
 #include <future>
 
 #include "base/error.h"
-#include "base/process_memory.h"
 #include "base/unicode.h"
-#include "cli/documents.h"
+#include "cli/shell_completion.h"
 #include "cli/translate.h"
 #include "plugins/loader.h"
+#include "session/documents.h"
+#include "session/failure.h"
 #include "session/reference.h"
+#include "session/script_text.h"
 #include "spark/bundle.h"
+#include "workbench/highlighting.h"
+#include "workbench/site.h"
 
 namespace galley {
 namespace {
@@ -28,6 +33,29 @@ const std::string& checked_report_path(const Arguments& arguments) {
       throw Error(Code::usage, "cannot write the report {}: it would replace a file that the run reads", *read);
   }
   return *arguments.report;
+}
+
+int print_highlighted(const std::string& scripts, Terminal& terminal) {
+  constexpr int unreadable_script = 9;
+  SourceText text;
+  try {
+    append_files(text, scripts, terminal);
+  } catch (const Error& error) {
+    terminal.fail(error);
+    return unreadable_script;
+  }
+  terminal.print(trimmed(highlighted_page(scripts, text.text())));
+  return 0;
+}
+
+/// Its hundreds of pages can be made again, so they are not synced.
+void save_site(const std::filesystem::path& folder) {
+  for (const auto& [name, page] : reference_site()) {
+    const std::filesystem::path path = folder / name;
+    std::error_code seen_below;
+    std::filesystem::create_directories(path.parent_path(), seen_below);
+    if (!(std::ofstream(path) << page << std::flush)) throw system_error("write", path.native());
+  }
 }
 
 int carry_out(std::span<const std::string_view> words, const RunPlans& run_plans, Terminal& terminal) {
@@ -46,7 +74,13 @@ int carry_out(std::span<const std::string_view> words, const RunPlans& run_plans
       case Arguments::Mode::docs:
         save_document(*arguments.subject + "/library.md", reference_page());
         save_impala_manual(*arguments.subject);
+        save_site(*arguments.subject);
         return 0;
+      case Arguments::Mode::completion:
+        terminal.print(shell_completion(arguments.subject.value_or("")));
+        return 0;
+      case Arguments::Mode::highlight:
+        return print_highlighted(*arguments.scripts, terminal);
       case Arguments::Mode::translate:
         raise_process_limits();
         // On a new thread, for its larger stack.
@@ -56,24 +90,11 @@ int carry_out(std::span<const std::string_view> words, const RunPlans& run_plans
         return 0;
       case Arguments::Mode::bundle:
         spark::make_bundle(arguments.subject.value_or("galley-bundle.jar"));
-      case Arguments::Mode::run:
-      case Arguments::Mode::sql:
-      case Arguments::Mode::explain:
-      case Arguments::Mode::dist:
-        return run_plans(arguments, terminal);
       default:
-        throw Error(Code::usage, "this version of Galley has no REPL, server or highlighter");
+        return run_plans(arguments, terminal);
     }
-  } catch (const Error& error) {
-    terminal.fail(error);
-  } catch (const MemoryExceeded& exceeded) {
-    terminal.fail(exceeded.error());
-  } catch (const std::bad_alloc&) {
-    terminal.fail({Code::limit, "out of memory"});
-  } catch (const std::exception& error) {
-    terminal.fail({Code::internal, "{}", error.what()});
   } catch (...) {
-    terminal.fail({Code::internal, "a plug-in threw something that is no std::exception"});
+    terminal.fail(current_failure());
   }
   return 1;
 }

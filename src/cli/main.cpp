@@ -1,4 +1,5 @@
 #include <mimalloc.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -7,7 +8,9 @@
 #include "base/process_memory.h"
 #include "cli/batch.h"
 #include "cli/command.h"
+#include "cli/session_setup.h"
 #include "cli/signals.h"
+#include "spark/bundle.h"
 #include "spark/programs.h"
 
 namespace galley {
@@ -27,6 +30,7 @@ int exit_code(const std::vector<std::string_view>& words) {
     if (arguments.has_master && !arguments.dry) spark::submit(words, arguments.spark_settings);
     if (!arguments.has_master && !arguments.spark_settings.empty()) throw Error(Code::usage, "--conf is for --master");
     raise_process_limits();
+    spark::use_data_of_bundle();
     limit_memory(arguments);
     return run_until_signal([&](const Cancellation& stop) { return run_batch(arguments, terminal, stop); },
                             [&] { terminal.finish_abruptly(); });
@@ -39,7 +43,9 @@ int exit_code(const std::vector<std::string_view>& words) {
 }  // namespace galley
 
 int main(int count, char** words) {
-  const int code = galley::exit_code({words + 1, words + count});
+  const bool is_on_terminal = ::isatty(STDIN_FILENO) == 1 && ::isatty(STDOUT_FILENO) == 1;
+  const int code =
+      count == 1 && is_on_terminal ? galley::exit_code({"repl"}) : galley::exit_code({words + 1, words + count});
   std::fflush(nullptr);
   // A normal exit would wait for a compilation in the background, whose result nobody needs.
   std::quick_exit(code);

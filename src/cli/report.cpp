@@ -12,9 +12,9 @@
 #include "base/file.h"
 #include "base/secrets.h"
 #include "base/unicode.h"
-#include "cli/documents.h"
 #include "cli/signals.h"
 #include "data/value_text.h"
+#include "session/documents.h"
 
 namespace galley {
 namespace {

@@ -11,14 +11,17 @@
 #include "cli/signals.h"
 
 namespace galley {
-namespace {
 
-bool write_line(std::FILE* stream, std::string_view line) {
-  const std::string text = std::string(line) + '\n';
-  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
+Terminal::Terminal() {
+  const char* const kind = std::getenv("TERM");
+  if (::isatty(STDERR_FILENO) == 1 && !(kind && std::string_view(kind) == "dumb")) bar_.emplace(ledger_);
 }
 
-}  // namespace
+bool Terminal::write_line(std::FILE* stream, std::string_view line) {
+  const std::string text = std::string(line) + '\n';
+  const std::unique_lock hidden = bar_ ? bar_->hide() : std::unique_lock<std::mutex>();
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
+}
 
 void Terminal::print(std::string_view line) {
   if (!write_line(stdout, line)) throw system_error("write", "to standard output");
@@ -32,6 +35,7 @@ void Terminal::warn(std::string_view message) {
 }
 
 void Terminal::fail(const Error& error) {
+  if (bar_) bar_->end_work();
   const std::string text(trimmed(error.report()));
   {
     const std::scoped_lock lock(mutex_);
@@ -41,6 +45,7 @@ void Terminal::fail(const Error& error) {
 }
 
 int Terminal::finish(int exit_code) {
+  if (bar_) bar_->end_work();
   ending_.exit_code = exit_code;
   ending_.is_interrupted |= exit_code != 0 && caught_signal() != 0;
   const std::optional<std::string> failure = save_report(ending_);

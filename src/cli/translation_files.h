@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/arguments.h"
-#include "cli/script_text.h"
+#include "session/script_text.h"
 
 // What `galley translate` reads and writes.
 namespace galley {

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/ledger.h"
+#include "base/progress.h"
 #include "base/secrets.h"
 #include "base/unicode.h"
 #include "eval/body_function.h"
@@ -15,6 +16,7 @@
 #include "exec/explain.h"
 #include "exec/kept_rows.h"
 #include "exec/lanes.h"
+#include "exec/plan_picture.h"
 #include "exec/step.h"
 #include "exec/write.h"
 #include "functions/partitions.h"
@@ -32,6 +34,13 @@ Distribution placement_of(const Output& output) {
 Ledger::Output entry_for(const Output& output, std::uint64_t rows) {
   const std::string folder = output.writes_table ? "" : output.sink->destination().folder;
   return {output.adapter, folder.empty() ? output.handle.path : folder, output.handle.data_set, rows};
+}
+
+std::uint64_t scanned_bytes(const Node& node) {
+  const auto* scan = node.as<op::Scan>();
+  std::uint64_t bytes = scan ? scan->source->metadata().bytes : 0;
+  for (const Rel& input : node.inputs) bytes += scanned_bytes(*input);
+  return bytes;
 }
 
 bool renumbers_partitions(const ExprPtr& expr) {
@@ -62,14 +71,15 @@ void Engine::prepare(Output& output) {
 }
 
 Engine::Explained Engine::explain(const Rel& plan, ExplainOptions options, bool results_may_change) {
-  return explain_with(plan, options, {.results_may_change = results_may_change});
+  return explain_with(plan, options, {.results_may_change = results_may_change}, nullptr);
 }
 
 std::string Engine::explain(const Output& output, ExplainOptions options) {
-  return explain_with(output.plan, options, {.placement = placement_of(output)}).text;
+  return explain_with(output.plan, options, {.placement = placement_of(output)}, &output).text;
 }
 
-Engine::Explained Engine::explain_with(const Rel& plan, ExplainOptions options, OptimizerOptions planning) {
+Engine::Explained Engine::explain_with(const Rel& plan, ExplainOptions options, OptimizerOptions planning,
+                                       const Output* output) {
   forget_expired();
   count_uses(plan);
   planning.prints_memo = options.memo;
@@ -79,6 +89,12 @@ Engine::Explained Engine::explain_with(const Rel& plan, ExplainOptions options, 
   close_account(console_);
   std::string text = explained(optimized, profile_.get());
   explain_kept(*optimized.plan, text);
+  if (options.pictures) {
+    const std::size_t columns = output ? output->handle.columns.size() : plan->columns.size();
+    PlanPicture& picture = options.pictures->emplace_back(
+        picture_of(optimized, columns, profile_.get(), std::bind_front(&Engine::plan_of, this)));
+    picture.title = statement_title() + (output ? formatted(" ({})", output->handle.data_set) : "");
+  }
   profile_.reset();
   return {optimized.plan, std::move(text)};
 }
@@ -94,13 +110,29 @@ void Engine::explain_kept(const Node& plan, std::string& text) {
   }
 }
 
+void Engine::persist(const Rel& named) {
+  count_uses(named);
+  DataSet& data_set = data_sets_.at(named.get());
+  data_set.is_kept = true;
+  data_set.wanted = ids_of(named->columns);
+}
+
+bool Engine::is_kept(const Rel& named) const {
+  const auto found = data_sets_.find(named.get());
+  return found != data_sets_.end() && found->second.is_kept && !found->second.named.expired();
+}
+
 void Engine::begin_statement(const Span& statement) {
-  if (!settings_.cluster) return;
+  statement_ = statement;
+  if (settings_.cluster) settings_.cluster->describe(statement_title());
+}
+
+std::string Engine::statement_title() const {
   constexpr std::size_t most_bytes = 200;
   const std::string text =
-      without_secrets(statement.source->text().substr(statement.begin, statement.end - statement.begin));
+      without_secrets(statement_.source->text().substr(statement_.begin, statement_.end - statement_.begin));
   const std::string start = from_utf8_lossy(std::string_view(text).substr(0, most_bytes));
-  settings_.cluster->describe(formatted("{}: {}{}", statement.place(), start, text.size() > most_bytes ? "..." : ""));
+  return formatted("{}: {}{}", statement_.place(), start, text.size() > most_bytes ? "..." : "");
 }
 
 void Engine::keep_on_cluster(std::size_t from_use, std::string level) {
@@ -212,6 +244,7 @@ std::unique_ptr<Job> Engine::start(const Node& plan) {
       settings_, budget_, console_, cancellation_,
       [this](const op::Kept& node) -> const KeptRows& { return *data_sets_.at(node.named.get()).rows; });
   if (profile_) job->record_into(*profile_);
+  if (Progress* const progress = console_.progress()) progress->begin_plan(scanned_bytes(plan));
   return job;
 }
 

@@ -21,12 +21,15 @@ class KeptRows;
 class Profile;
 struct Optimized;
 struct OptimizerOptions;
+struct PlanPicture;
 
 struct ExplainOptions {
   /// Runs the plan, to show what really happened.
   bool analyze = false;
   /// Shows the alternatives that lost.
   bool memo = false;
+  /// If it is set, each plan is added there too.
+  std::vector<PlanPicture>* pictures = nullptr;
 };
 
 /// Optimizes and runs plans, in this process or on a cluster, and keeps the data sets that several of them read.
@@ -34,6 +37,9 @@ class Engine {
  public:
   Engine(const Settings& settings, Console& console, const Cancellation& cancellation);
   ~Engine();
+
+  const Settings& settings() const { return settings_; }
+  const Cancellation& cancellation() const { return cancellation_; }
 
   /// The plan as it will run. This counts as a use of each data set in it. `results_may_change` is for rows that go
   /// into variables, where a script can change their arrays and records.
@@ -70,7 +76,11 @@ class Engine {
   /// Makes sure that the source's records stay what they are now, even if `write` replaces its files.
   void protect(const std::shared_ptr<const Source>& source) { sources_.emplace_back(source); }
 
-  /// Names the statement that the next plans belong to, for those who watch a cluster.
+  /// Has all columns of a named data set kept from its next use.
+  void persist(const Rel& named);
+  bool is_kept(const Rel& named) const;
+
+  /// Names the statement that the next plans belong to, for their pictures and for those who watch a cluster.
   void begin_statement(const Span& statement);
 
   /// Only for a cluster: from which use a data set is kept, and at which of Spark's storage levels.
@@ -101,7 +111,9 @@ class Engine {
   Steadiness count_uses(const Rel& node);
   bool pin_dealing(const Rel& node);
   Rel resolve(const Rel& node);
-  Explained explain_with(const Rel& plan, ExplainOptions options, OptimizerOptions planning);
+  std::string statement_title() const;
+  /// `output` is null unless the plan is that of one.
+  Explained explain_with(const Rel& plan, ExplainOptions options, OptimizerOptions planning, const Output* output);
   Optimized finalize(const Rel& plan, OptimizerOptions options);
   /// The plan for what is wanted of a kept data set.
   const Optimized& plan_of(const Rel& named);
@@ -117,6 +129,7 @@ class Engine {
   MemoryBudget budget_;
   std::unordered_map<const Node*, DataSet> data_sets_;
   ColumnSet pinned_dealings_;
+  Span statement_;
   std::size_t plans_since_forgetting_ = 0;
   std::size_t uses_to_keep_ = 2;
   std::string storage_level_ = "MEMORY_AND_DISK";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 namespace galley {
 
 struct Node;
+class Reservation;
 
 /// What each node of a plan did, for EXPLAIN ANALYZE. Threads may add to it at once.
 class Profile {
@@ -19,6 +21,9 @@ class Profile {
     /// Processor time on all threads, without that of the node's inputs and of those that take its rows.
     std::chrono::nanoseconds time{};
     std::vector<std::string> notes;
+    /// The sum of the most that each of its holders has reserved. On a cluster, in the task that took most.
+    std::uint64_t memory_bytes = 0;
+    std::uint64_t spilled_bytes = 0;
   };
 
   /// Nothing for a node that never ran. The right input of a lateral join counts as part of the join.
@@ -38,17 +43,21 @@ class Profile {
     ~Charge();
 
     static const Node* current_node();
+    static void add_spilled(std::uint64_t bytes);
 
    private:
-    void switch_to(const Node* node);
+    static void note_growth(const Reservation& grown);
+    void switch_to(Profile* profile, const Node* node);
 
     Profile* profile_;
+    Profile* outer_profile_;
     const Node* outer_;
   };
 
  private:
   mutable std::mutex mutex_;
   std::unordered_map<const Node*, Entry> entries_;
+  std::map<std::pair<const Node*, const Reservation*>, std::size_t> peaks_;
 };
 
 }  // namespace galley

@@ -2,6 +2,7 @@
 
 #include "base/java_hash.h"
 #include "base/ledger.h"
+#include "base/progress.h"
 #include "eval/evaluator.h"
 #include "exec/coalescing.h"
 #include "exec/dealer.h"
@@ -166,10 +167,12 @@ class Scanner {
     Dealer dealer(scan_.partitions, label,
                   scan_.all_splits.value_or(splits.size()) >= 8 * static_cast<std::size_t>(scan_.partitions));
     OwnFilters filters(own_filters_, request_.fields);
+    Progress* const progress = job_.console().progress();
     std::uint64_t rows = 0;
     for (bool first = true; std::optional<Batch> batch = reader.next(); first = false) {
       if (!first) job_.check();
       rows += batch->rows;
+      if (progress) progress->add_read(batch->rows, 0);
       const auto same = [&](std::int32_t value) { return Vector::repeating(Kind::int32, Value(value), batch->rows); };
       batch->columns.push_back(!wanted_.contains(scan_.partition.id) ? Vector()
                                : has_own_partitions                  ? same(split.partition)
@@ -180,6 +183,7 @@ class Scanner {
       if (!scan_.wants_origins) batch->origins.clear();
       job_.emit(filters.apply(*batch, pick(*batch, output_)), inlet);
     }
+    if (progress) progress->add_read(0, scan_.source->metadata().bytes / splits.size());
     return rows;
   }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "data/serialization.h"
+#include "exec/profile.h"
 
 namespace galley {
 
@@ -15,7 +16,7 @@ SpillFile::Entry SpillFile::write(const Batch& batch) {
     }
   }
   entry.offsets.push_back(bytes.size());
-
+  Profile::Charge::add_spilled(bytes.size());
   const std::scoped_lock lock(mutex_);
   for (const Vector& origins : batch.origins) locators_->insert_range(origins.backing());
   if (!file_) file_ = File::temporary();

@@ -76,21 +76,24 @@ void DataStatements::call_for_each(const Operation& operation, const tdl::Verb& 
   for (const auto& [from, into] : std::views::zip(input.scopes, output.streams)) {
     std::vector<Stream> streams = data_sets_.read(from);
     std::vector<std::string> names = data_sets_.new_names(from, streams, into);
-    for (Stream& stream : streams) {
+    for (const auto& [name, stream] : std::views::zip(names, streams)) {
       check_type(stream, operation.name, operation.takes, from.span);
+      LineageStep step{name, "GENERATED", operation.name, data_sets_.ancestors_of(stream, from)};
       operation.apply(stream, call_of(operation, verb));
+      results.add(std::move(step), std::move(stream), into.name.span);
     }
-    results.add(std::move(names), std::move(streams), into.name.span);
   }
-  results.publish(data_sets_);
+  results.publish(data_sets_, histories_);
 }
 
 void DataStatements::call_with_ports(const Operation& operation, const tdl::Verb& verb, const tdl::Call::Input& input,
                                      const tdl::Call::Output& output) {
   Operation::Inputs inputs(operation.inputs.size());
+  std::vector<std::string> ancestors;
   for (const auto [port, given] :
        connect(environment_, operation, operation.inputs, "INPUT", input.roles, input.span)) {
     inputs[port] = data_sets_.read(input.scopes[given]).front();
+    ancestors.append_range(data_sets_.ancestors_of(*inputs[port], input.scopes[given]));
     check_type(*inputs[port], formatted("the input {} of {}", operation.inputs[port].name, operation.name),
                operation.inputs[port].takes, input.scopes[given].span);
   }
@@ -108,9 +111,9 @@ void DataStatements::call_with_ports(const Operation& operation, const tdl::Verb
   Results results;
   for (const auto [port, given] : outputs) {
     const tdl::Name& name = output.streams[given].name;
-    results.add({tdl::expand(environment_, name)}, {streams[port]}, name.span);
+    results.add({tdl::expand(environment_, name), "GENERATED", operation.name, ancestors}, streams[port], name.span);
   }
-  results.publish(data_sets_);
+  results.publish(data_sets_, histories_);
 }
 
 }  // namespace galley

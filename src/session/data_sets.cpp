@@ -53,6 +53,26 @@ void DataSets::put(const std::string& name, Stream stream) {
   if (streams_.insert_or_assign(name, std::move(stream)).second) names_.push_back(name);
 }
 
+void DataSets::remove(const std::string& name) {
+  if (name == "dual" || name == "_metrics") throw Error(Code::script, "{} is built in, and keeps its name", name);
+  streams_.erase(name);
+  std::erase(names_, name);
+}
+
+const Rel& DataSets::named_plan(const std::string& name) {
+  if (!at(name).plan->as<op::Named>()) streams_[name].plan = extend(at(name).plan, op::Named{name});
+  return at(name).plan;
+}
+
+std::vector<std::string> DataSets::ancestors_of(const Stream& read, const tdl::Scope& scope) const {
+  if (scope.kind == tdl::Scope::Kind::single) return {read.name};
+  std::vector<std::string> names;
+  for (const tdl::Part& part : scope.parts) {
+    for (Stream& member : find(part.stream)) names.push_back(std::move(member.name));
+  }
+  return names;
+}
+
 const Stream& DataSets::at(const std::string& name) const {
   Stream& stream = streams_.at(name);
   if (name == "_metrics" && make_metrics_) stream = std::exchange(make_metrics_, nullptr)();

@@ -21,6 +21,12 @@ class DataSets {
   /// Gives a stream a name, or takes the name over from the stream that had it.
   void put(const std::string& name, Stream stream);
 
+  /// Data sets that were made of it stay as they are.
+  void remove(const std::string& name);
+
+  /// Makes sure that the plan is one that the engine can keep.
+  const Rel& named_plan(const std::string& name);
+
   /// `_metrics` is what `make` gives when it is next read.
   void renew_metrics(std::function<Stream()> make) { make_metrics_ = std::move(make); }
 
@@ -33,6 +39,9 @@ class DataSets {
 
   /// One stream, or several for `prefix *`.
   std::vector<Stream> read(const tdl::Scope& scope) const;
+
+  /// The names of the data sets that one of the streams of `read` consists of.
+  std::vector<std::string> ancestors_of(const Stream& read, const tdl::Scope& scope) const;
 
   /// The new name of each of the streams that were read from `from`. A wildcard swaps its prefix.
   std::vector<std::string> new_names(const tdl::Scope& from, const std::vector<Stream>& streams,

@@ -58,7 +58,6 @@ SourceHandle DataStatements::handle_for(const InputAdapter& adapter, const tdl::
 }
 
 void DataStatements::execute(const tdl::Create& create) {
-  const std::string name = tdl::expand(environment_, create.stream.name);
   const InputAdapter& adapter =
       look_up(environment_, environment_.registry().inputs, "input adapter", create.adapter.name);
   SourceHandle handle = handle_for(adapter, create);
@@ -66,6 +65,13 @@ void DataStatements::execute(const tdl::Create& create) {
   seek_shard_after(create.stream.name.span, handle,
                    [&](const std::string& variable) { return environment_.variable(*environment_.scope(), variable); });
   const std::string path = text_of(tdl::loose_value(environment_, create.path));
+  only_checks_ ? open_or_stand_in(create, adapter, handle, path)
+               : open_inputs(create, adapter, std::move(handle), path);
+}
+
+void DataStatements::open_inputs(const tdl::Create& create, const InputAdapter& adapter, SourceHandle handle,
+                                 const std::string& path) {
+  const std::string name = tdl::expand(environment_, create.stream.name);
   for (const auto& part : create.stream.wildcard ? adapter.list_data_sets(path, handle.options)
                                                  : std::vector{InputAdapter::Part{"", path}}) {
     const std::string full_name = create.stream.wildcard ? name + "/" + part.name : name;
@@ -80,14 +86,19 @@ void DataStatements::execute(const tdl::Create& create) {
     }
     engine_.protect(source);
     data_sets_.put(full_name, load(full_name, adapter, handle, source, keying_of(create.keying), console_));
+    histories_[full_name] = {.key_expression =
+                                 std::array{"HASHCODE", "SOURCE", "RANDOM"}[std::to_underlying(create.keying)]};
+    histories_.add({full_name, "CREATED", adapter.name, {without_secrets(part.path)}});
 
     std::optional<Rejects> rejects = Rejects::of(*source, adapter, handle);
     if (!rejects) continue;
     rejects->add_to_name(full_name.substr(name.size()));
     if (rejects->name()) data_sets_.check_is_new(*rejects->name(), create.adapter.name.span);
-    if (!explain_) rejects->count(full_name, engine_, console_);
+    if (!explain_ && !only_checks_) rejects->count(full_name, engine_, console_);
     engine_.protect(rejects->source());
-    if (rejects->name()) data_sets_.put(*rejects->name(), stream_of_query(rejects->plan()));
+    if (!rejects->name()) continue;
+    data_sets_.put(*rejects->name(), stream_of_query(rejects->plan()));
+    histories_.add({*rejects->name(), "CREATED", adapter.name, {without_secrets(part.path)}});
   }
 }
 
@@ -96,6 +107,8 @@ void DataStatements::execute(const tdl::CreateAs& create) {
   data_sets_.check_is_new(name, create.name.span);
   ScriptSql names(environment_, data_sets_, engine_, create.name.span);
   data_sets_.put(name, stream_of_query(sql::bind(*create.query, names)));
+  histories_.derive({name, "GENERATED", "SQL", names.data_sets_read()});
+  histories_[name].key_expression = "HASHCODE";
 }
 
 void DataStatements::execute(const tdl::Copy& copy) {
@@ -104,7 +117,8 @@ void DataStatements::execute(const tdl::Copy& copy) {
   const Options options = options_for(adapter.name, adapter.options, copy.adapter);
   const Lists lists = lists_of(copy.attributes);
   const Value path = tdl::loose_value(environment_, copy.path);
-  if (path.is_null()) throw Error(Code::script, "the path is NULL").at(copy.path.span).hint("is a variable not set?");
+  if (path.is_null() && !only_checks_)
+    throw Error(Code::script, "the path is NULL").at(copy.path.span).hint("is a variable not set?");
 
   std::vector<Stream> streams;
   for (const tdl::Scope& scope : copy.sources) {
@@ -130,10 +144,17 @@ void DataStatements::execute(const tdl::Copy& copy) {
     const std::string title = formatted("COPY {} {} INTO {}, in {} partition(s)", stream.name, adapter.name,
                                         without_secrets(handle.path), stream.partitions);
     Output& output = outputs.emplace_back(plan, adapter, std::move(handle));
+    if (only_checks_) continue;
     explain_ ? console_.print(formatted("{}\n{}", title, engine_.explain(output, *explain_))) : engine_.prepare(output);
   }
   has_skipped_a_copy_ = explain_.has_value();
-  if (!explain_) engine_.write(outputs);
+  if (explain_ || only_checks_) return;
+  engine_.write(outputs);
+  for (const Stream& stream : streams) {
+    if (!data_sets_.has(stream.name)) continue;
+    ++histories_[stream.name].usages;
+    histories_.add({stream.name, "COPIED", adapter.name, {without_secrets(text_of(path))}});
+  }
 }
 
 void DataStatements::execute(const tdl::Alter& alter) {
@@ -141,13 +162,32 @@ void DataStatements::execute(const tdl::Alter& alter) {
   const std::vector<std::string> names =
       alter.into ? data_sets_.new_names(alter.source, streams, *alter.into)
                  : streams | std::views::transform(&Stream::name) | std::ranges::to<std::vector>();
+  std::vector<std::vector<std::string>> ancestors;
   for (const auto& [name, stream] : std::views::zip(names, streams)) {
+    ancestors.push_back(data_sets_.ancestors_of(stream, alter.source));
     if (name == "dual" || name.starts_with("_metrics")) {
       throw Error(Code::script, "the result of ALTER cannot be named {}", name).hint("give it another name with INTO");
     }
     change(stream, alter.changes);
   }
-  for (const auto& [name, stream] : std::views::zip(names, streams)) data_sets_.put(name, std::move(stream));
+  for (const auto& [name, stream, sources] : std::views::zip(names, streams, ancestors)) {
+    data_sets_.put(name, std::move(stream));
+    if (alter.into) histories_[name] = histories_.inherited_from(sources);
+    add_to_history(name, alter.changes);
+  }
+}
+
+void DataStatements::add_to_history(const std::string& name, const std::vector<tdl::Change>& changes) {
+  for (const tdl::Change& change : changes) {
+    if (const auto* step = std::get_if<tdl::Change::Transform>(&change.node)) {
+      const std::string verb = step->verb ? step->verb->name.text : "passthru";
+      histories_.add({name, verb == "passthru" ? "PASSEDTHRU" : "TRANSFORMED", verb});
+    } else {
+      const auto* key = std::get_if<tdl::Change::Key>(&change.node);
+      if (key) histories_[name].key_expression = key->key.text;
+      histories_.add({name, "ALTERED", key ? "KEY" : "PARTITION"});
+    }
+  }
 }
 
 void DataStatements::execute(const tdl::Analyze& analyze) {
@@ -155,6 +195,7 @@ void DataStatements::execute(const tdl::Analyze& analyze) {
   for (Stream& stream : data_sets_.find(analyze.stream)) {
     const ExprPtr value = analyze.key ? per_record(stream, *analyze.key) : reference(stream.key);
     metrics_.analyze(stream, value, counter);
+    ++histories_[stream.name].usages;
     if (analyze.by_partition)
       data_sets_.put("_metrics_" + stream.name, metrics_.analyze_partitions(stream, value, counter));
   }
@@ -270,8 +311,9 @@ ExprPtr DataStatements::per_record(Stream& stream, const tdl::Expression& expres
 }
 
 std::vector<Batch> DataStatements::collect(const Rel& plan, std::string_view title) {
+  if (only_checks_) return {};
   if (!explain_) return engine_.collect(engine_.prepare(plan, true));
-  const auto [prepared, text] = engine_.explain(plan, {.memo = explain_->memo}, true);
+  const auto [prepared, text] = engine_.explain(plan, {.memo = explain_->memo, .pictures = explain_->pictures}, true);
   console_.print(formatted("{}\n{}", title, text));
   return engine_.collect(prepared);
 }

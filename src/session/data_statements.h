@@ -5,6 +5,7 @@
 #include "session/builtins.h"
 #include "session/data_sets.h"
 #include "session/definitions.h"
+#include "session/lineage.h"
 #include "session/metrics.h"
 
 namespace galley {
@@ -36,11 +37,24 @@ class DataStatements {
   bool is_operation(std::string_view name) const { return operations_.find(name) != nullptr; }
   /// Whether a script cannot define a procedure or a transform of this name.
   bool is_reserved(std::string_view name) const { return is_operation(name) && !operations_.find(name)->is_addition; }
-  const DataSets& data_sets() const { return data_sets_; }
+  DataSets& data_sets() { return data_sets_; }
+  Histories& histories() { return histories_; }
+
+  /// From now on no plan runs. An input that is not a local file, or is not there, gets a stand-in.
+  void only_check() { only_checks_ = true; }
+  /// Whether there is one, whose columns may have other types than the real input's, or be unknown.
+  bool has_stand_in() const { return has_stand_in_; }
+  /// What CREATE throws if not even the names of its data sets, or their type, can be told without the input.
+  struct UnknownInput {};
 
  private:
   Options options_for(const std::string& owner, const std::vector<OptionSpec>& specs, const tdl::Verb& verb);
   SourceHandle handle_for(const InputAdapter& adapter, const tdl::Create& create);
+  void open_inputs(const tdl::Create& create, const InputAdapter& adapter, SourceHandle handle,
+                   const std::string& path);
+  void open_or_stand_in(const tdl::Create& create, const InputAdapter& adapter, const SourceHandle& handle,
+                        const std::string& path);
+  void add_to_history(const std::string& name, const std::vector<tdl::Change>& changes);
   std::int32_t partition_count(const tdl::Expression& count);
 
   void change(Stream& stream, const std::vector<tdl::Change>& changes);
@@ -60,8 +74,11 @@ class DataStatements {
   Console& console_;
   std::optional<ExplainOptions> explain_;
   bool has_skipped_a_copy_ = false;
+  bool only_checks_ = false;
+  bool has_stand_in_ = false;
   Operations operations_ = all_operations();
   DataSets data_sets_;
+  Histories histories_;
   Metrics metrics_;
 };
 

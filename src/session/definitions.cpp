@@ -83,12 +83,7 @@ void DefinedTransform::apply(tdl::Environment& environment, Stream& stream, std:
                 routine.name);
   }
 
-  std::vector<OptionSpec> specs;
-  specs.reserve(routine.parameters.size());
-  for (const auto& [name, fallback] : routine.parameters) {
-    specs.push_back({.name = name, .fallback = fallback.value_or(Value()), .mandatory = !fallback});
-  }
-  const Options options(routine.name, specs, arguments, environment.console());
+  const Options options(routine.name, specs_of(routine.parameters), arguments, environment.console());
   std::vector<std::pair<std::string, Value>> variables;
   variables.reserve(routine.parameters.size() + list_variables.size());
   for (const auto& parameter : routine.parameters)
@@ -112,6 +107,15 @@ void DefinedTransform::apply(tdl::Environment& environment, Stream& stream, std:
   if (stream.type != RecordType::track) return;
   stream.segment_declared = in_force.segment.value_or(NameList());
   stream.point_declared = in_force.point.value_or(NameList());
+}
+
+std::vector<OptionSpec> specs_of(std::span<const tdl::Routine::Parameter> parameters) {
+  std::vector<OptionSpec> specs;
+  for (const auto& [name, fallback, comment, fallback_comment] : parameters) {
+    specs.push_back(
+        {.name = name, .doc = comment.value_or(""), .fallback = fallback.value_or(Value()), .mandatory = !fallback});
+  }
+  return specs;
 }
 
 }  // namespace galley

@@ -10,6 +10,7 @@ namespace galley {
 struct Procedure {
   std::vector<tdl::Routine::Parameter> parameters;
   tdl::Block body;
+  std::optional<std::string> comment;
 };
 
 struct DefinedTransform {
@@ -30,5 +31,7 @@ struct Definitions {
   Catalog<std::shared_ptr<const tdl::Routine>> functions;
   Catalog<std::shared_ptr<const DefinedTransform>> transforms;
 };
+
+std::vector<OptionSpec> specs_of(std::span<const tdl::Routine::Parameter> parameters);
 
 }  // namespace galley

@@ -114,9 +114,11 @@ Section functions_section(const Registry& registry) {
 
 Section record_functions_section() {
   Section section{"Functions of the current record", "\n| function | meaning |\n| --- | --- |\n"};
-  for (const auto& [name, parameters, doc] : tdl::record_functions)
+  for (const tdl::RecordFunctionEntry& function : tdl::record_functions) {
     section.entries.push_back(
-        {std::string(name), table_row({code(formatted("{}({})", name, parameters)), std::string(doc)})});
+        {std::string(function.name),
+         table_row({code(formatted("{}({})", function.name, function.parameters)), std::string(function.doc)})});
+  }
   return section;
 }
 

@@ -8,6 +8,7 @@
 #include "formats/csv_index.h"
 #include "formats/sql_text.h"
 #include "formats/typed_lines.h"
+#include "session/cell.h"
 
 namespace galley {
 namespace {
@@ -34,28 +35,6 @@ void print_lines(Engine& engine, const Rel& plan, const std::vector<Field>& fiel
   });
   begin();
 }
-
-/// A text of a table, in which nothing can move a terminal's cursor or turn the direction of writing.
-struct Cell {
-  explicit Cell(std::string_view bytes) {
-    const std::string valid = from_utf8_lossy(bytes);
-    for (std::size_t at = 0; at < valid.size();) {
-      const char32_t c = next_code_point(valid, at);
-      if (c == '\n' || c == '\r' || c == '\t') {
-        text += c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t";
-      } else if (c < ' ' || (c >= 0x7F && c < 0xA0) || (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069)) {
-        text += formatted("\\u{:04X}", static_cast<std::uint32_t>(c));
-      } else {
-        append_code_point(text, c);
-      }
-    }
-    // fmt pads by the width on a screen, which is never more than the bytes.
-    width = is_ascii(text) ? text.size() : 2 * text.size() - formatted("{:{}}", text, text.size()).size();
-  }
-
-  std::string text;
-  std::size_t width;
-};
 
 class TablePrinter {
  public:
@@ -120,18 +99,13 @@ class TablePrinter {
   bool owes_rule_ = true;
 };
 
-/// Bytes need not be a text, so they are shown as their literal.
-std::string text_for_table(const Value& value, SqlType type) {
-  return value.is_null() || type.is(SqlType::Id::binary) ? sql_literal(value, type) : sql_text(value, type);
-}
-
 void print_table(Engine& engine, const Rel& plan, const std::vector<Field>& columns, Console& console) {
   TablePrinter table(columns, console);
   engine.stream(plan, [&](const Batch& batch) {
     std::vector<Cell> cells;
     for (std::size_t row = 0; row < batch.rows; ++row) {
       for (const auto& [column, vector] : std::views::zip(columns, batch.columns)) {
-        cells.emplace_back(text_for_table(vector.borrow(row), column.type.sql));
+        cells.emplace_back(vector.borrow(row), column.type.sql);
       }
     }
     return [&, cells = std::move(cells), rows = batch.rows] mutable { table.add(std::move(cells), rows); };
@@ -148,6 +122,18 @@ void print_result(Engine& engine, const Rel& plan, const std::vector<Field>& col
   } else {
     print_lines(engine, plan, columns, format == ResultFormat::csv, console);
   }
+}
+
+Rel description_of(const std::vector<Column>& columns) {
+  const Type text = Type::of(SqlType::Id::string, false);
+  std::vector<Value> names, types;
+  for (const Column& column : columns) {
+    names.emplace_back(std::string_view(column.name));
+    types.emplace_back(std::string_view(column.type.sql.name()));
+  }
+  const op::Values values{.columns = {new_column("col_name", text), new_column("data_type", text)},
+                          .rows = {columns.size(), {vector_of(text.kind, names), vector_of(text.kind, types)}}};
+  return make_node(values, {}, values.columns);
 }
 
 }  // namespace galley

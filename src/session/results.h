@@ -9,4 +9,7 @@ namespace galley {
 void print_result(Engine& engine, const Rel& plan, const std::vector<Field>& columns, ResultFormat format,
                   Console& console);
 
+/// What DESCRIBE gives: the name and the type of each column.
+Rel description_of(const std::vector<Column>& columns);
+
 }  // namespace galley

@@ -59,7 +59,9 @@ ScriptSql::ScriptSql(tdl::Environment& script, const DataSets& data_sets, Engine
 
 sql::Environment::Table ScriptSql::table(const std::string& name, const Sought& /*sought*/) {
   const std::optional<std::string> meant = data_sets_.has(name) ? name : name_meant(name, data_sets_.names());
-  return meant ? Table(table_of(data_sets_.at(*meant))) : Table();
+  if (!meant) return {};
+  if (!std::ranges::contains(data_sets_read_, *meant)) data_sets_read_.push_back(*meant);
+  return table_of(data_sets_.at(*meant));
 }
 
 Rel ScriptSql::table_at(const std::string& path, const std::string& format, const Sought& sought) {

@@ -22,6 +22,8 @@ class ScriptSql final : public sql::Environment {
   ExprPtr call_defined(const std::string& name, std::span<const ExprPtr> arguments, const Span& span) override;
   std::int64_t start_time() const override { return start_time_; }
 
+  const std::vector<std::string>& data_sets_read() const { return data_sets_read_; }
+
  private:
   ExprPtr call_compiled(const std::shared_ptr<const tdl::Routine>& function, const std::vector<ExprPtr>& arguments,
                         const Span& span);
@@ -31,6 +33,7 @@ class ScriptSql final : public sql::Environment {
   Engine& engine_;
   Span statement_;
   std::int64_t start_time_;
+  std::vector<std::string> data_sets_read_;
   /// By path and format.
   std::map<std::pair<std::string, std::string>, OpenTable> files_;
   /// By function and the types of its arguments, so that two calls that are written alike are the same expression.

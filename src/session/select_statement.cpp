@@ -110,10 +110,14 @@ void DataStatements::execute(const tdl::Select& select) {
   for (const auto& [from, into] : std::views::zip(select.query.from, select.into)) {
     std::vector<Stream> streams = data_sets_.read(from);
     std::vector<std::string> names = data_sets_.new_names(from, streams, into);
-    for (Stream& stream : streams) apply_query(environment_, stream, select.query);
-    results.add(std::move(names), std::move(streams), into.name.span);
+    for (const auto& [name, stream] : std::views::zip(names, streams)) {
+      LineageStep step{name, select.query.items.empty() ? "FILTERED" : "GENERATED", "SELECT",
+                       data_sets_.ancestors_of(stream, from)};
+      apply_query(environment_, stream, select.query);
+      results.add(std::move(step), std::move(stream), into.name.span);
+    }
   }
-  results.publish(data_sets_);
+  results.publish(data_sets_, histories_);
 }
 
 Value DataStatements::values_of(const tdl::Query& query) {

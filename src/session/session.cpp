@@ -22,6 +22,14 @@ constexpr std::size_t max_open_scopes = 1000;
 /// So does each IF that a call stands in.
 constexpr std::size_t max_open_blocks = 10'000;
 
+/// A statement up to its first value, so that no password can show.
+std::string_view opening_of(const Span& span) {
+  const std::string_view text = std::string_view(span.source->text()).substr(span.begin, span.end - span.begin);
+  return trimmed(text.substr(0, text.find_first_of("(='\r\n")));
+}
+
+}  // namespace
+
 Value default_option(const std::string& name) {
   if (name == "loop_iteration_limit") return Value(32);
   if (name == "loop_nesting_limit") return Value(3);
@@ -30,14 +38,6 @@ Value default_option(const std::string& name) {
   if (name == "log_level") return Value("WARN");
   return name == "batch_verbose" ? Value(true) : Value();
 }
-
-/// A statement up to its first value, so that no password can show.
-std::string_view opening_of(const Span& span) {
-  const std::string_view text = std::string_view(span.source->text()).substr(span.begin, span.end - span.begin);
-  return trimmed(text.substr(0, text.find_first_of("(='\r\n")));
-}
-
-}  // namespace
 
 class Session::Interpreter final : public tdl::Environment {
  public:
@@ -81,6 +81,13 @@ class Session::Interpreter final : public tdl::Environment {
   }
 
   DataStatements& data() { return data_; }
+  Engine& engine() { return engine_; }
+  const Definitions& definitions() const { return definitions_; }
+
+  void only_check(Supervisor supervisor) {
+    supervisor_ = std::move(supervisor);
+    data_.only_check();
+  }
 
   std::string map_of(std::span<const std::string> names) {
     const DataSets& data_sets = data_.data_sets();
@@ -116,24 +123,24 @@ class Session::Interpreter final : public tdl::Environment {
 
   void execute_all(const tdl::Block& block) {
     if (open_blocks_ == max_open_blocks) throw Error(Code::limit, "more than {} blocks are open", max_open_blocks);
-    ++open_blocks_;
+    const std::unique_ptr<std::size_t, decltype([](std::size_t* open) { --*open; })> closing(&++open_blocks_);
     for (const tdl::Statement& statement : block) {
       cancellation_.check();
       // Only if the script itself asks, although the option is on from the start.
       if (options_.contains("batch_verbose") && truth(option("batch_verbose"))) {
         console_.note(formatted("{}: {}", statement.span.place(), opening_of(statement.span)));
       }
-      engine_.begin_statement(statement.span);
-      try {
-        std::visit([&](const auto& node) { execute(node); }, statement.node);
-        close_account(console_);
-      } catch (Error& error) {
-        --open_blocks_;
-        error.at(statement.span);
-        throw;
-      }
+      supervisor_ ? supervisor_(statement, [&] { execute_one(statement); }) : execute_one(statement);
     }
-    --open_blocks_;
+  }
+
+  void execute_one(const tdl::Statement& statement) try {
+    engine_.begin_statement(statement.span);
+    std::visit([&](const auto& node) { execute(node); }, statement.node);
+    close_account(console_);
+  } catch (Error& error) {
+    error.at(statement.span);
+    throw;
   }
 
   template <class Statement>
@@ -174,7 +181,8 @@ class Session::Interpreter final : public tdl::Environment {
 
   void execute(const tdl::DefineProcedure& procedure) {
     add_definition<Procedure>(definitions_.procedures, procedure.definition, [&] {
-      return Procedure{tdl::resolve_parameters(*this, procedure.definition), procedure.definition.body};
+      return Procedure{tdl::resolve_parameters(*this, procedure.definition), procedure.definition.body,
+                       procedure.definition.comment.transform(tdl::content_of)};
     });
   }
 
@@ -209,7 +217,7 @@ class Session::Interpreter final : public tdl::Environment {
     for (const Argument& argument : arguments) {
       if (!tdl::is_read_only(argument.name)) scope_->bind(argument.name, argument.value);
     }
-    for (const auto& [parameter, fallback] : procedure->parameters) {
+    for (const auto& [parameter, fallback, comment, fallback_comment] : procedure->parameters) {
       const bool is_given = scope_->owner_of(parameter) == scope_.get();
       if (!is_given && !fallback) throw Error(Code::script, "{} needs the parameter @{}", name, parameter);
       if (fallback && (!is_given || scope_->get(parameter).is_null())) scope_->bind(parameter, *fallback);
@@ -280,6 +288,7 @@ class Session::Interpreter final : public tdl::Environment {
   std::unordered_map<std::string, Value> options_;
   std::shared_ptr<Variables> scope_ = std::make_shared<Variables>();
   std::size_t open_blocks_ = 0;
+  Supervisor supervisor_;
   Definitions definitions_;
   Engine engine_;
   DataStatements data_;
@@ -298,6 +307,13 @@ void Session::run(const tdl::Block& script) { interpreter_->run(script); }
 void Session::rehearse(const tdl::Create& create, const tdl::Alter& alter, const tdl::Copy& copy) {
   interpreter_->data().rehearse(create, alter, copy);
 }
+
+void Session::only_check(Supervisor supervisor) { interpreter_->only_check(std::move(supervisor)); }
+
+tdl::Environment& Session::environment() { return *interpreter_; }
+DataStatements& Session::data() { return interpreter_->data(); }
+Engine& Session::engine() { return interpreter_->engine(); }
+const Definitions& Session::definitions() const { return interpreter_->definitions(); }
 
 std::string Session::map_of(std::span<const std::string> data_sets) { return interpreter_->map_of(data_sets); }
 

@@ -11,6 +11,16 @@
 
 namespace galley {
 
+class DataStatements;
+struct Definitions;
+
+namespace tdl {
+class Environment;
+}
+
+/// What an option of the statement OPTIONS is until a script sets it.
+Value default_option(const std::string& name);
+
 /// Runs scripts, and holds what they leave behind: variables, options and data sets.
 class Session {
  public:
@@ -27,6 +37,17 @@ class Session {
 
   /// Checks the names, parameters and record types of a task of `galley dist`, and touches no data.
   void rehearse(const tdl::Create& create, const tdl::Alter& alter, const tdl::Copy& copy);
+
+  /// Is given each statement, at any depth, and a way to execute it.
+  using Supervisor = std::function<void(const tdl::Statement&, const std::function<void()>& execute)>;
+  /// From now on statements only make plans. None runs, nothing is written, and a subquery is empty.
+  void only_check(Supervisor supervisor);
+
+  // For those who look into a session between its scripts.
+  tdl::Environment& environment();
+  DataStatements& data();
+  Engine& engine();
+  const Definitions& definitions() const;
 
   /// A page of HTML with a layer for each of these data sets.
   std::string map_of(std::span<const std::string> data_sets);

@@ -19,19 +19,6 @@ std::string lower_case(std::string name) {
   return name;
 }
 
-/// The name and the type of each column.
-Rel description_of(const std::vector<Column>& columns) {
-  const Type text = Type::of(SqlType::Id::string, false);
-  std::vector<Value> names, types;
-  for (const Column& column : columns) {
-    names.emplace_back(std::string_view(column.name));
-    types.emplace_back(std::string_view(column.type.sql.name()));
-  }
-  const op::Values values{.columns = {new_column("col_name", text), new_column("data_type", text)},
-                          .rows = {columns.size(), {vector_of(text.kind, names), vector_of(text.kind, types)}}};
-  return make_node(values, {}, values.columns);
-}
-
 }  // namespace
 
 SqlSession::SqlSession(const Settings& settings, Console& console, const Cancellation& cancellation, Mode mode)
@@ -130,7 +117,8 @@ void SqlSession::execute(const sql::Query& query) {
 }
 
 void SqlSession::execute(const sql::Explain& explain) {
-  print_plan_of(sql::bind(explain.query, *this), {explain.analyze || mode_.explain.analyze, mode_.explain.memo});
+  print_plan_of(sql::bind(explain.query, *this),
+                {explain.analyze || mode_.explain.analyze, mode_.explain.memo, mode_.explain.pictures});
 }
 
 void SqlSession::execute(const sql::Describe& describe) {

@@ -59,15 +59,11 @@ Number number_for(std::string_view what, const Value& value, const Span& span) {
   throw Error(Code::script, "{} must be a number, not {}", what, shown(value)).at(span);
 }
 
-void Results::add(std::vector<std::string> names, std::vector<Stream> streams, const Span& span) {
-  for (const auto& [name, stream] : std::views::zip(names, streams))
-    results_.push_back({std::move(name), std::move(stream), span});
-}
-
-void Results::publish(DataSets& data_sets) {
-  for (auto& [name, stream, span] : results_) {
-    data_sets.check_is_new(name, span);
-    data_sets.put(name, std::move(stream));
+void Results::publish(DataSets& data_sets, Histories& histories) {
+  for (auto& [step, stream, span] : results_) {
+    data_sets.check_is_new(step.name, span);
+    data_sets.put(step.name, std::move(stream));
+    histories.derive(std::move(step));
   }
 }
 

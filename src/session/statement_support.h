@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "session/data_sets.h"
+#include "session/lineage.h"
 
 // What the files that execute data statements share.
 namespace galley {
@@ -31,13 +32,15 @@ Number number_for(std::string_view what, const Value& value, const Span& span);
 /// The results of a statement. They get their names together, so that none is a source of the same statement.
 class Results {
  public:
-  /// `span` is where the names are written.
-  void add(std::vector<std::string> names, std::vector<Stream> streams, const Span& span);
-  void publish(DataSets& data_sets);
+  /// `span` is where the name is written.
+  void add(LineageStep step, Stream stream, const Span& span) {
+    results_.push_back({std::move(step), std::move(stream), span});
+  }
+  void publish(DataSets& data_sets, Histories& histories);
 
  private:
   struct Result {
-    std::string name;
+    LineageStep step;
     Stream stream;
     Span span;
   };

@@ -55,8 +55,14 @@ void make_bundle(const std::string& path) {
 void use_data_of_bundle() {
   Dl_info own{};
   dladdr(reinterpret_cast<const void*>(&use_data_of_bundle), &own);
-  const fs::path bundled = fs::path(own.dli_fname).parent_path() / certificates;
-  if (std::error_code ignored; !fs::exists(bundled, ignored)) return;
+  // The program of an archive has the parts of a bundle in lib/galley.
+  std::error_code ignored;
+  const bool is_program = !std::string_view(own.dli_fname).ends_with(".so");
+  const fs::path home = is_program
+                            ? fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib/galley"
+                            : fs::path(own.dli_fname).parent_path();
+  const fs::path bundled = home / certificates;
+  if (!fs::exists(bundled, ignored)) return;
   for (const char* name : {"AWS_CA_BUNDLE", "SSL_CERT_FILE"}) setenv(name, bundled.c_str(), 0);
 }
 

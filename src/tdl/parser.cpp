@@ -23,28 +23,17 @@ class ScriptReader {
   ScriptReader(const std::shared_ptr<const SourceText>& source, const WordOperators& operators)
       : in_(source, operators) {}
 
-  Block read() && {
-    Block script;
+  ScriptWithErrors read() && {
     try {
-      while (!in_.at(TokenKind::end)) add_statement(script, BodyKind::script, false);
-    } catch (const Error&) {
+      while (!in_.at(TokenKind::end)) add_statement(read_.script, BodyKind::script, false);
+    } catch (const Error& error) {
       // Blocks that were left open by an earlier error can pile up to the nesting limit.
-      if (problems_.empty()) throw;
+      if (read_.errors.empty()) read_.errors.push_back(error);
     }
-    if (!problems_.empty()) throw_first_problem();
-    return script;
+    return std::move(read_);
   }
 
  private:
-  [[noreturn]] void throw_first_problem() const {
-    const SyntaxProblem& first = problems_.front();
-    const std::size_t count = problems_.size();
-    const std::string others =
-        count == 1 ? ""
-                   : formatted(" (the first of {}{} syntax errors)", count == max_problems ? "at least " : "", count);
-    throw Error(Code::syntax, "{}{}", first.message, others).at(first.span).hint(first.hint);
-  }
-
   void add_statement(Block& block, BodyKind body, bool nested) {
     const std::size_t first = in_.position();
     in_.begin_statement();
@@ -52,13 +41,21 @@ class ScriptReader {
       Statement statement{read_statement(body), in_.span_from(first)};
       in_.expect(";");
       block.push_back(std::move(statement));
-    } catch (SyntaxProblem& problem) {
-      // Running into the end is one error, however many statements it cuts short.
-      if (problems_.empty() || !(in_.at(TokenKind::end) && skipped_to_end_)) problems_.push_back(std::move(problem));
-      if (problems_.size() == max_problems) throw_first_problem();
-      skip_statement(first, nested);
-      skipped_to_end_ = in_.at(TokenKind::end);
+    } catch (const SyntaxProblem& problem) {
+      go_on_after(Error(Code::syntax, "{}", problem.message).at(problem.span).hint(problem.hint), first, nested);
+    } catch (const Error& in_sql) {
+      if (in_sql.code() != Code::syntax) throw;
+      go_on_after(in_sql, first, nested);
     }
+  }
+
+  void go_on_after(const Error& error, std::size_t first, bool nested) {
+    // Running into the end is one error, however many statements it cuts short.
+    if (read_.errors.empty() || !(in_.at(TokenKind::end) && skipped_to_end_)) read_.errors.push_back(error);
+    if (read_.errors.size() == max_problems) throw Error(Code::limit, "too many syntax errors");
+    skip_statement(first, nested);
+    if (in_.position() > first) read_.skipped.push_back(in_.span_from(first));
+    skipped_to_end_ = in_.at(TokenKind::end);
   }
 
   /// Skips what is left of the statement that began at `first`, with its blocks, but not the END of the block it is in.
@@ -296,24 +293,37 @@ class ScriptReader {
   }
 
   TokenReader in_;
-  std::vector<SyntaxProblem> problems_;
+  ScriptWithErrors read_;
   bool skipped_to_end_ = false;
 };
 
 }  // namespace
 
-Block parse_script(std::shared_ptr<const SourceText> source, const WordOperators& operators) {
+ScriptWithErrors parse_past_errors(std::shared_ptr<const SourceText> source, const WordOperators& operators) {
   const std::string& text = source->text();
   if (text.size() > max_script_bytes) {
     throw Error(Code::limit, "the script has {} bytes, and the most is {}", text.size(), max_script_bytes);
   }
   if (const std::size_t offset = find_invalid_utf8(text); offset != std::string_view::npos) {
     const auto begin = static_cast<std::uint32_t>(offset);
-    throw Error(Code::syntax, "expected UTF-8, found the byte 0x{:02X}", static_cast<unsigned char>(text[offset]))
-        .at({std::move(source), begin, begin + 1})
-        .hint("save the script as UTF-8");
+    return {.errors = {
+                Error(Code::syntax, "expected UTF-8, found the byte 0x{:02X}", static_cast<unsigned char>(text[offset]))
+                    .at({std::move(source), begin, begin + 1})
+                    .hint("save the script as UTF-8")}};
   }
   return ScriptReader(source, operators).read();
+}
+
+Block parse_script(std::shared_ptr<const SourceText> source, const WordOperators& operators) {
+  ScriptWithErrors read = parse_past_errors(std::move(source), operators);
+  const std::size_t count = read.errors.size();
+  if (count == 0) return std::move(read.script);
+  const Error& first = read.errors.front();
+  if (count == 1) throw Error(first);
+  throw Error(Code::syntax, "{} (the first of {}{} syntax errors)", first.what(),
+              count == max_problems ? "at least " : "", count)
+      .at(first.span())
+      .hint(first.way_forward());
 }
 
 Expression parse_expression(std::string_view text, const Span& place, const WordOperators& operators) {

@@ -145,6 +145,7 @@ Routine start_routine(Environment& environment, const Definition& definition) {
   return {.name = expand(environment, definition.name),
           .span = definition.name.span,
           .parameters = resolve_parameters(environment, definition),
+          .comment = definition.comment.transform(content_of),
           .scope = environment.scope()};
 }
 
@@ -157,7 +158,8 @@ std::vector<Routine::Parameter> resolve_parameters(Environment& environment, con
     if (is_read_only(name)) throw Error(Code::script, "a parameter cannot be named {}", name).at(parameter.name.span);
     parameters.push_back({std::move(name), parameter.default_value.transform([&](const Expression& fallback) {
                             return parameter_value(environment, fallback);
-                          })});
+                          }),
+                          parameter.comment.transform(content_of), parameter.default_comment.transform(content_of)});
   }
   return parameters;
 }

@@ -6,6 +6,9 @@
 // Executing a definition: its defaults are evaluated, its strings expanded and its calls bound.
 namespace galley::tdl {
 
+/// A COMMENT is not expanded.
+inline std::string content_of(const Text& comment) { return comment.text; }
+
 std::vector<Routine::Parameter> resolve_parameters(Environment& environment, const Definition& definition);
 
 Routine define_function(Environment& environment, const DefineFunction& function);

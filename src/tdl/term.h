@@ -78,11 +78,13 @@ struct Routine {
     std::string name;
     /// Empty for a mandatory one.
     std::optional<Value> fallback;
+    std::optional<std::string> comment, fallback_comment;
   };
 
   std::string name;
   Span span;
   std::vector<Parameter> parameters;
+  std::optional<std::string> comment;
   std::vector<Action> body;
   /// Where it was defined.
   std::shared_ptr<Variables> scope;

@@ -1,5 +1,7 @@
 #include "tdl/variables.h"
 
+#include <ranges>
+
 namespace galley::tdl {
 
 Value Variables::get(const std::string& name) const {
@@ -8,6 +10,8 @@ Value Variables::get(const std::string& name) const {
   }
   return {};
 }
+
+std::vector<std::string> Variables::names() const { return {std::from_range, entries_ | std::views::keys}; }
 
 Variables* Variables::owner_of(const std::string& name) {
   Variables* owner = this;

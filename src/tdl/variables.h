@@ -20,6 +20,9 @@ class Variables {
   /// From the innermost scope that has the name, or NULL.
   Value get(const std::string& name) const;
 
+  /// Those of this scope alone, in no order.
+  std::vector<std::string> names() const;
+
   /// The innermost scope that has the name, or null.
   Variables* owner_of(const std::string& name);
 

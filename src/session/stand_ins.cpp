@@ -1,11 +1,21 @@
+#include <algorithm>
+
 #include "connectors/geometry_option.h"
 #include "connectors/text_header.h"
 #include "session/data_statements.h"
 #include "session/statement_support.h"
 
-// Checks the statements of a copy job against a stand-in for its input, which need not exist yet.
+// Checks statements against a stand-in for their input, which need not exist yet.
 namespace galley {
 namespace {
+
+/// A check asks no server, and must not use up standard input.
+bool reads_local_files(const InputAdapter& adapter, const std::string& path) {
+  if (!adapter.needs_path || std::ranges::contains(adapter.options, "url", &OptionSpec::name)) return false;
+  const std::size_t colon = path.find(':');
+  return (colon == std::string::npos || path.starts_with("file:")) && !path.contains("/dev/") &&
+         !path.contains("/proc/");
+}
 
 Stream stand_in(const std::string& name, RecordType type, const SourceHandle& handle) {
   std::vector<Field> fields;
@@ -19,7 +29,32 @@ Stream stand_in(const std::string& name, RecordType type, const SourceHandle& ha
   return stream;
 }
 
+/// Otherwise the data may decide.
+bool has_known_type(const InputAdapter& input, const SourceHandle& handle) {
+  return !takes_geometry_lists(input) || handle.options.text("geometry") == geometry_as_column;
+}
+
 }  // namespace
+
+void DataStatements::open_or_stand_in(const tdl::Create& create, const InputAdapter& adapter,
+                                      const SourceHandle& handle, const std::string& path) {
+  const std::string name = tdl::expand(environment_, create.stream.name);
+  if (!create.stream.wildcard) data_sets_.check_is_new(name, create.stream.name.span);
+  if (reads_local_files(adapter, path)) {
+    try {
+      return open_inputs(create, adapter, handle, path);
+    } catch (const Error& error) {
+      if (error.code() != Code::io) throw;
+    }
+  }
+  has_stand_in_ = true;
+  if (create.stream.wildcard || handle.by_source || !has_known_type(adapter, handle)) throw UnknownInput();
+  Stream stream = stand_in(name, adapter.type, handle);
+  stream.partitions = handle.partitions;
+  if (!handle.columns && adapter.type != RecordType::plain_text)
+    stream.set_record(adapter.type, reference(stream.define("record", constant(Value(), Kind::any))));
+  data_sets_.put(name, std::move(stream));
+}
 
 void DataStatements::rehearse(const tdl::Create& create, const tdl::Alter& alter, const tdl::Copy& copy) {
   const Registry& registry = environment_.registry();
@@ -32,8 +67,7 @@ void DataStatements::rehearse(const tdl::Create& create, const tdl::Alter& alter
         .at(create.adapter.name.span)
         .hint(R"(add "columns": {"Value": ["a", "b"]})");
   }
-  // Otherwise the data may decide.
-  const bool knows_type = !takes_geometry_lists(input) || handle.options.text("geometry") == geometry_as_column;
+  const bool knows_type = has_known_type(input, handle);
 
   Stream stream = stand_in(name, input.type, handle);
   for (const tdl::Change& change : alter.changes) {

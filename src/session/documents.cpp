@@ -1,4 +1,4 @@
-#include "cli/documents.h"
+#include "session/documents.h"
 
 #include "exec/commit.h"
 

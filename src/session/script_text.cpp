@@ -1,4 +1,4 @@
-#include "cli/script_text.h"
+#include "session/script_text.h"
 
 #include <array>
 #include <cstdio>
@@ -45,17 +45,24 @@ std::string read_at_most(const std::string& path, std::string_view name, std::si
   return text;
 }
 
-void append_files(SourceText& text, const std::string& paths, Console& console) {
+std::vector<ScriptFile> read_files(const std::string& paths, Console& console) {
+  std::vector<ScriptFile> files;
+  std::size_t bytes = 0;
   const std::string here = std::filesystem::current_path() / "";
   // Item by item, so that one without a match is an error: a script must not run with a part of it missing.
   for (const std::string_view item : split_patterns(paths)) {
     if (item.empty()) throw Error(Code::usage, "the path {} has an empty item", shown(paths));
     for (const auto& file : list_files(item, console)) {
       const std::string name = file->path().substr(file->path().starts_with(here) ? here.size() : 0);
-      text.append(name, content_of(*file, name));
-      check_size(formatted("with the files before it, {}", name), text.text().size(), max_script_bytes);
+      bytes += files.emplace_back(name, content_of(*file, name)).content.size();
+      check_size(formatted("with the files before it, {}", name), bytes, max_script_bytes);
     }
   }
+  return files;
+}
+
+void append_files(SourceText& text, const std::string& paths, Console& console) {
+  for (const auto& [name, content] : read_files(paths, console)) text.append(name, content);
 }
 
 void append_standard_input(SourceText& text) {

@@ -1,0 +1,38 @@
+#include <ranges>
+
+#include "cli/checking.h"
+#include "cli/session_setup.h"
+#include "session/cell.h"
+#include "session/script_text.h"
+#include "workbench/check.h"
+#include "workbench/shapes.h"
+
+namespace galley {
+
+int run_check(const Arguments& arguments, const Settings& settings, Console& console,
+              const Cancellation& cancellation) {
+  const auto source = std::make_shared<SourceText>();
+  std::vector<std::string> files;
+  for (const auto& [name, content] : read_files(*arguments.scripts, console))
+    source->append(files.emplace_back(name), content);
+  Findings findings;
+  Session session(settings, findings, cancellation);
+  for (auto& [name, value] : variables_for(arguments, console)) session.define(name, std::move(value));
+  const bool parses = check_script(source, session, findings);
+
+  const std::vector<Finding> all = findings.sorted(files);
+  std::vector<std::string> objects;
+  for (const auto& [file, line, column, is_error, message] : all) {
+    const char* const severity = is_error ? "error" : "warning";
+    objects.push_back(
+        "\n  " +
+        shape::to_json(shape::object(
+            {{"file", file}, {"line", line}, {"column", column}, {"severity", severity}, {"message", message}})));
+    if (!arguments.reports_json)
+      console.print(formatted("{}:{}:{}: {}: {}", file, line, column, severity, Cell(message).text));
+  }
+  if (arguments.reports_json) console.print(formatted("[{}{}]", shape::joined(objects, ","), all.empty() ? "" : "\n"));
+  return !parses ? 2 : all.empty() ? 0 : 1;
+}
+
+}  // namespace galley

@@ -1,0 +1,113 @@
+#include <filesystem>
+
+#include "base/ledger.h"
+#include "cli/checking.h"
+#include "cli/session_setup.h"
+#include "plan/salts.h"
+#include "session/additions.h"
+#include "session/documents.h"
+#include "session/script_text.h"
+#include "session/session.h"
+#include "session/variables_file.h"
+#include "tdl/parser.h"
+#include "workbench/case_run.h"
+
+namespace galley {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> case_files_in(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    std::set<std::string> found;
+    if (!fs::is_directory(path)) found.insert(path);
+    for (const fs::path& below :
+         found.empty() ? fs::recursive_directory_iterator(path, fs::directory_options::skip_permission_denied)
+                       : fs::recursive_directory_iterator()) {
+      if (below.extension() == ".cases") found.insert(below.lexically_normal());
+    }
+    if (found.empty()) throw Error(Code::usage, "there is no .cases file in {}", path);
+    files.append_range(found);
+  }
+  return files;
+}
+
+class CaseRunner {
+ public:
+  CaseRunner(const Arguments& arguments, const Settings& settings, Console& console, const Cancellation& cancellation)
+      : arguments_(arguments),
+        settings_(settings),
+        console_(console),
+        cancellation_(cancellation),
+        library_(arguments.scripts ? read_files(*arguments.scripts, console) : std::vector<ScriptFile>()) {}
+
+  void run_file(const std::string& path) {
+    CaseFile file(path, read_at_most(path, path, tdl::max_script_bytes));
+    const std::size_t recorded_before = recorded_;
+    for (TestCase& test : file.cases) {
+      if (test.name.contains(arguments_.cases.only)) judge(test, path);
+    }
+    if (recorded_ > recorded_before) save_document(path, file.text());
+  }
+
+  int finish() {
+    if (passed_ + failed_ + recorded_ == 0)
+      throw Error(Code::usage, "no case has {} in its name", shown(arguments_.cases.only));
+    console_.print(formatted("{} passed, {} failed{}", passed_, failed_,
+                             arguments_.cases.records ? formatted(", {} recorded", recorded_) : ""));
+    return failed_ == 0 ? 0 : 1;
+  }
+
+ private:
+  void run_script(std::string_view script, const SourceText& variables, Console& console) const {
+    restart_salts();
+    if (arguments_.is_strict) console.ledger()->make_strict();
+    Session session(settings_, console, cancellation_);
+    for (auto& [name, value] : variables_for(arguments_, console)) session.define(name, std::move(value));
+    for (auto& [name, value] : parse_variables(variables)) session.define(name, std::move(value));
+    const auto source = std::make_shared<SourceText>();
+    for (const auto& [name, content] : library_) source->append(name, content);
+    source->append("script.tdl", script);
+    session.run(tdl::parse_script(source, tdl::word_operators_of(additions().registry)));
+  }
+
+  void judge(TestCase& test, const std::string& path) {
+    const std::string place = formatted("{}:{}: {}", path, test.line, test.name);
+    std::string fault;
+    try {
+      const CaseResults found =
+          run_case(test, fs::absolute(path).replace_filename("data"), std::bind_front(&CaseRunner::run_script, this));
+      fault = fault_of(test, found);
+      if (!fault.empty() && arguments_.cases.records) {
+        test.expect(recordable(found));
+        ++recorded_;
+        return console_.print(formatted("{}: recorded{}", place,
+                                        found.contains("error") ? " an error: " + found.at("error").front() : ""));
+      }
+    } catch (const Error& error) {
+      if (error.code() == Code::cancelled) throw;
+      fault = error.what();
+    }
+    ++(fault.empty() ? passed_ : failed_);
+    if (!fault.empty()) console_.print(formatted("{}: {}", place, fault));
+  }
+
+  const Arguments& arguments_;
+  const Settings& settings_;
+  Console& console_;
+  const Cancellation& cancellation_;
+  std::vector<ScriptFile> library_;
+  std::size_t passed_ = 0, failed_ = 0, recorded_ = 0;
+};
+
+}  // namespace
+
+int run_tests(const Arguments& arguments, const Settings& settings, Console& console,
+              const Cancellation& cancellation) {
+  CaseRunner runner(arguments, settings, console, cancellation);
+  for (const std::string& path : case_files_in(arguments.cases.paths)) runner.run_file(path);
+  return runner.finish();
+}
+
+}  // namespace galley
