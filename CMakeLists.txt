@@ -48,9 +48,7 @@ foreach(name driver local_cluster messages stages task)
 endforeach()
 set_source_files_properties(src/sql/lambda_kernels.cpp src/session/results.cpp PROPERTIES COMPILE_OPTIONS -O2)
 # A migration translates many thousand statements, and does nothing else.
-if(CMAKE_CXX_FLAGS MATCHES sanitize)
-  target_compile_options(galley_translate PRIVATE -O0)
-else()
+if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   target_compile_options(galley_translate PRIVATE -O2)
 endif()
 foreach(name lexer token_reader printer expression_printer statement_printer)
@@ -86,6 +84,13 @@ target_link_libraries(galley PRIVATE galley_cli mimalloc)
 include(cmake/Plugins.cmake)
 include(cmake/Spark.cmake)
 include(cmake/Install.cmake)
+
+# With a sanitizer, optimizing these would take longer than all their tests.
+if(CMAKE_CXX_FLAGS MATCHES sanitize)
+  foreach(layer tdl translate session workbench plugins repl server spark cli)
+    target_compile_options(galley_${layer} PRIVATE -O0)
+  endforeach()
+endif()
 
 # What a program made for one job achieves, for the benchmarks.
 add_executable(bespoke EXCLUDE_FROM_ALL bench/bespoke.cpp)

@@ -15,7 +15,7 @@ int run_check(const Arguments& arguments, const Settings& settings, Console& con
   std::vector<std::string> files;
   for (const auto& [name, content] : read_files(*arguments.scripts, console))
     source->append(files.emplace_back(name), content);
-  Findings findings;
+  FindingList findings;
   Session session(settings, findings, cancellation);
   for (auto& [name, value] : variables_for(arguments, console)) session.define(name, std::move(value));
   const bool parses = check_script(source, session, findings);

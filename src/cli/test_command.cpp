@@ -40,7 +40,7 @@ class CaseRunner {
         settings_(settings),
         console_(console),
         cancellation_(cancellation),
-        library_(arguments.scripts ? read_files(*arguments.scripts, console) : std::vector<ScriptFile>()) {}
+        library_(arguments.scripts ? read_files(*arguments.scripts, console) : std::vector<NamedText>()) {}
 
   void run_file(const std::string& path) {
     CaseFile file(path, read_at_most(path, path, tdl::max_script_bytes));
@@ -97,7 +97,7 @@ class CaseRunner {
   const Settings& settings_;
   Console& console_;
   const Cancellation& cancellation_;
-  std::vector<ScriptFile> library_;
+  std::vector<NamedText> library_;
   std::size_t passed_ = 0, failed_ = 0, recorded_ = 0;
 };
 

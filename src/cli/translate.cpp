@@ -17,10 +17,8 @@
 namespace galley {
 namespace {
 
-using namespace translate;
-
-Target target_of(const Arguments::Translate& arguments) {
-  using enum Target::Version;
+translate::Target target_of(const Arguments::Translate& arguments) {
+  using enum translate::Target::Version;
   // A script turns ANSI mode off at its top, but a query in a line of JSON may rely on no such setting.
   return {arguments.spark == "3.1" ? v3_1
           : arguments.spark == "4" ? v4
@@ -40,7 +38,7 @@ class Migration {
       const auto source = std::make_shared<SourceText>();
       source->append(path, read_script({path}));
       session_.catalog.database = translate::Catalog().database;
-      read_schema(source, session_.catalog);
+      translate::read_schema(source, session_.catalog);
     }
     session_.catalog.database = translate::Catalog().database;
   }
@@ -62,7 +60,7 @@ class Migration {
     return summary_.has_refusals() || unread_ > 0 ? 1 : 0;
   }
 
-  const Verification& verification() const { return verification_; }
+  const translate::Verification& verification() const { return verification_; }
 
  private:
   /// A file that cannot be read does not stop the others.
@@ -77,13 +75,13 @@ class Migration {
   }
 
   void translate(const ScriptFile& file, std::string_view text) {
-    for (ScriptTranslator translator(file.name(), text, target_, session_, shell_); !translator.is_done();) {
-      const Outcome outcome = translator.next();
+    for (translate::ScriptTranslator translator(file.name(), text, target_, session_, shell_); !translator.is_done();) {
+      const translate::Outcome outcome = translator.next();
       if (arguments_.is_jsonl) {
-        lines_ += json_line(outcome);
+        lines_ += translate::json_line(outcome);
       } else {
         script_.add(outcome);
-        for (const Notice& warning : outcome.warnings) tell("warning", warning);
+        for (const translate::Notice& warning : outcome.warnings) tell("warning", warning);
       }
       if (outcome.refusal) tell("error", *outcome.refusal);
       summary_.add(outcome);
@@ -91,7 +89,7 @@ class Migration {
     }
   }
 
-  void tell(std::string_view kind, const Notice& notice) {
+  void tell(std::string_view kind, const translate::Notice& notice) {
     const std::string& hint = notice.finding.suggestion;
     console_.note(without_secrets(
         formatted("{}: {}: {}{}{}", notice.place, kind, notice.finding.text, hint.empty() ? "" : "\nhint: ", hint)));
@@ -111,13 +109,13 @@ class Migration {
 
   const Arguments::Translate& arguments_;
   Console& console_;
-  Target target_;
-  Shell shell_;
+  translate::Target target_;
+  translate::Shell shell_;
   translate::Session session_;
-  SparkScript script_;
+  translate::SparkScript script_;
   std::string lines_;
-  Summary summary_;
-  Verification verification_;
+  translate::Summary summary_;
+  translate::Verification verification_;
   std::size_t unread_ = 0;
 };
 
@@ -135,7 +133,8 @@ int run_translate(const Arguments& arguments, Console& console) {
 
 void save_impala_manual(const std::string& folder) {
   const std::string path = folder + "/impala.md";
-  save_document(path, with_table_of_functions(access(path.c_str(), F_OK) == 0 ? File::open(path).read_all() : ""));
+  save_document(path,
+                translate::with_table_of_functions(access(path.c_str(), F_OK) == 0 ? File::open(path).read_all() : ""));
 }
 
 }  // namespace galley

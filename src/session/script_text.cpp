@@ -45,8 +45,8 @@ std::string read_at_most(const std::string& path, std::string_view name, std::si
   return text;
 }
 
-std::vector<ScriptFile> read_files(const std::string& paths, Console& console) {
-  std::vector<ScriptFile> files;
+std::vector<NamedText> read_files(const std::string& paths, Console& console) {
+  std::vector<NamedText> files;
   std::size_t bytes = 0;
   const std::string here = std::filesystem::current_path() / "";
   // Item by item, so that one without a match is an error: a script must not run with a part of it missing.

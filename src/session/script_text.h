@@ -15,14 +15,14 @@ inline constexpr std::string_view standard_input_path = "-";
 /// All of a local file or of standard input. `name` is for messages.
 std::string read_at_most(const std::string& path, std::string_view name, std::size_t most_bytes);
 
-struct ScriptFile {
+struct NamedText {
   std::string name;
   std::string content;
 };
 
 /// The files that a list of patterns finds. Messages name a file as the user would: from the working directory, if
 /// it is below that.
-std::vector<ScriptFile> read_files(const std::string& paths, Console& console);
+std::vector<NamedText> read_files(const std::string& paths, Console& console);
 void append_files(SourceText& text, const std::string& paths, Console& console);
 
 void append_standard_input(SourceText& text);

@@ -73,8 +73,13 @@ std::string plain_text_of(const fs::path& path) {
   return from_utf8_lossy(text);
 }
 
+void replace_each(std::string& text, std::string_view old, std::string_view replacement) {
+  for (std::size_t at = 0; (at = text.find(old, at)) != npos; at += replacement.size())
+    text.replace(at, old.size(), replacement);
+}
+
 void add_lines(CaseResults& results, const std::string& heading, std::string text, const std::string& folder) {
-  for (std::size_t at = 0; (at = text.find(folder, at)) != npos;) text.replace(at, folder.size(), "$CASE");
+  replace_each(text, folder, "$CASE");
   if (!text.empty()) results[heading].append_range(case_lines_of(text));
 }
 
@@ -93,14 +98,20 @@ void add_outputs(CaseResults& results, const std::string& folder, bool by_parts)
 
 CaseResults run_case(const TestCase& test, const std::string& data_folder, const RunScript& run_script) {
   const CaseFolder folder;
-  std::string script, variables = formatted("CASE={0}\nOUT={0}/out\nDATA={1}\n", folder.path, data_folder);
+  std::string script, variables, own_variables;
   for (const TestCase::Section& section : test.sections) {
     if (section.kind() == "script") script += text_of_section(section);
-    if (section.kind() == "vars") variables += text_of_section(section);
+    if (section.kind() == "vars") own_variables += text_of_section(section);
     if (section.kind() == "file" || section.kind() == "base64") write_input(section, folder.path);
   }
+  for (const auto& [name, path] :
+       {std::pair{"CASE", folder.path}, {"OUT", folder.path + "/out"}, {"DATA", data_folder}}) {
+    variables += formatted("{}={}\n", name, path);
+    replace_each(own_variables, formatted("${}/", name), path + '/');
+  }
   SourceText variables_text;
-  variables_text.append("vars", variables);
+  variables_text.append("folders", variables);
+  variables_text.append("vars", own_variables);
   CaseConsole console;
   CaseResults results;
   try {

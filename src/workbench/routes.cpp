@@ -127,7 +127,7 @@ Reply lineage_reply(const Inventory& inventory, const Request& request) {
 }
 
 /// Adds the two routes that list and describe things of one sort. A script's own come after the built-in ones.
-void add_catalog(std::vector<Route>& routes, const std::string& path, Catalog<Value> Descriptions::* built_in,
+void add_catalog(std::vector<WorkbenchRoute>& routes, const std::string& path, Catalog<Value> Descriptions::* built_in,
                  Catalog<Value> Inventory::* defined = nullptr) {
   routes.push_back({"GET", path + "/enum", [=](const Inventory& inventory, const Request&) {
                       if (defined == &Inventory::data_sets) return json_reply(inventory.data_set_names);
@@ -146,8 +146,8 @@ void add_catalog(std::vector<Route>& routes, const std::string& path, Catalog<Va
                     }});
 }
 
-std::vector<Route> all_routes() {
-  std::vector<Route> routes{
+std::vector<WorkbenchRoute> all_routes() {
+  std::vector<WorkbenchRoute> routes{
       {"GET", "/version", [](const Inventory&, const Request&) { return Reply{Reply::ok, GALLEY_VERSION}; }},
       {"GET", "/ds/lineage", lineage_reply},
       {"POST", "/exec/parse",
@@ -208,9 +208,9 @@ std::vector<Route> all_routes() {
 
 }  // namespace
 
-const Route* route_at(std::string_view path) {
-  static const std::vector<Route> routes = all_routes();
-  const auto found = std::ranges::find(routes, path, &Route::path);
+const WorkbenchRoute* route_at(std::string_view path) {
+  static const std::vector<WorkbenchRoute> routes = all_routes();
+  const auto found = std::ranges::find(routes, path, &WorkbenchRoute::path);
   return found == routes.end() ? nullptr : &*found;
 }
 

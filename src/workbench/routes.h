@@ -6,7 +6,7 @@
 namespace galley {
 
 /// It has one of the two functions. An error of usage from either is the request's fault.
-struct Route {
+struct WorkbenchRoute {
   std::string method;
   std::string path;
   std::function<Reply(const Inventory&, const Request&)> read;
@@ -14,6 +14,6 @@ struct Route {
 };
 
 /// Null if there is none.
-const Route* route_at(std::string_view path);
+const WorkbenchRoute* route_at(std::string_view path);
 
 }  // namespace galley

@@ -48,17 +48,19 @@ Workbench::Workbench(const Settings& settings, Console& console, Cancellation& s
 Workbench::~Workbench() = default;
 
 bool Workbench::needs_session(const Request& request) {
-  const Route* const route = route_at(request.path);
+  const WorkbenchRoute* const route = route_at(request.path);
   return route && route->method == request.method && route->run;
 }
 
 Reply Workbench::answer(const Request& request) {
-  const Route* const route = route_at(request.path);
+  const WorkbenchRoute* const route = route_at(request.path);
   if (!route) return Reply::error(Reply::not_found, formatted("there is no route {}", shown(request.path)));
   if (route->method != request.method)
     return Reply::error(Reply::wrong_method, formatted("{} takes {}", route->path, route->method));
   if (route->run) return answer_with_session(request);
-  const std::shared_ptr<const Inventory> inventory = (std::scoped_lock(mutex_), inventory_);
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Inventory> inventory = inventory_;
+  lock.unlock();
   return reply_or_failure([&] { return route->read(*inventory, request); });
 }
 

@@ -56,7 +56,8 @@ class CommandTest(unittest.TestCase):
         run = partial(subprocess.run, stdin=subprocess.DEVNULL, capture_output=True) if options else forks.run
         done = run(command_line(*arguments), cwd=cwd or self.folder, env=environment(), timeout=TIMEOUT, **options)
         done.stdout, done.stderr = (io.TextIOWrapper(io.BytesIO(s), "utf-8").read() for s in (done.stdout, done.stderr))
-        self.assertEqual(done.returncode, status, done.stderr)
+        if status is not None:
+            self.assertEqual(done.returncode, status, done.stderr)
         return done
 
     def run_script(self, *statements, status=0, **options):

@@ -1,0 +1,71 @@
+"""galley test."""
+
+import shutil
+
+from command import PROJECT, CommandTest
+
+SCRIPT = """=== doubles
+# a comment
+--- script
+CREATE t csv() FROM '{$CASE}/in.csv';
+SELECT twice(a) AS a FROM t INTO u;
+COPY u hadoopText() INTO $OUT;
+RAISE INFO $greeting;
+--- vars
+greeting=hello
+--- file in.csv
+a
+1
+2
+"""
+RESULTS = "--- output u\n2\n4\n--- stdout\nhello\n"
+FAILING = "=== fails\n--- script\nRAISE ERROR 'no ' || twice(1);\n"
+
+
+class CasesTest(CommandTest):
+    def run_cases(self, text, *flags, status=0):
+        self.write("lib.tdl", "CREATE FUNCTION twice(@x) AS $x * 2;")
+        self.write("tests/a.cases", text)
+        return self.galley("test", "-s", "lib.tdl", *flags, status=status).stdout
+
+    def test_passing_and_failing(self):
+        self.assertEqual(self.run_cases(SCRIPT + RESULTS + FAILING + "--- error\nno 2\n"), "2 passed, 0 failed\n")
+        for results, fault in {
+            RESULTS.replace("4", "5"): "output u: expected '5', got '4'",
+            RESULTS.replace("4\n", ""): "output u: expected no more, got '4'; 1 lines were expected, and there are 2",
+            "--- output u\n4\n2\n": "stdout: expected no more, got 'hello'",
+            "--- error\n": "an error was expected, but the script succeeded",
+            "": "it expects nothing",
+        }.items():
+            self.assertIn(f"tests/a.cases:1: doubles: {fault}", self.run_cases(SCRIPT + results, status=1))
+        self.assertIn("does not say 'yes'", self.run_cases(FAILING + "--- error\nyes\n", status=1))
+        self.assertEqual(self.run_cases(SCRIPT + RESULTS + FAILING, "--only", "doub"), "1 passed, 0 failed\n")
+
+    def test_recording(self):
+        printed = self.run_cases("# mine\n" + SCRIPT + "--- stdout\nold\n" + FAILING, "--record")
+        self.assertIn("fails: recorded an error: script.tdl:1:1: error: no 2\n0 passed, 0 failed, 2 recorded", printed)
+        recorded = "# mine\n" + SCRIPT + RESULTS + FAILING + "--- error\nno 2\n"
+        self.assertEqual((self.folder / "tests/a.cases").read_text(), recorded)
+        heading = "=== a\n--- script\nRAISE INFO '=== b';\n"
+        self.assertIn("would be read as a heading", self.run_cases(heading, "--record", status=1))
+        self.assertEqual((self.folder / "tests/a.cases").read_text(), heading)
+
+    def test_a_file_from_windows(self):
+        self.run_cases("\ufeff" + SCRIPT.replace("--- script", "--- Script ").replace("\n", "\r\n"), "--record")
+        self.assertEqual(
+            (self.folder / "tests/a.cases").read_bytes().decode(), (SCRIPT + RESULTS).replace("\n", "\r\n")
+        )
+
+    def test_bad_files(self):
+        self.assertIn("outside the case's folder", self.run_cases(FAILING + "--- file ../x\n", status=1))
+        for text, message in {
+            "": "a.cases: error: it has no case",
+            "\n=== a orderd": "a.cases:2: error: there is no flag",
+        }.items():
+            self.write("tests/a.cases", text)
+            self.assertIn(message, self.galley("test", "tests", status=1).stderr)
+
+    def test_it_passes_galleys_own_cases(self):
+        shutil.copytree(PROJECT / "tests/cases", self.folder / "cases")
+        (self.folder / "cases/data").symlink_to(PROJECT / "tests/data")
+        self.assertRegex(self.galley("test", "cases").stdout, r"^\d{3,} passed, 0 failed\n$")

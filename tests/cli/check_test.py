@@ -1,0 +1,133 @@
+"""galley check."""
+
+import json
+import shutil
+
+import casefile
+from command import CSV, PEOPLE, PROJECT, CommandTest
+
+LOAD = f"CREATE people {CSV} FROM 'people.csv';"
+WRITE = "COPY people hadoopText() INTO 'out';"
+
+
+class CheckTest(CommandTest):
+    def check(self, *statements, status=1, flags=()):
+        self.write("people.csv", PEOPLE)
+        self.write_script(*statements)
+        lines = self.galley("check", "job.tdl", *flags, status=status).stdout.splitlines()
+        self.assertEqual(set(self.contents("")), {"people.csv", "job.tdl"})
+        return lines
+
+    def assert_finds(self, statements, *findings, status=1):
+        lines = self.check(*statements, status=status)
+        self.assertEqual(len(lines), len(findings), lines)
+        for line, finding in zip(lines, findings, strict=True):
+            self.assertTrue(line.startswith(f"job.tdl:{finding}"), f"{line} is not {finding}")
+
+    def test_a_good_script_runs_nothing(self):
+        failing = "$ages = SELECT INT age FROM people; ANALYZE people KEY INT age; RAISE INFO 'a';"
+        self.assertEqual(self.check(LOAD, failing, WRITE, status=0), [])
+
+    def test_each_kind_of_mistake_at_once(self):
+        self.assert_finds(
+            [
+                LOAD,
+                "SELECT nmae FROM people INTO spare;",
+                "ALTER people columnarToPoint() INTO points;",
+                "COPY points hadoopTxt() INTO 'out';",
+                "ALTER people pointToColumnar() INTO flat;",
+                "COPY flat, peple hadoopText(@delimter=',') INTO 'out';",
+                "LET $a = STR_LOWR('a') || nope();",
+                "CALL nothing();",
+            ],
+            "2:8: warning: no record of people has the attribute nmae, so it is NULL; did you mean name?",
+            "2:30: warning: the data set spare is never used",
+            "3:14: error: columnarToPoint needs the parameter @lat_column",
+            "3:14: error: columnarToPoint needs the parameter @lon_column",
+            "4:13: error: there is no output adapter hadoopTxt; did you mean hadoopText?",
+            "5:14: error: pointToColumnar takes Point records, but people is Columnar",
+            "6:12: error: there is no data set peple; did you mean people?",
+            "6:30: warning: hadoopText has no parameter @delimter, so it is ignored; did you mean delimiter?",
+            "7:10: error: there is no function STR_LOWR; did you mean STR_LOWER?",
+            "7:27: error: there is no function nope",
+            "8:6: error: there is no procedure nothing",
+        )
+
+    def test_it_goes_on_after_syntax_errors(self):
+        self.assert_finds(
+            ["CREATE people csv( FROM 'x';", "CREATE t AS SELECT 1 +;", WRITE, "COPY t nope() INTO 'x';"],
+            "1:20: error: expected",
+            "2:23: error: expected",
+            "4:8: error: there is no output adapter nope",
+            status=2,
+        )
+
+    def test_what_would_not_run_today(self):
+        self.assert_finds(
+            [
+                "IF 1 > 2 THEN CREATE t nope() FROM 'x'; COPY t csv() INTO 'x'; END;",
+                "CREATE PROCEDURE p(@a) BEGIN COPY theirs csv(@nope=1) INTO 'x'; END;",
+                "IF $unset THEN CALL p(@b=1); END;",
+            ],
+            "1:24: error: there is no input adapter nope",
+            "2:47: warning: csv has no parameter @nope",
+            "3:21: error: p needs the parameter @a",
+            "3:24: warning: p has no parameter @b",
+        )
+
+    def test_an_input_that_is_not_there_yet(self):
+        self.assert_finds(
+            [
+                "CREATE a textColumnar() VALUE (x, y) FROM '{$folder}/a'; CREATE b csv() FROM 's3://bucket/b';",
+                "SELECT z FROM a INTO c; SELECT z FROM b INTO d; ALTER d trackStats();",
+                "COPY c, d csv() INTO $out;",
+            ],
+            "2:8: warning: no record of a has the attribute z",
+            "2:57: error: trackStats takes Track records",
+        )
+
+    def test_what_depends_on_the_data_is_no_mistake(self):
+        script = [
+            LOAD,
+            "$names = SELECT name FROM people;",
+            'LOOP $n IN $names BEGIN SELECT * FROM people INTO "one_{$n}" WHERE name = $n; END;',
+            "COPY one_ * csv() INTO 'out'; ALTER people VALUE ($names); SELECT Ann FROM people INTO t;",
+            "CREATE u AS SELECT Ann FROM T; COPY u csv() INTO 'out';",
+        ]
+        self.assertEqual(self.check(*script, status=0), [])
+
+    def test_sql_and_calls(self):
+        self.assert_finds(
+            [
+                LOAD,
+                "CREATE t AS SELECT nmae FROM people; COPY t csv() INTO 'out';",
+                "CREATE PROCEDURE p() BEGIN CALL p(); CALL p(); END; CALL p();",
+            ],
+            "2:20: error: there is no column nmae",
+            "3:28: error: more than 1000 calls",
+        )
+
+    def test_json(self):
+        self.assertEqual(json.loads("".join(self.check(status=0, flags=["--format", "json"]))), [])
+        [finding] = json.loads("".join(self.check("", 'COPY "<é>" csv() INTO $o;', flags=["--format=json"])))
+        place = {"file": "job.tdl", "line": 2, "column": 6}
+        self.assertEqual(finding, place | {"severity": "error", "message": "there is no data set <é>"})
+
+    def test_no_script_that_runs_has_an_error(self):
+        """With its inputs, and without them."""
+        for path in sorted(PROJECT.glob("tests/cases/*.cases")):
+            for case in casefile.load(path):
+                # These hold mistakes that never run.
+                if "error" in case.sections or case.name in DORMANT_MISTAKES:
+                    continue
+                folder = self.folder / "case"
+                shutil.rmtree(folder, ignore_errors=True)
+                casefile.lay_out(case, folder)
+                for flags in ([], ["-D", "CASE=nowhere", "-D", "DATA=nowhere"]):
+                    done = self.galley("check", "script.tdl", "-v", "vars.properties", *flags, cwd=folder, status=None)
+                    with self.subTest(f"{case.topic}/{case.name} {flags}"):
+                        self.assertNotIn(": error: ", done.stdout + done.stderr)
+                        self.assertIn(done.returncode, (0, 1))
+
+
+DORMANT_MISTAKES = ()
