@@ -51,8 +51,10 @@ void DataStatements::open_or_stand_in(const tdl::Create& create, const InputAdap
   if (create.stream.wildcard || handle.by_source || !has_known_type(adapter, handle)) throw UnknownInput();
   Stream stream = stand_in(name, adapter.type, handle);
   stream.partitions = handle.partitions;
-  if (!handle.columns && adapter.type != RecordType::plain_text)
+  if (!handle.columns && adapter.type != RecordType::plain_text) {
     stream.set_record(adapter.type, reference(stream.define("record", constant(Value(), Kind::any))));
+    stream.declared = {"_"};
+  }
   data_sets_.put(name, std::move(stream));
 }
 

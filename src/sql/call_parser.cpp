@@ -158,7 +158,13 @@ Frame read_frame(TokenReader& reader) {
 
 WindowSpec read_window_parts(TokenReader& reader) {
   WindowSpec window;
-  if (reader.at_name() && reader.at(")", 1)) return {.base = reader.expect_name("a window's name")};
+  if (reader.at_name() && reader.at(")", 1)) {
+    // It is printed without its parentheses, where a word that begins a clause would be no name.
+    const bool is_bare = at_bare_alias(reader);
+    window.base = reader.expect_name("a window's name");
+    window.base.quoted |= !is_bare;
+    return window;
+  }
   if (reader.at_name() && reader.at_any({"ORDER", "ROWS", "RANGE"}, 1)) reader.refuse("adding to a named window");
   if (reader.accept("PARTITION", "BY") || reader.accept("DISTRIBUTE", "BY") || reader.accept("CLUSTER", "BY")) {
     window.partition_by = reader.comma_list(read_expression);

@@ -52,15 +52,20 @@ bool needs_no_quotes(std::string_view name) {
   return !name.empty();
 }
 
-/// The words between a predicate's first operand and its others.
-/// These are names only by the tokens around them, which printing changes.
+/// Wherever a name stands, printing may put a parenthesis or a keyword beside it that makes one of these start a query.
+bool could_start_query(std::string_view name) {
+  constexpr std::array words{"SELECT", "FROM", "VALUES", "WITH", "TABLE", "LATERAL"};
+  return std::ranges::any_of(words, [&](std::string_view word) { return equal_ignoring_case(word, name); });
+}
+
+/// In an expression these too are names only by the tokens around them.
 bool could_be_keyword(const Expr& name) {
   if (name.names.size() > 1) return false;
   const std::string word = upper_case(name.names[0].text);
-  return word == "VALUES" || word == "WITH" || word == "TABLE" || word == "DISTINCT" || word == "CASE" ||
-         word == "INTERVAL";
+  return word == "DISTINCT" || word == "CASE" || word == "INTERVAL";
 }
 
+/// The words between a predicate's first operand and its others.
 std::string predicate_words(std::string words, bool negated) {
   if (!negated) return words;
   if (words.starts_with("IS ")) return words.insert(3, "NOT ");
@@ -102,7 +107,7 @@ bool TextWriter::is_long(const Expr& expr) const {
 }
 
 void TextWriter::put(const Name& name) {
-  if (!name.quoted && needs_no_quotes(name.text)) return put(name.text);
+  if (!name.quoted && needs_no_quotes(name.text) && !could_start_query(name.text)) return put(name.text);
   text_ += '`';
   for (const char c : name.text) text_.append(c == '`' ? 2 : 1, c);
   text_ += '`';

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "sql/grammar.h"
-#include "sql/lexer.h"
 #include "sql/text_writer.h"
 
 // Queries and statements.
@@ -145,11 +144,7 @@ void TextWriter::put(const Relation& relation) {
 }
 
 void TextWriter::put(const TableName& table) {
-  // These are a table's name only by what follows them, and a comma may be printed as CROSS JOIN.
-  const std::string word = table.parts.size() == 1 ? upper_case(table.parts[0].text) : "";
-  const bool needs_quotes =
-      word == "VALUES" || word == "LATERAL" || word == "TABLE" || word == "WITH" || word == "SELECT" || word == "FROM";
-  needs_quotes ? put(Name{.text = table.parts[0].text, .quoted = true}) : put_path(table.parts);
+  put_path(table.parts);
   if (table.timestamp_as_of) write(" FOR SYSTEM_TIME AS OF ", *table.timestamp_as_of);
   if (table.version_as_of) write(" FOR SYSTEM_VERSION AS OF ", *table.version_as_of);
   if (table.sample_percent) write(" TABLESAMPLE (", *table.sample_percent, " PERCENT)");

@@ -110,8 +110,7 @@ CaseResults run_case(const TestCase& test, const std::string& data_folder, const
     replace_each(own_variables, formatted("${}/", name), path + '/');
   }
   SourceText variables_text;
-  variables_text.append("folders", variables);
-  variables_text.append("vars", own_variables);
+  variables_text.append("vars.properties", variables + own_variables);
   CaseConsole console;
   CaseResults results;
   try {

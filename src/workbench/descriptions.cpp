@@ -78,7 +78,8 @@ Value anonymous_output(const std::vector<RecordType>& types, std::string_view do
 }
 
 bool is_for_database(const std::vector<OptionSpec>& options) {
-  return std::ranges::contains(options, "url", &OptionSpec::name);
+  return std::ranges::any_of(options,
+                             [](const OptionSpec& option) { return option.name == "url" || option.name == "urls"; });
 }
 
 Value path_end(std::string_view adapter, const std::vector<OptionSpec>& options, bool is_input, bool takes_wildcard) {

@@ -150,8 +150,12 @@ class SiteWriter {
   }
 
   std::string example_of(const std::string& name) const {
-    if (const FunctionPtr* function = registry_.functions.find(name))
-      return example_html(styled_script((*function)->example.expression), (*function)->example.result);
+    if (const FunctionPtr* function = registry_.functions.find(name)) {
+      const auto& [expression, result] = (*function)->example;
+      const bool is_of_track = name.starts_with("TRK_") && expression.contains("REC_OBJECT");
+      return example_html(styled_script(expression), result,
+                          is_of_track ? "<p>For a Track of two segments and three points:</p>" : "");
+    }
     const auto& function = *std::ranges::find(tdl::record_functions, name, &tdl::RecordFunctionEntry::name);
     return example_html(styled_script(function.example), function.example_result,
                         "<p>For a Point at 48.8584, 2.2945 with the key 7, whose one attribute <code>name</code> is "

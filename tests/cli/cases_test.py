@@ -1,6 +1,8 @@
 """galley test."""
 
+import os
 import shutil
+from unittest import mock
 
 from command import PROJECT, CommandTest
 
@@ -68,4 +70,6 @@ class CasesTest(CommandTest):
     def test_it_passes_galleys_own_cases(self):
         shutil.copytree(PROJECT / "tests/cases", self.folder / "cases")
         (self.folder / "cases/data").symlink_to(PROJECT / "tests/data")
+        # In memory, as each case syncs its outputs.
+        self.enterContext(mock.patch.dict(os.environ, TMPDIR="/dev/shm"))
         self.assertRegex(self.galley("test", "cases").stdout, r"^\d{3,} passed, 0 failed\n$")

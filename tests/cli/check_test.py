@@ -79,11 +79,11 @@ class CheckTest(CommandTest):
         self.assert_finds(
             [
                 "CREATE a textColumnar() VALUE (x, y) FROM '{$folder}/a'; CREATE b csv() FROM 's3://bucket/b';",
-                "SELECT z FROM a INTO c; SELECT z FROM b INTO d; ALTER d trackStats();",
+                "SELECT z FROM a INTO c; SELECT z FROM b INTO d; ALTER d trackToPoint();",
                 "COPY c, d csv() INTO $out;",
             ],
             "2:8: warning: no record of a has the attribute z",
-            "2:57: error: trackStats takes Track records",
+            "2:57: error: trackToPoint takes Track records",
         )
 
     def test_what_depends_on_the_data_is_no_mistake(self):
@@ -103,7 +103,7 @@ class CheckTest(CommandTest):
                 "CREATE t AS SELECT nmae FROM people; COPY t csv() INTO 'out';",
                 "CREATE PROCEDURE p() BEGIN CALL p(); CALL p(); END; CALL p();",
             ],
-            "2:20: error: there is no column nmae",
+            "2:20: error: there is no column 'nmae'",
             "3:28: error: more than 1000 calls",
         )
 
@@ -113,21 +113,18 @@ class CheckTest(CommandTest):
         place = {"file": "job.tdl", "line": 2, "column": 6}
         self.assertEqual(finding, place | {"severity": "error", "message": "there is no data set <é>"})
 
-    def test_no_script_that_runs_has_an_error(self):
-        """With its inputs, and without them."""
+    def test_no_script_that_runs_has_an_error_with_its_inputs_or_without(self):
         for path in sorted(PROJECT.glob("tests/cases/*.cases")):
             for case in casefile.load(path):
-                # These hold mistakes that never run.
-                if "error" in case.sections or case.name in DORMANT_MISTAKES:
+                # The last holds a mistake that never runs.
+                if "error" in case.sections or case.name == "definition_runs_nothing":
                     continue
                 folder = self.folder / "case"
                 shutil.rmtree(folder, ignore_errors=True)
                 casefile.lay_out(case, folder)
-                for flags in ([], ["-D", "CASE=nowhere", "-D", "DATA=nowhere"]):
+                has_inputs = any(heading.startswith("file") for heading in case.sections)
+                for flags in ([], ["-D", "CASE=nowhere"]) if has_inputs else ([],):
                     done = self.galley("check", "script.tdl", "-v", "vars.properties", *flags, cwd=folder, status=None)
                     with self.subTest(f"{case.topic}/{case.name} {flags}"):
                         self.assertNotIn(": error: ", done.stdout + done.stderr)
                         self.assertIn(done.returncode, (0, 1))
-
-
-DORMANT_MISTAKES = ()

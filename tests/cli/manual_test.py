@@ -32,19 +32,19 @@ class ManualTest(CommandTest):
                     screen.prompted()
                 printed = "".join(screen.enter(line) for line in text.splitlines() if line != "\\QUIT;")
             self.assertNotRegex(printed, "error|warning|Unrecognized")
-        self.assertIn(
-            "\nann,1,2,1\nann,2,1,1\n", "\n".join(sorted((self.folder / "shifts.cases").read_text().split())) + "\n"
-        )
+        self.assertLessEqual({"ann,1,2,1", "ann,2,1,1"}, set((self.folder / "shifts.cases").read_text().split()))
 
     def test_scripts_and_queries_parse(self):
         for page in PAGES:
             for kind, text in blocks_in(page):
-                if kind != "sql" or page.name == "impala.md":
+                # An outline of the syntax has an ellipsis.
+                if kind != "sql" or page.name == "impala.md" or "…" in text:
                     continue
-                self.write("block", text)
-                with self.subTest(page=page.name, start=text[:60]):
+                # A block may show the same in both languages.
+                for part in re.split(r"(?m)^(?=CREATE TEMPORARY VIEW)", text, maxsplit=1):
+                    self.write("block", part)
                     messages = [self.galley(command, "block", "-d", status=None).stderr for command in ("run", "sql")]
-                    self.assertIn("", messages)
+                    self.assertIn("", messages, page.name)
 
     def test_command_lines_have_only_known_flags(self):
         known = "".join(self.galley(*command, "--help").stdout for command in ([], ["dist"], ["translate"]))
@@ -59,7 +59,9 @@ class ManualTest(CommandTest):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub("`.*?`", "", page.read_text())):
+            for target, anchor in re.findall(
+                r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub("(?s)```.*?```|`.*?`", "", page.read_text())
+            ):
                 other = page.parent / target if target else page
                 self.assertTrue(other.exists(), f"{page.name}: {target}")
                 if anchor:

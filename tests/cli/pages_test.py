@@ -16,6 +16,10 @@ CREATE TRANSFORM one() FROM ANY INTO Point POINT (name) BEGIN
 END;
 ALTER dual one() INTO t;
 """
+TRACK = """
+CREATE t AS SELECT * FROM VALUES ('u', 'a', 1, 0, 0), ('u', 'a', 2, 0, 1), ('u', 'b', 3, 0, 2) AS t(u, s, ts, lat, lon);
+ALTER t columnarToTrack(@lat_column=lat, @lon_column=lon, @ts_column=ts, @userid_column=u, @trackid_column=s);
+"""
 
 
 def text_of(markup):
@@ -60,8 +64,10 @@ class TextTest(PageTest):
         self.assertGreater(len(examples), 90)
         for name, (expression, result) in examples.items():
             with self.subTest(name):
-                script = f"{POINT} $v = SELECT {expression} FROM t; RAISE INFO ARR_ITEM($v, 0);"
-                printed = self.run_script(script if name.startswith("REC_") else f"RAISE INFO {expression};").stdout
+                script = (
+                    f"{TRACK if 'TRK_' in name else POINT} $v = SELECT {expression} FROM t; RAISE INFO ARR_ITEM($v, 0);"
+                )
+                printed = self.run_script(script if "REC_" in expression else f"RAISE INFO {expression};").stdout
                 self.assertEqual(printed, result + "\n")
 
     def test_the_examples_of_sql_give_their_results(self):

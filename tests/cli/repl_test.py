@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import subprocess
+import time
 
 from command import CSV, PEOPLE, TIMEOUT, CommandTest, command_line, environment
 from terminals import CODES, NOT_READING, Screen, Server
@@ -143,7 +144,7 @@ class LocalReplTest(CommandTest):
             ("P", "io.github.pastorgl.datacooker.jdbc", "4 Pluggables\n0 Operators\n0 Functions\n"),
             ("T", "t", "Ends.\nInput:\n\tColumnar\n\t\tWhat it fetches.\nParameters:\n\tOptional @n: Integer = 5\n"),
             ("T", "columnarToPoint", "\tMandatory @lat_column: String\n"),
-            ("O", "areaCovers", 'Inputs:\n\tMandatory "points": Point\n'),
+            ("O", "areaCovers", 'Inputs:\n\tMandatory "points": Point, Polygon, Track\n'),
             ("I", "hadoopText", "Supports wildcard DS creation\n"),
             ("OUT", "columnarParquet", "Consumes:\n\tColumnar"),
             ("OPT", "loop_nesting_limit", "Type: String\nDefault: 3\nCurrent: 3\n"),
@@ -208,8 +209,10 @@ class LocalReplTest(CommandTest):
             self.screen.press(statement + "\r")
             self.screen.until(re.escape(NOT_READING))
             # One that comes before the statement has begun is not for it.
-            while not self.screen.has_printed("interrupted"):
+            deadline = time.monotonic() + TIMEOUT
+            while not self.screen.is_reading_soon() and time.monotonic() < deadline:
                 self.screen.press("\x03")
+            self.assertIn("error: interrupted", self.screen.prompted())
             self.screen.press("\x03\\E $kept;\r")
             self.screen.until(r"Integer\r\n7\r\n")
             self.screen.prompted()
@@ -306,16 +309,18 @@ class ClientReplTest(LocalReplTest):
 
 class ProgressTest(CommandTest):
     def test_a_long_job_has_a_bar(self):
-        self.write("in.txt", "a line of text\n" * 100_000)
+        """The last part of the input is its last line, which takes for ever."""
+        self.write("in.txt", "a line of text\n" * 100_000 + "last\n")
         self.write_script(
-            "CREATE t hadoopText() FROM 'in.txt';",
-            "COPY t hadoopText() INTO 'out';",
-            "CREATE n AS SELECT sum(rand()) FROM range(1000000000000000); COPY n csv() INTO 'out';",
+            ENDLESS,
+            "CREATE FUNCTION slow(@line) BEGIN IF $line = 'last' THEN RETURN spin(); END; RETURN 1; END;",
+            "CREATE t hadoopText() FROM 'in.txt'; COPY t hadoopText() INTO 'out';",
+            "$all = SELECT slow(STRING _value) FROM t;",
         )
         screen = Screen(self, "run", "job.tdl")
-        self.assertRegex(screen.until(r"rows/s"), r"\r.*\d+\.?\d*[kMG]? rows, .* rows/s")
+        screen.until(r"\r\[=+ +\] +\d\d% 100k rows, \w+ rows/s, \d:\d\d left")
         screen.press("\x03")
-        self.assertRegex(screen.rest(), r"\r\x1b\[Kwrote 100000 rows to .*/out/t\n.*interrupted")
+        self.assertRegex(screen.rest(), r"\r\x1b\[Kwrote 100001 rows to .*/out/t\n.*interrupted")
 
     def test_a_short_job_says_nothing(self):
         self.write_script("RAISE INFO 'a';")

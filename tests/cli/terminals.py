@@ -49,8 +49,10 @@ class Screen:
 
     def until(self, pattern):
         """All up to the end of the next match, with the terminal's codes."""
+        deadline = time.monotonic() + TIMEOUT
         while not (match := re.search(pattern.encode(), self.unread, re.DOTALL)):
-            assert select.select([self.own], [], [], TIMEOUT)[0], f"no {pattern!r} in {self.unread!r}"
+            left = deadline - time.monotonic()
+            assert left > 0 and select.select([self.own], [], [], left)[0], f"no {pattern!r} in {self.unread!r}"
             try:
                 self.unread += os.read(self.own, 1 << 16)
             except OSError:
@@ -59,11 +61,11 @@ class Screen:
         text, self.unread = self.unread[: match.end()], self.unread[match.end() :]
         return text.decode().replace("\r\n", "\n")
 
-    def has_printed(self, text):
-        """It waits a moment for more."""
-        if select.select([self.own], [], [], 0.2)[0]:
+    def is_reading_soon(self):
+        """Whether the editor is back before the output has paused. Ctrl-C would drop output that is on its way."""
+        while READING.encode() not in self.unread and select.select([self.own], [], [], 0.5)[0]:
             self.unread += os.read(self.own, 1 << 16)
-        return text.encode() in self.unread
+        return READING.encode() in self.unread
 
     def rest(self):
         """Until the program has ended."""
