@@ -160,9 +160,8 @@ WindowSpec read_window_parts(TokenReader& reader) {
   WindowSpec window;
   if (reader.at_name() && reader.at(")", 1)) {
     // It is printed without its parentheses, where a word that begins a clause would be no name.
-    const bool is_bare = at_bare_alias(reader);
     window.base = reader.expect_name("a window's name");
-    window.base.quoted |= !is_bare;
+    window.base.quoted = true;
     return window;
   }
   if (reader.at_name() && reader.at_any({"ORDER", "ROWS", "RANGE"}, 1)) reader.refuse("adding to a named window");
