@@ -33,6 +33,22 @@ std::vector<std::string> case_files_in(const std::vector<std::string>& paths) {
   return files;
 }
 
+class WorkingDirectory {
+ public:
+  explicit WorkingDirectory(const std::string& folder) { fs::current_path(folder); }
+  WorkingDirectory(const WorkingDirectory&) = delete;
+  ~WorkingDirectory() { fs::current_path(outer_); }
+
+ private:
+  fs::path outer_ = fs::current_path();
+};
+
+/// An error is recorded only for a case that expects one, so that a slip in a script cannot replace its results.
+bool is_to_be_recorded(const TestCase& test, const CaseResults& found, bool passes) {
+  const CaseResults expected = test.expected(false);
+  return found.contains("error") ? expected.contains("error") && (!passes || expected.at("error").empty()) : !passes;
+}
+
 class CaseRunner {
  public:
   CaseRunner(const Arguments& arguments, const Settings& settings, Console& console, const Cancellation& cancellation)
@@ -60,12 +76,16 @@ class CaseRunner {
   }
 
  private:
-  void run_script(std::string_view script, const SourceText& variables, Console& console) const {
+  void run_script(std::string_view script, const SourceText& variables, const std::string& folder,
+                  Console& console) const {
     restart_salts();
     if (arguments_.is_strict) console.ledger()->make_strict();
     Session session(settings_, console, cancellation_);
     for (auto& [name, value] : variables_for(arguments_, console)) session.define(name, std::move(value));
     for (auto& [name, value] : parse_variables(variables)) session.define(name, std::move(value));
+    // So that a job's own relative paths lead to the case's files, and never to real ones.
+    const WorkingDirectory inside(folder);
+    session.define("CWD", Value(std::string_view(folder)));
     const auto source = std::make_shared<SourceText>();
     for (const auto& [name, content] : library_) source->append(name, content);
     source->append("script.tdl", script);
@@ -79,7 +99,7 @@ class CaseRunner {
       const CaseResults found =
           run_case(test, fs::absolute(path).replace_filename("data"), std::bind_front(&CaseRunner::run_script, this));
       fault = fault_of(test, found);
-      if (!fault.empty() && arguments_.cases.records) {
+      if (arguments_.cases.records && is_to_be_recorded(test, found, fault.empty())) {
         test.expect(recordable(found));
         ++recorded_;
         return console_.print(formatted("{}: recorded{}", place,

@@ -82,6 +82,10 @@ const Commands::Command* Commands::find(std::string_view word) {
 }
 
 void Commands::execute(const std::string& input) {
+  // As TDL these would be a text that nothing uses.
+  for (const std::string_view word : {"QUIT;", "EXIT;", "HELP;"}) {
+    if (equal_ignoring_case(input, word)) return run_command('\\' + input);
+  }
   const InputKind kind = kind_of_input(input);
   if (kind == InputKind::command) run_command(input);
   if (kind == InputKind::script) run_script(input, "", false);
@@ -103,8 +107,21 @@ bool Commands::run_script(const std::string& text, const std::string& files, boo
     return false;
   }
   if (is_dry) return true;
-  session_.text({"POST", "/exec/script", {{"files", files}}, text});
-  if (recorded_) recorded_->append(text).append(text.ends_with('\n') ? "" : "\n");
+  const std::vector<std::string> before = recording_ ? session_.names("/ds") : std::vector<std::string>();
+  const auto new_data_sets = [&] {
+    std::vector<std::string> names = session_.names("/ds");
+    std::erase_if(names, [&](const std::string& name) { return std::ranges::contains(before, name); });
+    return names;
+  };
+  try {
+    session_.text({"POST", "/exec/script", {{"files", files}}, text});
+  } catch (const Complaint&) {
+    if (recording_ && !new_data_sets().empty())
+      console_.note(
+          formatted("warning: this input is not recorded, although it has made {}", shape::joined(new_data_sets())));
+    throw;
+  }
+  if (recording_) recording_->add(text, new_data_sets());
   return true;
 }
 
@@ -155,7 +172,13 @@ void Commands::summarize(std::string_view argument) {
 
 void Commands::explain(std::string_view argument) { session_.description("/ds/explain", data_set_in(argument)); }
 
-void Commands::renounce(std::string_view argument) { session_.description("/ds/renounce", data_set_in(argument)); }
+void Commands::renounce(std::string_view argument) {
+  const std::string name = data_set_in(argument);
+  session_.description("/ds/renounce", name);
+  if (recording_ && !recording_->take_back(name))
+    console_.note(
+        formatted("warning: the recording still makes {}, so as a script it cannot use that name again", name));
+}
 
 void Commands::persist(std::string_view argument) {
   print_description("DS", session_.json({"POST", "/ds/persist", {}, data_set_in(argument)}));
@@ -189,17 +212,17 @@ void Commands::script(std::string_view argument) {
   run_files(path_in(argument.substr(0, argument.size() - (is_dry ? flag.size() : 0))), is_dry);
 }
 
-void Commands::record(std::string_view /*argument*/) { recorded_ = recorded_.value_or(""); }
+void Commands::record(std::string_view /*argument*/) { recording_ = recording_.value_or(Recording()); }
 
 void Commands::flush(std::string_view argument) {
-  if (!recorded_) throw Error(Code::usage, "nothing is being recorded").hint("\\RECORD; begins");
+  if (!recording_) throw Error(Code::usage, "nothing is being recorded").hint("\\RECORD; begins");
   try {
-    if (!argument.empty()) save_document(local_path(path_in(argument)), *recorded_);
+    if (!argument.empty()) save_document(local_path(path_in(argument)), recording_->text());
   } catch (Error& error) {
     error.note("the recording goes on");
     throw;
   }
-  recorded_.reset();
+  recording_.reset();
 }
 
 void Commands::timing(std::string_view argument) {

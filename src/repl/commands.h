@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/console.h"
+#include "repl/recording.h"
 #include "repl/session_link.h"
 
 namespace galley {
@@ -32,7 +33,7 @@ class Commands {
   bool run_files(const std::string& paths, bool is_dry);
 
   bool has_quit() const { return has_quit_; }
-  bool is_recording() const { return recorded_.has_value(); }
+  bool is_recording() const { return recording_.has_value(); }
   /// Nothing until the user has said.
   std::optional<bool> wants_timing() const { return wants_timing_; }
 
@@ -66,7 +67,7 @@ class Commands {
   Console& console_;
   bool has_quit_ = false;
   std::optional<bool> wants_timing_;
-  std::optional<std::string> recorded_;
+  std::optional<Recording> recording_;
 };
 
 }  // namespace galley

@@ -28,13 +28,15 @@ HistoryFile::HistoryFile(std::string path, Console& console) : path_(std::move(p
   }
 }
 
-void HistoryFile::add(const std::string& line) {
+void HistoryFile::add(const std::string& line, const std::string& before) {
   if (!lines_.empty() && lines_.back() == line) return;
   lines_.push_back(line);
   if (path_.empty()) return;
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   std::string entry = formatted("{}:", std::chrono::floor<std::chrono::milliseconds>(now).count());
-  for (const char c : without_secrets(line)) entry += c == '\\' ? "\\\\" : c == '\n' ? "\\n" : std::string_view(&c, 1);
+  const std::string input = before + line;
+  for (const char c : without_secrets(with_secrets_starred(input, std::string_view(input).substr(before.size()))))
+    entry += c == '\\' ? "\\\\" : c == '\n' ? "\\n" : std::string_view(&c, 1);
   // Only its owner may read a new one.
   if (const int made = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR); made >= 0)
     ::close(made);

@@ -14,8 +14,8 @@ class HistoryFile {
   HistoryFile(std::string path, Console& console);
 
   const std::vector<std::string>& all() const { return lines_; }
-  /// The file gets stars for passwords and keys.
-  void add(const std::string& line);
+  /// The file gets stars for passwords and keys, whose names may be in the input `before` the line.
+  void add(const std::string& line, const std::string& before);
 
   /// With the entry that a leading `!!`, `!N`, `!-N` or `!prefix` stands for. It is an error if there is none.
   std::string expanded(const std::string& line) const;

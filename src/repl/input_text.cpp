@@ -43,12 +43,21 @@ std::string coloured_piece(Style style, std::string_view text) {
   }
 }
 
-bool is_complete_sql(std::string_view text) {
-  for (std::size_t offset = 0;;) {
-    const std::vector<sql::Token> tokens = sql::tokenize(text, offset, {});
-    if (tokens.back().begin >= text.size() || text[tokens.back().begin] != ';') return tokens.size() == 1 && offset > 0;
-    offset = tokens.back().begin + 1;
+/// With its `;`. Nothing if it has no end yet.
+std::optional<std::size_t> length_of_first(std::string_view text) {
+  const InputKind kind = kind_of_input(text);
+  if (kind == InputKind::sql) {
+    const std::size_t end = sql::tokenize(text, 0, {}).back().begin;
+    return end < text.size() && text[end] == ';' ? std::optional(end + 1) : std::nullopt;
   }
+  // The short name of a command may be any sign.
+  const bool is_command = kind == InputKind::command;
+  std::ptrdiff_t open_blocks = 0;
+  for (const tdl::Token& token : tdl::tokenize(text.substr(is_command ? std::min(text.size(), 2UZ) : 0))) {
+    open_blocks += (token.word == "BEGIN" || token.word == "THEN") - (token.word == "END");
+    if (token.word == ";" && (is_command || open_blocks <= 0)) return token.text.data() + 1 - text.data();
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -69,15 +78,19 @@ InputKind kind_of_input(std::string_view text) {
   return InputKind::sql;
 }
 
-bool is_complete(std::string_view text) {
-  const InputKind kind = kind_of_input(text);
-  if (kind == InputKind::sql) return is_complete_sql(text);
-  if (kind == InputKind::command) return text.ends_with(';');
-  const std::vector<tdl::Token> tokens = tdl::tokenize(text);
-  std::ptrdiff_t open_blocks = 0;
-  for (const tdl::Token& token : tokens)
-    open_blocks += (token.word == "BEGIN" || token.word == "THEN") - (token.word == "END");
-  return tokens.size() > 1 && tokens[tokens.size() - 2].word == ";" && open_blocks <= 0;
+std::vector<std::string> parts_of_input(std::string_view text) {
+  std::vector<std::string> parts;
+  for (bool is_in_script = false; tdl::tokenize(text).size() > 1;) {
+    const std::size_t blanks = text.find_first_not_of(ascii_blanks);
+    const std::optional<std::size_t> length = length_of_first(text.substr(blanks));
+    if (!length) return {};
+    const bool is_script = kind_of_input(text.substr(blanks)) == InputKind::script;
+    const std::string_view part = text.substr(0, blanks + *length);
+    is_script&& is_in_script ? parts.back().append(part) : parts.emplace_back(part.substr(blanks));
+    is_in_script = is_script;
+    text.remove_prefix(part.size());
+  }
+  return parts;
 }
 
 std::string coloured_line(std::string_view before, std::string_view line) {

@@ -103,25 +103,29 @@ class Repl {
       line = history_.expanded(typed);
       if (line != typed) console_.print(line);
     }
-    if (!trimmed(line).empty()) history_.add(std::string(trimmed(line)));
+    if (!trimmed(line).empty()) history_.add(std::string(trimmed(line)), gathered_);
     const bool goes_on = trimmed(line).ends_with('\\') && line != "\\";
     gathered_ += goes_on ? line.substr(0, line.rfind('\\')) : line;
     // Blanks and comments by themselves are no start of a statement.
     if (tdl::tokenize(gathered_).size() == 1) return gathered_.clear();
-    if (goes_on || !is_complete(trimmed(gathered_))) {
+    const std::vector<std::string> parts = goes_on ? std::vector<std::string>() : parts_of_input(gathered_);
+    if (parts.empty()) {
       gathered_ += '\n';
       return;
     }
-    execute(std::string(trimmed(std::exchange(gathered_, {}))));
+    gathered_.clear();
+    execute(parts);
   }
 
-  void execute(const std::string& input) {
+  void execute(const std::vector<std::string>& parts) {
     // Unless the user has said otherwise, only a time that is noticed is shown.
     constexpr std::chrono::duration<double> noticed{0.1};
     const std::optional<bool> wants_timing = commands_.wants_timing();
     const auto start = std::chrono::steady_clock::now();
     statement_.withdraw();
-    succeeds([&] { commands_.execute(input); });
+    succeeds([&] {
+      for (const std::string& part : parts) commands_.execute(part);
+    });
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
     if (wants_timing == commands_.wants_timing() && !commands_.has_quit() &&
         wants_timing.value_or(is_typed_ && time >= noticed))

@@ -42,7 +42,7 @@ void DataSets::check_is_new(const std::string& name, const Span& span) const {
   if (!streams_.contains(name)) return;
   throw Error(Code::script, "there is already a data set {}", name)
       .at(span)
-      .hint("only ALTER without INTO can use a name again");
+      .hint("only ALTER without INTO can use a name again; in the REPL, \\RENOUNCE frees it");
 }
 
 void DataSets::put(const std::string& name, Stream stream) {

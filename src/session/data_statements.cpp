@@ -148,6 +148,7 @@ void DataStatements::execute(const tdl::Copy& copy) {
     explain_ ? console_.print(formatted("{}\n{}", title, engine_.explain(output, *explain_))) : engine_.prepare(output);
   }
   has_skipped_a_copy_ = explain_.has_value();
+  if (only_checks_) unwritten_paths_.push_back(text_of(path));
   if (explain_ || only_checks_) return;
   engine_.write(outputs);
   for (const Stream& stream : streams) {

@@ -42,8 +42,8 @@ class DataStatements {
 
   /// From now on no plan runs. An input that is not a local file, or is not there, gets a stand-in.
   void only_check() { only_checks_ = true; }
-  /// Whether there is one, whose columns may have other types than the real input's, or be unknown.
-  bool has_stand_in() const { return has_stand_in_; }
+  /// Whether the data set was made of one, whose columns may have other types than the real input's, or be unknown.
+  bool rests_on_stand_in(const std::string& data_set);
   /// What CREATE throws if not even the names of its data sets, or their type, can be told without the input.
   struct UnknownInput {};
 
@@ -75,7 +75,8 @@ class DataStatements {
   std::optional<ExplainOptions> explain_;
   bool has_skipped_a_copy_ = false;
   bool only_checks_ = false;
-  bool has_stand_in_ = false;
+  /// The paths of the COPYs that were only checked. What is there now is not what a run would read.
+  std::vector<std::string> unwritten_paths_;
   Operations operations_ = all_operations();
   DataSets data_sets_;
   Histories histories_;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "connectors/geometry_option.h"
 #include "connectors/text_header.h"
@@ -15,6 +16,17 @@ bool reads_local_files(const InputAdapter& adapter, const std::string& path) {
   const std::size_t colon = path.find(':');
   return (colon == std::string::npos || path.starts_with("file:")) && !path.contains("/dev/") &&
          !path.contains("/proc/");
+}
+
+constexpr const char* stand_in_origin = "STOOD IN";
+
+bool is_below(std::string_view path, std::string_view folder) {
+  const auto plain = [](std::string_view given) {
+    return (std::filesystem::current_path() / given.substr(given.starts_with("file:") ? 5 : 0) / "")
+        .lexically_normal()
+        .native();
+  };
+  return plain(path).starts_with(plain(folder));
 }
 
 Stream stand_in(const std::string& name, RecordType type, const SourceHandle& handle) {
@@ -40,14 +52,16 @@ void DataStatements::open_or_stand_in(const tdl::Create& create, const InputAdap
                                       const SourceHandle& handle, const std::string& path) {
   const std::string name = tdl::expand(environment_, create.stream.name);
   if (!create.stream.wildcard) data_sets_.check_is_new(name, create.stream.name.span);
-  if (reads_local_files(adapter, path)) {
+  const auto is_around = [&](const std::string& written) { return is_below(path, written); };
+  if (reads_local_files(adapter, path) && std::ranges::none_of(unwritten_paths_, is_around)) {
     try {
       return open_inputs(create, adapter, handle, path);
     } catch (const Error& error) {
       if (error.code() != Code::io) throw;
     }
   }
-  has_stand_in_ = true;
+  histories_[name] = {};
+  histories_.add({name, stand_in_origin});
   if (create.stream.wildcard || handle.by_source || !has_known_type(adapter, handle)) throw UnknownInput();
   Stream stream = stand_in(name, adapter.type, handle);
   stream.partitions = handle.partitions;
@@ -56,6 +70,11 @@ void DataStatements::open_or_stand_in(const tdl::Create& create, const InputAdap
     stream.declared = {"_"};
   }
   data_sets_.put(name, std::move(stream));
+}
+
+bool DataStatements::rests_on_stand_in(const std::string& data_set) {
+  return std::ranges::any_of(histories_[data_set].steps,
+                             [](const auto& step) { return step->origin == stand_in_origin; });
 }
 
 void DataStatements::rehearse(const tdl::Create& create, const tdl::Alter& alter, const tdl::Copy& copy) {

@@ -52,17 +52,29 @@ CaseLines case_lines_of(std::string_view text) {
 
 bool is_case_heading(std::string_view line) { return line.starts_with("=== ") || section_heading(line); }
 
-CaseResults TestCase::expected() const {
+CaseLines TestCase::trailer() const {
+  const CaseLines& lines = sections.back().lines;
+  auto first = lines.end();
+  while (sections.back().is_result() && first != lines.begin() && (first[-1].empty() || first[-1].starts_with('#')))
+    --first;
+  return {first, lines.end()};
+}
+
+CaseResults TestCase::expected(bool with_trailer) const {
   CaseResults results;
   for (const Section& section : sections) {
     if (section.is_result()) results[section.heading].append_range(section.lines);
   }
+  for (std::size_t left = with_trailer ? 0 : trailer().size(); left > 0; --left)
+    results[sections.back().heading].pop_back();
   return results;
 }
 
 void TestCase::expect(const CaseResults& results) {
+  const CaseLines kept = trailer();
   std::erase_if(sections, [](const Section& section) { return section.is_result(); });
   for (const auto& [heading, lines] : results) sections.push_back({heading, lines});
+  if (!std::ranges::ends_with(sections.back().lines, kept)) sections.back().lines.append_range(kept);
 }
 
 CaseFile::CaseFile(const std::string& path, std::string_view text) {

@@ -23,7 +23,9 @@ struct TestCase {
     bool is_result() const { return kind() == "stdout" || kind() == "output" || kind() == "error"; }
   };
 
-  CaseResults expected() const;
+  /// The blank lines and `#` lines at the end of its last result, which may be there only to set off the next case.
+  CaseLines trailer() const;
+  CaseResults expected(bool with_trailer = true) const;
   void expect(const CaseResults& results);
 
   std::string title_line;

@@ -73,13 +73,8 @@ std::string plain_text_of(const fs::path& path) {
   return from_utf8_lossy(text);
 }
 
-void replace_each(std::string& text, std::string_view old, std::string_view replacement) {
-  for (std::size_t at = 0; (at = text.find(old, at)) != npos; at += replacement.size())
-    text.replace(at, old.size(), replacement);
-}
-
 void add_lines(CaseResults& results, const std::string& heading, std::string text, const std::string& folder) {
-  replace_each(text, folder, "$CASE");
+  for (std::size_t at = 0; (at = text.find(folder, at)) != npos;) text.replace(at, folder.size(), "$CASE");
   if (!text.empty()) results[heading].append_range(case_lines_of(text));
 }
 
@@ -98,23 +93,18 @@ void add_outputs(CaseResults& results, const std::string& folder, bool by_parts)
 
 CaseResults run_case(const TestCase& test, const std::string& data_folder, const RunScript& run_script) {
   const CaseFolder folder;
-  std::string script, variables, own_variables;
+  std::string script, variables = formatted("CASE={0}\nOUT={0}/out\nDATA={1}\n", folder.path, data_folder);
   for (const TestCase::Section& section : test.sections) {
     if (section.kind() == "script") script += text_of_section(section);
-    if (section.kind() == "vars") own_variables += text_of_section(section);
+    if (section.kind() == "vars") variables += text_of_section(section);
     if (section.kind() == "file" || section.kind() == "base64") write_input(section, folder.path);
   }
-  for (const auto& [name, path] :
-       {std::pair{"CASE", folder.path}, {"OUT", folder.path + "/out"}, {"DATA", data_folder}}) {
-    variables += formatted("{}={}\n", name, path);
-    replace_each(own_variables, formatted("${}/", name), path + '/');
-  }
   SourceText variables_text;
-  variables_text.append("vars.properties", variables + own_variables);
+  variables_text.append("vars.properties", variables);
   CaseConsole console;
   CaseResults results;
   try {
-    run_script(script, variables_text, console);
+    run_script(script, variables_text, folder.path, console);
   } catch (...) {
     const Error error = current_failure();
     if (error.code() == Code::cancelled) throw;
@@ -131,11 +121,12 @@ std::string fault_of(const TestCase& test, const CaseResults& found) {
   const std::string message = found.contains("error") ? shape::joined(found.at("error"), "\n") : "";
   if (!expected.contains("error")) {
     if (!message.empty()) return message;
-    return expected.empty() ? "it expects nothing; --record fills in what it gives"
-                            : difference_of(expected, found, test.flags);
+    if (expected.empty()) return "it expects nothing; --record fills in what it gives";
+    return difference_of(expected, found, test.flags).empty() ? ""
+                                                              : difference_of(test.expected(false), found, test.flags);
   }
   if (message.empty()) return "an error was expected, but the script succeeded";
-  for (const std::string& line : expected.at("error")) {
+  for (const std::string& line : test.expected(false).at("error")) {
     if (!message.contains(line)) return formatted("the error does not say {}: {}", shown(line), message);
   }
   return {};

@@ -8,8 +8,10 @@
 
 namespace galley {
 
-/// Runs a script with some more variables in a new session. A failure is thrown.
-using RunScript = std::function<void(std::string_view script, const SourceText& variables, Console& console)>;
+/// Runs a script with some more variables in a new session, with `folder` as its working directory. A failure is
+/// thrown.
+using RunScript = std::function<void(std::string_view script, const SourceText& variables, const std::string& folder,
+                                     Console& console)>;
 
 /// Runs the case in a temporary folder. If it fails, the only result is `error`, with all that it has said.
 CaseResults run_case(const TestCase& test, const std::string& data_folder, const RunScript& run_script);

@@ -62,7 +62,9 @@ class DryRun {
 
   bool is_excused(const Error& error, const tdl::Statement& statement, const StatementParts& parts) const {
     if (error.code() == Code::raised || error.code() == Code::io) return true;
-    if (std::holds_alternative<tdl::CreateAs>(statement.node) && session_.data().has_stand_in()) return true;
+    for (const std::string& name : session_.data().data_sets().names()) {
+      if (parts.sql_words.contains(sql::lowered(name)) && session_.data().rests_on_stand_in(name)) return true;
+    }
     const bool is_own = error.span().begin >= statement.span.begin && error.span().end <= statement.span.end;
     return names_unknown(error.span(), is_own && !parts.definition);
   }
@@ -134,7 +136,9 @@ bool check_script(const std::shared_ptr<const SourceText>& source, Session& sess
   const tdl::ScriptWithErrors read = tdl::parse_past_errors(source, tdl::word_operators_of(additions().registry));
   for (const Error& error : read.errors) findings.add(error);
   const std::set<std::string> doubtful = names_in_spans(read.skipped);
-  session.only_check(DryRun(session, findings, check_names(read.script, doubtful, findings), doubtful));
+  session.only_check(DryRun(session, findings,
+                            check_names(read.script, doubtful, session.environment().scope()->names(), findings),
+                            doubtful));
   try {
     session.run(read.script);
   } catch (const Error& error) {

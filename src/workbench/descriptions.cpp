@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/secrets.h"
 #include "data/value_text.h"
 #include "session/additions.h"
 #include "session/builtins.h"
@@ -17,8 +18,10 @@ using shape::object;
 // The arities that are no counts.
 constexpr int any_number = -1, of_key = -2, of_record = -3, of_key_and_record = -4, of_current_record = -5;
 
-std::optional<std::string> text_unless_null(const Value& value) {
-  return value.is_null() ? std::nullopt : std::optional(text_of(value));
+std::optional<std::string> default_of(const std::string& parameter, const Value& value) {
+  if (value.is_null()) return std::nullopt;
+  const std::string argument = formatted("@{}='x'", parameter);
+  return without_secrets(argument) == argument ? without_secrets(text_of(value)) : "***";
 }
 
 Value function_shape(std::string_view name, shape::Member doc, int arity, const std::vector<std::string>& types,
@@ -43,7 +46,7 @@ Value parameter_shape(const OptionSpec& option, const std::optional<std::string>
   return object({{"descr", option.doc},
                  {"type", type},
                  {"friendlyType", type},
-                 {"defaults", text_unless_null(option.fallback)},
+                 {"defaults", default_of(option.name, option.fallback)},
                  {"defDescr", fallback_doc},
                  {"enumValues", choices},
                  {"optional", !option.mandatory},
@@ -326,7 +329,7 @@ Value description_of_procedure(const Procedure& procedure) {
   for (const auto& [name, fallback, comment, fallback_comment] : procedure.parameters) {
     parameters.members().put(name, object({{"comment", comment},
                                            {"optional", fallback.has_value()},
-                                           {"defaults", fallback.and_then(text_unless_null)},
+                                           {"defaults", default_of(name, fallback.value_or(Value()))},
                                            {"defComment", fallback_comment}}));
   }
   return object({{"descr", procedure.comment}, {"params", parameters}});

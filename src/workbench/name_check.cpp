@@ -6,6 +6,7 @@
 #include "session/builtins.h"
 #include "sql/lexer.h"
 #include "tdl/record_functions.h"
+#include "workbench/descriptions.h"
 #include "workbench/statement_parts.h"
 
 namespace galley {
@@ -34,7 +35,11 @@ class NameChecker {
         for (const NamePattern& pattern : parts.changes) made_.add(pattern);
         for (const NamePattern& pattern : parts.reads) used_.add(pattern);
       }
-      sql_words_.insert_range(parts.sql_words);
+      for (const std::string& word : parts.sql_words) {
+        if (word != sql::lowered(parts.makes.front().start)) sql_words_.insert(word);
+      }
+      variables.insert_range(parts.bound);
+      if (parts.assigned) variables.insert(parts.assigned->text);
       if (parts.definition) {
         Defined& own = std::holds_alternative<tdl::DefineFunction>(statement.node)    ? functions_
                        : std::holds_alternative<tdl::DefineTransform>(statement.node) ? transforms_
@@ -52,13 +57,18 @@ class NameChecker {
       findings_.statement = statement.span;
       const StatementParts parts(statement);
       for (const auto& [use, verb] : parts.verbs) check_verb(use, *verb);
-      for (const tdl::Expression* expression : parts.expressions) check_calls(*expression);
+      for (const tdl::Expression* expression : parts.expressions) {
+        check_calls(*expression);
+        check_variables(*expression);
+      }
+      if (const auto* options = std::get_if<tdl::Options>(&statement.node)) check_options(*options);
       if (!is_in_procedure) check_data_sets(parts);
       for (const tdl::Block* inner : parts.blocks) check(*inner, is_in_procedure || parts.definition);
     }
   }
 
   std::set<std::uint32_t> failing;
+  std::set<std::string> variables;
 
  private:
   using Use = StatementParts::Use;
@@ -102,6 +112,25 @@ class NameChecker {
         continue;
       fail_for_name("function", {call->name, piece.span}, registry_.functions.names(), functions_);
     }
+  }
+
+  /// One that is never set may be given to a run, so only a likely slip counts.
+  void check_variables(const tdl::Expression& expression) {
+    for (const tdl::Piece& piece : expression.pieces) {
+      const auto* variable = std::get_if<tdl::Piece::Variable>(&piece.node);
+      const std::string name = variable ? variable->name.substr(0, variable->name.find('.')) : "";
+      if (name.empty() || name.contains(':') || is_computed(name) || variables.contains(name) ||
+          doubtful_.contains(name))
+        continue;
+      if (const std::string hint = suggestion(name, std::vector(std::from_range, variables)); !hint.empty())
+        findings_.warn(formatted("{}: ${} is never set; {}", piece.span.place(), name, hint));
+    }
+  }
+
+  void check_options(const tdl::Options& options) {
+    std::vector<OptionSpec> specs;
+    for (const OptionNote& option : script_options()) specs.push_back({.name = std::string(option.name)});
+    check_arguments({{"OPTIONS"}, options.arguments}, specs);
   }
 
   void check_verb(Use use, const tdl::Verb& verb) {
@@ -169,8 +198,10 @@ class NameChecker {
 }  // namespace
 
 std::set<std::uint32_t> check_names(const tdl::Block& script, const std::set<std::string>& doubtful,
-                                    FindingList& findings) {
+                                    const std::vector<std::string>& given_variables, FindingList& findings) {
   NameChecker checker(doubtful, findings);
+  checker.variables = {std::from_range, given_variables};
+  checker.variables.insert("NOTFOUND");
   checker.gather(script);
   checker.check(script, false);
   return std::move(checker.failing);

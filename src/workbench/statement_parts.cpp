@@ -91,10 +91,12 @@ class PartFinder {
 
   void operator()(const tdl::Loop& loop) {
     add(loop.elements);
+    parts_.bound = {loop.variable.text};
     parts_.blocks = {&loop.body, &loop.else_body};
   }
 
   void operator()(const tdl::Yield& yield) { parts_.expressions = {&yield.key, &yield.record}; }
+  void operator()(const tdl::Fetch& fetch) { add(fetch.bindings); }
   void operator()(const tdl::Raise& raise) { add(raise.message); }
   void operator()(const tdl::Return& give) { add(give.value); }
 
@@ -102,8 +104,12 @@ class PartFinder {
     if constexpr (requires { other.definition; }) {
       parts_.definition = &other.definition;
       parts_.blocks = {&other.definition.body};
-      for (const tdl::Parameter& parameter : other.definition.parameters) add(parameter.default_value);
+      for (const tdl::Parameter& parameter : other.definition.parameters) {
+        parts_.bound.push_back(parameter.name.text);
+        add(parameter.default_value);
+      }
     }
+    if constexpr (requires { other.record; }) add(other.record);
   }
 
  private:
@@ -114,7 +120,16 @@ class PartFinder {
 
   void add(Use use, const tdl::Verb& verb) {
     parts_.verbs.emplace_back(use, &verb);
-    for (const tdl::Argument& argument : verb.arguments) add(argument.value);
+    for (const tdl::Argument& argument : verb.arguments) {
+      if (use == Use::procedure) parts_.bound.push_back(argument.name.text);
+      add(argument.value);
+    }
+  }
+
+  void add(const tdl::Bindings& bindings) {
+    for (const std::optional<tdl::Name>& name : {bindings.key, bindings.record}) {
+      if (name) parts_.bound.push_back(name->text);
+    }
   }
 
   void add(const tdl::Scope& scope) {

@@ -42,6 +42,8 @@ struct StatementParts {
   std::vector<const tdl::Expression*> expressions;
   std::vector<Span> lists;
   const tdl::Name* assigned = nullptr;
+  /// The variables of a LOOP, a FETCH, a definition or the call of a procedure.
+  std::vector<std::string> bound;
   const tdl::Definition* definition = nullptr;
   std::vector<const tdl::Block*> blocks;
 };

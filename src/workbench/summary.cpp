@@ -1,4 +1,4 @@
-// The summary of a data set is one query of SQL, which reads it once.
+// The summary of a data set is two queries of SQL, however many columns it has.
 #include <array>
 
 #include "base/unicode.h"
@@ -21,7 +21,7 @@ constexpr std::size_t bars_in_histogram = 8;
 constexpr std::string_view summary_query = R"(
 WITH counted AS (
   SELECT place, text, count(*) AS times
-  FROM {0} AS t({1}) LATERAL VIEW posexplode(array({2})) cells AS place, text GROUP BY place, text),
+  FROM {0} LATERAL VIEW posexplode(array({1})) cells AS place, text GROUP BY place, text),
 measured AS (
   SELECT *, CASE WHEN abs(try_cast(text AS DOUBLE)) < 1e300 THEN try_cast(text AS DOUBLE) END AS number,
     CASE WHEN text LIKE '____-__-__%' THEN unix_seconds(try_cast(text AS TIMESTAMP)) END AS moment
@@ -30,14 +30,16 @@ scaled AS (SELECT *, coalesce(number, moment) AS x FROM measured),
 ranges AS (
   SELECT place, sum(times) AS total, coalesce(sum(times) FILTER (WHERE text IS NULL), 0) AS nulls,
     count(text) AS different, count(text) IN (count(number), count(moment)) AS has_scale, min(x) AS low, max(x) AS high,
-    min(text) AS first_text, max(text) AS last_text, min_by(text, x) AS lowest, max_by(text, x) AS highest
+    min(text) AS first_text, max(text) AS last_text,
+    min_by(text, struct(x, try_cast(text AS DECIMAL(38, 9)), text)) AS lowest,
+    max_by(text, struct(x, try_cast(text AS DECIMAL(38, 9)), text)) AS highest
   FROM scaled GROUP BY place),
 bars AS (
   SELECT place, bar, sum(times) AS height FROM (
-    SELECT place, times, CASE WHEN has_scale THEN least(coalesce(floor((x - low) / nullif(high - low, 0) * {3}), 0), {3} - 1)
+    SELECT place, times, CASE WHEN has_scale THEN least(coalesce(floor((x - low) / nullif(high - low, 0) * {2}), 0), {2} - 1)
       ELSE row_number() OVER (PARTITION BY place ORDER BY times DESC) - 1 END AS bar
     FROM scaled JOIN ranges USING (place) WHERE text IS NOT NULL)
-  WHERE bar < {3} GROUP BY place, bar)
+  WHERE bar < {2} GROUP BY place, bar)
 SELECT CAST(place AS BIGINT), total, nulls, different, if(has_scale, lowest, first_text), if(has_scale, highest, last_text),
   CAST(bar AS BIGINT), height
 FROM ranges LEFT JOIN bars USING (place))";
@@ -54,27 +56,46 @@ std::string in_backticks(std::string_view name) {
   return quoted + '`';
 }
 
-std::vector<ColumnSummary> summaries_of(Session& session, const std::string& data_set, std::size_t columns) {
-  std::vector<std::string> names, texts;
-  for (std::size_t place = 0; place < columns; ++place) {
-    names.push_back(formatted("c{}", place));
-    texts.push_back(formatted("CAST(c{} AS STRING)", place));
-  }
+std::vector<Batch> rows_of_query(Session& session, const std::string& query) {
   const auto source = std::make_shared<SourceText>();
-  source->append("summary", formatted(summary_query, in_backticks(data_set), shape::joined(names), shape::joined(texts),
-                                      bars_in_histogram));
+  source->append("summary", query);
   std::size_t offset = 0;
   Engine& engine = session.engine();
   ScriptSql tables(session.environment(), session.data().data_sets(), engine, {source});
-  std::vector<ColumnSummary> summaries(columns);
-  for (const Batch& batch : engine.collect(engine.prepare(sql::bind(sql::parse_query(source, offset), tables)))) {
+  return engine.collect(engine.prepare(sql::bind(sql::parse_query(source, offset), tables)));
+}
+
+std::string text_unless_absent(const Value& value) { return value.is_null() ? "" : text_of(value); }
+
+std::vector<ColumnSummary> summaries_of(Session& session, const std::string& data_set,
+                                        const std::vector<Column>& columns) {
+  std::vector<std::string> names, texts, extremes;
+  std::vector<std::size_t> typed;
+  for (const auto& [place, column] : std::views::enumerate(columns)) {
+    names.push_back(formatted("c{}", place));
+    texts.push_back(formatted("CAST(c{} AS STRING)", place));
+    if (!column.type.sql.is_numeric() && !column.type.sql.is_timestamp()) continue;
+    typed.push_back(place);
+    extremes.push_back(formatted("CAST(min(c{0}) AS STRING), CAST(max(c{0}) AS STRING)", place));
+  }
+  const std::string table = formatted("{} AS t({})", in_backticks(data_set), shape::joined(names));
+  std::vector<ColumnSummary> summaries(columns.size());
+  for (const Batch& batch :
+       rows_of_query(session, formatted(summary_query, table, shape::joined(texts), bars_in_histogram))) {
     for (std::size_t row = 0; row < batch.rows; ++row) {
       const auto cell = [&](std::size_t column) { return batch.columns[column].borrow(row); };
-      const auto text = [&](std::size_t column) { return cell(column).is_null() ? "" : text_of(cell(column)); };
       ColumnSummary& own = summaries[cell(0).as_long()];
-      own = {cell(1).as_long(), cell(2).as_long(), cell(3).as_long(), text(4), text(5), own.heights};
+      own = {cell(1).as_long(),           cell(2).as_long(),           cell(3).as_long(),
+             text_unless_absent(cell(4)), text_unless_absent(cell(5)), own.heights};
       if (!cell(6).is_null()) own.heights[cell(6).as_long()] = cell(7).as_long();
     }
+  }
+  if (typed.empty()) return summaries;
+  // The scale of the bars is too coarse to tell these.
+  const Batch row = rows_of_query(session, formatted("SELECT {} FROM {}", shape::joined(extremes), table)).front();
+  for (const auto& [at, place] : std::views::enumerate(typed)) {
+    summaries[place].least = text_unless_absent(row.columns[2 * at].borrow(0));
+    summaries[place].greatest = text_unless_absent(row.columns[2 * at + 1].borrow(0));
   }
   return summaries;
 }
@@ -94,7 +115,7 @@ void preview_summary(Session& session, const std::string& data_set, std::size_t 
   if (columns.empty())
     throw Error(Code::script, "{} declares no attributes", data_set)
         .hint("SELECT those that you want INTO another data set");
-  const std::vector<ColumnSummary> summaries = summaries_of(session, data_set, columns.size());
+  const std::vector<ColumnSummary> summaries = summaries_of(session, data_set, columns);
   FittedTable table;
   for (const std::string_view name : {"column", "type", "nulls", "distinct", "least", "greatest", "histogram"})
     table.columns.push_back({{Cell(name)}, name == "nulls" || name == "distinct"});

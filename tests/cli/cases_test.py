@@ -43,11 +43,22 @@ class CasesTest(CommandTest):
         self.assertIn("does not say 'yes'", self.run_cases(FAILING + "--- error\nyes\n", status=1))
         self.assertEqual(self.run_cases(SCRIPT + RESULTS + FAILING, "--only", "doub"), "1 passed, 0 failed\n")
 
+    def test_a_slip_in_the_script_is_not_recorded(self):
+        broken = SCRIPT.replace("twice(a)", "twice(a") + RESULTS
+        self.assertIn("0 passed, 1 failed, 0 recorded", self.run_cases(broken, "--record", status=1))
+        self.assertEqual((self.folder / "tests/a.cases").read_text(), broken)
+
+    def test_relative_paths_stay_in_the_case(self):
+        relative = SCRIPT.replace("{$CASE}/", "").replace("$OUT", "'out'")
+        self.assertEqual(self.run_cases(relative + RESULTS), "1 passed, 0 failed\n")
+        self.assertFalse((self.folder / "out").exists())
+
     def test_recording(self):
-        printed = self.run_cases("# mine\n" + SCRIPT + "--- stdout\nold\n" + FAILING, "--record")
+        start, between = "# mine\n" + SCRIPT, "\n# the next\n" + FAILING + "--- error\n"
+        printed = self.run_cases(start + "--- stdout\nold\n" + between, "--record")
         self.assertIn("fails: recorded an error: script.tdl:1:1: error: no 2\n0 passed, 0 failed, 2 recorded", printed)
-        recorded = "# mine\n" + SCRIPT + RESULTS + FAILING + "--- error\nno 2\n"
-        self.assertEqual((self.folder / "tests/a.cases").read_text(), recorded)
+        self.assertEqual((self.folder / "tests/a.cases").read_text(), start + RESULTS + between + "no 2\n")
+        self.assertEqual(self.galley("test", "-s", "lib.tdl").stdout, "2 passed, 0 failed\n")
         heading = "=== a\n--- script\nRAISE INFO '=== b';\n"
         self.assertIn("would be read as a heading", self.run_cases(heading, "--record", status=1))
         self.assertEqual((self.folder / "tests/a.cases").read_text(), heading)

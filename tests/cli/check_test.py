@@ -107,6 +107,27 @@ class CheckTest(CommandTest):
             "3:28: error: more than 1000 calls",
         )
 
+    def test_slips_in_variables_options_and_sql(self):
+        self.assert_finds(
+            [
+                "OPTIONS @loop_iteration_limt = 4; CREATE FUNCTION f(@most) AS $mots + $given;",
+                f"{LOAD} CREATE absent csv() FROM 'absent'; COPY absent parquet() INTO 'out';",
+                "CREATE total AS SELECT sum(nope) AS total FROM people;",
+            ],
+            "1:10: warning: OPTIONS has no parameter @loop_iteration_limt",
+            "1:63: warning: $mots is never set; did you mean most?",
+            "3:8: warning: the data set total is never used",
+            "3:28: error: there is no column 'nope'",
+        )
+
+    def test_an_old_output_is_not_taken_for_the_new(self):
+        self.write("out/t/part-00000.csv", "old\n1\n")
+        self.write_script(
+            "CREATE t AS SELECT 1 AS new; COPY t csv() INTO './out'; CREATE r csv() FROM 'out/t';",
+            "CREATE s AS SELECT new FROM r; COPY s csv() INTO 'other';",
+        )
+        self.assertEqual(self.galley("check", "job.tdl").stdout, "")
+
     def test_json(self):
         self.assertEqual(json.loads("".join(self.check(status=0, flags=["--format", "json"]))), [])
         [finding] = json.loads("".join(self.check("", 'COPY "<é>" csv() INTO $o;', flags=["--format=json"])))

@@ -174,6 +174,32 @@ class LocalReplTest(CommandTest):
             (self.folder / "saved.tdl").read_text(), "LET $x = 1;\nRAISE INFO 'a'; -- no break after this\n"
         )
 
+    def test_a_data_set_is_made_anew_while_recording(self):
+        self.enter("\\RECORD; CREATE a AS SELECT 1 AS x; \\N a; CREATE a AS SELECT 2 AS x; -- again")
+        self.assertIn("although it has made b", self.enter("SELECT * FROM a INTO b; RAISE ERROR 'no';"))
+        self.enter("SELECT * FROM a INTO c;")
+        self.assertIn("the recording still makes a", self.enter("\\N a; \\FLUSH 'saved.tdl';"))
+        self.assertEqual(
+            (self.folder / "saved.tdl").read_text(), "CREATE a AS SELECT 2 AS x;\nSELECT * FROM a INTO c;\n"
+        )
+
+    def test_kinds_of_input_share_a_line(self):
+        printed = self.enter(LOAD + " SELECT max(name) FROM people; RAISE INFO 'x'; \\E 'a;") + self.enter("b'; -- end")
+        self.assertRegex(printed, r"Cy\n\(1 row\)\nx\nString\na;\nb\n$")
+
+    def test_passwords_stay_hidden(self):
+        self.enter("CREATE PROCEDURE p(@password =")
+        self.enter("'swordfish') BEGIN END;")
+        self.assertNotIn("swordfish", self.enter("\\D PR p;") + (self.folder / ".datacooker.history").read_text())
+
+    def test_a_summary_has_exact_ranges(self):
+        self.enter("CREATE t AS SELECT 9007199254740993 + id % 2 AS n, STRING(9007199254740992 + id) AS s,")
+        self.enter("if(id = 0, DOUBLE('NaN'), id + 8) AS d FROM range(3);")
+        self.screen.resize(120)
+        rows = [line.replace("│", "").split()[4:6] for line in self.enter("\\SUM t;").splitlines()[2:5]]
+        ends = [[str(2**53 + 1), str(2**53 + 2)], [str(2**53), str(2**53 + 2)], ["9.0", "NaN"]]
+        self.assertEqual(rows, ends)
+
     def test_a_query_fits_the_terminal(self):
         self.enter(LOAD)
         table = " n │ least\nBIGINT │ STRING\n───────┼───────\n     3 │ Ann\n(1 row)\n"

@@ -24,9 +24,9 @@ NOT_READING = "\x1b[?2004l"
 
 
 class Screen:
-    def __init__(self, test, *arguments, columns=80, **variables):
+    def __init__(self, test, *arguments, **variables):
         self.own, theirs = pty.openpty()
-        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
+        self.resize(80)
         usual = {name: value for name, value in environment().items() if name != "NO_COLOR"}
         self.process = subprocess.Popen(
             command_line(*arguments),
@@ -41,6 +41,9 @@ class Screen:
         os.close(theirs)
         self.unread = b""
         test.addCleanup(self.close)
+
+    def resize(self, columns):
+        fcntl.ioctl(self.own, termios.TIOCSWINSZ, struct.pack("HHHH", 24, columns, 0, 0))
 
     def close(self):
         self.process.kill()
