@@ -112,4 +112,5 @@ target_include_directories(galley_tests PRIVATE tests)
 target_compile_definitions(galley_tests PRIVATE GALLEY_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 # Tests spend their time in the libraries, and compile twice as fast like this.
 target_compile_options(galley_tests PRIVATE -O0)
+target_precompile_headers(galley_tests PRIVATE cmake/prelude/tests.h)
 target_link_libraries(galley_tests PRIVATE galley_cli GTest::gtest_main GTest::gmock h3::h3)
