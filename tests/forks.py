@@ -17,6 +17,9 @@ from typing import IO
 
 Word = str | bytes | Path
 
+# An allocator in Arrow, which Galley does not use, would start a thread before the fork.
+ONE_THREAD = {"JE_ARROW_MALLOC_CONF": "background_thread:false"}
+
 
 class Forks:
     def __init__(self, program: Path, environment: dict[str, str]) -> None:
@@ -26,7 +29,7 @@ class Forks:
         with theirs:
             process = subprocess.Popen(
                 [program],
-                env=environment | {"LD_PRELOAD": str(library_for(program))},
+                env=environment | ONE_THREAD | {"LD_PRELOAD": str(library_for(program))},
                 stdin=theirs.fileno(),
                 stdout=self.streams[0],
                 stderr=self.streams[1],
