@@ -59,8 +59,9 @@ def taken(stream: IO[bytes]) -> bytes:
 
 
 def stop(process: subprocess.Popen[bytes], requests: socket.socket, streams: Sequence[IO[bytes]]) -> None:
-    for end in (requests, *streams):
-        end.close()
+    requests.close()
+    for stream in streams:
+        stream.close()
     process.wait()
 
 

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdio>
 #include <ranges>
 
@@ -24,7 +25,7 @@ std::string rounded_count(double count) {
 }
 
 std::string clock_text(double seconds) {
-  const auto whole = static_cast<std::int64_t>(seconds + 0.5);
+  const auto whole = std::llround(seconds);
   return formatted("{}:{:02}", whole / 60, whole % 60);
 }
 

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "base/error.h"
 #include "plan/printer.h"
 
 namespace galley {
@@ -59,7 +60,7 @@ class Painter {
     } else if (const auto* unpack = std::get_if<op::Unpack>(&step)) {
       for (const auto& [column, name] : unpack->fields) {
         for (const auto& [input, text] : Sources(sources_[unpack->text]))
-          sources_[column.id].emplace(input, text == "_value" ? name : text + '.' + name);
+          sources_[column.id].emplace(input, text == "_value" ? name : formatted("{}.{}", text, name));
       }
     } else if (const auto* all = std::get_if<op::Union>(&step)) {
       for (const auto& output : all->outputs) derive(output.column, output.sources);

@@ -39,7 +39,7 @@ std::string without_quotes(std::string_view name) {
 std::optional<std::string> take_last_number(std::string_view& text) {
   const std::size_t blank = text.find_last_not_of("0123456789");
   if (blank == npos || blank + 1 == text.size() || text[blank] != ' ') return std::nullopt;
-  const std::string number(text.substr(blank + 1));
+  std::string number(text.substr(blank + 1));
   text = trimmed(text.substr(0, blank));
   return number;
 }

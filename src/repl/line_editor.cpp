@@ -177,7 +177,8 @@ void LineEditor::complete() {
 }
 
 std::size_t LineEditor::character_before(std::size_t at) const {
-  while (at > 0 && is_continuation(line_[--at])) continue;
+  if (at > 0) --at;
+  while (at > 0 && is_continuation(line_[at])) --at;
   return at;
 }
 

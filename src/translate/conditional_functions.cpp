@@ -38,7 +38,7 @@ Value either(const Call& call, Value test, Value first, Value second) {
   return call_on_unified("if", std::move(values), std::move(any));
 }
 
-Value is_known(const Value& value) { return spark(Kind::boolean, "$1 IS NOT NULL", loose(value)).never_null(); }
+Value is_not_null_test(const Value& value) { return spark(Kind::boolean, "$1 IS NOT NULL", loose(value)).never_null(); }
 
 /// Whether Spark's `=` on the two as they are is Impala's.
 bool compares_plainly(const Value& a, const Value& b) {
@@ -82,14 +82,16 @@ Value tested(const Call& call, Template form) { return call.spark(form).never_nu
 /// A DATE is taken as a TIMESTAMP, which an early one cannot be.
 Value null_test(Call& call) {
   const Value value = call[0].type.is(Kind::date) ? convert(call.context, call[0], Kind::timestamp) : call[0];
-  return call.name == "nullvalue" ? spark(Kind::boolean, "$1 IS NULL", loose(value)).never_null() : is_known(value);
+  return call.name == "nullvalue" ? spark(Kind::boolean, "$1 IS NULL", loose(value)).never_null()
+                                  : is_not_null_test(value);
 }
 
 constexpr Function conditional_family[] = {
     {"if", "(ANY, ANY, ANY) -> ANY", [](Call& call) { return either(call, call[0], call[1], call[2]); }, "The same.",
      Function::Use::scalar},
-    {"nvl2", "(ANY, ANY, ANY) -> ANY", [](Call& call) { return either(call, is_known(call[0]), call[1], call[2]); },
-     "`if(x IS NOT NULL, a, b)`.", Function::Use::scalar},
+    {"nvl2", "(ANY, ANY, ANY) -> ANY",
+     [](Call& call) { return either(call, is_not_null_test(call[0]), call[1], call[2]); }, "`if(x IS NOT NULL, a, b)`.",
+     Function::Use::scalar},
     {"isnull ifnull nvl", "(T, T) -> T", coalesce, "`ifnull` or `nvl`.", Function::Use::scalar},
     {"coalesce", "(T...) -> T", coalesce, "The same.", Function::Use::scalar},
     {"zeroifnull", "(N) -> N",

@@ -118,7 +118,7 @@ CaseResults run_case(const TestCase& test, const std::string& data_folder, const
 
 std::string fault_of(const TestCase& test, const CaseResults& found) {
   const CaseResults expected = test.expected();
-  const std::string message = found.contains("error") ? shape::joined(found.at("error"), "\n") : "";
+  std::string message = found.contains("error") ? shape::joined(found.at("error"), "\n") : "";
   if (!expected.contains("error")) {
     if (!message.empty()) return message;
     if (expected.empty()) return "it expects nothing; --record fills in what it gives";

@@ -72,6 +72,7 @@ std::string descents_of(const PlanPicture& plan) {
   std::vector<std::vector<std::string>> rows;
   for (const auto& [column, sources] : plan.descents) {
     std::vector<std::string> lines;
+    lines.reserve(sources.size());
     for (const auto& [input, field] : sources)
       lines.push_back(formatted("<code>{}</code> of {}", html_text(field), html_text(without_secrets(input))));
     rows.push_back({formatted("<code>{}</code>", html_text(column)),
