@@ -22,7 +22,7 @@ PLATFORM = "linux-64"
 
 def pack(archive: Path, mode: str, members: dict[str, Path]) -> None:
     def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-        return entry.replace(uid=0, gid=0, uname="", gname="")
+        return entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
     archive.parent.mkdir(parents=True, exist_ok=True)
     with tarfile.open(archive, mode, compresslevel=5) as tar:  # type: ignore[call-overload]

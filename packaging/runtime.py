@@ -56,7 +56,9 @@ def libraries_of(binaries: Iterable[Path], environment: Path) -> set[str]:
 def set_search_path(binary: Path, path: str) -> None:
     with tempfile.NamedTemporaryFile("w", suffix=".cmake") as script:
         print('file(RPATH_SET FILE "${binary}" NEW_RPATH "${path}")', file=script, flush=True)
-        subprocess.run(["cmake", f"-Dbinary={binary}", f"-Dpath={path}", "-P", script.name], check=True)
+        subprocess.run(
+            ["cmake", f"-Dbinary={binary}", f"-Dpath={path}", "-P", script.name], capture_output=True, check=True
+        )
 
 
 def install(build: Path, prefix: Path, libraries: str) -> None:
