@@ -18,6 +18,8 @@ from pathlib import Path
 from runtime import DATA, install, install_with_runtime, llvm_in, packages_with
 
 PLATFORM = "linux-64"
+# Any later version of these will do.
+STABLE = {"libgcc", "libstdcxx", "tzdata", "ca-certificates", "libsqlite", "libzlib"}
 
 
 def pack(archive: Path, mode: str, members: dict[str, Path]) -> None:
@@ -38,9 +40,9 @@ def requirements_of(build: Path, environment: Path) -> list[str]:
     names = [*re.findall(r"NEEDED.*\[(.+)\]", dynamic), llvm_in(environment).name]
     requirements = ["__glibc >=2.34"]
     for package in packages_with(environment, [*(f"lib/{name}" for name in names), *DATA]):
-        series = ".".join(package.version.split(".")[:2])
-        is_open_ended = package.name in ("libgcc", "libstdcxx", "tzdata", "ca-certificates", "openssl", "libzlib")
-        requirements.append(f"{package.name} >={package.version}" + ("" if is_open_ended else f",{series}.*"))
+        # Amazon's changes with every release.
+        series = package.version if package.name == "aws-sdk-cpp" else ".".join(package.version.split(".")[:2]) + ".*"
+        requirements.append(f"{package.name} >={package.version}" + ("" if package.name in STABLE else f",{series}"))
     return requirements
 
 
