@@ -15,6 +15,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -165,7 +166,7 @@ def main() -> int:
 
     def run_groups() -> Iterator[Outcome]:
         for build, group in groups:
-            print(f"{build.name}: {group.__name__.replace('_', ' ')}", flush=True)
+            print(f"{time.strftime('%T')} {build.name}: {group.__name__.replace('_', ' ')}", flush=True)
             yield from group(build.resolve())
             yield from sanitizers.reports_in(reports)
 

@@ -24,6 +24,10 @@ def command_line(*arguments):
     return [os.path.abspath(os.environ["GALLEY"]), *arguments]
 
 
+def is_sanitized():
+    return "sanitize-" in os.environ["GALLEY"]
+
+
 def environment():
     return {**os.environ, "AWS_EC2_METADATA_DISABLED": "true"}
 

@@ -5,7 +5,7 @@ import random
 import resource
 import time
 
-from command import CSV, CommandTest
+from command import CSV, CommandTest, is_sanitized
 from injection import IS_FULL, InjectionTest, Job, tree
 
 ROWS = "id,day,name\n" + "".join(f"{i},{i % 3},name {i * 7919 % 100}\n" for i in range(60))
@@ -210,7 +210,7 @@ class Disk:
 
 class RealLimitsTest(CommandTest):
     def test_a_lack_of_address_space_is_an_error(self):
-        if "sanitize-" in os.environ["GALLEY"]:
+        if is_sanitized():
             self.skipTest("a sanitizer needs all the address space")
         self.write("out.csv", "old\n")
         done = self.galley(

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from command import CommandTest, command_line, environment
+from command import CommandTest, command_line, environment, is_sanitized
 
 IS_FULL = bool(os.environ.get("GALLEY_FULL"))
 
@@ -55,7 +55,7 @@ def seen_in(found, output):
 class InjectionTest(CommandTest):
     def setUp(self):
         self.library = Path(command_line()[0]).with_name("libgalley_faults.so")
-        if self.library.parent.name.startswith("sanitize-"):
+        if is_sanitized():
             self.skipTest("a sanitizer takes the same calls")
         # In memory, as thousands of runs would spend their time in the disk's journal.
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/dev/shm"))).resolve()

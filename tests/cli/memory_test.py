@@ -4,12 +4,16 @@ import collections
 import gzip
 import json
 import resource
+import unittest
 
 import duckdb
-from command import CommandTest
+from command import CommandTest, is_sanitized
 
 SMALL = ("--memory-limit", "8m")
 BEYOND_THE_LIMIT = "needs more than the memory budget of 8 MiB"
+
+
+watched_by_the_allocator = unittest.skipIf(is_sanitized(), "a sanitizer takes the place of Galley's allocator")
 
 
 def few_descriptors():
@@ -97,6 +101,7 @@ class WhatCannotFit(MemoryTest):
         query = "SELECT size(collect_list(repeat('x', 100) || id)) FROM range(200000)"
         self.assertIn(BEYOND_THE_LIMIT, self.galley("sql", "-c", query, *SMALL, status=1).stderr)
 
+    @watched_by_the_allocator
     def test_one_value(self):
         query = "COPY (SELECT repeat('x', CAST(id AS INT) + 900000000) AS x FROM range(1)) TO 'out' (format csv)"
         for flags in [(), ("--workers", "3")]:
@@ -105,6 +110,7 @@ class WhatCannotFit(MemoryTest):
             self.assertIn("--memory-limit", said)
             self.assertEqual(self.contents("."), {})
 
+    @watched_by_the_allocator
     def test_the_variables_of_a_transform(self):
         done = self.run_with(
             SMALL,

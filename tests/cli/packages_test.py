@@ -7,7 +7,7 @@ import subprocess
 import tarfile
 import unittest
 
-from command import PROJECT, CommandTest
+from command import PROJECT, CommandTest, is_sanitized
 
 TRANSFORM = """
 CREATE TRANSFORM squares() FROM ANY INTO Columnar VALUE (n) BEGIN
@@ -19,7 +19,7 @@ RAISE INFO $all || ' ' || DT_TZ('Europe/Berlin', 1709210096);
 
 
 @unittest.skipUnless(os.environ.get("GALLEY_FULL"), "only ./dev test --full makes the packages")
-@unittest.skipIf("sanitize-" in os.environ["GALLEY"], "they hold the optimized program")
+@unittest.skipIf(is_sanitized(), "they hold the optimized program")
 class PackagesTest(CommandTest):
     @classmethod
     def setUpClass(cls):

@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from command import CSV, PEOPLE, TIMEOUT, CommandTest
+from command import CSV, PEOPLE, TIMEOUT, CommandTest, is_sanitized
 from terminals import Server
 
 DEFINITIONS = f"""
@@ -199,8 +199,7 @@ class AccessTest(CommandTest):
 
 class CrowdTest(CommandTest):
     def test_twenty_clients(self):
-        is_sanitized = "sanitize-" in os.environ["GALLEY"]
-        seconds = 60 if os.environ.get("GALLEY_FULL") and not is_sanitized else 4
+        seconds = 60 if os.environ.get("GALLEY_FULL") and not is_sanitized() else 4
         self.write("people.csv", PEOPLE)
         server = Server(self)
 
@@ -234,5 +233,5 @@ class CrowdTest(CommandTest):
 
         warm, later = resident_after(seconds / 4), resident_after(seconds * 3 / 4)
         # A sanitizer holds on to what is freed.
-        self.assertTrue(is_sanitized or later < warm * 1.25, (warm, later))
+        self.assertTrue(is_sanitized() or later < warm * 1.25, (warm, later))
         self.assertEqual(server.stop(), 0)
