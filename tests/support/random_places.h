@@ -11,7 +11,6 @@
 namespace galley::places {
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 template <class Item>
 Item one_of(Random& random, std::initializer_list<Item> items) {
