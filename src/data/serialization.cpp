@@ -54,7 +54,13 @@ class Reader {
 
   template <class Plain>
   void get_all(Plain* items, std::size_t count) {
-    std::memcpy(static_cast<void*>(items), skip(count * sizeof(Plain)).data(), count * sizeof(Plain));
+    const std::string_view bytes = skip(count * sizeof(Plain));
+    if constexpr (std::is_same_v<Plain, bool>) {
+      unsigned char bits = 0;
+      for (const char byte : bytes) bits |= static_cast<unsigned char>(byte);
+      require(bits <= 1, damaged_values);
+    }
+    std::memcpy(static_cast<void*>(items), bytes.data(), bytes.size());
   }
   template <class Plain>
   Plain get() {

@@ -61,8 +61,12 @@ bool could_start_query(std::string_view name) {
 /// In an expression these too are names only by the tokens around them.
 bool could_be_keyword(const Expr& name) {
   if (name.names.size() > 1) return false;
-  const std::string word = upper_case(name.names[0].text);
-  return word == "DISTINCT" || word == "CASE" || word == "INTERVAL";
+  constexpr std::array words{"DISTINCT", "CASE",  "WHEN",   "THEN",      "ELSE",    "INTERVAL", "NOT",
+                             "AND",      "OR",    "AS",     "IS",        "IN",      "BETWEEN",  "LIKE",
+                             "ILIKE",    "RLIKE", "REGEXP", "BOTH",      "LEADING", "TRAILING", "WHERE",
+                             "HAVING",   "JOIN",  "UNION",  "INTERSECT", "EXCEPT",  "MINUS"};
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return equal_ignoring_case(word, name.names[0].text); });
 }
 
 /// The words between a predicate's first operand and its others.

@@ -70,6 +70,10 @@ TEST(Wire, DamagedTypesAndValuesAreRefused) {
   EXPECT_THROW(decoded<Value>(encoded(Value::Tag::string, Value::Tag::string, too_many)), Error);
   EXPECT_THROW(decoded<Vector>(encoded(encoded(Kind::int64, too_many, false))), Error);
   EXPECT_THROW(decoded<std::shared_ptr<const int>>(encoded(too_many)), Error);
+  const std::uint8_t two = 2;
+  EXPECT_THROW(decoded<bool>(encoded(two)), Error);
+  EXPECT_THROW((decoded<std::variant<int, double>>(encoded(two, 0.0))), Error);
+  EXPECT_THROW(decoded<Vector>(encoded(encoded(Kind::int32, std::uint32_t{1}, true, two, 0))), Error);
 }
 
 void greet(Console& console, std::string_view greeting, int times) {

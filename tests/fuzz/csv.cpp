@@ -1,4 +1,6 @@
 // Two bytes that choose the options and the size of the splits, and a file of delimited text.
+#include <map>
+
 #include "base/unicode.h"
 #include "formats/csv_shape.h"
 #include "formats/type_evidence.h"

@@ -117,6 +117,7 @@ TEST(SqlParser, OtherSpellingsBecomeThePlainOnes) {
            {"SELECT position(distinct IN s), (case) - 1", "SELECT position(`distinct`, s), `case` - 1"},
            {"SELECT 1 FROM a, values, b", "SELECT 1 FROM a CROSS JOIN `values` CROSS JOIN b"},
            {"SELECT rank() OVER (select), rank() OVER (where)", "SELECT rank() OVER `select`, rank() OVER `where`"},
+           {"SELECT trim(TRAILING FROM not)", "SELECT rtrim(`not`)"},
            {"DESC t", "DESCRIBE QUERY SELECT * FROM t"},
            {"COPY t TO 'p' (FORMAT csv, header, 'a.b' = 1)",
             "COPY (SELECT * FROM t) TO 'p' (FORMAT 'csv', header TRUE, `a.b` 1)"},
