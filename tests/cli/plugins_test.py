@@ -14,9 +14,11 @@ from unittest import mock
 
 import duckdb
 import servers
+from browser import CHROMIUM, Browser
 from buckets import Bucket
 from command import CSV, PROJECT, CommandTest
 from spark_context import LOCAL_CLUSTER, spark_environment
+from terminals import Screen
 
 WAYS = [
     [],
@@ -252,6 +254,29 @@ class ExampleTest(PluginTest):
             self.galley("help", name, status=1)
         self.use("docs", "d")
         self.assertIn("geometric_mean(DOUBLE) gives DOUBLE.", self.contents("d")["library.md"])
+
+    def test_the_repl_shows_what_is_added(self):
+        screen = Screen(self, "repl", f"--plugin={LIBRARIES['example']}")
+        screen.prompted()
+        for entity, name, text in [
+            ("FUNCTIONS", "LUHN_DIGIT", "The check digit"),
+            ("OPERATORS", "ROUNDED_TO", "2 operand(s)"),
+            ("TRANSFORMS", "eachNight", "@arrival"),
+            ("INPUT", "ltsv", "@labels"),
+            ("PACKAGES", "plugins", "1 Operators"),
+        ]:
+            self.assertIn(name, screen.enter(f"\\SHOW {entity};"))
+            self.assertIn(text, screen.enter(f"\\DESCRIBE {entity} {name};"))
+
+    @unittest.skipUnless(CHROMIUM, "there is no chromium on PATH")
+    def test_its_texts_stay_text_on_the_site(self):
+        text = "</p></pre><script>document.title = 'run'</script>"
+        with mock.patch.dict(os.environ, PROBE_ADDS="ODD", PROBE_SAYS=text), Browser() as browser:
+            self.use("docs", "site")
+            for page in ("function/ODD.html", "package/plugins.html", "merged.html"):
+                browser.open(self.folder / "site" / page)
+                self.assertEqual(browser.value("document.scripts.length"), 0)
+                self.assertIn(text, browser.value("document.body.innerText"))
 
 
 def luhn_digit(text):

@@ -181,7 +181,8 @@ Transform::Work first_item(const Options& options) {
 
 GALLEY_PLUGIN(plugin) {
   if (has_run) pass("entry");
-  if (const std::string name = setting("PROBE_ADDS"); !name.empty()) plugin.add_function({name}, [] { return 1; });
+  if (const std::string name = setting("PROBE_ADDS"); !name.empty())
+    plugin.add_function({name, setting("PROBE_SAYS"), setting("PROBE_SAYS")}, [] { return 1; });
   if (const std::string name = setting("PROBE_ADDS_INPUT"); !name.empty())
     plugin.add_input({.name = name, .open = open_numbers});
   add_functions(plugin);
