@@ -8,12 +8,12 @@
 #include <future>
 
 #include "base/error.h"
+#include "base/failure.h"
 #include "base/unicode.h"
 #include "cli/shell_completion.h"
 #include "cli/translate.h"
 #include "plugins/loader.h"
 #include "session/documents.h"
-#include "session/failure.h"
 #include "session/reference.h"
 #include "session/script_text.h"
 #include "spark/bundle.h"

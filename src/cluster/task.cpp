@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/failure.h"
 #include "base/process_memory.h"
 #include "base/random.h"
 #include "cluster/messages.h"
@@ -179,22 +180,6 @@ class Task {
   std::unordered_map<const Node*, Input> inputs_;
 };
 
-Error current_error() {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const MemoryExceeded& exceeded) {
-    return exceeded.error();
-  } catch (const std::bad_alloc&) {
-    return {Code::limit, "out of memory"};
-  } catch (const std::exception& error) {
-    return {Code::internal, "{}", error.what()};
-  } catch (...) {
-    return {Code::internal, "a plug-in threw something that is no std::exception"};
-  }
-}
-
 }  // namespace
 
 TaskOutcome run_task(std::string_view code, std::string_view assignment, const Grant& grant, TaskLine& line,
@@ -210,7 +195,7 @@ TaskOutcome run_task(std::string_view code, std::string_view assignment, const G
     notes.tally = console.tally_to_send();
     return {encoded(notes)};
   } catch (...) {
-    const Error error = current_error();
+    const Error error = current_failure();
     // A fault travels in the text of an exception.
     constexpr std::size_t most_last_messages = 100;
     std::vector<Message>& messages = console.messages;

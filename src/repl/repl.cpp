@@ -5,12 +5,12 @@
 #include <chrono>
 #include <csignal>
 
+#include "base/failure.h"
 #include "base/unicode.h"
 #include "repl/commands.h"
 #include "repl/completion.h"
 #include "repl/history_file.h"
 #include "repl/input_text.h"
-#include "session/failure.h"
 #include "tdl/lexer.h"
 
 namespace galley {

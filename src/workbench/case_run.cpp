@@ -4,13 +4,13 @@
 #include <filesystem>
 #include <mutex>
 
+#include "base/failure.h"
 #include "base/file.h"
 #include "base/ledger.h"
 #include "base/unicode.h"
 #include "data/text_arena.h"
 #include "formats/base64.h"
 #include "formats/codec.h"
-#include "session/failure.h"
 #include "workbench/shapes.h"
 
 namespace galley {

@@ -1,7 +1,7 @@
 #include "workbench/workbench.h"
 
+#include "base/failure.h"
 #include "base/unicode.h"
-#include "session/failure.h"
 #include "workbench/routes.h"
 #include "workbench/shapes.h"
 #include "workbench/transcript.h"

@@ -1,4 +1,4 @@
-#include "session/failure.h"
+#include "base/failure.h"
 
 #include "base/process_memory.h"
 
