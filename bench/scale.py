@@ -7,6 +7,7 @@ The larger input is each file of the smaller one ten times over.
 
 from __future__ import annotations
 
+import argparse
 import os
 import shlex
 import statistics
@@ -70,7 +71,7 @@ def enlarge(small: Path, large: Path) -> None:
 
 
 def main() -> None:
-    options, small = etl.options_and_inputs(__doc__)
+    options, small = etl.options_and_inputs(argparse.ArgumentParser(description=__doc__))
     print(f"empty script{etl.start_up(options.tdl, options.runs) * 1000:17.0f} ms")
     with tempfile.TemporaryDirectory(dir=small) as name:
         scratch = Path(name)

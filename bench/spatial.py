@@ -8,6 +8,7 @@ job less that of the same job without signals, which reads the places and indexe
 
 from __future__ import annotations
 
+import argparse
 import math
 import shlex
 import statistics
@@ -55,7 +56,7 @@ def seconds_of(command: str, script: str, data: Path, signals: Path, runs: int) 
 
 
 def main() -> None:
-    options, inputs = etl.options_and_inputs(__doc__)
+    options, inputs = etl.options_and_inputs(argparse.ArgumentParser(description=__doc__))
     times: dict[str, list[tuple[float, float]]] = {job: [] for job in JOBS}
     with tempfile.TemporaryDirectory(dir=inputs) as name:
         scratch = Path(name)

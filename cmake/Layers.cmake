@@ -11,7 +11,7 @@ function(galley_layers)
       list(FILTER sources EXCLUDE REGEX "/cli/(main|library|allocator)\\.cpp$") # The program and libgalley.so add these.
       add_library(galley_${name} STATIC ${sources})
       # Most of a small file's time goes into the templates of its headers, so several files are compiled as one.
-      set_target_properties(galley_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+      set_target_properties(galley_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8 UNITY_BUILD_RELOCATABLE ON)
 
       set(headers ${PROJECT_BINARY_DIR}/include/galley_${name})
       file(MAKE_DIRECTORY ${headers})
