@@ -61,7 +61,7 @@ set_source_files_properties(src/formats/bit_runs.cpp src/formats/csv_index.cpp s
 
 target_link_libraries(galley_base PUBLIC fmt::fmt Threads::Threads)
 target_link_libraries(galley_formats PRIVATE hwy::hwy simdjson::simdjson ZLIB::ZLIB BZip2::BZip2 zstd::libzstd_shared
-                                             Snappy::snappy OpenSSL::Crypto pugixml::pugixml ${LZ4} ${ICONV})
+                                             Snappy::snappy OpenSSL::Crypto pugixml::pugixml ${ISAL} ${LZ4} ${ICONV})
 target_link_libraries(galley_functions PRIVATE PCRE2::8BIT OpenSSL::Crypto ICU::uc ICU::i18n ZLIB::ZLIB h3::h3
                                                GEOS::geos_c GeographicLib::GeographicLib)
 target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::arrow_shared ZLIB::ZLIB

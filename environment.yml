@@ -27,6 +27,7 @@ dependencies:
   - pugixml=1.15
   - icu=78
   - zlib=1.3
+  - isa-l=2.32
   - bzip2=1.0
   - zstd=1.5
   - lz4-c=1.10

@@ -1,4 +1,5 @@
 #include <bzlib.h>
+#include <isa-l/igzip_lib.h>
 #include <lz4.h>
 #include <lz4frame.h>
 #include <snappy.h>
@@ -74,10 +75,50 @@ class PlainStream final : public ByteStream {
   std::uint64_t offset_ = 0;
 };
 
+/// ISA-L inflates several times as fast as zlib. It reads up to eight bytes ahead, which is just gzip's trailer, so it
+/// could not tell where a member of zlib's own format ends.
+class GzipDecoder final : public Decompressor {
+ public:
+  explicit GzipDecoder(PackedInput input) : Decompressor(std::move(input)) { start_member(); }
+
+ private:
+  void start_member() {
+    isal_inflate_init(&state_);
+    isal_gzip_header_init(&header_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    has_header_ = false;
+  }
+
+  Step decode(std::span<char> into) override {
+    const std::string_view packed = input_.peek();
+    state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(packed.data()));
+    state_.avail_in = packed.size();
+    state_.next_out = reinterpret_cast<std::uint8_t*>(into.data());
+    state_.avail_out = into.size();
+    // Left to itself, `isal_inflate` misreads a header that comes in two pieces.
+    int status = has_header_ ? ISAL_DECOMP_OK : isal_read_gzip_header(&state_, &header_);
+    has_header_ = status == ISAL_DECOMP_OK;
+    if (has_header_) status = isal_inflate(&state_);
+    if (status < 0) {
+      throw input_.damaged(!has_header_                        ? "wrong header"
+                           : status == ISAL_INCORRECT_CHECKSUM ? "wrong checksum"
+                                                               : "invalid data");
+    }
+    input_.skip(packed.size() - state_.avail_in);
+    const Step step{into.size() - state_.avail_out, state_.block_state == ISAL_BLOCK_FINISH};
+    if (step.member_ended) start_member();
+    return step;
+  }
+
+  inflate_state state_{};
+  isal_gzip_header header_{};
+  bool has_header_ = false;
+};
+
 class ZlibDecoder final : public Decompressor {
  public:
-  ZlibDecoder(PackedInput input, int window) : Decompressor(std::move(input)) {
-    if (inflateInit2(&stream_, window) != Z_OK) throw std::bad_alloc();
+  explicit ZlibDecoder(PackedInput input) : Decompressor(std::move(input)) {
+    if (inflateInit(&stream_) != Z_OK) throw std::bad_alloc();
   }
   ~ZlibDecoder() override { inflateEnd(&stream_); }
 
@@ -270,9 +311,9 @@ std::unique_ptr<Decompressor> decoder_of(std::shared_ptr<const File> file, Codec
     case Codec::none:
       break;
     case Codec::gzip:
-      return std::make_unique<ZlibDecoder>(PackedInput(std::move(file), "gzip"), MAX_WBITS + 16);
+      return std::make_unique<GzipDecoder>(PackedInput(std::move(file), "gzip"));
     case Codec::deflate:
-      return std::make_unique<ZlibDecoder>(PackedInput(std::move(file), "zlib"), MAX_WBITS);
+      return std::make_unique<ZlibDecoder>(PackedInput(std::move(file), "zlib"));
     case Codec::bzip2:
       return std::make_unique<Bzip2Decoder>(PackedInput(std::move(file), "bzip2"));
     case Codec::zstd:

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "formats/decompressor.h"
 
 namespace galley {
 namespace {
@@ -85,6 +86,40 @@ TEST(Codec, ATruncatedFileIsAnErrorOrWholeUnits) {
     }
     EXPECT_THROW(unpacked(packed + "some plain text", codec), Error) << suffix_of(codec);
   }
+}
+
+TEST(Codec, AGzipFileMayBeReadInTwoPiecesAtAnyByte) {
+  Random random(4);
+  const std::string text = random_text(random, 400, 4);
+  std::string member;
+  append_compressed(member, text, Codec::gzip);
+  // With a name, an extra field and a comment in its header.
+  const auto named = [&](std::size_t letters) {
+    return member.substr(0, 3) + '\x1C' + member.substr(4, 6) + "\2\0xy"s + std::string(letters, 'n') + "\0note\0"s +
+           member.substr(10);
+  };
+  for (std::size_t rest = 0; rest < 3 * member.size(); ++rest) {
+    EXPECT_TRUE(unpacked(named(read_ahead_bytes - rest) + named(3) + member, Codec::gzip) == text + text + text)
+        << rest;
+  }
+}
+
+TEST(Codec, NoDamagedBitOfAGzipFileChangesItsText) {
+  Random random(5);
+  const std::string text = random_text(random, 400, 4);
+  std::string member;
+  append_compressed(member, text, Codec::gzip);
+  std::size_t refused = 0;
+  for (std::size_t bit = 0; bit < 8 * member.size(); ++bit) {
+    std::string damaged = member;
+    damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ 1 << bit % 8);
+    try {
+      EXPECT_TRUE(unpacked(damaged, Codec::gzip) == text) << bit;
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 7 * member.size());
 }
 
 TEST(Codec, HadoopBlocksMayHaveSeveralPieces) {
