@@ -30,7 +30,8 @@ Span BodyCompiler::in_call(const Span& span) const {
 }
 
 Operand BodyCompiler::lower(const Term& term) {
-  if (++terms_ > max_terms)
+  // Each of its parts will come here, so a term that cannot fit is refused before any of it is written.
+  if (terms_++ + term.size > max_terms)
     throw Error(Code::limit, "with all its calls written out, this has more than {} parts", max_terms);
   const Span span = in_call(term.span);
   std::vector<Operand> operands = lower_all(term.arguments);

@@ -28,7 +28,10 @@ Term with_arguments(Term term, std::vector<Term> arguments) {
   term.mutates = term.routine ? term.routine->mutates : term.builtin && term.builtin->effect == Effect::mutates;
   term.has_effects = term.mutates || (term.routine && !term.routine->is_formula);
   term.depth = term.routine ? term.routine->depth + 1 : 1;
+  std::uint64_t size = 1;
+  if (term.routine && term.routine->is_formula) size += term.routine->body[0].terms[0].size;
   for (const Term& argument : arguments) {
+    size += argument.size;
     term.mutates |= argument.mutates;
     term.has_effects |= argument.has_effects;
     term.depth = std::max(term.depth, argument.depth + 1);
@@ -36,6 +39,7 @@ Term with_arguments(Term term, std::vector<Term> arguments) {
   if (term.depth > max_expression_depth) {
     throw Error(Code::limit, "an expression is more than {} operations deep", max_expression_depth);
   }
+  term.size = static_cast<std::uint32_t>(std::min<std::uint64_t>(size, UINT32_MAX));
   term.arguments = std::move(arguments);
   return term;
 }

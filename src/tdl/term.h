@@ -51,6 +51,8 @@ struct Term {
   /// Whether it can change anything or print, so that it matters when it is evaluated.
   bool has_effects = false;
   std::uint32_t depth = 1;
+  /// The number of its parts with the formulas that it calls written out, or the most that this type holds.
+  std::uint32_t size = 1;
 
   bool calls(std::string_view function) const { return builtin && builtin->name == function; }
 };
