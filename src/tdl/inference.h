@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "operations/body_builder.h"
+#include "tdl/body_builder.h"
 
 // Type inference for bodies. A body is written out again and again. Each round widens what is known of its variables to
 // what it sees assigned, and the round that changes nothing has written the right code.

@@ -4,7 +4,7 @@
 
 #include "plan/body.h"
 
-namespace galley {
+namespace galley::tdl {
 
 /// Writes bytecode from typed expressions whose columns are registers.
 class BodyBuilder {
@@ -54,4 +54,4 @@ class BodyBuilder {
   bool is_probing_ = false;
 };
 
-}  // namespace galley
+}  // namespace galley::tdl

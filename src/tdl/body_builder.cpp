@@ -1,4 +1,4 @@
-#include "operations/body_builder.h"
+#include "tdl/body_builder.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "functions/operators.h"
 #include "plan/number_uses.h"
 
-namespace galley {
+namespace galley::tdl {
 namespace {
 
 using Op = Instruction::Code;
@@ -173,4 +173,4 @@ void BodyBuilder::land(std::optional<std::uint32_t> jump) {
   if (jump) body_.code[*jump].target = here();
 }
 
-}  // namespace galley
+}  // namespace galley::tdl
