@@ -93,7 +93,7 @@ class Session::Interpreter final : public tdl::Environment {
     const DataSets& data_sets = data_.data_sets();
     std::vector<Stream> streams;
     for (const std::string& name : names) {
-      if (!std::ranges::contains(data_sets.names(), name))
+      if (!data_sets.has(name))
         throw Error(Code::usage, "there is no data set {} to draw on a map", name)
             .hint(suggestion(name, data_sets.names()));
       streams.push_back(data_sets.at(name));

@@ -9,17 +9,10 @@
 #include "operations/sql_values.h"
 #include "session/builtins.h"
 #include "session/results.h"
+#include "sql/lexer.h"
 #include "sql/printer.h"
 
 namespace galley {
-namespace {
-
-std::string lower_case(std::string name) {
-  for (char& c : name) c = ascii_lower(c);
-  return name;
-}
-
-}  // namespace
 
 SqlSession::SqlSession(const Settings& settings, Console& console, const Cancellation& cancellation, Mode mode)
     : console_(console),
@@ -46,7 +39,7 @@ void SqlSession::run(const std::vector<sql::Statement>& statements) {
 }
 
 sql::Environment::Table SqlSession::table(const std::string& name, const Sought& sought) {
-  const auto found = views_.find(lower_case(name));
+  const auto found = views_.find(sql::lowered(name));
   if (found == views_.end()) return {};
   if (found->first == replaced_) throw Error(Code::script, "the view {} would read itself", name);
   if (auto* files = std::get_if<std::shared_ptr<Files>>(&found->second)) return opened(**files, sought).plan();
@@ -142,7 +135,7 @@ void SqlSession::execute(const sql::Copy& copy) {
 }
 
 SqlSession::View SqlSession::view_of_query(const sql::CreateView& create) {
-  replaced_ = lower_case(create.name.text);
+  replaced_ = sql::lowered(create.name.text);
   const Rel plan = sql::bind(*create.query, *this);
   if (!create.columns.empty() && create.columns.size() != plan->columns.size()) {
     throw Error(Code::script, "the view names {} column(s), but its query has {}", create.columns.size(),
@@ -169,14 +162,14 @@ std::shared_ptr<SqlSession::Files> SqlSession::view_of_files(const sql::CreateVi
 }
 
 void SqlSession::check_is_free(const std::string& name, const sql::CreateView& create) const {
-  if (!views_.contains(lower_case(name)) || create.replace) return;
+  if (!views_.contains(sql::lowered(name)) || create.replace) return;
   throw Error(Code::script, "there is already a view {}", name)
       .at(create.name.span)
       .hint("CREATE OR REPLACE defines it anew");
 }
 
 void SqlSession::execute(const sql::CreateView& create) {
-  const std::string name = lower_case(create.name.text);
+  const std::string name = sql::lowered(create.name.text);
   if (views_.contains(name) && !create.replace && create.if_not_exists) return;
   check_is_free(create.name.text, create);
   if (create.query) {
@@ -185,15 +178,15 @@ void SqlSession::execute(const sql::CreateView& create) {
   }
   const std::shared_ptr<Files> files = view_of_files(create);
   if (const auto rejects = files->open ? files->open->rejects().and_then(&Rejects::name) : std::nullopt) {
-    if (lower_case(*rejects) == name) throw Error(Code::script, "the rejects of {} need another name", *rejects);
+    if (sql::lowered(*rejects) == name) throw Error(Code::script, "the rejects of {} need another name", *rejects);
     check_is_free(*rejects, create);
-    views_.insert_or_assign(lower_case(*rejects), RejectsOf{files});
+    views_.insert_or_assign(sql::lowered(*rejects), RejectsOf{files});
   }
   views_.insert_or_assign(name, files);
 }
 
 void SqlSession::execute(const sql::DropView& drop) {
-  if (views_.erase(lower_case(drop.name.text)) > 0 || drop.if_exists) return;
+  if (views_.erase(sql::lowered(drop.name.text)) > 0 || drop.if_exists) return;
   throw Error(Code::script, "there is no view {}", drop.name.text)
       .at(drop.name.span)
       .hint(suggestion(drop.name.text, table_names()));

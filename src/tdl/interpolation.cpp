@@ -5,11 +5,9 @@
 namespace galley::tdl {
 namespace {
 
-constexpr auto none = std::string_view::npos;
-
 std::size_t find_closing(std::string_view text, std::size_t open) {
   std::size_t close = text.find('}', open);
-  while (close != none && text[close - 1] == '\\') close = text.find('}', close + 1);
+  while (close != npos && text[close - 1] == '\\') close = text.find('}', close + 1);
   return close;
 }
 
@@ -30,16 +28,16 @@ std::string interpolate(std::string_view text, const std::function<std::string(s
   while (!text.empty()) {
     ++rounds;
     const std::size_t open = text.find('{');
-    const bool escaped = open != none && open > 0 && text[open - 1] == '\\';
-    const std::size_t end = open == none || escaped ? open : find_closing(text, open);
-    if (end == none || escaped) {
-      append(text.substr(0, end == none ? none : end + 1));
+    const bool escaped = open != npos && open > 0 && text[open - 1] == '\\';
+    const std::size_t end = open == npos || escaped ? open : find_closing(text, open);
+    if (end == npos || escaped) {
+      append(text.substr(0, end == npos ? npos : end + 1));
     } else {
       append(text.substr(0, open));
       const std::string_view content = text.substr(open + 1, end - open - 1);
       if (!trimmed(content).empty()) append(text_for(content));
     }
-    text.remove_prefix(end == none ? text.size() : end + 1);
+    text.remove_prefix(end == npos ? text.size() : end + 1);
   }
   return may_hold_surrogate(result) ? with_pairs_joined(result) : result;
 }

@@ -44,7 +44,7 @@ std::string_view keyword_of(std::string_view spelling) {
 }
 
 bool is_hex_digit(char c) { return is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'f'); }
-bool begins_name(char c) { return c == '_' || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'); }
+bool begins_name(char c) { return c == '_' || is_ascii_letter(c); }
 bool continues_name(char c) { return begins_name(c) || is_digit(c) || c == '.'; }
 
 /// Unicode's White_Space property.

@@ -214,12 +214,6 @@ ExprPtr used_as_number(const ExprPtr& value, const Term& operand) {
 
 }  // namespace
 
-std::size_t operand_count(Operator op) {
-  using enum Operator;
-  const bool is_prefix = op <= complement || op == logical_not;
-  return is_prefix || op == is_null || op == is_not_null || op == between || op == not_between ? 1 : 2;
-}
-
 ExprPtr apply_term(const Term& term, std::vector<ExprPtr> operands, const Span& span) {
   if (term.form == Term::Form::operation) {
     if (takes_numbers(term.operation.op)) {

@@ -8,8 +8,6 @@
 // What TDL's operators mean, as typed expressions.
 namespace galley::tdl {
 
-std::size_t operand_count(Operator op);
-
 /// An operation, a call of a built-in function or a text, on its operands.
 ExprPtr apply_term(const Term& term, std::vector<ExprPtr> operands, const Span& span);
 

@@ -1,16 +1,16 @@
 #include "tdl/resolver.h"
 
 #include <algorithm>
-#include <cctype>
 #include <ranges>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "data/value_text.h"
 #include "functions/arrays.h"
 #include "functions/records.h"
 #include "tdl/binder.h"
 #include "tdl/interpolation.h"
-#include "tdl/operators.h"
+#include "tdl/operator_rules.h"
 #include "tdl/parser.h"
 #include "tdl/record_functions.h"
 
@@ -23,6 +23,10 @@ constexpr std::string_view record_cell = record_functions.back().name;
 
 Term literal(Value value) { return {.value = std::move(value)}; }
 Term text_literal(std::string_view text) { return literal(Value(text)); }
+
+std::size_t operand_count(Operator op) {
+  return static_cast<std::size_t>(std::ranges::find(operator_rules, op, &OperatorRule::op)->operands);
+}
 
 Term with_arguments(Term term, std::vector<Term> arguments) {
   term.mutates = term.routine ? term.routine->mutates : term.builtin && term.builtin->effect == Effect::mutates;
@@ -150,9 +154,8 @@ class TermResolver {
     if (stack_.size() < count) {
       throw Error(Code::script, "the operator {} lacks an operand", operation.spelling)
           .hint(operation.op == Operator::subtract ? "there is no unary minus: write 0 - x" : "")
-          .hint(std::isalpha(static_cast<unsigned char>(operation.spelling[0]))
-                    ? "an attribute with the name of an operator needs double quotes"
-                    : "");
+          .hint(is_ascii_letter(operation.spelling[0]) ? "an attribute with the name of an operator needs double quotes"
+                                                       : "");
     }
     if (added) return with_arguments({.form = Form::builtin, .builtin = added->function}, pop(count));
     return with_arguments({.form = Form::operation, .operation = operation}, pop(count));
