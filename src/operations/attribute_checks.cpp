@@ -12,10 +12,6 @@
 namespace galley {
 namespace {
 
-NameList names_in(const Stream& stream) {
-  return {std::from_range, *stream.attributes | std::views::transform(&Stream::Attribute::name)};
-}
-
 /// Gathers the searches that look at the same value, so that one step does them all.
 class Checker {
  public:
@@ -37,7 +33,7 @@ class Checker {
         return seek(use, stream_.typed_attribute(use.name)->arguments[0], Holder::structure, start);
       }
     }
-    console_.warn(absence_of(stream_.name, use.name, use.span, names_in(stream_)));
+    console_.warn(absence_of(stream_.name, use.name, use.span, stream_.attribute_names()));
   }
 
   void add_steps() {
@@ -92,7 +88,7 @@ ExprPtr checked_attribute(Stream& stream, const std::string& name, const Span& s
 
 std::string suggested_attribute(const Stream& stream, const std::string& name) {
   if (!stream.attributes || std::ranges::contains(*stream.attributes, name, &Stream::Attribute::name)) return {};
-  return suggestion(name, names_in(stream));
+  return suggestion(name, stream.attribute_names());
 }
 
 }  // namespace galley

@@ -76,7 +76,6 @@ ExprPtr as_truth(const ExprPtr& value) {
 ExprPtr or_else(const ExprPtr& value, const ExprPtr& fallback) {
   // Nothing short-circuits, so the fallback may go only if evaluating it could not be noticed.
   if (!value->type.nullable && !fallback->may_fail) return value;
-  const auto is_null_constant = [](const ExprPtr& expr) { return expr->is_constant() && expr->value.is_null(); };
   if (is_null_constant(fallback)) return value;
   if (is_null_constant(value)) return fallback;
   const Kind kind = common_kind(value->type.kind, fallback->type.kind);
@@ -85,6 +84,8 @@ ExprPtr or_else(const ExprPtr& value, const ExprPtr& fallback) {
 }
 
 ExprPtr is_null_value(const ExprPtr& value) { return call(kernels::is_null(value->type.kind), {value}); }
+
+ExprPtr is_not_null_value(const ExprPtr& value) { return call(kernels::logical_not(), {is_null_value(value)}); }
 
 ExprPtr hash_of(const ExprPtr& value) {
   if (const ExprPtr text = unwrapped(value); text != value) return call(kernels::plain_text_hash_code(), {text});

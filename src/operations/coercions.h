@@ -5,6 +5,8 @@
 // TDL's conversions, as typed expressions. What an operand's kind proves is settled here and costs nothing per row.
 namespace galley {
 
+inline bool is_null_constant(const ExprPtr& expr) { return expr->is_constant() && expr->value.is_null(); }
+
 /// The same values in a kind that holds them all.
 ExprPtr widened(const ExprPtr& value, Kind kind);
 
@@ -25,6 +27,7 @@ ExprPtr as_truth(const ExprPtr& value);
 /// `value` unless it is NULL, else `fallback`.
 ExprPtr or_else(const ExprPtr& value, const ExprPtr& fallback);
 ExprPtr is_null_value(const ExprPtr& value);
+ExprPtr is_not_null_value(const ExprPtr& value);
 ExprPtr hash_of(const ExprPtr& value);
 
 /// A call of a library function, with each argument converted as the kind of its parameter says.

@@ -158,7 +158,7 @@ void geojson_to_polygon(Stream& stream, const Call& call) {
 void geojson_to_road_map(Stream& stream, const Call& call) {
   NameList names;
   for (const char* option : {"type_prop", "width_prop", "name_prop"}) {
-    names.push_back(text_of(call.options.required(option)));
+    names.push_back(attribute_name(call, option));
   }
   const auto add_roads = +[](const std::string& width_name, const NameList& types, const Options& options,
                              const Geometry& geometry, std::span<const Value> properties, const AddRow& add) {

@@ -4,7 +4,6 @@
 #include <map>
 #include <ranges>
 
-#include "data/value_text.h"
 #include "functions/aggregates.h"
 #include "functions/operators.h"
 #include "operations/attribute_checks.h"
@@ -74,14 +73,6 @@ void count_uniques(Stream& stream, const Operation::Call& call) {
 std::vector<RecordType> attributed_types() {
   using enum RecordType;
   return {columnar, structured, point, polygon, track};
-}
-
-OptionSpec attribute_option(std::string name, std::string doc) {
-  return {.name = std::move(name), .doc = std::move(doc), .mandatory = true};
-}
-
-std::string attribute_name(const Operation::Call& call, std::string_view option) {
-  return text_of(call.options.required(option));
 }
 
 Column reduce(Stream& stream, const std::vector<Column>& keys, const AggregatePtr& function,

@@ -8,11 +8,6 @@ namespace galley {
 /// Every type but PlainText.
 std::vector<RecordType> attributed_types();
 
-/// A mandatory parameter that names an attribute.
-OptionSpec attribute_option(std::string name, std::string doc);
-/// Its value.
-std::string attribute_name(const Operation::Call& call, std::string_view option);
-
 /// Leaves a row for each group, and gives the column of the function's result.
 Column reduce(Stream& stream, const std::vector<Column>& keys, const AggregatePtr& function,
               const std::vector<Column>& arguments = {});

@@ -45,7 +45,7 @@ Stream choose_partitions(const Stream& stream, const std::vector<std::int32_t>& 
     Stream& copy = copies.emplace_back(stream);
     const ExprPtr renumbered =
         call(kernels::renumber_partitions(std::move(renumbering)), {reference(stream.partition)});
-    copy.apply(op::Filter{call(kernels::logical_not(), {is_null_value(renumbered)})});
+    copy.apply(op::Filter{is_not_null_value(renumbered)});
     copy.partition = copy.define("partition", renumbered);
   }
   Stream chosen = append_rows(std::move(copies));

@@ -1,9 +1,7 @@
 // From columns and other geometries to Points, and back to columns.
 #include "data/recipes.h"
 #include "data/spatial.h"
-#include "data/value_text.h"
 #include "functions/centroids.h"
-#include "functions/operators.h"
 #include "functions/records.h"
 #include "operations/coercions.h"
 #include "operations/operation.h"
@@ -23,7 +21,7 @@ void columnar_to_point(Stream& stream, const Call& call) {
       parts.push_back(constant(Value(call.options.real("radius_default"))));
       continue;
     }
-    const std::string name = text_of(call.options.required(option));
+    const std::string name = attribute_name(call, option);
     parts.push_back(reference(stream.define(name, number_in(stream, name, call.span))));
     numbers.push_back({name, parts.back()});
   }
@@ -61,7 +59,7 @@ void spatial_centroid(Stream& stream, const Call& call) {
   const std::string mode = call.options.text("tracks_mode");
   if (stream.type == RecordType::polygon || mode == "TRACKS") {
     const auto [latitude, longitude, radius] = centroid_of(stream, call.span);
-    stream.apply(op::Filter{galley::call(kernels::logical_not(), {is_null_value(latitude)})});
+    stream.apply(op::Filter{is_not_null_value(latitude)});
     return stream.set_geometry(RecordType::point, {latitude, longitude, radius});
   }
   if (mode == "SEGMENTS") stream.declared.clear();

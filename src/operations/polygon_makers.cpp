@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "base/number_text.h"
-#include "data/value_text.h"
 #include "functions/geodesy.h"
 #include "functions/h3_cells.h"
 #include "functions/operators.h"
@@ -60,13 +59,13 @@ void make_polygons(Stream& stream, const Call& call, const ExprPtr& shape, const
 
 void cell_to_polygon(Stream& stream, const Call& call) {
   const ExprPtr cell =
-      as_word(checked_attribute(stream, text_of(call.options.required("hash_column")), call.span, *call.console));
+      as_word(checked_attribute(stream, attribute_name(call, "hash_column"), call.span, *call.console));
   make_polygons(stream, call, galley::call(cell_shape(), {cell}, call.span), {});
 }
 
 void eye_view(Stream& stream, const Call& call) {
   const auto number = [&](const char* option) {
-    const std::string name = text_of(call.options.required(option));
+    const std::string name = attribute_name(call, option);
     return reference(stream.define(name, number_in(stream, name, call.span)));
   };
   const ExprPtr azimuth = number("azimuth_prop");

@@ -47,6 +47,14 @@ const FunctionPtr& spot_part(std::size_t index) {
 
 }  // namespace
 
+OptionSpec attribute_option(std::string name, std::string doc) {
+  return {.name = std::move(name), .doc = std::move(doc), .mandatory = true};
+}
+
+std::string attribute_name(const Operation::Call& call, std::string_view option) {
+  return text_of(call.options.required(option));
+}
+
 ExprPtr number_in(const Stream& stream, const std::string& attribute, const Span& span) {
   const ExprPtr value = stream.attribute(attribute, span);
   ExprPtr number = cast_number(as_number(value), Kind::float64);

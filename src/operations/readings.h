@@ -5,6 +5,11 @@
 // How operations read the records of a stream.
 namespace galley {
 
+/// A mandatory parameter that names an attribute.
+OptionSpec attribute_option(std::string name, std::string doc);
+/// Its value.
+std::string attribute_name(const Operation::Call& call, std::string_view option);
+
 /// An attribute as a Double. NULL, or a text that is no number, is an error that names the attribute.
 ExprPtr number_in(const Stream& stream, const std::string& attribute, const Span& span);
 

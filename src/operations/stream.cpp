@@ -57,6 +57,10 @@ const std::optional<NameList>& Lists::own(RecordType type) const {
 
 ExprPtr Stream::Attribute::value() const { return as_tdl_value(reference(column)); }
 
+NameList Stream::attribute_names() const {
+  return {std::from_range, *attributes | std::views::transform(&Attribute::name)};
+}
+
 ExprPtr Stream::attribute(const std::string& name, const Span& span) const {
   return as_tdl_value(typed_attribute(name, span));
 }

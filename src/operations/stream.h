@@ -76,6 +76,9 @@ struct Stream {
   /// Whether the plan has done more than read, since it last had a name. Only then is it worth keeping.
   bool has_new_work = false;
 
+  /// Of `attributes`, which must be there.
+  NameList attribute_names() const;
+
   // Expressions over the plan's columns.
 
   ExprPtr attribute(const std::string& name, const Span& span = {}) const;

@@ -3,9 +3,8 @@
 
 #include "base/calendar.h"
 #include "base/unicode.h"
-#include "formats/gpx.h"
-
 #include "data/recipes.h"
+#include "formats/gpx.h"
 #include "functions/random_uuid.h"
 #include "operations/attribute_checks.h"
 #include "operations/coercions.h"
@@ -45,7 +44,7 @@ struct Signals {
 Signals pack_signals(Stream& stream, const NameList& names, const Call& call) {
   std::unordered_map<std::string, PointSource> sources;
   const auto read = [&](const char* option, PointSource source, auto convert) {
-    const std::string name = text_of(call.options.required(option));
+    const std::string name = attribute_name(call, option);
     sources[name] = source;
     return stream.define(name, convert(stream, name, call.span));
   };
@@ -232,8 +231,7 @@ FunctionPtr gpx_writer(const std::optional<std::string>& time_name) {
 
 void track_to_gpx(Stream& stream, const Call& call) {
   const auto time_name = call.options.has("ts_attr") ? std::optional(call.options.text("ts_attr")) : std::nullopt;
-  const ExprPtr name =
-      as_text(checked_attribute(stream, text_of(call.options.required("name_attr")), call.span, *call.console));
+  const ExprPtr name = as_text(checked_attribute(stream, attribute_name(call, "name_attr"), call.span, *call.console));
   stream.set_line(galley::call(gpx_writer(time_name), {name, stream.segments()}, call.span));
 }
 

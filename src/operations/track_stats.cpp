@@ -164,8 +164,7 @@ std::vector<ExprPtr> join_pins(Stream& tracks, Stream pins, const Call& call) {
   const SpotExprs centroid = centroid_of(pins, call.span);
   const std::vector<Column> pin = pins.define(
       {{"user", widened(pin_id, kind)}, {"latitude", centroid.latitude}, {"longitude", centroid.longitude}});
-  if (pin[1].type.nullable)
-    pins.apply(op::Filter{galley::call(kernels::logical_not(), {is_null_value(reference(pin[1]))})});
+  if (pin[1].type.nullable) pins.apply(op::Filter{is_not_null_value(reference(pin[1]))});
 
   std::vector<Column> columns = tracks.plan->columns;
   columns.append_range(pin);

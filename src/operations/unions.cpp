@@ -34,8 +34,6 @@ void check_members(const std::vector<Stream>& members) {
   }
 }
 
-bool is_absent(const ExprPtr& value) { return value->is_constant() && value->value.is_null(); }
-
 /// Gathers, column by column, what each member puts into a Union.
 class UnionBuilder {
  public:
@@ -46,7 +44,7 @@ class UnionBuilder {
     std::set<SqlType> sql_types;
     for (const Stream& member : members_) {
       const ExprPtr& value = values.emplace_back(value_of(member));
-      if (!is_absent(value)) sql_types.insert(value->type.sql);
+      if (!is_null_constant(value)) sql_types.insert(value->type.sql);
     }
     // A type of SQL lasts only if all members have it.
     const SqlType sql = sql_types.size() == 1 ? *sql_types.begin() : SqlType();
@@ -55,11 +53,12 @@ class UnionBuilder {
     for (ExprPtr& value : values) {
       if (!sql) value = as_tdl_value(value);
       nullable |= value->type.nullable;
-      if (!is_absent(value)) kind = common_kind(kind.value_or(value->type.kind), value->type.kind);
+      if (!is_null_constant(value)) kind = common_kind(kind.value_or(value->type.kind), value->type.kind);
     }
     const Type type{kind.value_or(Kind::any), nullable, sql};
     for (std::size_t i = 0; i < values.size(); ++i) {
-      values_[i].push_back({name, is_absent(values[i]) ? constant(Value(), type) : widened(values[i], type.kind)});
+      values_[i].push_back(
+          {name, is_null_constant(values[i]) ? constant(Value(), type) : widened(values[i], type.kind)});
     }
     return union_.outputs.emplace_back(new_column(name, type)).column;
   }

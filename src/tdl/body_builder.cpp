@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "eval/evaluator.h"
 #include "functions/operators.h"
+#include "operations/coercions.h"
 #include "plan/number_uses.h"
 
 namespace galley::tdl {
@@ -23,8 +24,6 @@ ExprPtr without_widening(const ExprPtr& expr) {
              ? without_widening(expr->arguments[0])
              : expr;
 }
-
-bool is_null_constant(const ExprPtr& expr) { return expr->is_constant() && expr->value.is_null(); }
 
 ExprPtr changed(const ExprPtr& expr, auto change) {
   Expr copy = *expr;

@@ -219,10 +219,7 @@ std::optional<Routine> with_edits_in_variables(const Environment& environment, c
         transform.assigned.contains(name) || name == fetch->name || name == fetch->key_name || name == "NOTFOUND";
     if (value.is_string() && !may_change) fixed_texts[name] = value.as_string();
   }
-  EditRewriter rewriter(
-      environment, *fetch,
-      *source.attributes | std::views::transform(&Stream::Attribute::name) | std::ranges::to<std::vector>(),
-      std::move(fixed_texts), is_spatial(into));
+  EditRewriter rewriter(environment, *fetch, source.attribute_names(), std::move(fixed_texts), is_spatial(into));
   Routine result = transform;
   result.body = rewriter.rewritten(transform.body);
   result.mutates = rewriter.still_mutates();

@@ -21,7 +21,7 @@ ExprPtr BodyCompiler::values_on_parts(const ExprPtr& segments, Tag level, const 
 
   const std::uint32_t start = code().here();
   const ExprPtr part = held(call(kernels::part_number(), {parts, counter}));
-  const std::optional<std::uint32_t> done = code().jump_unless(call(kernels::logical_not(), {is_null_value(part)}));
+  const std::optional<std::uint32_t> done = code().jump_unless(is_not_null_value(part));
   input_->look_at(Operand{part}, level);
   ++loop_depth_;
   for (const Term& term : terms) gathered.push_back(scopes_.settled(inference_.built(lower(term))).expr);

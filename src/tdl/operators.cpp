@@ -160,7 +160,7 @@ ExprPtr apply_operator(const Piece::Operation& operation, OperandList operands, 
     case Operator::is_null:
       return is_null_value(first);
     case Operator::is_not_null:
-      return negated(is_null_value(first));
+      return is_not_null_value(first);
     case Operator::between:
       return between(operation, first);
     case Operator::not_between:

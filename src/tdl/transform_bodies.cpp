@@ -98,7 +98,7 @@ class Yielder {
     std::vector<std::string> names = record.shape->names;
     if (is_fetched) {
       if (source.type != into_ || !source.attributes || source.record) return false;
-      names = *source.attributes | std::views::transform(&Stream::Attribute::name) | std::ranges::to<std::vector>();
+      names = source.attribute_names();
       const auto is_plain = [](const std::string& name) { return name.find_first_of(".[]") == std::string::npos; };
       if (into_ == RecordType::structured && !std::ranges::all_of(names, is_plain)) return false;
     }
