@@ -154,9 +154,9 @@ std::optional<Operand> BodyCompiler::without_building(const Term& term, const st
   const std::string name = text_of(operands[1].expr->value);
   if (form == Shape::Form::fetched) {
     const RecordType type = input_->stream().type;
-    if (type == RecordType::plain_text ||
-        !term.calls(type == RecordType::structured && !term.calls("ATTR") ? "STRUCT_ATTR" : "ATTR"))
-      return std::nullopt;
+    const bool fits_type = term.calls("ATTR") ? type != RecordType::plain_text
+                                              : term.calls("STRUCT_ATTR") && type == RecordType::structured;
+    if (!fits_type) return std::nullopt;
     fail_on_null();
     return input_->attribute(whole, name, span);
   }
@@ -184,13 +184,16 @@ std::optional<Operand> BodyCompiler::unbuilt_record(const Term& term, const std:
            std::views::transform([&](const Value& value) { return inference_.given(value); }) |
            std::ranges::to<std::vector>();
   };
+  const auto fail_without_values = [&] {
+    fail_if_null(operands[1], [&](const ExprPtr& null) {
+      return apply_term(term, {inference_.built(operands[0]).expr, null}, in_call(term.span));
+    });
+  };
   const auto names = elements(0);
   const auto values = elements(1);
   // A variable that has not been seen to get a value yet says nothing about the shape to come.
   if (names && !names->empty() && operands[1].is_null()) {
-    fail_if_null(operands[1], [&](const ExprPtr& null) {
-      return apply_term(term, {inference_.built(operands[0]).expr, null}, in_call(term.span));
-    });
+    fail_without_values();
     return Inference::null();
   }
   if (!names || !values || values->size() < names->size()) return std::nullopt;
@@ -203,11 +206,7 @@ std::optional<Operand> BodyCompiler::unbuilt_record(const Term& term, const std:
     if (fields.insert_or_assign(text_of(name.expr->value), value).second)
       shape.names.push_back(text_of(name.expr->value));
   }
-  if (operands[1].holder) {
-    fail_if_null(operands[1], [&](const ExprPtr& null) {
-      return apply_term(term, {inference_.built(operands[0]).expr, null}, in_call(term.span));
-    });
-  }
+  if (operands[1].holder) fail_without_values();
   return unbuilt(std::move(shape), std::move(fields), unknown_site);
 }
 
