@@ -3,7 +3,8 @@
 #include <ranges>
 
 #include "session/data_statements.h"
-#include "session/statement_support.h"
+#include "session/new_data_sets.h"
+#include "session/statement_checks.h"
 
 namespace galley {
 namespace {
@@ -72,7 +73,7 @@ void DataStatements::call_for_each(const Operation& operation, const tdl::Verb& 
                 output.streams.size())
         .at(output.span);
   }
-  Results results;
+  NewDataSets results;
   for (const auto& [from, into] : std::views::zip(input.scopes, output.streams)) {
     std::vector<Stream> streams = data_sets_.read(from);
     std::vector<std::string> names = data_sets_.new_names(from, streams, into);
@@ -108,7 +109,7 @@ void DataStatements::call_with_ports(const Operation& operation, const tdl::Verb
           ? std::vector<Connection>{{0, 0}}
           : connect(environment_, operation, operation.outputs, "OUTPUT", output.roles, output.span);
   const std::vector<Stream> streams = operation.combine(std::move(inputs), call_of(operation, verb));
-  Results results;
+  NewDataSets results;
   for (const auto [port, given] : outputs) {
     const tdl::Name& name = output.streams[given].name;
     results.add({tdl::expand(environment_, name), "GENERATED", operation.name, ancestors}, streams[port], name.span);

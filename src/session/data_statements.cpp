@@ -1,6 +1,7 @@
 #include "session/data_statements.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "base/error.h"
@@ -14,7 +15,7 @@
 #include "session/rejects.h"
 #include "session/script_sql.h"
 #include "session/sought_shard.h"
-#include "session/statement_support.h"
+#include "session/statement_checks.h"
 #include "tdl/resolver.h"
 
 namespace galley {
@@ -26,6 +27,11 @@ Keying keying_of(tdl::Create::Keying written) {
 }
 
 }  // namespace
+
+std::optional<NameList>& list_at(Lists& lists, tdl::Level level) {
+  return *std::array{&lists.value, &lists.point, &lists.polygon, &lists.track,
+                     &lists.segment}[std::to_underlying(level)];
+}
 
 DataStatements::DataStatements(tdl::Environment& environment, const Definitions& definitions, Engine& engine,
                                std::optional<ExplainOptions> explain)
@@ -228,7 +234,6 @@ Operation::Call DataStatements::call_of(const Operation& operation, const tdl::V
 
 Lists DataStatements::lists_of(const std::vector<tdl::AttributeList>& lists) {
   Lists last;
-
   for (const tdl::AttributeList& list : lists) {
     std::vector<std::string> names;
     names.reserve(list.names.size());
@@ -307,7 +312,7 @@ void DataStatements::transform(Stream& stream, const tdl::Verb& verb, const List
 
 ExprPtr DataStatements::per_record(Stream& stream, const tdl::Expression& expression) {
   tdl::PerRecord work{.values = {{"value", tdl::resolve(environment_, expression, tdl::Context::record)}}};
-  respell_attributes(work.values[0].second, stream);
+  tdl::respell_attributes(work.values[0].second, stream);
   return tdl::compute(environment_, stream, work, expression.span).front().expr;
 }
 

@@ -10,6 +10,8 @@
 
 namespace galley {
 
+std::optional<NameList>& list_at(Lists& lists, tdl::Level level);
+
 /// Executes the statements that make, change, measure and write data sets.
 class DataStatements {
  public:

@@ -7,7 +7,8 @@
 #include "operations/track_levels.h"
 #include "operations/unions.h"
 #include "session/data_statements.h"
-#include "session/statement_support.h"
+#include "session/new_data_sets.h"
+#include "session/statement_checks.h"
 #include "tdl/bodies.h"
 #include "tdl/resolver.h"
 
@@ -46,8 +47,8 @@ Selection resolve_query(tdl::Environment& environment, const tdl::Query& query, 
 
 /// Applies WHERE and the items of lower levels, and gives those of the record.
 std::vector<NamedExpr> filter(tdl::Environment& environment, Stream& stream, Selection& selection, const Span& span) {
-  if (selection.record.condition) respell_attributes(*selection.record.condition, stream);
-  for (tdl::Term& term : selection.record.values | std::views::values) respell_attributes(term, stream);
+  if (selection.record.condition) tdl::respell_attributes(*selection.record.condition, stream);
+  for (tdl::Term& term : selection.record.values | std::views::values) tdl::respell_attributes(term, stream);
   std::vector<NamedExpr> items =
       selection.parts.is_empty()
           ? tdl::compute(environment, stream, selection.record, span)
@@ -106,7 +107,7 @@ void DataStatements::execute(const tdl::Select& select) {
                 select.into.size())
         .hint(select.query.from.empty() ? "is FROM misspelt?" : "");
   }
-  Results results;
+  NewDataSets results;
   for (const auto& [from, into] : std::views::zip(select.query.from, select.into)) {
     std::vector<Stream> streams = data_sets_.read(from);
     std::vector<std::string> names = data_sets_.new_names(from, streams, into);

@@ -4,7 +4,7 @@
 #include "connectors/geometry_option.h"
 #include "connectors/text_header.h"
 #include "session/data_statements.h"
-#include "session/statement_support.h"
+#include "session/statement_checks.h"
 
 // Checks statements against a stand-in for their input, which need not exist yet.
 namespace galley {

@@ -9,6 +9,7 @@
 #include "eval/non_numbers.h"
 #include "functions/records.h"
 #include "operations/attribute_checks.h"
+#include "operations/attribute_names.h"
 #include "operations/coercions.h"
 #include "plan/number_uses.h"
 #include "tdl/bodies.h"
@@ -190,6 +191,11 @@ Value parameter_value(Environment& environment, const Expression& expression) {
 ExprPtr written_out(Environment& environment, const Routine& function, const std::vector<ExprPtr>& arguments,
                     const Span& span) {
   return PlanBinder(environment, Stream()).bind_call(function, arguments, span);
+}
+
+void respell_attributes(Term& term, const Stream& stream) {
+  if (term.form == Form::attribute) term.name = attribute_meant(stream, term.name);
+  for (Term& argument : term.arguments) respell_attributes(argument, stream);
 }
 
 std::vector<NamedExpr> compute(Environment& environment, Stream& stream, const PerRecord& work, const Span& span) {

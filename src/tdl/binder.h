@@ -26,6 +26,9 @@ Value parameter_value(Environment& environment, const Expression& expression);
 ExprPtr written_out(Environment& environment, const Routine& function, const std::vector<ExprPtr>& arguments,
                     const Span& span);
 
+/// Gives the bare names in a term the letter case of the attributes that they mean.
+void respell_attributes(Term& term, const Stream& stream);
+
 /// What one step works out for each record: first the condition, if there is one, and then the values in order.
 struct PerRecord {
   std::optional<Term> condition;

@@ -1,11 +1,9 @@
-#include "session/statement_support.h"
+#include "session/statement_checks.h"
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 #include "data/value_text.h"
-#include "operations/attribute_names.h"
 
 namespace galley {
 namespace {
@@ -44,27 +42,9 @@ void check_writable(const Stream& stream, const OutputAdapter& adapter, const Ca
   }
 }
 
-void respell_attributes(tdl::Term& term, const Stream& stream) {
-  if (term.form == tdl::Term::Form::attribute) term.name = attribute_meant(stream, term.name);
-  for (tdl::Term& argument : term.arguments) respell_attributes(argument, stream);
-}
-
-std::optional<NameList>& list_at(Lists& lists, tdl::Level level) {
-  return *std::array{&lists.value, &lists.point, &lists.polygon, &lists.track,
-                     &lists.segment}[std::to_underlying(level)];
-}
-
 Number number_for(std::string_view what, const Value& value, const Span& span) {
   if (const std::optional<Number> number = number_of(value)) return *number;
   throw Error(Code::script, "{} must be a number, not {}", what, shown(value)).at(span);
-}
-
-void Results::publish(DataSets& data_sets, Histories& histories) {
-  for (auto& [step, stream, span] : results_) {
-    data_sets.check_is_new(step.name, span);
-    data_sets.put(step.name, std::move(stream));
-    histories.derive(std::move(step));
-  }
 }
 
 }  // namespace galley
