@@ -29,7 +29,7 @@ Table over(Rel plan, Attributes attributes) {
 }
 
 Rel joined(JoinKind kind, Rel left, Rel right, ExprPtr condition, bool may_be_lateral, const Span& span) {
-  const bool is_lateral = may_be_lateral && is_correlated(right, left);
+  const bool is_lateral = may_be_lateral && is_correlated(right, left->columns);
   if (is_lateral && (kind == JoinKind::right || kind == JoinKind::full)) {
     throw Error(Code::script, "the right side of a RIGHT or FULL JOIN cannot read the left one").at(span);
   }
@@ -59,7 +59,7 @@ Rel joined_on(JoinKind kind, const Table& left, const Table& right, const ExprPt
     ExprPtr lowered = (reads_right ? right_side : left_side).lower(condition, "ON");
     return joined(kind, left_side.plan(), right_side.plan(), std::move(lowered), may_be_lateral, span);
   }
-  if (kind == JoinKind::full || (kind == JoinKind::right && is_correlated(right.plan, left.plan))) {
+  if (kind == JoinKind::full || (kind == JoinKind::right && is_correlated(right.plan, left.plan->columns))) {
     throw Error(Code::script, "a subquery that reads both sides of this outer join is not supported").at(span);
   }
   Stage& kept = kind == JoinKind::right ? right_side : left_side;

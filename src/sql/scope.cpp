@@ -24,6 +24,11 @@ bool same_values(std::span<const ExprPtr> a, std::span<const ExprPtr> b) {
   return std::ranges::equal(a, b, [](const ExprPtr& x, const ExprPtr& y) { return same_expression(*x, *y); });
 }
 
+bool can_have_equal(const Deferred& part) {
+  return std::holds_alternative<Deferred::Aggregate>(part.what) ||
+         std::holds_alternative<Deferred::Window>(part.what) || std::holds_alternative<Deferred::Grouping>(part.what);
+}
+
 bool is_same(const Deferred& a, const Deferred& b) {
   if (a.what.index() != b.what.index() || !same_values(a.operands, b.operands)) return false;
   if (const auto* call = std::get_if<Deferred::Aggregate>(&a.what))
@@ -37,7 +42,7 @@ bool is_same(const Deferred& a, const Deferred& b) {
     const auto direction = [](const SortTerm& term) { return std::pair(term.descending, term.nulls_first); };
     return shape(*x) == shape(y) && std::ranges::equal(x->order, y.order, {}, direction, direction);
   }
-  return std::holds_alternative<Deferred::Grouping>(a.what);
+  return true;
 }
 
 }  // namespace
@@ -162,8 +167,10 @@ ExprPtr Scope::defer(Deferred part, std::string name, Type type) {
     }
     part.has_aggregate |= has_aggregate(operand);
   }
-  for (const Deferred& other : deferred) {
-    if (other.column.type == type && is_same(part, other)) return reference(other.column);
+  if (can_have_equal(part)) {
+    for (const Deferred& other : deferred) {
+      if (other.column.type == type && is_same(part, other)) return reference(other.column);
+    }
   }
   part.column = new_column(std::move(name), type);
   const Deferred& kept = deferred.emplace_back(std::move(part));

@@ -114,7 +114,7 @@ struct Scope {
   /// An item's value for another use.
   ExprPtr use_of(Item& item);
 
-  /// The column that stands for `part`. Equal aggregates and groupings get the same one.
+  /// The column that stands for `part`. Equal aggregates, windows and groupings get the same one.
   ExprPtr defer(Deferred part, std::string name, Type type);
   const Deferred* deferred_as(ColumnId column) const;
   /// A column of the input, or one that is deferred. Null for any other.

@@ -13,17 +13,21 @@ Rel with_outer_columns(const Rel& plan, const Replacements& replacements) {
   return make_node(with_expressions(plan->op, replace), std::move(inputs), plan->columns);
 }
 
+void check_plan_depth(std::uint32_t depth, const Span& span) {
+  if (depth > max_plan_depth) {
+    throw Error(Code::limit, "the query's plan is more than {} steps deep", max_plan_depth).at(span);
+  }
+}
+
 }  // namespace
 
-bool is_correlated(const Rel& right, const Rel& left) {
-  const ColumnSet outer = outer_columns(*right);
-  return std::ranges::any_of(left->columns, [&](const Column& column) { return outer.contains(column.id); });
+bool is_correlated(const Rel& plan, const std::vector<Column>& columns) {
+  const ColumnSet outer = outer_columns(*plan);
+  return std::ranges::any_of(columns, [&](const Column& column) { return outer.contains(column.id); });
 }
 
 Rel checked(Rel plan, const Span& span) {
-  if (plan->depth > max_plan_depth) {
-    throw Error(Code::limit, "the query's plan is more than {} steps deep", max_plan_depth).at(span);
-  }
+  check_plan_depth(plan->depth, span);
   return plan;
 }
 
@@ -91,17 +95,23 @@ Column Stage::join_subquery(const Deferred& part, std::string_view clause) {
         new_column(part.column.name, Type::of(SqlType::Id::boolean, step.condition && step.condition->type.nullable));
   }
   Rel right = replacements.empty() ? inner : with_outer_columns(inner, replacements);
-  step.is_lateral = is_correlated(right, plan());
-  plan_ = checked(join(std::move(step), plan_, std::move(right)), part.span);
-  return plan_->columns.back();
+  add_pending();
+  step.is_lateral = is_correlated(right, columns_);
+  depth_ = std::max(depth_, right->depth) + 1;
+  check_plan_depth(depth_, part.span);
+  // A scalar subquery has one column, which is NULL if it has no row.
+  Column result = step.mark ? *step.mark : right->columns.back();
+  result.type.nullable |= form == Form::scalar;
+  columns_.push_back(result);
+  steps_.push_back({std::move(step), std::move(right)});
+  return result;
 }
 
 Column Stage::column(const ExprPtr& lowered, std::string name) {
   if (lowered->is_column()) {
-    const std::vector<Column>& columns = plan_->columns;
-    for (std::size_t tried = 0; tried < columns.size(); ++tried, ++likely_place_) {
-      if (likely_place_ >= columns.size()) likely_place_ = 0;
-      if (columns[likely_place_].id == lowered->column) return columns[likely_place_];
+    for (std::size_t tried = 0; tried < columns_.size(); ++tried, ++likely_place_) {
+      if (likely_place_ >= columns_.size()) likely_place_ = 0;
+      if (columns_[likely_place_].id == lowered->column) return columns_[likely_place_];
     }
   }
   for (const auto& [column, expr] : definitions_) {
@@ -132,23 +142,49 @@ void Stage::filter(const ExprPtr& condition, std::string_view clause) {
   });
   Conditions waiting;
   for (const ExprPtr& conjunct : conjuncts) {
-    if (needs_subquery(conjunct)) plan_ = galley::filter(plan(), std::exchange(waiting, {}));
+    if (needs_subquery(conjunct)) add_filter(std::exchange(waiting, {}));
     waiting.push_back(lower(conjunct, clause));
   }
-  plan_ = galley::filter(plan(), waiting);
+  add_filter(waiting);
 }
 
 const Rel& Stage::plan() {
-  if (pending_ > 0) {
-    plan_ = extend(plan_, op::Project{{std::from_range, std::span(definitions_).last(std::exchange(pending_, 0))}});
+  add_pending();
+  for (auto& [step, right] : std::exchange(steps_, {})) {
+    plan_ = right ? join(std::get<op::Join>(std::move(step)), plan_, right) : extend(plan_, std::move(step));
   }
   return plan_;
 }
 
-void Stage::add(Operator op) { plan_ = extend(plan(), std::move(op)); }
+void Stage::add(Operator op) {
+  add_pending();
+  append(std::move(op));
+}
+
+void Stage::add_filter(const Conditions& conditions) {
+  add_pending();
+  if (!conditions.empty()) append(op::Filter{all_of(conditions)});
+}
+
+void Stage::add_pending() {
+  if (pending_ > 0) append(op::Project{{std::from_range, std::span(definitions_).last(std::exchange(pending_, 0))}});
+}
+
+void Stage::append(Operator op) {
+  columns_.append_range(defined_columns(op));
+  ++depth_;
+  steps_.push_back({std::move(op)});
+}
+
+void Stage::start_from(Rel plan) {
+  plan_ = std::move(plan);
+  steps_.clear();
+  columns_ = plan_->columns;
+  depth_ = plan_->depth;
+}
 
 void Stage::regroup(Rel plan, std::vector<Key> keys, std::string rule) {
-  plan_ = std::move(plan);
+  start_from(std::move(plan));
   definitions_.clear();
   pending_ = 0;
   provided_.clear();

@@ -14,7 +14,7 @@ class Stage {
     Column column;
   };
 
-  Stage(Scope& scope, Rel plan) : scope_(scope), plan_(std::move(plan)) {}
+  Stage(Scope& scope, Rel plan) : scope_(scope) { start_from(std::move(plan)); }
 
   Scope& scope() const { return scope_; }
 
@@ -38,16 +38,31 @@ class Stage {
   void regroup(Rel plan, std::vector<Key> keys, std::string rule);
 
  private:
+  struct Step {
+    Operator op;
+    /// Of a join.
+    Rel right;
+  };
+
+  void start_from(Rel plan);
+  void add_filter(const Conditions& conditions);
+  void add_pending();
+  void append(Operator op);
   Column join_subquery(const Deferred& part, std::string_view clause);
   ExprPtr compute(const Deferred& part, std::string_view clause);
   bool needs_subquery(const ExprPtr& expr) const;
 
   Scope& scope_;
   Rel plan_;
-  /// All that was projected. The last `pending_` are not in the plan yet.
+  /// Each node lists all its columns, so these become nodes only when asked for. Too many are refused before that.
+  std::vector<Step> steps_;
+  /// The plan's, with `steps_`.
+  std::vector<Column> columns_;
+  std::uint32_t depth_ = 0;
+  /// All that was projected. The last `pending_` are in no step yet.
   std::vector<op::Definition> definitions_;
   std::size_t pending_ = 0;
-  /// Where in the plan's columns the next one that is asked for likely is, as `*` asks for them in order.
+  /// Where in `columns_` the next one that is asked for likely is, as `*` asks for them in order.
   std::size_t likely_place_ = 0;
   Replacements provided_;
   ColumnSet joined_subqueries_;
@@ -55,8 +70,8 @@ class Stage {
   std::string rule_;
 };
 
-/// Whether `right` reads columns of `left`.
-bool is_correlated(const Rel& right, const Rel& left);
+/// Whether the plan reads any of these columns from outside.
+bool is_correlated(const Rel& plan, const std::vector<Column>& columns);
 
 /// The plan, unless it is too deep.
 Rel checked(Rel plan, const Span& span);
