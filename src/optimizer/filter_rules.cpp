@@ -1,6 +1,7 @@
 // Rules that move tests toward the scans. One that can fail stays above all that guards it.
 //
 // None passes a step that decides by the rows that it sees: which to deal where, to sample, or to draw a number for.
+#include <algorithm>
 #include <ranges>
 
 #include "functions/spatial_predicates.h"
@@ -55,6 +56,48 @@ Rel test_at_random_last(const Match& match, const op::Filter& tested) {
     return is_safe(test) || !has_passed_one;
   });
   return first.empty() ? nullptr : filter(filter(match.input(), first), tests);
+}
+
+/// Whether the tests that read these columns can go under the step as they are, but for other names. A filter's own
+/// go with them. `read` becomes what they read there.
+bool lets_tests_through(const Node& step, ColumnSet& read) {
+  if (const auto* filter = step.as<op::Filter>()) {
+    add_columns_of(*filter->condition, read);
+    return is_safe(filter->condition) && filter->condition->depth < max_expression_depth / 2;
+  }
+  if (!step.as<op::Project>() || is_random(step.op)) return false;
+  for (const auto& [column, expr] : step.as<op::Project>()->definitions | std::views::reverse) {
+    if (!expr->is_call() && read.erase(column.id) > 0) add_columns_of(*expr, read);
+  }
+  const ColumnSet available = ids_of(step.input()->columns);
+  return std::ranges::all_of(read, [&](ColumnId id) { return available.contains(id); });
+}
+
+// A chain of statements alternates filters and projections. Step by step, all the tests gathered so far would be
+// rewritten at each projection, which takes quadratic time. Here each is rewritten once.
+Rel filters_before_long_run(const Match& match, const op::Filter& /*filter*/, const op::Project& /*project*/) {
+  constexpr std::size_t fewest_steps = 16;
+  std::vector<Rel> run;
+  ColumnSet read;
+  for (Rel step = match.node; lets_tests_through(*step, read); step = step->input()) run.push_back(step);
+  while (!run.empty() && run.back()->as<op::Filter>()) run.pop_back();
+  if (run.size() < fewest_steps) return nullptr;
+
+  Rel plan = run.back()->input();
+  Replacements sources;
+  for (const Rel& step : run | std::views::reverse) {
+    if (const auto* tested = step->as<op::Filter>()) {
+      plan = filter(plan, {substituted(tested->condition, sources)});
+      continue;
+    }
+    for (const auto& [column, expr] : step->as<op::Project>()->definitions) {
+      if (!expr->is_call()) sources[column.id] = substituted(expr, sources);
+    }
+  }
+  for (const Rel& step : run | std::views::reverse) {
+    if (step->as<op::Project>()) plan = with_inputs(step, {plan});
+  }
+  return plan;
 }
 
 Rel filter_before_project(const Match& match, const op::Filter& filter, const op::Project& project) {
@@ -146,6 +189,7 @@ Rules filter_rules() {
   return {
       rule("MergeFilters", merge_filters),
       rule("TestAtRandomLast", test_at_random_last),
+      rule("FiltersBeforeLongRun", filters_before_long_run),
       rule("FilterBeforeProject", filter_before_project),
       rule("BoundDistanceBeforeProject", bound_distance_before_project),
       rule("FilterBeforeUnion", filter_before_union),

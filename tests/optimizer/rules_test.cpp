@@ -18,6 +18,14 @@ struct RuleCase {
 /// It fails for a latitude beyond 90.
 const std::string near = "st_dwithin(st_point(big.v, big.k), st_point(mid.v, mid.k), 50)";
 
+/// Twenty queries, each of which reads the one before, computes `v` anew, and drops one value of a column.
+std::string chain_testing(const std::string& column) {
+  std::string query = "SELECT k, v FROM big";
+  for (int link = 0; link < 20; ++link)
+    query = formatted("SELECT k, v + 1 AS v FROM ({}) WHERE {} <> {}", query, column, link);
+  return query;
+}
+
 const std::vector<RuleCase> cases{
     {"LimitIntoSource", "SELECT v + 1 FROM remote LIMIT 5", "SELECT v FROM remote WHERE v % 2 = 0 LIMIT 5"},
     {"TopRowsFromSource", "SELECT v FROM remote ORDER BY id LIMIT 5", "SELECT v FROM remote ORDER BY id DESC LIMIT 5"},
@@ -42,6 +50,7 @@ const std::vector<RuleCase> cases{
      "SELECT collect_list(v) FROM (SELECT v FROM big ORDER BY k)"},
     {"MergeFilters", "SELECT id FROM (SELECT * FROM big WHERE k = 1) WHERE v = 2",
      "SELECT id FROM (SELECT * FROM big WHERE rand() < 0.5) WHERE v = 2"},
+    {"FiltersBeforeLongRun", chain_testing("k"), chain_testing("v")},
     {"FilterBeforeProject", "SELECT n FROM (SELECT length(s) AS n FROM big) WHERE n = 2",
      "SELECT n FROM (SELECT CAST(s AS INT) AS n FROM big) WHERE n = 2"},
     {"BoundDistanceBeforeProject",
