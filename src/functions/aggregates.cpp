@@ -2,37 +2,14 @@
 
 #include <algorithm>
 
+#include "functions/accumulators.h"
+#include "functions/sql_aggregates.h"
+
 namespace galley::kernels {
 namespace {
 
-/// An aggregate whose state is its result, a Long.
-class LongAccumulator : public Accumulator {
- public:
-  Vector state() final {
-    VectorWriter<std::int64_t> out(values_.size());
-    std::ranges::copy(values_, out.cells());
-    return out.finish();
-  }
-  Vector finish() final { return state(); }
-  std::size_t bytes() const final { return values_.capacity() * sizeof(std::int64_t); }
-
- protected:
-  std::vector<std::int64_t> values_;
-};
-
-class Count final : public LongAccumulator {
- public:
-  void add(Rows groups, std::size_t count, std::span<const Vector> /*arguments*/) override {
-    values_.resize(count);
-    for (const std::uint32_t group : groups) ++values_[group];
-  }
-  void merge(Rows groups, std::size_t count, const Vector& states) override {
-    values_.resize(count);
-    for (std::size_t row = 0; row < groups.size(); ++row) values_[groups[row]] += states.cells<std::int64_t>()[row];
-  }
-};
-
-class Least final : public LongAccumulator {
+/// Its state is its result.
+class Least final : public Accumulator {
  public:
   void add(Rows groups, std::size_t count, std::span<const Vector> arguments) override {
     merge(groups, count, arguments[0]);
@@ -43,14 +20,20 @@ class Least final : public LongAccumulator {
       values_[groups[row]] = std::min(values_[groups[row]], states.cells<std::int64_t>()[row]);
     }
   }
+
+  Vector state() override { return packed_states<std::int64_t>(values_); }
+  Vector finish() override { return state(); }
+  std::size_t bytes() const override { return values_.capacity() * sizeof(std::int64_t); }
+
+ private:
+  std::vector<std::int64_t> values_;
 };
 
 }  // namespace
 
 const AggregatePtr& count_rows() {
-  static const auto function = std::make_shared<const AggregateFunction>("count", Type{Kind::int64, false}, Kind::int64,
-                                                                         AggregateFunction::Meaning::count,
-                                                                         [] { return std::make_unique<Count>(); });
+  static const auto function = std::make_shared<const AggregateFunction>(
+      "count", Type{Kind::int64, false}, Kind::int64, AggregateFunction::Meaning::count, sql_count()->make_accumulator);
   return function;
 }
 

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "functions/java_power.h"
 #include "functions/operators.h"
 #include "spi/scalar.h"
 
@@ -51,13 +52,8 @@ const FunctionPtr& remainder() {
 }
 
 const FunctionPtr& power() {
-  return once([] {
-    return scalar({.name = "^"}, [](double base, double exponent) {
-      // Here alone Java's pow differs from C's, which gives 1.
-      const bool undefined = std::abs(base) == 1 && !std::isfinite(exponent);
-      return undefined ? std::numeric_limits<double>::quiet_NaN() : std::pow(base, exponent);
-    });
-  });
+  return once(
+      [] { return scalar({.name = "^"}, [](double base, double exponent) { return java_power(base, exponent); }); });
 }
 
 const FunctionPtr& bitwise(Bitwise operation) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/unicode.h"
 #include "data/value_text.h"
+#include "functions/java_string.h"
 #include "functions/library.h"
 #include "spi/scalar.h"
 
@@ -63,9 +63,9 @@ void join(std::string& out, Elements elements, std::string_view glue) {
   for (std::size_t i = 0; i < elements.size(); ++i) {
     if (i > 0) out += glue;
     append_text(out, elements[i]);
-    if (out.size() > max_text_bytes) throw Error(Code::limit, "a text is longer than {} bytes", max_text_bytes);
+    check_text_size(out.size());
   }
-  if (may_hold_surrogate(out)) out = with_pairs_joined(out);
+  finish_text(out);
 }
 
 void add_makers(Registry& registry) {

@@ -14,7 +14,7 @@ Signature with_bounds(Signature signature, ResultBounds bounds) {
 }
 
 Resolver with_bounds(Resolver resolver, ResultBounds bounds) {
-  return [resolver = std::move(resolver), bounds = std::move(bounds)](std::span<const SqlArgument> arguments) {
+  return [resolver = std::move(resolver), bounds = std::move(bounds)](SqlArguments arguments) {
     return resolver(arguments).transform([&](Signature found) { return with_bounds(std::move(found), bounds); });
   };
 }

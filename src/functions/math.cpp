@@ -5,6 +5,7 @@
 #include "data/value_text.h"
 #include "functions/angles.h"
 #include "functions/bounds.h"
+#include "functions/double_order.h"
 #include "functions/library.h"
 #include "spi/scalar.h"
 
@@ -19,21 +20,15 @@ std::int64_t rounded(double x) {
   return saturating_cast<std::int64_t>(x - whole >= 0.5 ? whole + 1 : whole);
 }
 
-/// Java's order of Doubles: -0.0 is below 0.0, and NaN is last.
-bool sorts_before(double a, double b) {
-  if (a == b) return std::signbit(a) && !std::signbit(b);
-  return a < b || (std::isnan(b) && !std::isnan(a));
-}
-
 std::optional<double> least(Doubles values) {
   if (values.empty()) return std::nullopt;
   // Negated, so that NaN wins here too.
-  return std::ranges::max(values, sorts_before, std::negate());
+  return std::ranges::max(values, {}, [](double x) { return ordinal_of(-x); });
 }
 
 std::optional<double> greatest(Doubles values) {
   if (values.empty()) return std::nullopt;
-  return std::ranges::max(values, sorts_before);
+  return std::ranges::max(values, {}, ordinal_of);
 }
 
 /// By Kahan's summation. NaN if there are no values.
@@ -56,9 +51,9 @@ double mean(Doubles values) {
 std::optional<double> median(std::span<double> values) {
   if (values.empty()) return std::nullopt;
   const std::size_t middle = values.size() / 2;
-  std::ranges::nth_element(values, values.begin() + middle, sorts_before);
+  std::ranges::nth_element(values, values.begin() + middle, {}, ordinal_of);
   if (values.size() % 2 == 1) return values[middle];
-  return (std::ranges::max(values.first(middle), sorts_before) + values[middle]) / 2;
+  return (std::ranges::max(values.first(middle), {}, ordinal_of) + values[middle]) / 2;
 }
 
 std::span<double> doubles_of(const Value& array, std::vector<double>& room) {

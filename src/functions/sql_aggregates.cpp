@@ -4,6 +4,7 @@
 #include "data/ordering.h"
 #include "functions/accumulators.h"
 #include "functions/sql_library.h"
+#include "functions/sql_signatures.h"
 
 namespace galley {
 namespace kernels {
@@ -98,17 +99,13 @@ AggregatePtr extreme(SqlType type) {
 }
 
 Resolver extreme_resolver(AggregatePtr (*make)(SqlType)) {
-  return [make](std::span<const SqlArgument> arguments) -> std::optional<Signature> {
+  return [make](SqlArguments arguments) -> std::optional<Signature> {
     if (arguments.size() != 1 || !has_order(arguments[0].type)) return std::nullopt;
     return Signature{{arguments[0].type}, make(arguments[0].type)};
   };
 }
 
-std::optional<Signature> resolve_count(std::span<const SqlArgument> arguments) {
-  Signature signature{.function = sql_count()};
-  for (const SqlArgument& argument : arguments) signature.parameters.push_back(argument.type);
-  return signature;
-}
+std::optional<Signature> resolve_count(SqlArguments arguments) { return Signature{types_of(arguments), sql_count()}; }
 
 }  // namespace
 
@@ -126,22 +123,12 @@ AggregatePtr sql_max(SqlType type) { return extreme<true>(type); }
 
 void add_sql_aggregates(Registry& registry) {
   using namespace kernels;
-  constexpr auto sort = SqlFunction::Sort::aggregate;
-  registry.add(SqlFunction{{"count"},
-                           "count(*), count(x, ...): the number of rows, or of those in which no argument is NULL.",
-                           {"SELECT count(x) FROM VALUES (1), (NULL), (3) AS t(x)", "2"},
-                           resolve_count,
-                           sort});
-  registry.add(SqlFunction{{"min"},
-                           "min(x): the least value.",
-                           {"SELECT min(x) FROM VALUES (2), (NULL), (3) AS t(x)", "2"},
-                           extreme_resolver(sql_min),
-                           sort});
-  registry.add(SqlFunction{{"max"},
-                           "max(x): the greatest value.",
-                           {"SELECT max(x) FROM VALUES (2), (NULL), (3) AS t(x)", "3"},
-                           extreme_resolver(sql_max),
-                           sort});
+  const std::string rows = " FROM VALUES (2), (NULL), (3) AS t(x)";
+  add_aggregate(registry, {"count"},
+                "count(*), count(x, ...): the number of rows, or of those in which no argument is NULL.",
+                {"count(x) FROM VALUES (1), (NULL), (3) AS t(x)", "2"}, resolve_count);
+  add_aggregate(registry, {"min"}, "min(x): the least value.", {"min(x)" + rows, "2"}, extreme_resolver(sql_min));
+  add_aggregate(registry, {"max"}, "max(x): the greatest value.", {"max(x)" + rows, "3"}, extreme_resolver(sql_max));
 }
 
 }  // namespace galley

@@ -1,7 +1,7 @@
 // The aggregates of conditions and of bits.
 #include "functions/accumulators.h"
-#include "functions/sql_collections.h"
-#include "functions/sql_nested_library.h"
+#include "functions/sql_library.h"
+#include "functions/sql_signatures.h"
 
 namespace galley {
 namespace {

@@ -2,7 +2,7 @@
 #include "data/recipes.h"
 #include "functions/picks.h"
 #include "functions/sql_collections.h"
-#include "functions/sql_nested_library.h"
+#include "functions/sql_library.h"
 
 namespace galley {
 namespace {
@@ -139,7 +139,7 @@ Resolver by_place(Rule rule, bool ignores_nulls) {
 
 Resolver by_key(Rule rule) {
   return taking(2, [=](SqlArguments arguments) {
-    return is_comparable(arguments[1].type) ? Resolved(picking(arguments, rule, false)) : std::nullopt;
+    return has_order(arguments[1].type) ? Resolved(picking(arguments, rule, false)) : std::nullopt;
   });
 }
 

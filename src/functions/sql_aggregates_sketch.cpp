@@ -7,8 +7,9 @@
 #include <numbers>
 
 #include "base/random.h"
-#include "functions/sql_collections.h"
-#include "functions/sql_nested_library.h"
+#include "data/ordering.h"
+#include "functions/sql_library.h"
+#include "functions/sql_signatures.h"
 
 namespace galley {
 namespace {
@@ -152,7 +153,7 @@ int precision_for(const SqlArgument& argument) {
 }
 
 Resolved resolve_sketch(SqlArguments arguments) {
-  if (!is_comparable(arguments[0].type)) return std::nullopt;
+  if (!has_order(arguments[0].type)) return std::nullopt;
   const int precision = arguments.size() > 1 ? precision_for(arguments[1]) : least_precision;
   return Signature{types_of(arguments),
                    std::make_shared<const AggregateFunction>(

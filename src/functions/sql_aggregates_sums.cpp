@@ -8,6 +8,7 @@
 #include "functions/decimal.h"
 #include "functions/sql_aggregates.h"
 #include "functions/sql_library.h"
+#include "functions/sql_operation.h"
 #include "spi/scalar.h"
 #include "spi/sql_coercion.h"
 
@@ -21,20 +22,12 @@ using kernels::folding;
 class Fitting {
  public:
   Fitting(std::string name, SqlType type, bool gives_null)
-      : name_(std::move(name)), type_(type), gives_null_(gives_null) {
-    if (type.is(Id::decimal)) {
-      greatest_ = power_of_ten(type.precision()) - 1;
-      least_ = -greatest_;
-    } else if (type.kind() == Kind::int32) {
-      greatest_ = std::numeric_limits<std::int32_t>::max();
-      least_ = std::numeric_limits<std::int32_t>::min();
-    }
-  }
+      : name_(std::move(name)), type_(type), gives_null_(gives_null), allowed_(type) {}
 
   /// No value stands for one beyond 128 bits.
   template <class Result>
   std::optional<Result> fit(std::optional<Int128> value) const {
-    if (value && *value >= least_ && *value <= greatest_) [[likely]] {
+    if (value && allowed_.hold(*value)) [[likely]] {
       return static_cast<Result>(*value);
     }
     if (!gives_null_) overflow(value);
@@ -56,8 +49,7 @@ class Fitting {
   std::string name_;
   SqlType type_;
   bool gives_null_;
-  Int128 least_ = std::numeric_limits<std::int64_t>::min();
-  Int128 greatest_ = std::numeric_limits<std::int64_t>::max();
+  kernels::Bounds allowed_;
 };
 
 /// Of cells of up to 64 bits. The state is twice the sum, plus 1 once there is a value.
@@ -196,7 +188,7 @@ AggregatePtr mean_of(SqlType type, const std::string& name, bool gives_null) {
 }
 
 Resolver resolver(AggregatePtr (*make)(SqlType, const std::string&, bool), const std::string& name) {
-  return [=](std::span<const SqlArgument> arguments) -> std::optional<Signature> {
+  return [=](SqlArguments arguments) -> std::optional<Signature> {
     if (arguments.size() != 1) return std::nullopt;
     SqlType type = arguments[0].type;
     if (!type.is_integral() && !type.is(Id::decimal) && !type.is_interval()) {
@@ -257,29 +249,18 @@ FunctionPtr kernels::mean_from_total(SqlType type) {
 }
 
 void add_sql_sums(Registry& registry) {
-  constexpr auto sort = SqlFunction::Sort::aggregate;
-  registry.add(SqlFunction{{"sum"},
-                           "sum(x): the total of numbers or intervals. That of integers is a BIGINT, and a DECIMAL "
-                           "gains 10 digits. Overflow is an error.",
-                           {"SELECT sum(x) FROM VALUES (1), (NULL), (3) AS t(x)", "4"},
-                           resolver(sum_of, "sum"),
-                           sort});
-  registry.add(SqlFunction{{"try_sum"},
-                           "try_sum(x): as sum, but NULL on overflow.",
-                           {"SELECT try_sum(x) FROM VALUES (9223372036854775807), (1) AS t(x)", "NULL"},
-                           resolver(sum_of, "try_sum"),
-                           sort});
-  registry.add(SqlFunction{{"avg", "mean"},
-                           "avg(x): the mean of numbers or intervals. That of integers is a DOUBLE, and a DECIMAL "
-                           "gains 4 places.",
-                           {"SELECT avg(x) FROM VALUES (1), (NULL), (2) AS t(x)", "1.5"},
-                           resolver(mean_of, "avg"),
-                           sort});
-  registry.add(SqlFunction{{"try_avg"},
-                           "try_avg(x): as avg, but NULL on overflow.",
-                           {"SELECT try_avg(x) FROM VALUES (1), (2) AS t(x)", "1.5"},
-                           resolver(mean_of, "try_avg"),
-                           sort});
+  add_aggregate(registry, {"sum"},
+                "sum(x): the total of numbers or intervals. That of integers is a BIGINT, and a DECIMAL "
+                "gains 10 digits. Overflow is an error.",
+                {"sum(x) FROM VALUES (1), (NULL), (3) AS t(x)", "4"}, resolver(sum_of, "sum"));
+  add_aggregate(registry, {"try_sum"}, "try_sum(x): as sum, but NULL on overflow.",
+                {"try_sum(x) FROM VALUES (9223372036854775807), (1) AS t(x)", "NULL"}, resolver(sum_of, "try_sum"));
+  add_aggregate(registry, {"avg", "mean"},
+                "avg(x): the mean of numbers or intervals. That of integers is a DOUBLE, and a DECIMAL "
+                "gains 4 places.",
+                {"avg(x) FROM VALUES (1), (NULL), (2) AS t(x)", "1.5"}, resolver(mean_of, "avg"));
+  add_aggregate(registry, {"try_avg"}, "try_avg(x): as avg, but NULL on overflow.",
+                {"try_avg(x) FROM VALUES (1), (2) AS t(x)", "1.5"}, resolver(mean_of, "try_avg"));
 }
 
 }  // namespace galley

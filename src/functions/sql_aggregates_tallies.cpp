@@ -2,9 +2,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/sql_time.h"
+#include "functions/double_order.h"
 #include "functions/spilled_counts.h"
 #include "functions/sql_collections.h"
-#include "functions/sql_nested_library.h"
+#include "functions/sql_library.h"
 #include "spi/sql_coercion.h"
 
 namespace galley {
@@ -58,6 +60,30 @@ std::vector<Entry> entries_around(const SpilledCounts& counts, const Value& frac
   return entries;
 }
 
+/// Many numbers are sorted as plain Longs, which compare and move faster than values. None is -0.0.
+void sort_entries(std::span<Entry> entries) {
+  constexpr std::size_t few = 64;
+  if (std::ranges::is_sorted(entries, ValueOrder(), &Entry::value)) return;
+  if (entries.size() < few || !entries[0].value.is_number()) {
+    std::ranges::sort(entries, ValueOrder(), &Entry::value);
+    return;
+  }
+  struct Plain {
+    std::int64_t ordinal, count;
+  };
+  const bool is_double = entries[0].value.tag() == Value::Tag::float64;
+  const bool is_long = entries[0].value.tag() == Value::Tag::int64;
+  std::vector<Plain> plain;
+  plain.reserve(entries.size());
+  for (const auto& [value, count] : entries)
+    plain.push_back({is_double ? ordinal_of(value.as_double()) : value.as_long(), count});
+  std::ranges::sort(plain, [](Plain a, Plain b) { return a.ordinal < b.ordinal; });
+  std::ranges::transform(plain, entries.begin(), [=](Plain each) {
+    if (is_double) return Entry{Value(double_at(each.ordinal)), each.count};
+    return Entry{is_long ? Value(each.ordinal) : Value(static_cast<std::int32_t>(each.ordinal)), each.count};
+  });
+}
+
 /// New values are appended, and sorted in once they are as many as the old. So a value costs no allocation of its own,
 /// and memory grows only with the number of different ones.
 class Tally {
@@ -82,7 +108,7 @@ class Tally {
   void settle() {
     const auto is_before = [](const Entry& a, const Entry& b) { return ValueOrder()(a.value, b.value); };
     const auto fresh = entries_.begin() + static_cast<std::ptrdiff_t>(sorted_);
-    if (!std::is_sorted(fresh, entries_.end(), is_before)) std::sort(fresh, entries_.end(), is_before);
+    sort_entries({fresh, entries_.end()});
     std::inplace_merge(entries_.begin(), fresh, entries_.end(), is_before);
     sorted_ = 0;
     for (Entry& entry : entries_) {
@@ -198,7 +224,7 @@ Signature tallying(std::vector<SqlType> parameters, Type result, Excerpt excerpt
 
 Resolved resolve_set(SqlArguments arguments) {
   const SqlType type = arguments[0].type;
-  if (!is_comparable(type)) return std::nullopt;
+  if (!has_order(type)) return std::nullopt;
   return tallying({type}, Type::of(SqlType::array(type), false), all_entries, [](Entries entries) {
     Values items(checked_length(entries.size()));
     std::ranges::transform(entries, items.begin(), &Entry::value);
@@ -208,7 +234,7 @@ Resolved resolve_set(SqlArguments arguments) {
 
 Resolved resolve_mode(SqlArguments arguments) {
   const SqlType type = arguments[0].type;
-  if (!is_comparable(type)) return std::nullopt;
+  if (!has_order(type)) return std::nullopt;
   return tallying({type}, Type::of(type), most_frequent, [](Entries entries) {
     return entries.empty() ? Value() : std::ranges::max_element(entries, {}, &Entry::count)->value;
   });
@@ -327,7 +353,7 @@ Resolved resolve_approximate(SqlArguments arguments) {
     if (accuracy <= 0) throw Error(Code::script, "the accuracy must be positive, not {}", accuracy);
   }
   const SqlType type = arguments[0].type;
-  const bool stays = type.is_numeric() || type.is(Id::date) || type.is_timestamp() || type.is_interval();
+  const bool stays = type.is_numeric() || is_time(type) || type.is_interval();
   return Percentile{&Ranking::discrete}.resolve(arguments, stays ? type : continuous_type(type), Id::bigint);
 }
 

@@ -4,8 +4,8 @@
 
 #include "functions/bounds.h"
 #include "functions/sql_casts.h"
+#include "functions/sql_library.h"
 #include "functions/sql_number_casts.h"
-#include "functions/sql_number_library.h"
 #include "spi/sql_coercion.h"
 
 namespace galley::kernels {
@@ -198,7 +198,7 @@ Signature trying_text(Signature signature, std::size_t place) {
 enum class SignChange { kept, flipped, dropped };
 
 template <SignChange sign>
-std::optional<Signature> resolve_unary(const char* name, Arguments arguments) {
+std::optional<Signature> resolve_unary(const char* name, SqlArguments arguments) {
   if (arguments.size() != 1) return std::nullopt;
   const SqlType given = arguments[0].type;
   const SqlType type = given.is(null) || given.is(string) ? double_precision : given;
@@ -220,7 +220,7 @@ std::optional<Signature> resolve_unary(const char* name, Arguments arguments) {
 }
 
 Resolver of_two(Operator op, bool tries = false) {
-  return [op, tries](Arguments arguments) {
+  return [op, tries](SqlArguments arguments) {
     if (arguments.size() != 2) return std::optional<Signature>();
     const ArithmeticCall call{op, tries, arguments[0], arguments[1]};
     auto signature = resolve_arithmetic(call);
@@ -234,12 +234,12 @@ Resolver of_two(Operator op, bool tries = false) {
 
 template <SignChange sign>
 Resolver of_one(const char* name) {
-  const Resolver resolver = [name](Arguments arguments) { return resolve_unary<sign>(name, arguments); };
+  const Resolver resolver = [name](SqlArguments arguments) { return resolve_unary<sign>(name, arguments); };
   return sign == SignChange::flipped ? with_bounds(resolver, falling()) : resolver;
 }
 
 Resolver either(Resolver for_one, Resolver for_two) {
-  return [for_one = std::move(for_one), for_two = std::move(for_two)](Arguments arguments) {
+  return [for_one = std::move(for_one), for_two = std::move(for_two)](SqlArguments arguments) {
     return arguments.size() == 1 ? for_one(arguments) : for_two(arguments);
   };
 }

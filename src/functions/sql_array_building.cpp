@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "functions/sql_collections.h"
-#include "functions/sql_nested_library.h"
+#include "functions/sql_library.h"
 #include "spi/sql_coercion.h"
 
 namespace galley {
@@ -71,8 +71,8 @@ Resolver inserting(std::optional<std::int32_t> position) {
     const auto given = as_array(arguments[0].type);
     const SqlType item = arguments.back().type;
     if (!given || (!position && !are_counts(arguments.subspan(1, 1)))) return std::nullopt;
-    const auto element = (is_comparable(item) && is_comparable(*given) ? comparable_type(given->element(), item)
-                                                                       : common_type(given->element(), item));
+    const auto element = (has_order(item) && has_order(*given) ? comparable_type(given->element(), item)
+                                                               : common_type(given->element(), item));
     if (!element) return std::nullopt;
     const SqlType array = SqlType::array(*element);
     const auto code = [=](BoxedRow row, TextArena&) {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "functions/sql_collections.h"
-#include "functions/sql_nested_library.h"
+#include "functions/sql_library.h"
 
 namespace galley {
 namespace {
@@ -21,7 +21,7 @@ SqlType boolean_type(SqlType) { return Id::boolean; }
 Resolver of_array(Typing result, RowCode code) {
   return taking(1, [=](SqlArguments arguments) -> Resolved {
     const auto array = as_array(arguments[0].type);
-    if (!array || !is_comparable(*array)) return std::nullopt;
+    if (!array || !has_order(*array)) return std::nullopt;
     return strict_signature({*array}, result(*array), code);
   });
 }
@@ -84,8 +84,7 @@ Value sorted_with_nulls_last(BoxedRow row) {
 
 Resolved resolve_sort_array(SqlArguments arguments) {
   const auto array = as_array(arguments[0].type);
-  if (!array || !is_comparable(*array) || (arguments.size() > 1 && !arguments[1].type.is(Id::boolean)))
-    return std::nullopt;
+  if (!array || !has_order(*array) || (arguments.size() > 1 && !arguments[1].type.is(Id::boolean))) return std::nullopt;
   std::vector parameters{*array, SqlType(Id::boolean)};
   parameters.resize(arguments.size());
   return strict_signature(std::move(parameters), *array, [](BoxedRow row) {

@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "base/unicode.h"
-#include "functions/sql_number_library.h"
+#include "functions/sql_library.h"
 #include "functions/sql_operation.h"
 #include "spi/sql_coercion.h"
 
@@ -15,7 +15,7 @@ using enum SqlType::Id;
 using namespace kernels;
 
 /// The integral type of all the arguments, which are so many.
-std::optional<SqlType> integral_type(Arguments arguments, std::size_t count) {
+std::optional<SqlType> integral_type(SqlArguments arguments, std::size_t count) {
   if (arguments.size() != count) return std::nullopt;
   const std::optional<SqlType> type = common_type(arguments.front().type, arguments.back().type);
   if (type == null) return integer;
@@ -24,7 +24,7 @@ std::optional<SqlType> integral_type(Arguments arguments, std::size_t count) {
 
 template <class Combine>
 Resolver bitwise(const char* sign) {
-  return [sign](Arguments arguments) {
+  return [sign](SqlArguments arguments) {
     return integral_type(arguments, 2).transform([sign](SqlType type) {
       return visit_integral(type, [&]<class Cell>() {
         return signature_of({sign, {type, type}, type}, [](Cell a, Cell b) -> Cell { return Combine()(a, b); });
@@ -33,7 +33,7 @@ Resolver bitwise(const char* sign) {
   };
 }
 
-std::optional<Signature> complement(Arguments arguments) {
+std::optional<Signature> complement(SqlArguments arguments) {
   return integral_type(arguments, 1).transform([](SqlType type) {
     return visit_integral(
         type, [&]<class Cell>() { return signature_of({"~", {type}, type}, [](Cell x) -> Cell { return ~x; }); });
@@ -42,7 +42,7 @@ std::optional<Signature> complement(Arguments arguments) {
 
 /// As in Java, only the low bits of the distance count.
 Resolver shifting_bits(const char* name, auto shift) {
-  return [name, shift](Arguments arguments) {
+  return [name, shift](SqlArguments arguments) {
     const SqlType type = !arguments.empty() && arguments[0].type.is(bigint) ? bigint : integer;
     return visit_integral(type, [&]<class Cell>() {
       return one_of({signature_of({name, {type, integer}, type}, [shift](Cell x, std::int32_t distance) -> Cell {
@@ -52,7 +52,7 @@ Resolver shifting_bits(const char* name, auto shift) {
   };
 }
 
-std::optional<Signature> bit_at(Arguments arguments) {
+std::optional<Signature> bit_at(SqlArguments arguments) {
   if (arguments.size() != 2 || !converts_implicitly(arguments[1].type, integer)) return std::nullopt;
   return integral_type(arguments.first(1), 1).transform([](SqlType type) {
     const int width = std::bit_width(static_cast<std::uint64_t>(Bounds(type).greatest)) + 1;
@@ -67,7 +67,7 @@ std::optional<Signature> bit_at(Arguments arguments) {
   });
 }
 
-std::optional<Signature> bit_count(Arguments arguments) {
+std::optional<Signature> bit_count(SqlArguments arguments) {
   if (!integral_type(arguments, 1) && (arguments.size() != 1 || !arguments[0].type.is(boolean))) return std::nullopt;
   return signature_of({"bit_count", {bigint}, integer},
                       [](std::int64_t x) -> std::int32_t { return std::popcount(static_cast<std::uint64_t>(x)); });

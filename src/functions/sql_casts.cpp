@@ -11,8 +11,8 @@
 #include "formats/sql_text.h"
 #include "formats/sql_time.h"
 #include "functions/bounds.h"
+#include "functions/sql_library.h"
 #include "functions/sql_number_casts.h"
-#include "functions/sql_number_library.h"
 #include "spi/sql_scalar.h"
 
 namespace galley::kernels {
@@ -216,7 +216,7 @@ namespace galley {
 void add_sql_casts(Registry& registry) {
   using enum SqlType::Id;
   const auto add = [&](const std::string& name, SqlType to, const char* argument, const char* result) {
-    const auto resolve = [to](std::span<const SqlArgument> arguments) -> std::optional<Signature> {
+    const auto resolve = [to](SqlArguments arguments) -> std::optional<Signature> {
       const FunctionPtr cast = arguments.size() == 1 ? kernels::sql_cast(arguments[0].type, to) : nullptr;
       return cast ? std::optional(Signature{{arguments[0].type}, cast}) : std::nullopt;
     };

@@ -3,17 +3,15 @@
 
 #include "data/ordering.h"
 #include "functions/sql_casts.h"
-#include "functions/sql_number_library.h"
-#include "functions/sql_operation.h"
+#include "functions/sql_library.h"
+#include "functions/sql_signatures.h"
 #include "spi/sql_coercion.h"
-#include "spi/sql_scalar.h"
 
 // Functions that give one of their arguments, or refuse to give anything.
 namespace galley {
 namespace {
 
 using enum SqlType::Id;
-using kernels::Arguments;
 
 /// The greatest or the least of the arguments that are not NULL.
 template <class Cell>
@@ -54,7 +52,7 @@ class ExtremeKernel final : public Kernel {
 };
 
 /// One that is a constant, in the cells of the type. NULL if there is none whose cast is sure to succeed.
-Value constant_among(Arguments arguments, SqlType type) {
+Value constant_among(SqlArguments arguments, SqlType type) {
   for (const SqlArgument& argument : arguments) {
     const FunctionPtr cast = argument.constant && !type.is_nested() ? kernels::sql_cast(argument.type, type) : nullptr;
     Random unused;
@@ -64,10 +62,8 @@ Value constant_among(Arguments arguments, SqlType type) {
 }
 
 Resolver extreme_argument(const char* name, bool wants_greatest) {
-  return [=](Arguments arguments) -> std::optional<Signature> {
-    std::vector<SqlType> types;
-    for (const SqlArgument& argument : arguments) types.push_back(argument.type);
-    const std::optional<SqlType> type = common_type(types);
+  return [=](SqlArguments arguments) -> std::optional<Signature> {
+    const std::optional<SqlType> type = common_type(types_of(arguments));
     if (arguments.size() < 2 || !type || !has_order(*type)) return std::nullopt;
     const auto make_kernel = [kind = type->kind(), wants_greatest] {
       return visit_sql_kind(kind, [&]<class Cell>() -> std::unique_ptr<Kernel> {
@@ -90,7 +86,7 @@ Resolver unless_nan() {
   const auto choose = [](double x, std::optional<double> other) { return std::isnan(x) ? other : x; };
   return [for_floats = signature({real, real}, real, choose),
           for_doubles = one_of({signature({double_precision, double_precision}, double_precision, choose)})](
-             Arguments arguments) {
+             SqlArguments arguments) {
     const bool are_floats = arguments.size() == 2 && common_type(arguments[0].type, arguments[1].type) == real;
     return are_floats ? for_floats : for_doubles(arguments);
   };

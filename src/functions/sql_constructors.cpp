@@ -1,6 +1,6 @@
 // Making arrays, structs and maps of their parts, and looking the parts up.
 #include "functions/sql_collections.h"
-#include "functions/sql_nested_library.h"
+#include "functions/sql_library.h"
 #include "spi/sql_coercion.h"
 
 namespace galley {

@@ -2,9 +2,9 @@
 
 #include "base/unicode.h"
 #include "functions/bounds.h"
+#include "functions/sql_library.h"
 #include "functions/sql_moments.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 
 // Moving dates and timestamps, and measuring between them. The session's zone is UTC, so every day has 24 hours.
 namespace galley {

@@ -2,9 +2,10 @@
 
 #include "formats/sql_text.h"
 #include "functions/bounds.h"
+#include "functions/decimal.h"
+#include "functions/sql_library.h"
 #include "functions/sql_moments.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 
 // Dates, timestamps and intervals from numbers and to them, and from one zone to another.
 namespace galley {
@@ -29,8 +30,7 @@ Signature timestamp_from_units(std::int64_t unit) {
 
 Signature timestamp_from_decimal_seconds(int scale) {
   const SqlType type = SqlType::decimal(SqlType::max_precision, scale);
-  Int128 factor = 1;
-  for (int i = 0; i < std::abs(scale - microsecond_digits); ++i) factor *= 10;
+  const Int128 factor = power_of_ten(std::abs(scale - microsecond_digits));
   const auto code = [type, scale, factor](Int128 digits) {
     std::int64_t micros = 0;
     const bool is_finer = scale > microsecond_digits;

@@ -1,7 +1,7 @@
 #include "functions/bounds.h"
+#include "functions/sql_library.h"
 #include "functions/sql_moments.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 
 // The fields of dates, timestamps and intervals.
 namespace galley {

@@ -1,9 +1,9 @@
 #include "functions/bounds.h"
 #include "functions/sql_casts.h"
 #include "functions/sql_date_text.h"
+#include "functions/sql_library.h"
 #include "functions/sql_moments.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 
 // The functions that turn dates and timestamps to and from text by a pattern.
 namespace galley {
@@ -22,7 +22,7 @@ Resolver cast_or_read(SqlType result, Signature by_pattern, bool gives_null = fa
         const SqlType from = arguments[0].type;
         const FunctionPtr cast = kernels::sql_cast(from, result, gives_null);
         if (arguments.size() == 1) return cast ? std::optional(Signature{{from}, cast}) : std::nullopt;
-        if (arguments.size() != 2 || !(from.is(date) || from.is_timestamp())) return read(arguments);
+        if (arguments.size() != 2 || !is_time(from)) return read(arguments);
         return ignoring_text({{from}, cast}, 1);
       };
 }

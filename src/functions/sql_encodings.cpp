@@ -1,10 +1,11 @@
 #include <bit>
 
+#include "data/ordering.h"
 #include "formats/base64.h"
 #include "functions/java_string.h"
 #include "functions/sql_characters.h"
+#include "functions/sql_library.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 #include "spi/sql_coercion.h"
 
 // Texts to and from bytes.
@@ -132,12 +133,6 @@ Resolver with_charset(SqlType from, SqlType to, std::string (Charset::*convert)(
   return never_failing_if(is_prepared<Charset, 1>, one_of({signature({from, string}, to, code, Effect::may_fail)}));
 }
 
-/// As `<=>` has it, for values of one type.
-bool is_same(const Value& a, const Value& b) {
-  if (a.is_array() && b.is_array()) return std::ranges::equal(a.items(), b.items(), is_same);
-  return same_value(a, b) || (a.tag() == Value::Tag::float64 && a.tag() == b.tag() && a.as_double() == b.as_double());
-}
-
 /// The other `decode`, which is a CASE: a value, pairs of a candidate and its result, and perhaps a default.
 std::optional<Signature> resolve_choice(SqlArguments arguments) {
   const auto is_result = [&](std::size_t i) { return i > 0 && (i % 2 == 0 || i + 1 == arguments.size()); };
@@ -151,7 +146,7 @@ std::optional<Signature> resolve_choice(SqlArguments arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) parameters[i] = compared_and_result[is_result(i)];
   return boxed_signature(std::move(parameters), compared_and_result[1], [](std::span<const Value> values, TextArena&) {
     for (std::size_t i = 1; i + 1 < values.size(); i += 2) {
-      if (is_same(values[0], values[i])) return values[i + 1].borrowed();
+      if (is_equal(values[0], values[i])) return values[i + 1].borrowed();
     }
     return values.size() % 2 == 0 ? values.back().borrowed() : Value();
   });

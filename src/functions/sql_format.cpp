@@ -2,8 +2,8 @@
 
 #include "base/unicode.h"
 #include "formats/sql_text.h"
+#include "functions/sql_library.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 #include "functions/string_format.h"
 
 namespace galley {
@@ -73,7 +73,7 @@ class Formatter {
 
 std::optional<Signature> resolve_format_string(SqlArguments arguments) {
   if (arguments.empty() || arguments[0].type.is_nested()) return std::nullopt;
-  auto types = arguments | std::views::transform(&SqlArgument::type) | std::ranges::to<std::vector>();
+  auto types = types_of(arguments);
   types[0] = string;
   return boxed_signature(types, string, Formatter(types), Effect::may_fail);
 }

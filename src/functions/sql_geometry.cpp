@@ -133,7 +133,7 @@ void add_points(Registry& registry) {
                 "h3_cell(longitude, latitude, level) or h3_cell(point, level): the H3 cell of a whole level from 0 to "
                 "15 that holds the position, in hex.",
                 {"h3_cell(2.2945, 48.8584, 9)", "891fb46741bffff"},
-                [cell](std::span<const SqlArgument> arguments) -> std::optional<Signature> {
+                [cell](SqlArguments arguments) -> std::optional<Signature> {
                   // Else the longitude of a call in TDL's order would be cut short to a level.
                   const SqlType level = arguments.empty() ? integer : arguments.back().type;
                   return level.is_numeric() && !level.is_integral() ? std::nullopt : cell(arguments);

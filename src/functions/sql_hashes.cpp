@@ -1,3 +1,4 @@
+#include <xxhash.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -5,9 +6,10 @@
 #include <ranges>
 
 #include "base/java_hash.h"
+#include "data/ordering.h"
 #include "functions/digest.h"
+#include "functions/sql_library.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 
 namespace galley {
 namespace {
@@ -49,9 +51,8 @@ Word little_endian(Word word) {
   return std::endian::native == std::endian::little ? word : std::byteswap(word);
 }
 
-template <class Word>
-Word take_word(Text& bytes) {
-  Word word = 0;
+std::uint32_t take_word(Text& bytes) {
+  std::uint32_t word = 0;
   std::memcpy(&word, bytes.data(), sizeof word);
   bytes.remove_prefix(sizeof word);
   return little_endian(word);
@@ -63,7 +64,7 @@ std::uint32_t murmur3(Text bytes, std::uint32_t hash) {
   const auto mix = [&](std::uint32_t word) {
     hash = std::rotl(hash ^ std::rotl(word * 0xCC9E2D51, 15) * 0x1B873593, 13) * 5 + 0xE6546B64;
   };
-  while (bytes.size() >= 4) mix(take_word<std::uint32_t>(bytes));
+  while (bytes.size() >= 4) mix(take_word(bytes));
   for (const char byte : bytes) mix(static_cast<std::int8_t>(byte));
   hash ^= size;
   hash = (hash ^ hash >> 16) * 0x85EBCA6B;
@@ -71,31 +72,7 @@ std::uint32_t murmur3(Text bytes, std::uint32_t hash) {
   return hash ^ hash >> 16;
 }
 
-std::uint64_t xxhash64(Text bytes, std::uint64_t seed) {
-  constexpr std::uint64_t p1 = 0x9E3779B185EBCA87;
-  constexpr std::uint64_t p2 = 0xC2B2AE3D27D4EB4F;
-  constexpr std::uint64_t p3 = 0x165667B19E3779F9;
-  constexpr std::uint64_t p4 = 0x85EBCA77C2B2AE63;
-  constexpr std::uint64_t p5 = 0x27D4EB2F165667C5;
-  const auto round = [](std::uint64_t sum, std::uint64_t word) { return std::rotl(sum + word * p2, 31) * p1; };
-  const std::size_t size = bytes.size();
-  std::uint64_t hash = seed + p5;
-  if (size >= 32) {
-    std::array lanes{seed + p1 + p2, seed + p2, seed, seed - p1};
-    while (bytes.size() >= 32) {
-      for (std::uint64_t& lane : lanes) lane = round(lane, take_word<std::uint64_t>(bytes));
-    }
-    hash = std::rotl(lanes[0], 1) + std::rotl(lanes[1], 7) + std::rotl(lanes[2], 12) + std::rotl(lanes[3], 18);
-    for (const std::uint64_t lane : lanes) hash = (hash ^ round(0, lane)) * p1 + p4;
-  }
-  hash += size;
-  while (bytes.size() >= 8) hash = std::rotl(hash ^ round(0, take_word<std::uint64_t>(bytes)), 27) * p1 + p4;
-  if (bytes.size() >= 4) hash = std::rotl(hash ^ take_word<std::uint32_t>(bytes) * p1, 23) * p2 + p3;
-  for (const unsigned char byte : bytes) hash = std::rotl(hash ^ byte * p5, 11) * p1;
-  hash = (hash ^ hash >> 33) * p2;
-  hash = (hash ^ hash >> 29) * p3;
-  return hash ^ hash >> 32;
-}
+std::uint64_t xxhash64(Text bytes, std::uint64_t seed) { return XXH64(bytes.data(), bytes.size(), seed); }
 
 /// As Java's `BigInteger` has them: the highest first, and only as many as the sign needs.
 std::string shortest_bytes(Int128 number) {
@@ -137,16 +114,12 @@ Word hash_value(const Value& value, SqlType type, Word seed) {
   }
 }
 
-bool holds_map(SqlType type) {
-  return type.is(map) || (type.is_nested() && std::ranges::any_of(type.members(), holds_map, &SqlType::Member::type));
-}
-
 template <class Word, Word (*hash_bytes)(Text, Word)>
 std::optional<Signature> resolve_hash(SqlArguments arguments) {
   constexpr Word sparks_seed = 42;
-  const auto types = arguments | std::views::transform(&SqlArgument::type) | std::ranges::to<std::vector>();
+  const auto types = types_of(arguments);
   if (types.empty()) return std::nullopt;
-  if (std::ranges::any_of(types, holds_map)) {
+  if (!std::ranges::all_of(types, has_order)) {
     throw Error(Code::script, "a MAP has no hash, as equal ones can differ in order");
   }
   return boxed_signature(types, sizeof(Word) == 4 ? integer : bigint,

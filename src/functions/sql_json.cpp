@@ -7,8 +7,8 @@
 #include "base/unicode.h"
 #include "formats/base64.h"
 #include "functions/sql_collections.h"
+#include "functions/sql_library.h"
 #include "functions/sql_moments.h"
-#include "functions/sql_nested_library.h"
 
 namespace galley {
 namespace {
@@ -67,7 +67,7 @@ class Patterns {
     }
   }
 
-  bool has(SqlType type) const { return (type.is(Id::date) || type.is_timestamp()) && !pattern_of(type).is_null(); }
+  bool has(SqlType type) const { return is_time(type) && !pattern_of(type).is_null(); }
   Value convert(Value value, SqlType type) {
     return convert_(std::array{std::move(value), pattern_of(type).borrowed()});
   }

@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "formats/json_document.h"
-#include "functions/sql_nested_library.h"
+#include "functions/sql_library.h"
 #include "functions/sql_table_functions.h"
 
 namespace galley {
@@ -140,7 +140,7 @@ class JsonPath : public Prepared {
   std::string out_;
 };
 
-void yield_members(BoxedRow given, const Yield& yield) {
+void add_members(BoxedRow given, const AddRow& add) {
   const BoxedRow names = given.subspan(1);
   Values row(names.size());
   if (const JsonNode* const object =
@@ -152,7 +152,7 @@ void yield_members(BoxedRow given, const Yield& yield) {
       }
     }
   }
-  yield(row);
+  add(row);
 }
 
 Resolved resolve_tuple(SqlArguments arguments) {
@@ -160,7 +160,7 @@ Resolved resolve_tuple(SqlArguments arguments) {
   if (!std::ranges::all_of(arguments, is_text, &SqlArgument::type)) return std::nullopt;
   std::vector<SqlType::Member> columns(arguments.size() - 1);
   for (std::size_t at = 0; at < columns.size(); ++at) columns[at] = {formatted("c{}", at), Id::string};
-  return boxed_table({Id::string}, columns, yield_members, 1);
+  return boxed_table({Id::string}, columns, add_members, 1);
 }
 
 Value array_length(BoxedRow row) {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "functions/sql_collections.h"
-#include "functions/sql_nested_library.h"
+#include "functions/sql_library.h"
 #include "spi/sql_coercion.h"
 
 namespace galley {

@@ -3,8 +3,9 @@
 
 #include "functions/angles.h"
 #include "functions/bounds.h"
+#include "functions/java_power.h"
 #include "functions/random_uuid.h"
-#include "functions/sql_number_library.h"
+#include "functions/sql_library.h"
 #include "functions/sql_operation.h"
 #include "spi/sql_scalar.h"
 
@@ -34,12 +35,6 @@ Signature logarithm(const std::string& name, Unary compute, double limit = 0) {
 // Spark has these two by formulas, whose last digits we keep. Far from zero the formulas overflow or cancel out.
 double area_sine(double x) { return std::abs(x) < 1e4 ? std::log(x + std::sqrt(x * x + 1)) : std::asinh(x); }
 double area_cosine(double x) { return std::abs(x) < 1e4 ? std::log(x + std::sqrt(x * x - 1)) : std::acosh(x); }
-
-/// Java's differs from C's for a base of 1 or -1.
-double power(double base, double exponent) {
-  return std::abs(base) == 1 && !std::isfinite(exponent) ? std::numeric_limits<double>::quiet_NaN()
-                                                         : std::pow(base, exponent);
-}
 
 std::optional<std::int64_t> bucket_of(double x, double first, double last, std::int64_t count) {
   if (count <= 0 || count == std::numeric_limits<std::int64_t>::max() || std::isnan(x) || first == last ||
@@ -107,7 +102,7 @@ void add_curves(Registry& registry) {
   registry.add({{"pow", "power"},
                 "pow(base, exponent): the power, as a DOUBLE.",
                 {"pow(2, 10)", "1024.0"},
-                one_of({of_two_doubles("pow", power)})});
+                one_of({of_two_doubles("pow", java_power)})});
   registry.add({{"hypot"},
                 "hypot(a, b): the square root of the sum of the squares.",
                 {"hypot(3, 4)", "5.0"},

@@ -10,14 +10,6 @@ namespace {
 
 using enum SqlType::Id;
 
-class RelabelKernel final : public Kernel {
- public:
-  Vector run(std::span<const Vector> arguments, std::size_t /*rows*/, Random& /*random*/) override {
-    return arguments[0];
-  }
-  Value apply(Operands arguments, Random& /*random*/) override { return arguments[0]; }
-};
-
 SqlType source_of(const Operation& cast) { return cast.parameters[0]; }
 
 Operation widening(const Operation& cast) {
@@ -167,7 +159,7 @@ FunctionPtr relabeling(const Operation& cast) {
   return std::make_shared<const Function>(Function{.name = cast.name,
                                                    .parameters = {{source_of(cast).kind()}},
                                                    .result = Type::of(cast.result, false),
-                                                   .make_kernel = [] { return std::make_unique<RelabelKernel>(); },
+                                                   .make_kernel = [] { return std::make_unique<FirstArgument>(); },
                                                    .meaning = Meaning::relabel});
 }
 

@@ -6,7 +6,7 @@
 #include "formats/sql_text.h"
 #include "functions/decimal.h"
 #include "functions/number_picture.h"
-#include "functions/sql_number_library.h"
+#include "functions/sql_library.h"
 #include "functions/sql_operation.h"
 #include "functions/sql_signatures.h"
 #include "spi/sql_coercion.h"
@@ -124,7 +124,7 @@ Signature formatting(SqlType type, bool has_pattern, auto write) {
                       });
 }
 
-std::optional<Signature> format_number(Arguments arguments) {
+std::optional<Signature> format_number(SqlArguments arguments) {
   if (arguments.size() != 2) return std::nullopt;
   const SqlType type = arguments[0].type;
   const SqlType format = arguments[1].type;
@@ -140,7 +140,7 @@ std::optional<Signature> format_number(Arguments arguments) {
 }
 
 /// Nothing if the arguments are not a value and a text.
-std::optional<std::string_view> picture_text(const char* name, Arguments arguments, SqlType value) {
+std::optional<std::string_view> picture_text(const char* name, SqlArguments arguments, SqlType value) {
   if (arguments.size() != 2 || !converts_implicitly(arguments[0].type, value)) return std::nullopt;
   if (!arguments[1].type.is(string) && !arguments[1].type.is(null)) return std::nullopt;
   if (!arguments[1].constant) throw Error(Code::script, "the format of {} must be a constant", name);
@@ -149,7 +149,7 @@ std::optional<std::string_view> picture_text(const char* name, Arguments argumen
 }
 
 Resolver to_number(const char* name, bool gives_null) {
-  return [=](Arguments arguments) {
+  return [=](SqlArguments arguments) {
     return picture_text(name, arguments, string).transform([&](std::string_view format) {
       const NumberPicture picture(format);
       const Refusal refuse = [](std::span<const Value> values) {
@@ -167,7 +167,7 @@ Resolver to_number(const char* name, bool gives_null) {
   };
 }
 
-std::optional<Signature> to_char(Arguments arguments) {
+std::optional<Signature> to_char(SqlArguments arguments) {
   return picture_text("to_char", arguments, decimal).transform([&](std::string_view format) {
     const NumberPicture picture(format);
     const int scale = as_any_decimal(arguments[0].type).scale();

@@ -12,8 +12,6 @@
 // made for each is a bare loop, which knows nothing of NULLs or errors; one kernel sees to those.
 namespace galley::kernels {
 
-using Arguments = std::span<const SqlArgument>;
-
 /// Throws the error for arguments that have no result.
 using Refusal = std::function<void(std::span<const Value> arguments)>;
 

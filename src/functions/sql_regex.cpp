@@ -1,8 +1,8 @@
 #include "functions/java_string.h"
 #include "functions/regex.h"
 #include "functions/sql_characters.h"
+#include "functions/sql_library.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 
 // The positions of these functions count UTF-16 units, as they do in Spark, which has them from Java's matcher.
 namespace galley {

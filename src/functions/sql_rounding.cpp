@@ -5,7 +5,7 @@
 #include "formats/sql_text.h"
 #include "functions/bounds.h"
 #include "functions/decimal.h"
-#include "functions/sql_number_library.h"
+#include "functions/sql_library.h"
 #include "functions/sql_operation.h"
 #include "spi/sql_coercion.h"
 
@@ -92,7 +92,7 @@ Signature to_bigint(const char* name, SqlType type, Rounding rounding) {
   });
 }
 
-std::optional<Signature> resolve_rounding(const char* name, Rounding rounding, Arguments arguments) {
+std::optional<Signature> resolve_rounding(const char* name, Rounding rounding, SqlArguments arguments) {
   if (arguments.empty() || arguments.size() > 2) return std::nullopt;
   SqlType type = arguments[0].type;
   const bool has_places = arguments.size() == 2;
@@ -120,7 +120,7 @@ namespace galley {
 
 void add_sql_rounding(Registry& registry) {
   const auto rounding = [](const char* name, Rounding mode) {
-    return with_bounds([=](kernels::Arguments arguments) { return kernels::resolve_rounding(name, mode, arguments); },
+    return with_bounds([=](SqlArguments arguments) { return kernels::resolve_rounding(name, mode, arguments); },
                        rising());
   };
   registry.add({{"round"},

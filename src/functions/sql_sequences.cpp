@@ -3,16 +3,14 @@
 
 #include "formats/sql_text.h"
 #include "functions/sql_collections.h"
+#include "functions/sql_library.h"
 #include "functions/sql_moments.h"
-#include "functions/sql_nested_library.h"
 #include "spi/sql_coercion.h"
 
 namespace galley {
 namespace {
 
 using Id = SqlType::Id;
-
-std::int64_t months_of(Date date) { return std::int64_t{date.year} * 12 + date.month - 1; }
 
 /// Dates are stepped through as microseconds, like timestamps.
 struct Sequence {
@@ -53,14 +51,13 @@ struct Sequence {
   /// Each counts from the start, so that a short month does not pull those after it back.
   Value by_months(std::int64_t start, std::int64_t stop, std::int64_t step) const {
     const std::int64_t day_length = type.is(Id::date) ? 1 : microseconds_per_day;
-    const Date first = date_of(floor_div(start, day_length));
-    const std::int64_t distance = months_of(date_of(floor_div(stop, day_length))) - months_of(first);
+    const std::int64_t first = floor_div(start, day_length);
+    const std::int64_t distance =
+        months_since_year_0(date_of(floor_div(stop, day_length))) - months_since_year_0(date_of(first));
     Values items;
     items.reserve(checked_length(distance / step + 1));
     for (std::int64_t months = 0; std::abs(months) <= std::abs(distance); months += step) {
-      const std::int64_t year = floor_div(months_of(first) + months, 12);
-      const std::int64_t month = floor_mod(months_of(first) + months, 12) + 1;
-      const Int128 day = days_of(year, month, std::min<std::int64_t>(first.day, days_in_month(year, month)));
+      const Int128 day = months_later(first, months);
       const Int128 next = day * day_length + floor_mod(start, day_length);
       if (step > 0 ? next <= stop : next >= stop) items.push_back(cell(static_cast<std::int64_t>(next)));
     }
@@ -71,9 +68,8 @@ struct Sequence {
 Resolved resolve_sequence(SqlArguments arguments) {
   std::optional<SqlType> type = common_type(arguments[0].type, arguments[1].type);
   if (!type) return std::nullopt;
-  const bool is_time = type->is(Id::date) || type->is_timestamp();
   SqlType step = arguments.size() > 2 ? arguments[2].type : Id::null;
-  if (is_time) {
+  if (is_time(*type)) {
     if (step.is(Id::null)) step = Id::day_time_interval;
     if (!step.is_interval()) return std::nullopt;
   } else {

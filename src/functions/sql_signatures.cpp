@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/unicode.h"
+#include "functions/sql_casts.h"
+#include "spi/sql_coercion.h"
 
 namespace galley {
 namespace {
@@ -169,6 +171,47 @@ Signature boxed_signature(std::vector<SqlType> parameters, SqlType result, Boxed
                     }};
   for (const SqlType type : parameters) function.parameters.push_back({.kind = type.kind(), .takes_null = true});
   return {std::move(parameters), std::make_shared<const Function>(std::move(function))};
+}
+
+std::vector<SqlType> types_of(SqlArguments arguments) {
+  std::vector<SqlType> types(arguments.size());
+  std::ranges::transform(arguments, types.begin(), &SqlArgument::type);
+  return types;
+}
+
+Value required_constant(const SqlArgument& argument, SqlType type, std::string_view what) {
+  if (!argument.constant || argument.constant->is_null() || !converts_implicitly(argument.type, type)) {
+    throw Error(Code::script, "{} must be a constant {} that is not NULL", what, type.name());
+  }
+  if (argument.type == type) return *argument.constant;
+  Random unused;
+  return kernels::sql_cast(argument.type, type)->make_kernel()->call({&*argument.constant, 1}, unused);
+}
+
+Signature strict_signature(std::vector<SqlType> parameters, SqlType result, std::function<Value(BoxedRow)> code,
+                           Effect effect) {
+  const auto guarded = [code = std::move(code)](BoxedRow row, TextArena&) {
+    return std::ranges::any_of(row, &Value::is_null) ? Value() : code(row);
+  };
+  return boxed_signature(std::move(parameters), result, guarded, effect);
+}
+
+Delegate::Delegate(const Resolver& resolver, const std::vector<SqlArgument>& arguments) {
+  const Resolved signature = resolver(arguments);
+  require(signature && signature->parameters == types_of(arguments), "a delegate's arguments do not fit");
+  function_ = std::get<FunctionPtr>(signature->function);
+}
+
+Value Delegate::operator()(BoxedRow arguments) {
+  if (!kernel_) kernel_ = function_->make_kernel();
+  Random unused;
+  return kernel_->call(arguments, unused);
+}
+
+Resolver taking(std::size_t fewest, std::size_t most, Resolver resolver) {
+  return [=, resolver = std::move(resolver)](SqlArguments arguments) {
+    return arguments.size() >= fewest && arguments.size() <= most ? resolver(arguments) : std::nullopt;
+  };
 }
 
 }  // namespace galley

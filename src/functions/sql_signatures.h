@@ -8,10 +8,16 @@
 
 #include "spi/sql_scalar.h"
 
-// Ways to make signatures and resolvers from others, without instantiating another kernel for each.
+// For resolvers: ways to read their arguments, and to make signatures without instantiating another kernel for each.
 namespace galley {
 
-using SqlArguments = std::span<const SqlArgument>;
+using BoxedRow = std::span<const Value>;
+using Resolved = std::optional<Signature>;
+
+std::vector<SqlType> types_of(SqlArguments arguments);
+
+/// A constant argument, cast to a type. It is an error that names `what` if it is none, or NULL.
+Value required_constant(const SqlArgument& argument, SqlType type, std::string_view what);
 
 /// Nothing if the argument is NULL, or no constant STRING.
 std::optional<std::string_view> constant_text(const SqlArgument& argument);
@@ -30,6 +36,12 @@ std::vector<Signature> with_defaults(const std::vector<Signature>& signatures, c
 /// The signature of one parameter with a STRING at this place too, which it does not look at.
 Signature ignoring_text(Signature signature, std::size_t place);
 
+/// A resolver that is asked only about so many arguments.
+Resolver taking(std::size_t fewest, std::size_t most, Resolver resolver);
+inline Resolver taking(std::size_t count, Resolver resolver) { return taking(count, count, std::move(resolver)); }
+
+inline constexpr std::size_t any_count = ~std::size_t{0};
+
 /// For counts that an implicit cast would cut short without a word.
 Resolver refusing_fractions(Resolver resolver);
 
@@ -47,10 +59,30 @@ bool is_prepared(SqlArguments arguments) {
 }
 
 /// Code for one row of boxed arguments, NULLs included. They borrow their texts, and so may the result.
-using BoxedCode = std::function<Value(std::span<const Value> arguments, TextArena& arena)>;
+using BoxedCode = std::function<Value(BoxedRow arguments, TextArena& arena)>;
 
 /// For a function whose parameters differ in number and type from call to call.
 Signature boxed_signature(std::vector<SqlType> parameters, SqlType result, BoxedCode code,
                           Effect effect = Effect::none);
+
+/// As `boxed_signature`, but any NULL argument makes the result NULL without a call.
+Signature strict_signature(std::vector<SqlType> parameters, SqlType result, std::function<Value(BoxedRow)> code,
+                           Effect effect = Effect::none);
+
+/// Calls another scalar function for one row. A copy has a kernel of its own, so boxed code may hold one.
+class Delegate {
+ public:
+  /// The arguments have exactly the types of one of its signatures.
+  Delegate(const Resolver& resolver, const std::vector<SqlArgument>& arguments);
+  Delegate(const Delegate& other) : function_(other.function_) {}
+  Delegate& operator=(const Delegate&) = delete;
+
+  /// No argument is NULL.
+  Value operator()(BoxedRow arguments);
+
+ private:
+  FunctionPtr function_;
+  std::unique_ptr<Kernel> kernel_;
+};
 
 }  // namespace galley

@@ -4,8 +4,8 @@
 
 #include "functions/accumulators.h"
 #include "functions/sql_aggregates.h"
-#include "functions/sql_collections.h"
-#include "functions/sql_nested_library.h"
+#include "functions/sql_library.h"
+#include "functions/sql_signatures.h"
 
 namespace galley {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "functions/java_string.h"
 #include "functions/sql_characters.h"
+#include "functions/sql_library.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 #include "spi/sql_coercion.h"
 
 // Texts that are put together from pieces.
@@ -59,7 +59,7 @@ std::optional<Signature> resolve_concat(SqlArguments arguments) {
     return signature({type}, type,
                      [](TextArena& arena, std::span<const Text> pieces) { return joined(pieces, arena); });
   }
-  const auto type = common_type(arguments | std::views::transform(&SqlArgument::type) | std::ranges::to<std::vector>());
+  const auto type = common_type(types_of(arguments));
   if (!type || !type->is(array)) return std::nullopt;
   return signature({*type}, *type, [](std::span<const Value> arrays) { return joined_arrays(arrays); });
 }

@@ -3,8 +3,8 @@
 
 #include "functions/java_string.h"
 #include "functions/sql_characters.h"
+#include "functions/sql_library.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 
 // Looking for one text in another, replacing it, and telling how alike two are.
 namespace galley {

@@ -2,8 +2,8 @@
 
 #include "functions/java_string.h"
 #include "functions/sql_characters.h"
+#include "functions/sql_library.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 
 // Measuring a text, taking a part of it, and changing its letters.
 namespace galley {

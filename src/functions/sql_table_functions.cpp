@@ -4,8 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "functions/sql_nested_library.h"
-#include "spi/row_maker.h"
+#include "functions/sql_library.h"
 #include "spi/sql_coercion.h"
 
 namespace galley {
@@ -22,14 +21,14 @@ Resolver exploding(bool has_position) {
         type.is(Id::map) ? Members{{"key", type.key()}, {"value", type.value()}} : Members{{"col", type.element()}};
     const std::size_t width = columns.size();
     if (has_position) columns.insert(columns.begin(), {"pos", Id::integer});
-    return boxed_table({type}, columns, [=](BoxedRow given, const Yield& yield) {
+    return boxed_table({type}, columns, [=](BoxedRow given, const AddRow& add) {
       const BoxedRow items = elements_of(given[0]);
       for (std::size_t at = 0; at < items.size(); at += width) {
         if (has_position) {
           const std::array row{Value(static_cast<std::int32_t>(at / width)), items[at], items[at + width - 1]};
-          yield(BoxedRow(row).first(1 + width));
+          add(BoxedRow(row).first(1 + width));
         } else {
-          yield(items.subspan(at, width));
+          add(items.subspan(at, width));
         }
       }
     });
@@ -40,8 +39,8 @@ Resolved resolve_inline(SqlArguments arguments) {
   const SqlType type = arguments[0].type;
   if (!type.is(Id::array) || !type.element().is(Id::structure)) return std::nullopt;
   const auto columns = type.element().members();
-  return boxed_table({type}, columns, [nulls = Values(columns.size())](BoxedRow given, const Yield& yield) {
-    for (const Value& item : elements_of(given[0])) yield(item.is_null() ? nulls : item.items());
+  return boxed_table({type}, columns, [nulls = Values(columns.size())](BoxedRow given, const AddRow& add) {
+    for (const Value& item : elements_of(given[0])) add(item.is_null() ? nulls : item.items());
   });
 }
 
@@ -61,11 +60,11 @@ Resolved resolve_stack(SqlArguments arguments) {
   }
   std::vector<SqlType> parameters{Id::integer};
   for (std::size_t at = 1; at < arguments.size(); ++at) parameters.push_back(columns[(at - 1) % width].type);
-  const auto code = [=](BoxedRow given, const Yield& yield) {
+  const auto code = [=](BoxedRow given, const AddRow& add) {
     Values row(width);
     for (std::size_t at = 1; at <= rows * width;) {
       for (Value& value : row) value = at++ < given.size() ? given[at - 1].borrowed() : Value();
-      yield(row);
+      add(row);
     }
   };
   return boxed_table(std::move(parameters), columns, code, rows);
@@ -119,7 +118,7 @@ Resolved resolve_range(SqlArguments arguments) {
 }  // namespace
 
 Signature boxed_table(std::vector<SqlType> parameters, std::span<const SqlType::Member> columns,
-                      std::function<void(BoxedRow, const Yield&)> code, double usual_rows) {
+                      std::function<void(BoxedRow, const AddRow&)> code, double usual_rows) {
   std::vector<Field> fields;
   fields.reserve(columns.size());
   for (const auto& [name, type] : columns) fields.push_back({name, Type::of(type)});

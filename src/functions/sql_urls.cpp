@@ -3,8 +3,8 @@
 
 #include "functions/java_string.h"
 #include "functions/sql_characters.h"
+#include "functions/sql_library.h"
 #include "functions/sql_signatures.h"
-#include "functions/sql_text_library.h"
 
 namespace galley {
 namespace {

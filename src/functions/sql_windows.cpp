@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "data/recipes.h"
 #include "functions/sql_library.h"
+#include "functions/sql_signatures.h"
 #include "spi/sql_coercion.h"
 #include "spi/window_rows.h"
 
@@ -13,7 +14,6 @@ namespace galley {
 namespace {
 
 using Id = SqlType::Id;
-using Arguments = std::span<const SqlArgument>;
 
 /// A function of nothing but where a row is. `value_of` takes the rows and a place in their lists.
 template <class Cell>
@@ -35,21 +35,17 @@ std::uint32_t partition_rows(const WindowRows& rows, std::uint32_t i) {
 }
 
 Resolver without_arguments(const WindowPtr& function) {
-  return [function](Arguments arguments) {
+  return [function](SqlArguments arguments) {
     return arguments.empty() ? std::optional(Signature{{}, function}) : std::nullopt;
   };
 }
 
 /// Spark lets the ranks have arguments, which it replaces by the ORDER BY.
 Resolver ignoring_arguments(const WindowPtr& function) {
-  return [function](Arguments arguments) {
-    std::vector<SqlType> parameters(arguments.size());
-    std::ranges::transform(arguments, parameters.begin(), &SqlArgument::type);
-    return std::optional(Signature{parameters, function});
-  };
+  return [function](SqlArguments arguments) { return std::optional(Signature{types_of(arguments), function}); };
 }
 
-std::int32_t constant_integer(const SqlArgument& argument, std::string_view what, Id widest) {
+std::int32_t required_integer(const SqlArgument& argument, std::string_view what, Id widest) {
   const bool fits = argument.type.is_integral() && argument.type.id() <= widest && argument.constant &&
                     !argument.constant->is_null() && std::in_range<std::int32_t>(argument.constant->as_long());
   if (!fits) throw Error(Code::script, "{} must be a constant INT", what);
@@ -57,12 +53,12 @@ std::int32_t constant_integer(const SqlArgument& argument, std::string_view what
 }
 
 std::int32_t positive_integer(const SqlArgument& argument, std::string_view what, Id widest) {
-  const std::int32_t value = constant_integer(argument, what, widest);
+  const std::int32_t value = required_integer(argument, what, widest);
   if (value <= 0) throw Error(Code::script, "{} must be positive, not {}", what, value);
   return value;
 }
 
-std::optional<Signature> resolve_ntile(Arguments arguments) {
+std::optional<Signature> resolve_ntile(SqlArguments arguments) {
   if (arguments.size() > 1 || (arguments.size() == 1 && !arguments[0].type.is(Id::integer))) return std::nullopt;
   const std::uint32_t buckets =
       arguments.empty() ? 1 : positive_integer(arguments[0], "the number of buckets", Id::integer);
@@ -109,13 +105,13 @@ Vector shifted_rows(WindowRows& rows, std::int64_t offset, bool has_default, boo
 }
 
 Resolver shifting(const std::string& name, std::int64_t direction, bool ignores_nulls) {
-  return [=](Arguments arguments) -> std::optional<Signature> {
+  return [=](SqlArguments arguments) -> std::optional<Signature> {
     if (arguments.empty() || arguments.size() > 3) return std::nullopt;
     const SqlType type = arguments[0].type;
     const bool has_default = arguments.size() == 3;
     if (has_default && !converts_implicitly(arguments[2].type, type)) return std::nullopt;
     const std::int64_t offset =
-        direction * (arguments.size() > 1 ? constant_integer(arguments[1], "the offset", Id::integer) : 1);
+        direction * (arguments.size() > 1 ? required_integer(arguments[1], "the offset", Id::integer) : 1);
     std::vector<SqlType> parameters{type, Id::integer, type};
     parameters.resize(arguments.size());
     return Signature{parameters,
@@ -126,7 +122,7 @@ Resolver shifting(const std::string& name, std::int64_t direction, bool ignores_
 }
 
 Resolver nth_value(bool ignores_nulls) {
-  return [=](Arguments arguments) -> std::optional<Signature> {
+  return [=](SqlArguments arguments) -> std::optional<Signature> {
     if (arguments.size() != 2) return std::nullopt;
     const std::int64_t offset = positive_integer(arguments[1], "the offset", Id::bigint) - 1;
     const auto compute = [=](WindowRows& rows) {

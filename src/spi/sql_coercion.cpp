@@ -5,12 +5,12 @@
 #include <ranges>
 #include <utility>
 
+#include "formats/sql_time.h"
+
 namespace galley {
 namespace {
 
 using enum SqlType::Id;
-
-bool is_time(SqlType type) { return type.is(date) || type.is_timestamp(); }
 
 /// A column of WKB may come as either, so each does for the other.
 bool holds_bytes(SqlType type) { return type.is(binary) || type.is(geometry); }

@@ -8,7 +8,7 @@
 namespace galley {
 namespace {
 
-bool fits(const Signature& signature, std::span<const SqlArgument> arguments, auto accepts) {
+bool fits(const Signature& signature, SqlArguments arguments, auto accepts) {
   const auto* scalar = std::get_if<FunctionPtr>(&signature.function);
   const std::size_t count = signature.parameters.size();
   if (scalar && (*scalar)->variadic ? arguments.size() + 1 < count : arguments.size() != count) return false;
@@ -26,7 +26,7 @@ bool converts_but_for_wkt(SqlType from, SqlType to) {
 }  // namespace
 
 Resolver one_of(std::vector<Signature> signatures) {
-  return [signatures = std::move(signatures)](std::span<const SqlArgument> arguments) -> std::optional<Signature> {
+  return [signatures = std::move(signatures)](SqlArguments arguments) -> std::optional<Signature> {
     for (const Signature& signature : signatures) {
       if (fits(signature, arguments, std::equal_to())) return signature;
     }

@@ -28,6 +28,8 @@ struct SqlArgument {
   bool is_literal = false;
 };
 
+using SqlArguments = std::span<const SqlArgument>;
+
 /// One member of a family. The binder casts each argument to its parameter, and gives the function its name.
 struct Signature {
   /// With more arguments than these, the last stands for the rest.
@@ -36,7 +38,7 @@ struct Signature {
 };
 
 /// Nothing if the arguments do not fit. It may also throw an `Error` that says more.
-using Resolver = std::function<std::optional<Signature>(std::span<const SqlArgument>)>;
+using Resolver = std::function<std::optional<Signature>(SqlArguments)>;
 
 struct SqlFunction {
   enum class Sort { scalar, aggregate, window, table };
