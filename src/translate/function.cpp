@@ -77,8 +77,6 @@ void check_clauses(const Call& call, Use use) {
   if (use == Use::analytic && !call.clauses.window) call.context.reject(formatted("{}() needs OVER", call.name));
 }
 
-bool has_rewrite(const Function& function) { return function.rewrite.code || function.rewrite.form.text; }
-
 [[noreturn]] void refuse_function(const Call& call, const Function& function) {
   const std::size_t end = std::min(function.note.find(';'), function.note.size());
   const std::string_view suggestion = trimmed(function.note.substr(std::min(end + 1, function.note.size())));
@@ -114,7 +112,7 @@ Value call_function(Context& context, std::string_view name, std::vector<Value> 
   const std::span<const Overload> overloads = overloads_of(name);
   if (overloads.empty()) refuse_unknown(context, name);
   Call call{context, name, std::move(args), {}, clauses};
-  if (!has_rewrite(*overloads.front().function)) refuse_function(call, *overloads.front().function);
+  if (!overloads.front().function->rewrite) refuse_function(call, *overloads.front().function);
   const std::vector<const Overload*> best = best_overloads(overloads, call.args);
   if (best.empty()) reject_arguments(call);
   const Overload& overload = choose(call, best);
@@ -124,13 +122,10 @@ Value call_function(Context& context, std::string_view name, std::vector<Value> 
   if (function.use == Use::strict && std::ranges::any_of(call.args, &Value::is_null)) {
     return null_of(call.result.is(Kind::unknown) ? Kind::null : call.result);
   }
-  const auto rewrite = [&] {
-    return function.rewrite.code ? function.rewrite.code(call) : call.spark(function.rewrite.form);
-  };
-  if (function.use >= Use::aggregate) return settled(rewrite());
+  if (function.use >= Use::aggregate) return settled(function.rewrite(call));
   return evaluating_once(context, std::move(call.args), [&](std::vector<Value>& stand_ins) {
     call.args = std::move(stand_ins);
-    return settled(rewrite());
+    return settled(function.rewrite(call));
   });
 }
 

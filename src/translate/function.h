@@ -2,7 +2,6 @@
 
 #include <span>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
 #include "translate/forms.h"
@@ -46,20 +45,6 @@ struct Call {
   CallClauses clauses;
 };
 
-/// A template over the arguments, or code. Without either the function is refused.
-struct Rewrite {
-  using Code = Value (*)(Call& call);
-
-  consteval Rewrite() = default;
-  consteval Rewrite(const char* form) : form(form) {}
-  template <class Lambda>
-    requires std::is_convertible_v<Lambda, Code>
-  consteval Rewrite(Lambda lambda) : code(lambda) {}
-
-  Template form{nullptr};
-  Code code = nullptr;
-};
-
 struct Function {
   enum class Use : std::uint8_t {
     strict,  ///< A scalar function that is NULL if an argument is. Its rewrite never sees the literal NULL.
@@ -74,7 +59,8 @@ struct Function {
   /// also that of a DECIMAL result. An ANY argument is not converted. A letter stands for one overload for each type:
   /// `I` the integers, `N` all numbers, and `T` all types that are not complex, nor CHAR or VARCHAR.
   std::string_view signatures;
-  Rewrite rewrite;
+  /// Without one the function is refused.
+  Value (*rewrite)(Call& call) = nullptr;
   /// For the manual, a sentence on what it becomes. For a refused function, the reason, and after a `;` a suggestion.
   std::string_view note;
   Use use = Use::strict;

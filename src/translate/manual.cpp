@@ -15,10 +15,8 @@ std::string with_each_replaced(std::string_view text, char old, std::string_view
 }
 
 std::string row_of(const Function& function) {
-  const bool is_refused = !function.rewrite.code && !function.rewrite.form.text;
-  const std::string_view note = function.note.empty() ? "The same." : function.note;
   return formatted("| `{}` | {}{} |\n", with_each_replaced(function.names, ' ', "`, `"),
-                   is_refused ? "**Refused:** " : "", with_each_replaced(note, '|', "\\|"));
+                   function.rewrite ? "" : "**Refused:** ", with_each_replaced(function.note, '|', "\\|"));
 }
 
 }  // namespace

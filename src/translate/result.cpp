@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "sql/grammar.h"
-#include "translate/conversions.h"
 
 namespace galley::translate {
 namespace {
@@ -98,12 +97,6 @@ void rewrite_columns(Context& context, Result& result, const std::function<Value
     }
     result.columns[at].value = proofs_of(trials[at]);
   }
-}
-
-void convert_columns(Context& context, Result& result, std::span<const Type> types) {
-  rewrite_columns(context, result, [&](std::size_t index, Value value) {
-    return exact(convert(context, std::move(value), types[index]));
-  });
 }
 
 }  // namespace galley::translate

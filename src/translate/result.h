@@ -47,7 +47,5 @@ std::vector<sql::Expr> enclose(Context& context, Result& result);
 
 /// Replaces each column by what `rewrite` makes of its index and its value, in a query around this one if need be.
 void rewrite_columns(Context& context, Result& result, const std::function<Value(std::size_t, Value)>& rewrite);
-/// To the very types, one for each column, as Impala converts by itself.
-void convert_columns(Context& context, Result& result, std::span<const Type> types);
 
 }  // namespace galley::translate

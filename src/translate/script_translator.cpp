@@ -191,7 +191,6 @@ void ScriptTranslator::translate(Context& context, const Piece& piece, Expansion
   }
   const sql::Statement statement = read_statement(reader);
   outcome.translated = translate_statement(context, session_, statement);
-  for (sql::Statement& translated : outcome.translated.statements) translated.span = statement.span;
 }
 
 std::string ScriptTranslator::place_of(const Piece& piece, std::size_t offset) const {

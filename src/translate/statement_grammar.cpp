@@ -5,6 +5,18 @@
 #include "translate/clauses.h"
 
 namespace galley::translate {
+namespace {
+
+/// `('key' = 'value', ...)`.
+std::vector<sql::Expr> read_properties(TokenReader& reader) {
+  return reader.list_in_parentheses([](TokenReader& list) {
+    sql::Expr key = read_string(list);
+    list.expect("=");
+    return pair_of(std::move(key), read_string(list));
+  });
+}
+
+}  // namespace
 
 bool accept_words(TokenReader& reader, std::string_view words) {
   std::size_t count = 0;
@@ -53,14 +65,6 @@ sql::Expr read_assignment(TokenReader& reader) {
   if (reader.accept("=")) item = pair_of(std::move(item), read_expression(reader));
   item.span = reader.span_from(first);
   return item;
-}
-
-std::vector<sql::Expr> read_properties(TokenReader& reader) {
-  return reader.list_in_parentheses([](TokenReader& list) {
-    sql::Expr key = read_string(list);
-    list.expect("=");
-    return pair_of(std::move(key), read_string(list));
-  });
 }
 
 bool accept_clause(TokenReader& reader, sql::Command& command, std::string_view words, Takes takes) {

@@ -19,8 +19,6 @@ sql::Name read_column_name(TokenReader& reader);
 sql::Expr read_string(TokenReader& reader);
 /// `name`, or `name = value`.
 sql::Expr read_assignment(TokenReader& reader);
-/// `('key' = 'value', ...)`.
-std::vector<sql::Expr> read_properties(TokenReader& reader);
 
 /// What follows the words of a clause.
 enum class Takes : std::uint8_t {

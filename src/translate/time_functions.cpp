@@ -118,7 +118,7 @@ constexpr std::string_view difference = "(TIMESTAMP, TIMESTAMP) -> INT; (DATE, D
 constexpr std::string_view calendar_move = "(TIMESTAMP, BIGINT) -> TIMESTAMP; (DATE, BIGINT) -> DATE";
 constexpr std::string_view clock_move = "(TIMESTAMP, BIGINT) -> TIMESTAMP";
 
-constexpr Function all[] = {
+constexpr Function time_family[] = {
     {"trunc", time_and_text, truncate_time,
      "`date_trunc` or `trunc` with Spark's name for the unit, and arithmetic for W and WW.", Use::scalar},
     {"date_trunc", "(STRING, TIMESTAMP) -> TIMESTAMP; (STRING, DATE) -> DATE", truncate_time,
@@ -175,6 +175,6 @@ constexpr Function all[] = {
 
 }  // namespace
 
-std::span<const Function> time_functions() { return all; }
+std::span<const Function> time_functions() { return time_family; }
 
 }  // namespace galley::translate
