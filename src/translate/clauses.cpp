@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "base/calendar.h"
 #include "base/unicode.h"
 #include "sql/grammar.h"
 #include "translate/conversions.h"
 #include "translate/queries.h"
+#include "translate/times.h"
 
 namespace galley::translate {
 namespace {
@@ -140,8 +140,7 @@ std::optional<Expr> partition_literal(Context& context, const Expr& written, con
   // Spark 3.1 would name another folder by TRUE.
   if (value.type.is(Kind::boolean)) return string_expr(*whole != 0 ? "true" : "false");
   if (!value.type.is(Kind::date)) return literal(*whole).expr;
-  const Date date = date_of(*whole);
-  return string_expr(formatted("{:04}-{:02}-{:02}", date.year, date.month, date.day));
+  return string_expr(date_text(*whole));
 }
 
 std::optional<std::vector<Expr>> partition_spec(Context& context, const Table* table,

@@ -172,7 +172,7 @@ void filter_elements(Scope& scope, Elements& elements, const Expr& test) {
   Scope inner = scope.inner();
   inner.sources = {elements.source};
   Expr body = condition(scope.context, translate_expression(inner, test), "this clause").expr;
-  if (any_part(body, [](const Expr& part) { return static_cast<bool>(part.query); })) refuse_subquery(scope.context);
+  if (has_subquery(body)) refuse_subquery(scope.context);
   elements.array = mapped("filter", elements, std::move(body));
   elements.generator.reset();
 }

@@ -30,9 +30,9 @@ bool overflows_together(const Value& a, const Value& b) {
 /// A number that is too large for the scale of the other is far enough from the half of that for a DOUBLE.
 Value compare_wide(const Context& context, std::string_view operation, const Value& left, const Value& right) {
   const Type fine = Type::decimal(max_precision, std::max(left.type.scale, right.type.scale));
-  const auto narrowed = context.target.ansi ? spark_try_cast : spark_cast;
   const std::string_view test = operation == "<=>" ? "=" : operation;
-  const Value by_digits = predicate(test, values_of(narrowed(left, fine), narrowed(right, fine)));
+  const Value by_digits =
+      predicate(test, values_of(cast_or_null(context, left, fine), cast_or_null(context, right, fine)));
   const auto rough = [&](const Value& number) {
     const Value real = spark_cast(number, Kind::float64);
     return number.type.scale == fine.scale ? spark(Kind::float64, "$1 / 2", real) : real;
@@ -46,7 +46,7 @@ void keep_last_digits(std::vector<Value>& numbers) {
   int whole_digits = 0;
   int scale = 0;
   for (const Value& number : numbers) {
-    const Type held = number.held.is(Kind::bigint) ? Type::decimal(20, 0) : as_decimal(number.held);
+    const Type held = as_decimal_in_spark(number.held);
     whole_digits = std::max(whole_digits, held.precision - held.scale);
     scale = std::max(scale, held.scale);
   }

@@ -41,7 +41,7 @@ std::optional<Type> spark_common_type(const Type& a, const Type& b) {
   if (a.is(Kind::float64) || b.is(Kind::float64)) return Kind::float64;
   if (a.is_integer() && b.is_integer()) return std::max(a.kind, b.kind);
   if (a.is_floating() || b.is_floating()) return std::nullopt;
-  const auto digits = [](const Type& type) { return type.is(Kind::bigint) ? Type::decimal(20, 0) : as_decimal(type); };
+  const auto digits = as_decimal_in_spark;
   const Type both = *common_type(digits(a), digits(b));
   const auto fits = [&](const Type& type) { return digits(type) == both || only_widens(digits(type), both); };
   return fits(a) && fits(b) ? std::optional(both) : std::nullopt;

@@ -37,7 +37,7 @@ Type decimal_result_type(std::string_view operation, const Type& a, const Type& 
 Type counted_by_spark(const Value& operand) {
   if (operand.held.is_integer() && operand.expr.form == sql::Expr::Form::number && !operand.held.is(Kind::tinyint))
     return Type::decimal(static_cast<int>(std::ranges::count_if(operand.expr.text, is_digit)), 0);
-  return operand.held.is(Kind::bigint) ? Type::decimal(20, 0) : as_decimal(operand.held);
+  return as_decimal_in_spark(operand.held);
 }
 
 /// Casts operands until Spark gives the scale of `type`, if it can. Returns the type that it gives.

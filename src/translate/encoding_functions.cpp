@@ -3,15 +3,14 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "formats/base64.h"
 #include "translate/encodings.h"
 
 namespace galley::translate {
 namespace {
 
 /// For a result that is ASCII, and NULL only if an argument is.
-Value as_code(const Call& call, Value result) {
-  return std::move(result).ascii().never_null(std::ranges::none_of(call.args, &Value::may_be_null));
-}
+Value as_code(const Call& call, Value result) { return null_with_arguments(call, std::move(result).ascii()); }
 
 Value base64encode(Call& call) {
   constexpr std::size_t bytes_per_line = 57;
@@ -21,15 +20,14 @@ Value base64encode(Call& call) {
 }
 
 std::optional<std::string> from_base64(std::string_view text) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   if (text.size() % 4 != 0) return std::nullopt;
   text.remove_suffix(text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0);
   std::string bytes;
   std::size_t bits = 0;
   int count = 0;
   for (const char c : text) {
-    if (!digits.contains(c)) return std::nullopt;
-    bits = bits << 6 | digits.find(c);
+    if (!base64_alphabet.contains(c)) return std::nullopt;
+    bits = bits << 6 | base64_alphabet.find(c);
     count += 6;
     if (count >= 8) bytes += static_cast<char>(bits >> (count -= 8));
   }

@@ -256,6 +256,8 @@ sql::Name read_name(TokenReader& reader, std::string_view what) {
   return name;
 }
 
+sql::Name read_column_name(TokenReader& reader) { return read_name(reader, "a column's name"); }
+
 std::vector<sql::Name> read_path(TokenReader& reader, std::string_view what) {
   TokenReader::Nesting nesting(reader);
   std::vector<sql::Name> path;

@@ -210,8 +210,7 @@ Value translate_operand(Scope& scope, const Expr& expr) {
 }
 
 bool has_subquery_with_lambda(const Expr& expr) {
-  return std::ranges::contains(expr.args, Form::lambda, &Expr::form) &&
-         any_part(expr, [](const Expr& part) { return static_cast<bool>(part.query); });
+  return std::ranges::contains(expr.args, Form::lambda, &Expr::form) && has_subquery(expr);
 }
 
 }  // namespace

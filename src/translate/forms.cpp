@@ -61,8 +61,6 @@ int size_of(const Expr& expr, int most) {
   return size;
 }
 
-bool is_query(const Expr& expr) { return static_cast<bool>(expr.query); }
-
 /// The arguments of one rewrite, while parameters stand in for them.
 class StandIns {
  public:
@@ -124,7 +122,7 @@ class StandIns {
 
   /// Spark takes no subquery in or beside a lambda. It is repeated then, and Spark runs it once all the same.
   bool can_be_named(const Context& context) const {
-    if (std::ranges::none_of(parts_, [](const Part& part) { return any_part(part.expr, is_query); })) return true;
+    if (std::ranges::none_of(parts_, has_subquery, &Part::expr)) return true;
     constexpr int largest_copy = 20'000;
     for (const Part& part : parts_) {
       if (part.uses.size() < 2 || size_of(part.expr, largest_copy) < largest_copy) continue;
@@ -175,7 +173,9 @@ Value spark_case(const Type& type, std::vector<Operand> operands) {
 
 Value spark_cast(Value value, const Type& type) { return cast_by("CAST", std::move(value), type); }
 
-Value spark_try_cast(Value value, const Type& type) { return cast_by("TRY_CAST", std::move(value), type); }
+Value cast_or_null(const Context& context, Value value, const Type& type) {
+  return cast_by(context.target.ansi ? "TRY_CAST" : "CAST", std::move(value), type);
+}
 
 Value evaluating_once(Context& context, std::vector<Value> arguments,
                       const std::function<Value(std::vector<Value>&)>& rewrite) {
@@ -184,6 +184,10 @@ Value evaluating_once(Context& context, std::vector<Value> arguments,
   --context.open_rewrites;
   stand_ins.put_back_in(context, result.expr);
   return result;
+}
+
+bool has_subquery(const Expr& expr) {
+  return any_part(expr, [](const Expr& part) { return static_cast<bool>(part.query); });
 }
 
 bool is_random(const Expr& expr) { return expr.form == Form::call && (expr.text == "rand" || expr.text == "uuid"); }

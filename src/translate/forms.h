@@ -45,9 +45,10 @@ Value spark_operation(const Type& type, std::string_view operation, std::vector<
 /// `operands` are a condition and a result in turn, and then the ELSE if their number is odd.
 Value spark_case(const Type& type, std::vector<Operand> operands);
 
-/// Spark's own CAST of the value as it is held, unless it is held in that type. TRY_CAST is not in Spark 3.1.
+/// Spark's own CAST of the value as it is held, unless it is held in that type.
 Value spark_cast(Value value, const Type& type);
-Value spark_try_cast(Value value, const Type& type);
+/// The same, but NULL for what has no value in the type, also in ANSI mode.
+Value cast_or_null(const Context& context, Value value, const Type& type);
 
 /// Runs a rewrite that may use each of its arguments many times. It is given stand-ins, which have all the proofs. If
 /// an argument is large or random, and is used twice, the result computes it once and names it in a lambda.
@@ -57,6 +58,7 @@ Value evaluating_once(Context& context, std::vector<Value> arguments,
 /// Whether the expression or a part of it, outside subqueries, passes the test.
 bool any_part(const sql::Expr& expr, const std::function<bool(const sql::Expr&)>& test);
 
+bool has_subquery(const sql::Expr& expr);
 /// Whether it is a call that gives another value each time.
 bool is_random(const sql::Expr& expr);
 

@@ -108,6 +108,10 @@ void Call::refuse(std::string_view reason, std::string_view suggestion) const {
   context.refuse(formatted("{}()", name), formatted("{}(): {}", name, reason), suggestion);
 }
 
+Value null_with_arguments(const Call& call, Value result) {
+  return std::move(result).never_null(std::ranges::none_of(call.args, &Value::may_be_null));
+}
+
 Value call_function(Context& context, std::string_view name, std::vector<Value> args, const CallClauses& clauses) {
   const std::span<const Overload> overloads = overloads_of(name);
   if (overloads.empty()) refuse_unknown(context, name);

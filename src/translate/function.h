@@ -45,6 +45,9 @@ struct Call {
   CallClauses clauses;
 };
 
+/// The result, proved not to be NULL if no argument may be.
+Value null_with_arguments(const Call& call, Value result);
+
 struct Function {
   enum class Use : std::uint8_t {
     strict,  ///< A scalar function that is NULL if an argument is. Its rewrite never sees the literal NULL.

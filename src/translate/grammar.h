@@ -20,6 +20,7 @@ inline constexpr sql::Dialect impala_dialect{.double_quoted_names = false,
 
 /// Without the blanks at its ends, and quoted if Spark needs that. `what` is for the message: `a column's name`.
 sql::Name read_name(TokenReader& reader, std::string_view what);
+sql::Name read_column_name(TokenReader& reader);
 /// `a.b.c`.
 std::vector<sql::Name> read_path(TokenReader& reader, std::string_view what);
 /// `[AS] name`, where the name may be a string. It is empty if there is none.

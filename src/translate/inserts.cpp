@@ -57,8 +57,7 @@ void cast_strings(std::span<Expr* const> items, const Type& type) {
     const Span span = item->span;
     *item = sql::around(std::move(*item), Form::cast, "CAST");
     item->span = span;
-    item->type = type.is_time() ? spark_name(type)
-                                : sql::TypeName{type.is(Kind::varchar) ? "VARCHAR" : "CHAR", {type.precision}};
+    item->type = declared_name(type);
   }
 }
 

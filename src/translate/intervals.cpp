@@ -59,13 +59,10 @@ long double greatest_count(const Type& type, const IntervalUnit& unit) {
 }
 
 LocalTime add_months(LocalTime time, std::int64_t count, bool keeps_month_end) {
-  const Date date = time.date();
-  const std::int64_t months = date.year * 12 + date.month - 1 + count;
-  const std::int64_t year = floor_div(months, 12);
-  const std::int64_t month = floor_mod(months, 12) + 1;
-  const std::int64_t last = days_in_month(year, month);
-  const bool is_last = date.day > last || (keeps_month_end && date.day == days_in_month(date.year, date.month));
-  return {days_of(year, month, is_last ? last : date.day) * seconds_per_day + time.second_of_day(), time.nanos};
+  const std::int64_t next_day = time.days() + 1;
+  const std::int64_t days = keeps_month_end && date_of(next_day).day == 1 ? months_later(next_day, count) - 1
+                                                                          : months_later(time.days(), count);
+  return {days * seconds_per_day + time.second_of_day(), time.nanos};
 }
 
 /// The count is not beyond the greatest.

@@ -20,7 +20,7 @@ struct Step {
   std::string name;
 };
 
-bool is_in_key(char c) { return c == '_' || is_digit(c) || ascii_lower(c) != ascii_upper(c); }
+bool is_in_key(char c) { return c == '_' || is_digit(c) || is_ascii_letter(c); }
 
 /// Nothing for a path that ends in `[`, which selects nothing.
 std::optional<std::vector<Step>> read_json_path(const Call& call) {

@@ -7,10 +7,6 @@
 
 namespace galley::translate {
 
-Value null_with_arguments(const Call& call, Value result) {
-  return std::move(result).never_null(std::ranges::none_of(call.args, &Value::may_be_null));
-}
-
 Value null_if_any_argument_is(const Call& call, Value result) {
   std::vector<Value> tests;
   for (const Value& arg : call.args) {

@@ -7,8 +7,6 @@
 // What the rewrites of the mathematical, bit and conditional functions share, and those too long for their tables.
 namespace galley::translate {
 
-/// The result, proved not to be NULL if no argument may be.
-Value null_with_arguments(const Call& call, Value result);
 /// The result, made NULL where an argument is. It keeps its proofs.
 Value null_if_any_argument_is(const Call& call, Value result);
 

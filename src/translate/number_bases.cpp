@@ -76,7 +76,7 @@ Value read_in_spark(const Context& context, const Value& text, const Value& base
                   base)
           : spark(Kind::string, "conv($1, $2, 10)", digits, base);
   const Value decimal = spark(Kind::string, "concat(if($1 RLIKE $2, '-', ''), $3)", text, R"(^\s*-)", magnitude);
-  const Value number = (context.target.ansi ? spark_try_cast : spark_cast)(decimal, Kind::bigint);
+  const Value number = cast_or_null(context, decimal, Kind::bigint);
   return spark(Kind::bigint, "coalesce($1 * if($2 RLIKE $3, 1, 0), -1)", number, text,
                number_pattern(base, R"((?:[0-9A-Z]|\s*\z))"));
 }

@@ -94,10 +94,6 @@ Value read_constant(const Context& context, std::string_view text, const Type& t
   return number && range_of(type).contains(*number) ? whole_literal(*number, type) : null_of(type);
 }
 
-Value cast_or_null(const Context& context, const Value& text, const Type& type) {
-  return context.target.ansi ? spark_try_cast(text, type) : spark_cast(text, type);
-}
-
 Value parse_integer(const Context& context, const Value& text, const Type& type) {
   return spark(type, "CASE WHEN $1 RLIKE $2 THEN $3 WHEN $1 RLIKE $4 THEN $5 END", text, R"(^\s*[+-]?\d+\s*\z)",
                cast_or_null(context, text, type), R"(^\s*[+-]\z)", whole_literal(0, type));

@@ -55,7 +55,7 @@ Value print_real(Context& context, const Value& number) {
     context.warn("CAST", "a DOUBLE nearer to zero than 2.3e-308 can get other digits as a text");
   const Value shorter = formatted_by_java(is_float ? "%.6g" : "%.15g", number);
   // Java prints NULL as a word.
-  const Value read_back = (context.target.ansi ? spark_try_cast : spark_cast)(shorter, number.type);
+  const Value read_back = cast_or_null(context, shorter, number.type);
   return spark(Kind::string, "regexp_replace(CASE WHEN $1 = $2 THEN lower($3) WHEN $1 IS NOT NULL THEN $4 END, $5, $6)",
                number, read_back, shorter, is_float ? eight_digits(number) : seventeen_digits(number),
                R"(inity|(?:\.|(\.\d*[1-9]))0*(?=e|$))", "$1");

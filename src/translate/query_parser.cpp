@@ -134,7 +134,7 @@ Query read_set_operations(TokenReader& reader) {
 sql::CommonTable read_common_table(TokenReader& reader) {
   sql::CommonTable table{reader.at(Token::string) ? accept_alias(reader) : read_name(reader, "a name for the query")};
   if (reader.at("(")) {
-    table.columns = reader.list_in_parentheses([](TokenReader& list) { return read_name(list, "a column's name"); });
+    table.columns = reader.list_in_parentheses(read_column_name);
   }
   reader.expect("AS");
   table.query = reader.in_parentheses(read_impala_query);
@@ -187,8 +187,7 @@ std::optional<sql::Join> accept_join(TokenReader& reader) {
   if (reader.accept("ON")) {
     join.on = read_expression(reader);
   } else if (reader.accept("USING")) {
-    join.using_columns =
-        reader.list_in_parentheses([](TokenReader& list) { return read_name(list, "a column's name"); });
+    join.using_columns = reader.list_in_parentheses(read_column_name);
   }
   return join;
 }

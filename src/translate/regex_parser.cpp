@@ -280,7 +280,7 @@ class Parser {
     const char c = code < 0x80 ? static_cast<char>(code) : '0';
     if (const std::size_t at = std::string_view("afnrtv").find(c); at != std::string_view::npos)
       return "\a\f\n\r\t\v"[at];
-    if (is_digit(c) || ascii_lower(c) != ascii_upper(c)) fail("an escape is unknown");
+    if (is_digit(c) || is_ascii_letter(c)) fail("an escape is unknown");
     return code;
   }
 

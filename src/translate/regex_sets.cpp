@@ -116,7 +116,7 @@ std::optional<CharSet> named_set(std::string_view name, bool negated, bool ignor
 }
 
 std::optional<CharSet> unicode_set(std::string_view name, bool negated, bool ignores_case) {
-  const auto is_in_name = [](char c) { return c == '_' || ascii_lower(c) != ascii_upper(c); };
+  const auto is_in_name = [](char c) { return c == '_' || is_ascii_letter(c); };
   const bool is_category = name.size() <= 2 && name != "Yi";
   if (name.empty() || name[0] == ascii_lower(name[0]) || !std::ranges::all_of(name, is_in_name)) return std::nullopt;
   if (is_category && !categories.contains(name)) return std::nullopt;

@@ -64,13 +64,9 @@ void check_characters(Context& context, std::string_view text) {
 }
 
 Finding finding_of(const Error& error, std::uint32_t offset) {
-  constexpr std::string_view mark = "\nhint: ";
-  const std::string report = error.report();
-  const std::size_t hint = report.rfind(mark);
+  const std::string& hint = error.way_forward();
   return {error.code() == Code::syntax ? "syntax error" : "error in Impala", error.what(),
-          hint == std::string::npos ? "correct the statement, or translate it by hand"
-                                    : std::string(trimmed(std::string_view(report).substr(hint + mark.size()))),
-          offset};
+          hint.empty() ? "correct the statement, or translate it by hand" : hint, offset};
 }
 
 Finding own_fault(const std::exception& fault, std::uint32_t offset) {

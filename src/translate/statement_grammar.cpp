@@ -49,8 +49,6 @@ std::vector<sql::Name> read_table_name(TokenReader& reader) {
   return path;
 }
 
-sql::Name read_column_name(TokenReader& reader) { return read_name(reader, "a column's name"); }
-
 sql::Expr read_string(TokenReader& reader) {
   const std::size_t first = reader.position();
   sql::Expr string = string_expr(reader.expect_string());

@@ -15,7 +15,6 @@ void skip_parentheses(TokenReader& reader);
 
 /// `name` or `database.name`.
 std::vector<sql::Name> read_table_name(TokenReader& reader);
-sql::Name read_column_name(TokenReader& reader);
 sql::Expr read_string(TokenReader& reader);
 /// `name`, or `name = value`.
 sql::Expr read_assignment(TokenReader& reader);

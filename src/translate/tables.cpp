@@ -15,12 +15,6 @@ using sql::Expr;
 using sql::TypeName;
 using Form = Expr::Form;
 
-/// Unlike in an expression, CHAR and VARCHAR stay.
-TypeName declared_name(const Type& type) {
-  if (type.is_text() && !type.is(Kind::string)) return {type.is(Kind::varchar) ? "VARCHAR" : "CHAR", {type.precision}};
-  return spark_name(type);
-}
-
 TypeName spark_column(const TypeName& written) {
   TypeName column = declared_name(type_of(written));
   column.members = spark_columns(written.members);

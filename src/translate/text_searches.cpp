@@ -22,7 +22,7 @@ struct Search {
 /// Spark finds an empty text everywhere, and Impala nowhere.
 Value position(const Call& call, const Value& sought, Value found) {
   if (may_be_empty(sought)) found = spark(Kind::integer, "if($1 = '', 0, 1) * $2", sought, found);
-  return std::move(found).within(0, most_bytes).never_null(std::ranges::none_of(call.args, &Value::may_be_null));
+  return null_with_arguments(call, std::move(found).within(0, most_bytes));
 }
 
 /// `rest` is the start, if there is one. Before 1 nothing is found.

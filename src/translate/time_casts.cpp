@@ -89,7 +89,7 @@ Value as_seconds(const Context& context, const Value& number) {
   if (number.type.is(Kind::boolean)) return spark_cast(number, Kind::integer);
   if (number.type.is_floating()) return spark_cast(number, Kind::float64);
   if (!is_finer_than_micros(number.type)) return number;
-  return (context.target.ansi ? spark_try_cast : spark_cast)(number, Type::decimal(21, 9));
+  return cast_or_null(context, number, Type::decimal(21, 9));
 }
 
 /// For seconds in the range. Impala divides the fraction of a DOUBLE by 1E-9, which makes 0.499999999 of 0.5.

@@ -87,7 +87,7 @@ class Assembler {
     flush();
     Value whole =
         pieces_.size() == 1 ? pieces_[0] : spark_call(Kind::string, "concat", {pieces_.begin(), pieces_.end()});
-    whole = cast_or_null(std::move(whole), type_);
+    whole = cast_or_null(context_, std::move(whole), type_);
     if (!format_.is_template && has_short_year()) whole = in_century_window(std::move(whole));
     const bool may_leave_range = format_.has(iso_week) || (!format_.is_template && format_.has(offset_hours));
     return may_leave_range ? null_outside_range(context_, std::move(whole)) : whole;
@@ -104,10 +104,6 @@ class Assembler {
     return static_cast<int>(std::ranges::find(regex_.groups, part) - regex_.groups.begin()) + 1;
   }
 
-  Value cast_or_null(Value value, const Type& type) const {
-    return context_.target.ansi ? spark_try_cast(std::move(value), type) : spark_cast(std::move(value), type);
-  }
-
   Value text_of(TimePart part) const {
     if (captures_) return literal(captures_->at(part));
     return spark(Kind::string, "regexp_extract($1, $2, $3)", input_, regex_.text, group_of(part));
@@ -115,7 +111,8 @@ class Assembler {
 
   Value number_of(TimePart part) const {
     if (part != month_name && part != day_name)
-      return captures_ ? literal(*parse_long(captures_->at(part))) : cast_or_null(text_of(part), Kind::integer);
+      return captures_ ? literal(*parse_long(captures_->at(part)))
+                       : cast_or_null(context_, text_of(part), Kind::integer);
     std::string list;
     for (const std::string_view name : names_of(part)) list.append(",").append(name.substr(0, short_name_width));
     return spark(Kind::integer, "find_in_set(initcap($1), $2)", text_of(part), list.substr(1));
@@ -168,7 +165,7 @@ class Assembler {
   }
 
   Value counted_date() const {
-    Value years = cast_or_null(year_text(), Kind::integer);
+    Value years = cast_or_null(context_, year_text(), Kind::integer);
     if (format_.has(day_of_year)) {
       return evaluating_once(
           context_, values_of(std::move(years), number_of(day_of_year)), [](std::vector<Value>& both) {

@@ -185,9 +185,7 @@ bool fits_in_pattern(std::string_view fixed) {
 }
 
 std::string quoted_for_pattern(const std::string& fixed) {
-  const auto has_meaning = [](char c) {
-    return ascii_lower(c) != ascii_upper(c) || std::string_view("[]{}#").contains(c);
-  };
+  const auto has_meaning = [](char c) { return is_ascii_letter(c) || std::string_view("[]{}#").contains(c); };
   return std::ranges::any_of(fixed, has_meaning) ? formatted("'{}'", fixed) : fixed;
 }
 

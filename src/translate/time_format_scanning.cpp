@@ -16,10 +16,9 @@ bool is_separator(char c) { return template_separators.contains(c); }
 
 /// As Impala reads an INT: with white space around it, and a mere sign for 0.
 std::optional<std::int64_t> integer_of(std::string_view written) {
-  constexpr std::string_view blanks = " \t\n\v\f\r";
-  const std::size_t first = written.find_first_not_of(blanks);
+  const std::size_t first = written.find_first_not_of(ascii_blanks);
   if (first == std::string_view::npos) return std::nullopt;
-  written = written.substr(first, written.find_last_not_of(blanks) + 1 - first);
+  written = written.substr(first, written.find_last_not_of(ascii_blanks) + 1 - first);
   const bool is_negative = written.starts_with('-');
   if (is_negative || written.starts_with('+')) written.remove_prefix(1);
   if (!std::ranges::all_of(written, is_digit)) return std::nullopt;

@@ -22,7 +22,7 @@ void check_not_blank(const Context& context, std::string_view written, const Tim
   if (!format.has_time_of_day()) reject_format(context, written, "has no part of a time");
 }
 
-bool is_pattern_letter(char c) { return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z' && c != 'T' && c != 'Z'; }
+bool is_pattern_letter(char c) { return is_ascii_letter(c) && c != 'T' && c != 'Z'; }
 
 bool is_offset(std::string_view rest) {
   if (!rest.starts_with('+') && !rest.starts_with('-')) return false;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "base/error.h"
 #include "base/unicode.h"
@@ -7,6 +6,7 @@
 #include "translate/intervals.h"
 #include "translate/nanoseconds.h"
 #include "translate/operators.h"
+#include "translate/time_formats.h"
 #include "translate/time_parsing.h"
 #include "translate/time_units.h"
 #include "translate/times.h"
@@ -20,7 +20,7 @@ using Use = Function::Use;
 /// For a form that is NULL only if an argument is, and to which no nanoseconds matter.
 Value of_times(Call& call, Template form) {
   for (Value& arg : call.args) arg = without_nanoseconds(arg);
-  return call.spark(form).never_null(std::ranges::none_of(call.args, &Value::may_be_null));
+  return null_with_arguments(call, call.spark(form));
 }
 
 Value clock_field(Call& call, Template form, int greatest) {
@@ -40,9 +40,8 @@ Value last_day(Call& call) {
 
 /// Monday is 1.
 std::int64_t weekday_named(const Call& call, const Value& name) {
-  constexpr std::array<std::string_view, 7> days{"monday", "tuesday",  "wednesday", "thursday",
-                                                 "friday", "saturday", "sunday"};
-  const auto* const found = std::ranges::find_if(days, [&](std::string_view day) {
+  const std::span<const std::string_view> days = names_of(TimePart::day_name);
+  const auto found = std::ranges::find_if(days, [&](std::string_view day) {
     return name.text && (equal_ignoring_case(*name.text, day) || equal_ignoring_case(*name.text, day.substr(0, 3)));
   });
   if (found == days.end())

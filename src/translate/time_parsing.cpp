@@ -21,9 +21,8 @@ constexpr std::string_view any_day = "2000-01-01 ";
 using Fields = std::array<std::string_view, 7>;
 
 std::string_view without_blanks(std::string_view text) {
-  constexpr std::string_view blanks = " \t\n\v\f\r";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
+  text.remove_prefix(std::min(text.find_first_not_of(ascii_blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(ascii_blanks) + 1);
 }
 
 /// Impala looks for an offset only where the seconds end in the full layout.
@@ -104,7 +103,7 @@ Value parse_timestamp(Context& context, const Value& text) {
                                        R"((?:(?: +|T)(\d\d?:\d\d?:\d\d?)(?:(\.\d{1,6})\d*)?)?)"
                                        R"((?:Z|(?<=\d.{18,19})[+-].+[^Z\s])?\s*\z|.+)";
   const Value plain = spark(Kind::string, "regexp_replace($1, $2, '$1 $2$3')", text, layouts);
-  return context.target.ansi ? spark_try_cast(plain, Kind::timestamp) : spark_cast(plain, Kind::timestamp);
+  return cast_or_null(context, plain, Kind::timestamp);
 }
 
 Value parse_time_of_day(Context& context, const Value& text) {

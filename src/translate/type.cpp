@@ -93,11 +93,20 @@ sql::TypeName spark_name(const Type& type) {
   return name;
 }
 
+sql::TypeName declared_name(const Type& type) {
+  if (type.is_text() && !type.is(Kind::string)) return {type.is(Kind::varchar) ? "VARCHAR" : "CHAR", {type.precision}};
+  return spark_name(type);
+}
+
 Type as_decimal(const Type& number) {
   constexpr std::array digits_of_integers{3, 5, 10, 19};
   if (number.is_floating()) return Type::decimal(max_precision, number.is(Kind::float32) ? 9 : 17);
   if (!number.is_integer()) return number;
   return Type::decimal(digits_of_integers[std::to_underlying(number.kind) - std::to_underlying(Kind::tinyint)], 0);
+}
+
+Type as_decimal_in_spark(const Type& number) {
+  return number.is(Kind::bigint) ? Type::decimal(20, 0) : as_decimal(number);
 }
 
 std::optional<Type> common_type(const Type& a, const Type& b, bool lossless) {

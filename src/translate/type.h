@@ -81,9 +81,13 @@ std::string name_of(const Type& type);
 Type in_spark(const Type& type);
 /// The name of that type.
 sql::TypeName spark_name(const Type& type);
+/// The same, but CHAR and VARCHAR stay, as in a table's columns.
+sql::TypeName declared_name(const Type& type);
 
 /// The DECIMAL that a number counts as among DECIMALs.
 Type as_decimal(const Type& number);
+/// The same for Spark, which gives a BIGINT one more digit.
+Type as_decimal_in_spark(const Type& number);
 
 /// The type to which Impala converts both. One that is not `lossless` may round a number, or read a text as a DATE.
 /// A DECIMAL of more than 38 digits is cut to that precision.
