@@ -3,7 +3,6 @@
 
 #include "base/unicode.h"
 #include "translate/commands.h"
-#include "translate/scope.h"
 
 // ALTER TABLE, ALTER VIEW without a query, and COMMENT ON.
 namespace galley::translate {

@@ -62,18 +62,6 @@ bool add_equalities(Context& context, const Table* table, const Expr& condition,
 
 }  // namespace
 
-Expr string_expr(std::string text) { return {Form::string, {}, std::move(text)}; }
-
-Expr pair_of(Expr key, Expr value) {
-  Expr pair = sql::around(std::move(key), Form::operation, "=");
-  pair.args.push_back(std::move(value));
-  return pair;
-}
-
-sql::Clause string_clause(std::string words, std::string text) {
-  return {.words = std::move(words), .values = {string_expr(std::move(text))}};
-}
-
 sql::Clause on_own_line(sql::Clause clause) {
   clause.starts_line = true;
   return clause;

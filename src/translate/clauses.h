@@ -6,10 +6,6 @@
 // Reading and building the clauses of statements.
 namespace galley::translate {
 
-sql::Expr string_expr(std::string text);
-/// `key = value`.
-sql::Expr pair_of(sql::Expr key, sql::Expr value);
-sql::Clause string_clause(std::string words, std::string text);
 sql::Clause on_own_line(sql::Clause clause);
 /// One statement, with no settings.
 Translated just(sql::Command command);

@@ -2,7 +2,7 @@
 
 #include "base/unicode.h"
 #include "translate/grammar.h"
-#include "translate/value.h"
+#include "translate/nodes.h"
 
 namespace galley::translate {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "translate/conversions.h"
-#include "translate/math_forms.h"
+#include "translate/math_rewrites.h"
 #include "translate/numbers.h"
 #include "translate/operators.h"
 #include "translate/times.h"

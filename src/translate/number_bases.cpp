@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
-#include "translate/math_forms.h"
+#include "translate/math_rewrites.h"
 #include "translate/numbers.h"
 
 // conv and unhex. Impala's conv reads a signed BIGINT, or -1 if that overflows; Spark's reads an unsigned one.

@@ -2,7 +2,6 @@
 #include <array>
 
 #include "translate/commands.h"
-#include "translate/scope.h"
 
 // SET. Spark would accept any of Impala's options and ignore it, so none is passed on.
 namespace galley::translate {

@@ -3,7 +3,6 @@
 #include "base/unicode.h"
 #include "translate/comments.h"
 #include "translate/grammar.h"
-#include "translate/value.h"
 
 namespace galley::translate {
 namespace {

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "base/error.h"
-#include "translate/math_forms.h"
+#include "translate/math_rewrites.h"
 #include "translate/numbers.h"
 #include "translate/operators.h"
 

@@ -1,5 +1,4 @@
 #include "translate/commands.h"
-#include "translate/scope.h"
 
 // The statements that delete or move files. None may delete what Impala would keep.
 namespace galley::translate {

@@ -36,8 +36,6 @@ Value proofs_of(const Value& value) {
   return std::move(proofs).never_null(!value.may_be_null).never_nan(!value.may_be_nan).ascii(value.is_ascii);
 }
 
-Expr name_expr(std::vector<sql::Name> path) { return {.form = Form::name, .names = std::move(path)}; }
-
 Expr named(Expr expr, const std::string& name) {
   if (name.empty()) return expr;
   if (expr.form == Form::name && sql::lowered(expr.names.back().text) == name) {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "translate/forms.h"
+#include "translate/nodes.h"
 
 namespace galley::translate {
 
@@ -36,7 +37,6 @@ enum class Naming : std::uint8_t {
 };
 
 Value proofs_of(const Value& value);
-sql::Expr name_expr(std::vector<sql::Name> path);
 /// The expression as an item of a select list, with an alias unless it has that name already or the name is empty.
 sql::Expr named(sql::Expr expr, const std::string& name);
 sql::Relation derived_table(sql::Query query, std::string alias);

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
-#include "translate/math_forms.h"
+#include "translate/math_rewrites.h"
 #include "translate/numbers.h"
 
 // round, truncate, ceil and floor.

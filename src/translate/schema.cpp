@@ -1,5 +1,4 @@
 #include "translate/commands.h"
-#include "translate/scope.h"
 #include "translate/statement_grammar.h"
 
 // Learning tables from the DDL of Impala, Hive or Spark.

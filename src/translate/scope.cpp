@@ -146,10 +146,4 @@ Value field_of(const Context& context, Value structure, const sql::Name& name) {
   return {std::move(structure.expr), type};
 }
 
-std::string dotted(Path path) {
-  std::string text;
-  for (const sql::Name& part : path) text.append(text.empty() ? "" : ".").append(part.text);
-  return sql::lowered(std::move(text));
-}
-
 }  // namespace galley::translate

@@ -78,7 +78,5 @@ struct Scope {
 
 /// The field of a STRUCT.
 Value field_of(const Context& context, Value structure, const sql::Name& name);
-/// `a.b.c` in lower case.
-std::string dotted(std::span<const sql::Name> path);
 
 }  // namespace galley::translate

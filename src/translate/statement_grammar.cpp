@@ -2,7 +2,8 @@
 
 #include <ranges>
 
-#include "translate/clauses.h"
+#include "translate/context.h"
+#include "translate/nodes.h"
 
 namespace galley::translate {
 namespace {

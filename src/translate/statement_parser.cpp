@@ -1,7 +1,8 @@
 #include <array>
 
-#include "translate/clauses.h"
+#include "translate/nodes.h"
 #include "translate/statement_grammar.h"
+#include "translate/statements.h"
 
 // Tells the statements apart, and reads INSERT and the short ones.
 namespace galley::translate {

@@ -1,6 +1,5 @@
 #include <array>
 
-#include "translate/clauses.h"
 #include "translate/statement_grammar.h"
 
 // CREATE and ALTER of tables and views.

@@ -179,19 +179,6 @@ Value settled(Value value) {
   return are_integers || have_one_scale ? std::move(value) : exact(std::move(value));
 }
 
-sql::Name identifier(std::string text) {
-  // Spark's other keywords can all be names.
-  const sql::Words keywords{"ALL",     "AND",    "ANTI",  "AS",      "CASE",  "CROSS",     "DISTINCT", "EXCEPT",
-                            "FALSE",   "FROM",   "FULL",  "HAVING",  "INNER", "INTERSECT", "INTERVAL", "JOIN",
-                            "LATERAL", "LEFT",   "MINUS", "NATURAL", "NOT",   "NULL",      "ON",       "OR",
-                            "RIGHT",   "SELECT", "SEMI",  "THEN",    "TRUE",  "UNION",     "USING",    "WHERE"};
-  const auto is_keyword = [&](std::string_view word) {
-    return word.size() == text.size() && equal_ignoring_case(word, text);
-  };
-  const bool quoted = text.empty() || is_digit(text.front()) || std::ranges::any_of(keywords, is_keyword);
-  return {std::move(text), {}, quoted};
-}
-
 bool is_malformed(const Value& text) { return text.text && !text.is_ascii && find_invalid_utf8(*text.text) != npos; }
 
 }  // namespace galley::translate

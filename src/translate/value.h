@@ -69,9 +69,6 @@ Value loose(Value value);
 /// Held in a type that shows it as Impala does: with the right scale, and a DOUBLE as a DOUBLE.
 Value settled(Value value);
 
-/// A name as Spark can read it.
-sql::Name identifier(std::string text);
-
 /// Whether it is a known text that is not UTF-8.
 bool is_malformed(const Value& text);
 

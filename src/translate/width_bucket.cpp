@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/number_text.h"
-#include "translate/math_forms.h"
+#include "translate/math_rewrites.h"
 #include "translate/numbers.h"
 #include "translate/operators.h"
 
