@@ -60,7 +60,7 @@ class LocalFiles final : public FileSystem {
 /// Whether the file's name, or that of a folder on the way to it, is hidden.
 bool is_hidden_path(std::string_view path) {
   for (const auto& name : path | std::views::split('/')) {
-    if (FileEntry{std::string(name.begin(), name.end()), name.end() != path.end()}.is_hidden()) return true;
+    if (is_hidden_name(std::string_view(name), name.end() != path.end())) return true;
   }
   return false;
 }
@@ -123,10 +123,6 @@ class RemoteFiles final : public FileSystem {
 
 }  // namespace
 
-bool FileEntry::is_hidden() const {
-  return name.starts_with('.') || (is_folder ? name == "_temporary" : name.starts_with('_') || name.ends_with(".crc"));
-}
-
 Location locate(std::string_view path, const Options& options) {
   if (!is_remote_path(path)) return {std::make_shared<LocalFiles>(), local_path(path)};
   std::string normal = RemotePath(path).normal();
@@ -135,10 +131,6 @@ Location locate(std::string_view path, const Options& options) {
 
 InputFiles list_starting(const std::string& start, const Options& options) {
   return RemoteFiles(start, options).list_starting(start);
-}
-
-std::string child_of(const std::string& folder, std::string_view name) {
-  return (folder + (folder.ends_with('/') ? "" : "/")).append(name);
 }
 
 }  // namespace galley

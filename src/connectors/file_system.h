@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "connectors/input_file.h"
+#include "connectors/path_pieces.h"
+#include "connectors/remote_path.h"
 
 // The places that files are read from: the local disks, S3 and HDFS. A path here is whole and has no pattern and no
 // final slash: `/data/a.csv`, `s3://bucket/data/a.csv`.
@@ -20,8 +22,7 @@ struct FileEntry {
   /// A remote listing gives it. For a local file, ask its `InputFile`.
   std::uint64_t size = 0;
 
-  /// Whether it is skipped unless a path spells its name out.
-  bool is_hidden() const;
+  bool is_hidden() const { return is_hidden_name(name, is_folder); }
 };
 
 /// Several threads may use it at once. Every failure is an `Error` that names the path.
@@ -52,11 +53,6 @@ Location locate(std::string_view path, const Options& options);
 
 /// The files on S3 whose paths begin with `start`, in byte order, without hidden ones that it does not spell out.
 InputFiles list_starting(const std::string& start, const Options& options);
-
-/// Whether the path has the scheme of S3 or HDFS.
-bool is_remote_path(std::string_view path);
-
-std::string child_of(const std::string& folder, std::string_view name);
 
 /// `options`, and after them those that `locate` reads. Every adapter of files declares them.
 std::vector<OptionSpec> with_storage_options(std::vector<OptionSpec> options);

@@ -71,7 +71,7 @@ class FolderClaim::Keeper {
   }
 
   void put_next() {
-    own_.push_back(formatted("{:08x}{:08x}", chance_(), chance_()));
+    own_.push_back(random_name());
     const auto upload = store_.upload(child_of(place_, own_.back()), "text/plain");
     try {
       upload->send(0, "A run of Galley is publishing here.\n");

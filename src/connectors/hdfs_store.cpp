@@ -3,7 +3,6 @@
 
 #include <condition_variable>
 #include <mutex>
-#include <random>
 
 #include "connectors/arrow_store.h"
 #include "connectors/remote_path.h"
@@ -13,12 +12,8 @@ namespace {
 
 /// Of a hidden file in `folder`, as Arrow spells it.
 std::string staged_name(const ArrowStore& store, const std::string& folder, const std::string& path) {
-  std::random_device chance;
-  const std::string name = path.substr(path.rfind('/') + 1);
-  return child_of(store.inner(folder), formatted(".{}.galley-{:08x}{:08x}", name, chance(), chance()));
+  return child_of(store.inner(folder), formatted(".{}.galley-{}", last_name_of(path), random_name()));
 }
-
-std::string parent_with_slash(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
 /// A hidden file, which is renamed.
 class HdfsUpload final : public Upload {
@@ -43,7 +38,7 @@ class HdfsUpload final : public Upload {
       store_.check("write", path_, stream_->Close());
     } else {
       // A task has written it in the group's folder.
-      store_.check("write", path_, store_.system().CreateDir(store_.inner(parent_with_slash(path_)), true));
+      store_.check("write", path_, store_.system().CreateDir(store_.inner(folder_of(path_)), true));
     }
     // A rename does not replace.
     if (store_.status(path_)) store_.remove(path_);
@@ -129,7 +124,7 @@ class HdfsStore final : public ArrowStore {
   }
 
   std::unique_ptr<Upload> upload(const std::string& path, const std::string& /*content_type*/) const override {
-    return std::make_unique<HdfsUpload>(*this, path, staged_name(*this, parent_with_slash(path), path));
+    return std::make_unique<HdfsUpload>(*this, path, staged_name(*this, folder_of(path), path));
   }
 
   UploadGroup::Name open_group(const std::string& place) const override {

@@ -52,7 +52,7 @@ bool depends_on(const std::string& file, std::string_view folder) {
 bool is_remote_part_of(const std::string& file, const std::string& folder) {
   const RemotePath own(file);
   const RemotePath outer(folder);
-  return own.is_in(outer) && (own.key == outer.key || part_suffix(fs::path(own.key).filename().native()));
+  return own.is_in(outer) && (own.key == outer.key || part_suffix(last_name_of(own.key)));
 }
 
 /// A remote file's content, in a temporary file.

@@ -59,7 +59,7 @@ FieldStatistics statistics_of(const PartitionColumn& key, std::span<const Partit
 
 /// Null if the path is to be listed the plain way, which also has the words for what is wrong with it.
 std::unique_ptr<const InputFolder> top_of(const SourceHandle& handle, const Members& declared) try {
-  if (is_remote_path(handle.path) && RemotePath(handle.path).is_direct()) return nullptr;
+  if (is_direct_path(handle.path)) return nullptr;
   return InputFolder::top_of(handle,
                              declared | std::views::transform(&SqlType::Member::name) | std::ranges::to<std::vector>());
 } catch (const Error& error) {

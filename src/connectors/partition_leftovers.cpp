@@ -1,9 +1,9 @@
 #include "connectors/partition_leftovers.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "connectors/file_system.h"
+#include "connectors/partition_names.h"
 
 namespace galley {
 namespace {
@@ -17,13 +17,6 @@ bool is_in_line(const std::set<std::string>& folders, const std::string& folder)
 
 }  // namespace
 
-bool is_partition_path(std::string_view folders) {
-  return std::ranges::all_of(folders | std::views::split('/'), [](const auto& range) {
-    const std::string_view name(range);
-    return name.empty() || (name.contains('=') && !FileEntry{std::string(name), true}.is_hidden());
-  });
-}
-
 void warn_of_leftovers(const Destination& destination, const std::set<std::string>& written, const Options& options,
                        Console& console) try {
   const auto [system, top] = locate(destination.folder, options);
@@ -32,9 +25,9 @@ void warn_of_leftovers(const Destination& destination, const std::set<std::strin
   InputFiles files = system->list_below(top);
   std::erase_if(files, [&](const auto& file) {
     const std::string path = file->path().substr(child_of(top, "").size());
-    const std::string folder = path.substr(0, path.rfind('/') + 1);
+    const std::string folder = folder_of(path);
     const bool is_replaced = replaces_all ? is_partition_path(folder) : written.contains(folder);
-    if (is_replaced) return destination.is_part(path.substr(folder.size()));
+    if (is_replaced) return destination.is_part(last_name_of(path));
     return !replaces_all && !is_in_line(written, folder);
   });
   if (files.empty()) return;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <charconv>
 #include <climits>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "connectors/path_pieces.h"
 #include "formats/exact_text.h"
 #include "formats/sql_text.h"
 
@@ -53,6 +55,14 @@ std::optional<PartitionName> parse_partition_name(std::string_view name) {
   return PartitionName{.column = from_utf8_lossy(unescaped(name.substr(0, sign))),
                        .text = value == null_spelling ? std::nullopt : std::optional(unescaped(value)),
                        .may_be_null = value == "NULL"};
+}
+
+bool is_partition_folder(std::string_view name) { return !is_hidden_name(name, true) && parse_partition_name(name); }
+
+bool is_partition_path(std::string_view folders) {
+  return std::ranges::all_of(folders | std::views::split('/'), [](const auto& name) {
+    return name.empty() || is_partition_folder(std::string_view(name));
+  });
 }
 
 std::string partition_name(std::string_view column, const Value& value, SqlType type) {

@@ -21,6 +21,11 @@ struct PartitionName {
 /// Nothing for the name of any other folder.
 std::optional<PartitionName> parse_partition_name(std::string_view name);
 
+/// Whether a COPY that replaces all partitions looks into a folder of this name.
+bool is_partition_folder(std::string_view name);
+/// Whether all the names of a path such as `day=1/hour=2/` are those of partitions. The empty path counts.
+bool is_partition_path(std::string_view folders);
+
 /// A value that no name can hold is an error.
 std::string partition_name(std::string_view column, const Value& value, SqlType type);
 

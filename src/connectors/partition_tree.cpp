@@ -40,7 +40,7 @@ std::unique_ptr<const InputFolder> InputFolder::top_of(const SourceHandle& handl
     auto folder = std::make_unique<InputFolder>(*top, item, item->matcher.top(fixed));
     const bool is_file = parts.rest.empty() && !found->is_folder;
     if (is_file) folder->content_ = Content{{system->file(fixed, *found)}};
-    folder->names_ = names_in(is_file ? fixed.substr(0, fixed.rfind('/')) : fixed, declared);
+    folder->names_ = names_in(is_file ? folder_of(fixed) : fixed, declared);
     items.push_back(std::move(folder));
   }
   return top;
@@ -48,7 +48,7 @@ std::unique_ptr<const InputFolder> InputFolder::top_of(const SourceHandle& handl
 
 InputFolder::InputFolder(const InputFolder& parent, std::shared_ptr<const Item> item, FileMatcher::Folder place)
     : parent_(&parent), item_(std::move(item)), place_(std::move(place)) {
-  if (auto name = parse_partition_name(std::string_view(path()).substr(path().rfind('/') + 1))) {
+  if (auto name = parse_partition_name(last_name_of(path()))) {
     names_.push_back(*std::move(name));
   }
 }

@@ -47,8 +47,6 @@ std::string absolute_path(std::string_view path) {
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
-bool is_direct_path(std::string_view path) { return is_remote_path(path) && RemotePath(path).is_direct(); }
-
 /// What the paths of the objects that an `s3d:` path names begin with.
 std::string start_of_direct(std::string_view path) {
   const RemotePath remote = RemotePath::of_script(path);

@@ -1,11 +1,10 @@
 #include "connectors/remote_output.h"
 
 #include <algorithm>
-#include <random>
 #include <ranges>
 
 #include "connectors/folder_claim.h"
-#include "connectors/partition_leftovers.h"
+#include "connectors/partition_names.h"
 #include "connectors/remote_calls.h"
 #include "connectors/uploaded_files.h"
 #include "data/recipes.h"
@@ -13,9 +12,6 @@
 
 namespace galley {
 namespace {
-
-/// With its final slash. Empty for a name without a folder.
-std::string_view folder_of(std::string_view name) { return name.substr(0, name.rfind('/') + 1); }
 
 /// For each file its name, and what its upload has handed over.
 using Receipt = std::map<std::string, std::string>;
@@ -92,9 +88,8 @@ class RemoteOutput final : public Transaction, public KnowsFolders {
 
   Delegation delegate() override {
     const std::string& folder = destination_.folder;
-    std::random_device chance;
-    const std::string place = child_of(destination_.is_one_file ? std::string(folder_of(folder)) : folder,
-                                       formatted(".galley-{:08x}{:08x}", chance(), chance()));
+    const std::string place =
+        child_of(destination_.is_one_file ? folder_of(folder) : folder, ".galley-" + random_name());
     const UploadGroup::Name name = awaited(in_background([&store = store_, place] { return store.open_group(place); }));
     group_ = store_.group(name);
     const RemoteAttempt::Target target{folder, destination_.is_one_file, content_type_,
@@ -181,8 +176,8 @@ class RemoteOutput final : public Transaction, public KnowsFolders {
     };
     std::vector<std::string> names;
     for (const FileEntry& entry : awaited(in_background(list))) {
-      const std::string folder(folder_of(entry.name));
-      if (entry.is_folder || !destination_.is_part(std::string_view(entry.name).substr(folder.size()))) continue;
+      const std::string folder = folder_of(entry.name);
+      if (entry.is_folder || !destination_.is_part(last_name_of(entry.name))) continue;
       if (destination_.replaces == written_partitions ? !written.contains(folder) : !is_partition_path(folder))
         continue;
       if (!destination_.overwrite) {

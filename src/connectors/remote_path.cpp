@@ -7,22 +7,20 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
-#include "connectors/file_system.h"
 
 namespace galley {
 namespace {
 
 /// Whether it has only letters, digits and these marks.
 bool is_spelt_with(std::string_view text, std::string_view marks) {
-  return std::ranges::all_of(
-      text, [&](char c) { return ascii_lower(c) != ascii_upper(c) || is_digit(c) || marks.contains(c); });
+  return std::ranges::all_of(text, [&](char c) { return is_ascii_letter(c) || is_digit(c) || marks.contains(c); });
 }
 
 }  // namespace
 
 std::string_view scheme_of(std::string_view path) {
   const std::size_t colon = path.find(':');
-  if (colon == std::string_view::npos || ascii_lower(path[0]) == ascii_upper(path[0])) return "";
+  if (colon == std::string_view::npos || !is_ascii_letter(path[0])) return "";
   return is_spelt_with(path.substr(0, colon), "+-.") ? path.substr(0, colon) : "";
 }
 
@@ -31,6 +29,8 @@ bool is_remote_path(std::string_view path) {
   const std::string_view own = scheme_of(path);
   return std::ranges::any_of(schemes, [&](std::string_view scheme) { return equal_ignoring_case(scheme, own); });
 }
+
+bool is_direct_path(std::string_view path) { return is_remote_path(path) && RemotePath(path).is_direct(); }
 
 RemotePath::RemotePath(std::string_view path)
     : scheme(std::from_range, scheme_of(path) | std::views::transform(ascii_lower)) {

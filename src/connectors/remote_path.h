@@ -8,6 +8,11 @@ namespace galley {
 /// The scheme of a URI, or an empty text for a plain path.
 std::string_view scheme_of(std::string_view path);
 
+/// Whether the path has the scheme of S3 or HDFS.
+bool is_remote_path(std::string_view path);
+/// Whether it has the scheme `s3d:`.
+bool is_direct_path(std::string_view path);
+
 /// `SCHEME://HOST/KEY`, on S3 or HDFS.
 struct RemotePath {
   /// A path that names no proper bucket or host is an error.

@@ -14,8 +14,8 @@
 #include "data/wire.h"
 
 // A listing of unfinished uploads does not say whose they are. So each of a group gets a marker: a further upload,
-// which is never completed, with the key `PLACE/ID/PATH`. The group is open for as long as the one with the key
-// `PLACE`.
+// which is never completed, with the key `PLACE/ID/PATH`, whose PATH starts at the folder of PLACE. The group is open
+// for as long as the one with the key `PLACE`.
 namespace galley {
 namespace {
 
@@ -26,9 +26,6 @@ using Aws::Utils::StringUtils;
 struct Started {
   std::string path, id;
 };
-
-/// Where the paths in a group's markers start from.
-std::string base_of(const std::string& place) { return place.substr(0, place.rfind('/') + 1); }
 
 auto start_upload(const S3Store& store, const std::string& path, const std::string& content_type = {}) {
   auto request = request_for<model::CreateMultipartUploadRequest>(path);
@@ -113,7 +110,7 @@ class S3Upload final : public Upload {
     own_.id = store_.result_of("write", own_.path, start_upload(store_, own_.path, content_type_)).GetUploadId();
     if (place_.empty()) return;
     marker_.path = formatted("{}/{}/{}", place_, StringUtils::URLEncode(own_.id.c_str()),
-                             own_.path.substr(base_of(place_).size()));
+                             own_.path.substr(folder_of(place_).size()));
     // Its key may be too long where that of the file is not, and it serves only to clear up.
     const auto outcome = start_upload(store_, marker_.path);
     if (outcome.IsSuccess()) marker_.id = outcome.GetResult().GetUploadId();
@@ -140,9 +137,10 @@ class S3Group final : public UploadGroup {
   void check_open() const override {
     auto outcome = upload_part(store_, sign_, 0, "");
     if (finds_nothing(outcome)) {
-      throw store_.failure("write", base_of(sign_.path), "the driver has ended the COPY, or writes to another server");
+      throw store_.failure("write", folder_of(sign_.path),
+                           "the driver has ended the COPY, or writes to another server");
     }
-    store_.result_of("write", base_of(sign_.path), std::move(outcome));
+    store_.result_of("write", folder_of(sign_.path), std::move(outcome));
   }
 
   std::unique_ptr<Upload> adopt(const std::string& path, const std::string& handed_over) override {
@@ -160,7 +158,7 @@ class S3Group final : public UploadGroup {
     call_side_by_side(markers.size(), [&](std::size_t i) {
       const std::string rest = markers[i].path.substr(sign_.path.size() + 1);
       const std::size_t slash = rest.find('/');
-      const Started marked{base_of(sign_.path) + rest.substr(slash + 1),
+      const Started marked{folder_of(sign_.path) + rest.substr(slash + 1),
                            StringUtils::URLDecode(rest.substr(0, slash).c_str())};
       if (!adopted_.contains(marked.id)) abort_upload(store_, marked);
       abort_upload(store_, markers[i]);
@@ -180,7 +178,7 @@ class S3Group final : public UploadGroup {
       auto outcome = store_.client.ListMultipartUploads(request);
       // Keys that may list only a part of the bucket have had their answer.
       if (!by_prefix && !outcome.IsSuccess()) return markers;
-      const auto page = store_.result_of("list the uploads in", base_of(sign_.path), std::move(outcome));
+      const auto page = store_.result_of("list the uploads in", folder_of(sign_.path), std::move(outcome));
       progress();
       for (const model::MultipartUpload& upload : page.GetUploads()) {
         if (!upload.GetKey().starts_with(start)) continue;
@@ -204,7 +202,7 @@ std::unique_ptr<Upload> S3Store::upload(const std::string& path, const std::stri
 }
 
 UploadGroup::Name S3Store::open_group(const std::string& place) const {
-  return {place, result_of("write", base_of(place), start_upload(*this, place)).GetUploadId()};
+  return {place, result_of("write", folder_of(place), start_upload(*this, place)).GetUploadId()};
 }
 
 std::unique_ptr<UploadGroup> S3Store::group(const UploadGroup::Name& name) const {

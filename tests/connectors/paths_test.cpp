@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "connectors/glob.h"
+#include "connectors/partition_names.h"
 #include "support/recording_console.h"
 #include "support/scratch_folder.h"
 
@@ -153,6 +154,11 @@ TEST_F(Paths, HeldFilesOutliveTheirReplacement) {
   std::vector<std::uint64_t> sizes;
   for (const auto& file : files) sizes.push_back(file->open()->size());
   EXPECT_EQ(sizes, (std::vector<std::uint64_t>{5, 6, 0, 5}));
+}
+
+TEST(PartitionPath, HasOnlyVisibleFoldersThatNameAColumn) {
+  for (const char* path : {"", "day=1/", "day=1/hour=/"}) EXPECT_TRUE(is_partition_path(path)) << path;
+  for (const char* path : {"day/", "=1/", "day=1/.hour=2/"}) EXPECT_FALSE(is_partition_path(path)) << path;
 }
 
 TEST(LocalPath, IsAbsoluteAndPlain) {
