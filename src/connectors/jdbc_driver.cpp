@@ -74,8 +74,7 @@ std::unique_ptr<const JdbcDatabase> jdbc_database(const Options& options) {
 }
 
 bool is_sql_name_character(char c) {
-  return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || is_digit(c) || c == '_' || c == '$' ||
-         static_cast<unsigned char>(c) >= 0x80;
+  return is_ascii_letter(c) || is_digit(c) || c == '_' || c == '$' || static_cast<unsigned char>(c) >= 0x80;
 }
 
 void spell_as_java_timestamp(std::string& text) {
@@ -86,13 +85,6 @@ void spell_as_java_timestamp(std::string& text) {
     text += '.';
   }
   if (text.ends_with('.')) text += '0';
-}
-
-std::string text_of_bytes(std::string_view bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text = "\\x";
-  for (const unsigned char byte : bytes) (text += digits[byte >> 4]) += digits[byte & 15];
-  return text;
 }
 
 }  // namespace galley

@@ -108,7 +108,5 @@ std::unique_ptr<const JdbcDatabase> jdbc_database(const Options& options);
 bool is_sql_name_character(char c);
 /// Gives the seconds of `2024-02-29 12:34:56` the digits that Java would: at least one decimal, and no further zeros.
 void spell_as_java_timestamp(std::string& text);
-/// `\x00ff`.
-std::string text_of_bytes(std::string_view bytes);
 
 }  // namespace galley

@@ -4,8 +4,9 @@
 #include "base/error.h"
 #include "base/unicode.h"
 #include "connectors/adapters.h"
+#include "connectors/column_names.h"
 #include "connectors/jdbc_driver.h"
-#include "connectors/text_header.h"
+#include "connectors/scan_parts.h"
 #include "data/recipes.h"
 #include "formats/field_names.h"
 #include "spi/without_uris.h"
@@ -174,13 +175,8 @@ std::unique_ptr<Scan> start_query(const std::shared_ptr<const Reading>& reading,
   return std::make_unique<QueryScan>(reading, std::vector{split}, request);
 }
 
-/// The first that is spelt so, or else the first in another letter case.
 std::size_t place_of_label(const std::vector<std::string>& labels, const std::string& name) {
-  auto found = std::ranges::find(labels, name);
-  if (found == labels.end()) {
-    found = std::ranges::find_if(labels, [&](const std::string& label) { return equal_ignoring_case(label, name); });
-  }
-  if (found != labels.end()) return found - labels.begin();
+  if (const auto place = place_of_name(labels, name)) return *place;
   throw Error(Code::script, "the query has no column {}, only {}", shown(name),
               labels | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>())
       .hint(suggestion(name, labels));
@@ -227,8 +223,8 @@ class QuerySource final : public Source, public HasNoUris {
     reading->prepare = shared->prepare;
     DividedScan divided{.held = shared->held};
     for (const Split& split : splits_of(reading->name, *metadata_.own_partitions)) {
-      divided.parts.push_back({divided.splits++, portable<std::unique_ptr<Scan>(const ScanRequest&)>(
-                                                     start_query, std::shared_ptr<const Reading>(reading), split)});
+      divided.parts.push_back(
+          {divided.splits++, portable<StartScan>(start_query, std::shared_ptr<const Reading>(reading), split)});
     }
     return divided;
   }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/unicode.h"
 #include "connectors/jdbc_odbc.h"
+#include "connectors/quoting.h"
 #include "data/value_text.h"
 
 namespace galley {

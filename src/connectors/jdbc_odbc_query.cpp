@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "connectors/hex_text.h"
 #include "connectors/jdbc_odbc.h"
 #include "connectors/jdbc_placeholders.h"
 
@@ -60,7 +61,7 @@ class OdbcQuery final : public JdbcQuery {
       case SQL_VARBINARY:
       case SQL_LONGVARBINARY:
         if (!read_whole(column, SQL_C_BINARY, text_)) return {};
-        return Value::borrowing(text_ = text_of_bytes(text_));
+        return Value::borrowing(text_ = bytea_text(text_));
       default:
         break;
     }

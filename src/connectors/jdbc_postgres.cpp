@@ -36,7 +36,7 @@ const std::map<std::string_view, std::string_view> server_types{{"any", "any"},
                                                                 {"preferSlave", "prefer-standby"}};
 
 /// As Java does it, so a plus is a blank.
-std::string from_copy_text(std::string_view text) {
+std::string url_decoded(std::string_view text) {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
     auto byte = static_cast<unsigned char>(text[at] == '+' ? ' ' : text[at]);
@@ -52,7 +52,7 @@ std::string from_copy_text(std::string_view text) {
   return plain;
 }
 
-std::string as_copy_text(std::string_view text) {
+std::string url_encoded(std::string_view text) {
   std::string code;
   for (const unsigned char byte : text) code += formatted("%{:02x}", byte);
   return code;
@@ -87,7 +87,7 @@ class PostgresDatabase final : public JdbcDatabase {
   PostgresDatabase(std::string_view url, const JdbcLogin& login) {
     if (!login.user.empty()) settings_["user"] = login.user;
     if (!login.password.empty()) settings_["password"] = login.password;
-    for (const auto& [name, value] : take_parameters(url)) apply(name, from_copy_text(value));
+    for (const auto& [name, value] : take_parameters(url)) apply(name, url_decoded(value));
     if (wants_ssl_) settings_.try_emplace("sslmode", trusts_any_server_ ? "require" : "verify-full");
 
     std::string_view hosts;
@@ -99,8 +99,8 @@ class PostgresDatabase final : public JdbcDatabase {
     // It would end a password that has a slash, which must not be shown as the name of the database.
     if (url.contains('@')) throw Error(Code::script, "the URL has a stray @").hint("write %40 for @, and %2F for /");
     std::string own =
-        formatted("postgresql://{}/{}?", hosts.empty() ? "localhost" : hosts, as_copy_text(from_copy_text(url)));
-    for (const auto& [name, value] : settings_) own += formatted("{}={}&", name, as_copy_text(value));
+        formatted("postgresql://{}/{}?", hosts.empty() ? "localhost" : hosts, url_encoded(url_decoded(url)));
+    for (const auto& [name, value] : settings_) own += formatted("{}={}&", name, url_encoded(value));
     own.pop_back();
     login_.address = PostgresAddress(own);
     name_ = login_.address.name();

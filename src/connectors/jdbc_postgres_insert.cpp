@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/unicode.h"
+#include "connectors/column_names.h"
 #include "connectors/jdbc_postgres.h"
 #include "data/value_text.h"
 
@@ -12,9 +13,7 @@ constexpr std::size_t most_parameters = 65535;
 constexpr std::size_t null_offset = ~std::size_t{0};
 
 std::string quoted_for_postgres(const JdbcTableName::Identifier& name) {
-  std::string text = name.text;
-  if (!name.is_quoted) std::ranges::transform(text, text.begin(), ascii_lower);
-  return postgres_identifier(text);
+  return postgres_identifier(name.is_quoted ? name.text : in_lower_case(name.text));
 }
 
 /// Sends a batch as one statement of many rows, and gathers the next while the server works on it.

@@ -6,7 +6,9 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "connectors/hex_text.h"
 #include "connectors/jdbc_driver.h"
+#include "connectors/quoting.h"
 #include "connectors/sqlite_connection.h"
 #include "data/value_text.h"
 
@@ -88,7 +90,7 @@ class SqliteQuery final : public JdbcQuery {
       case SQLITE_TEXT:
         return Value::borrowing(bytes_at(sqlite3_column_text(row, column)));
       case SQLITE_BLOB:
-        return Value(std::string_view(text_of_bytes(bytes_at(sqlite3_column_blob(row, column)))));
+        return Value(std::string_view(bytea_text(bytes_at(sqlite3_column_blob(row, column)))));
       default:
         return {};
     }

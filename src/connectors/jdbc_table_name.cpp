@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/unicode.h"
 #include "connectors/jdbc_driver.h"
+#include "connectors/quoting.h"
 
 namespace galley {
 namespace {
@@ -52,16 +53,9 @@ class NameReader {
   }
 
   Identifier take_quoted() {
-    const char close = rest_[0] == '[' ? ']' : rest_[0];
-    std::string name;
-    while (true) {
-      const std::size_t end = rest_.find(close, 1);
-      if (end == std::string_view::npos) fail();
-      name += rest_.substr(1, end - 1);
-      rest_.remove_prefix(end + 1);
-      if (!rest_.starts_with(close)) return {name, true};
-      name += close;
-    }
+    const std::optional<std::string> name = take_quoted_text(rest_, rest_[0] == '[' ? ']' : rest_[0]);
+    if (!name) fail();
+    return {*name, true};
   }
 
   std::string_view whole_;
@@ -88,12 +82,6 @@ std::string JdbcTableName::insert_clause(const std::function<std::string(const I
   };
   const std::string clause = "INSERT INTO " + joined(parts_, ".");
   return columns_.empty() ? clause : formatted("{} ({})", clause, joined(columns_, ", "));
-}
-
-std::string quoted_name(std::string_view name, char mark) {
-  std::string text(1, mark);
-  for (const char c : name) text.append(c == mark ? 2 : 1, c);
-  return text + mark;
 }
 
 std::string row_of_placeholders(std::size_t count) {

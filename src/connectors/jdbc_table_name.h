@@ -30,9 +30,6 @@ class JdbcTableName {
   std::vector<Identifier> columns_;
 };
 
-/// The name between two of these marks, with those inside it doubled.
-std::string quoted_name(std::string_view name, char mark = '"');
-
 /// `(?, ?, ?)`.
 std::string row_of_placeholders(std::size_t count);
 

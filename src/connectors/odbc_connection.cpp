@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "connectors/quoting.h"
 
 namespace galley {
 namespace {
@@ -19,22 +20,15 @@ Error malformed() {
 
 /// Takes it off the front of the text, with its semicolon.
 std::string take_value(std::string_view& text) {
-  std::string value;
   text = trimmed(text);
   const bool has_braces = text.starts_with('{');
-  for (bool is_open = has_braces; is_open;) {
-    const std::size_t close = text.find('}', 1);
-    if (close == std::string_view::npos) throw malformed();
-    value += text.substr(1, close - 1);
-    text.remove_prefix(close + 1);
-    is_open = text.starts_with('}');
-    if (is_open) value += '}';
-  }
+  const std::optional<std::string> braced = has_braces ? take_quoted_text(text, '}') : "";
+  if (!braced) throw malformed();
   const std::size_t end = std::min(text.find(';'), text.size());
   const std::string_view plain = trimmed(text.substr(0, end));
   if (has_braces && !plain.empty()) throw malformed();
   text.remove_prefix(std::min(end + 1, text.size()));
-  return value += plain;
+  return *braced + std::string(plain);
 }
 
 std::string as_value(std::string_view text) {

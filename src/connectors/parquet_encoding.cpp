@@ -11,6 +11,7 @@
 #include <unordered_set>
 
 #include "base/unicode.h"
+#include "connectors/column_names.h"
 #include "connectors/parquet_geo_notes.h"
 #include "connectors/parquet_part.h"
 #include "connectors/parquet_types.h"
@@ -28,18 +29,13 @@ using parquet::schema::GroupNode;
 using parquet::schema::NodePtr;
 using Physical = parquet::Type;
 
-std::string lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), ascii_lower);
-  return text;
-}
-
 NodePtr node_of(const std::string& name, SqlType type, Repetition::type repetition = Repetition::OPTIONAL);
 
 parquet::schema::NodeVector nodes_of(std::span<const SqlType::Member> members, std::string_view what) {
   parquet::schema::NodeVector nodes;
   std::unordered_set<std::string> seen;
   for (const SqlType::Member& member : members) {
-    if (!seen.insert(lower_case(member.name)).second) {
+    if (!seen.insert(in_lower_case(member.name)).second) {
       throw Error(Code::script, "a Parquet file cannot have two {} named {}", what, shown(member.name))
           .hint("give one of them another name");
     }
@@ -138,7 +134,7 @@ std::string spark_type(SqlType type) {
       return formatted(R"({{"type":"struct","fields":[{}]}})", fields);
     }
     default:
-      return '"' + lower_case(type.name()) + '"';
+      return '"' + in_lower_case(type.name()) + '"';
   }
 }
 

@@ -4,11 +4,11 @@
 #include <parquet/schema.h>
 
 #include <algorithm>
-#include <set>
 #include <unordered_map>
 
 #include "base/error.h"
 #include "connectors/adapters.h"
+#include "connectors/column_names.h"
 #include "connectors/file_input.h"
 #include "connectors/parquet_columns.h"
 #include "connectors/parquet_file.h"
@@ -158,9 +158,7 @@ class ParquetSource final : public FileSource {
   ParquetSource(const SourceHandle& handle, InputFiles files, Console& console, RecordType type)
       : FileSource(std::move(files)), path_(handle.path), console_(console), type_(type) {
     metadata_.declared = handle.columns ? *handle.columns : first_column_names();
-    std::set<std::string_view> seen;
-    for (const std::string& name : metadata_.declared) {
-      if (!seen.insert(name).second) continue;
+    for (const std::string& name : attribute_names(metadata_.declared, false)) {
       metadata_.fields.push_back({name, {type == RecordType::columnar ? Kind::string : Kind::any}});
     }
   }

@@ -10,6 +10,7 @@
 
 #include "base/calendar.h"
 
+#include "connectors/column_names.h"
 #include "connectors/parquet_types.h"
 #include "formats/json.h"
 
@@ -74,7 +75,7 @@ class SchemaMerger {
 
   void settle(const Field& field) {
     places_.emplace(field.name, merged_.size());
-    folded_places_.emplace(folded(field.name), merged_.size());
+    folded_places_.emplace(in_lower_case(field.name), merged_.size());
     merged_.push_back({.field = field, .is_settled = true});
   }
 
@@ -118,16 +119,11 @@ class SchemaMerger {
 
   std::optional<std::size_t> find(const std::string& name) const {
     if (const auto found = places_.find(name); found != places_.end()) return found->second;
-    const auto found = folded_places_.find(folded(name));
+    const auto found = folded_places_.find(in_lower_case(name));
     return found == folded_places_.end() ? std::nullopt : std::optional(found->second);
   }
 
  private:
-  static std::string folded(std::string name) {
-    std::ranges::transform(name, name.begin(), ascii_lower);
-    return name;
-  }
-
   /// Names that differ in letter case alone are one column, unless a file has both.
   std::size_t field_for(const std::string& name, const std::vector<std::string>& names_in_file) {
     if (const auto found = find(name)) {
@@ -135,7 +131,7 @@ class SchemaMerger {
       if (known == name || !std::ranges::contains(names_in_file, known)) return *found;
     }
     places_.emplace(name, merged_.size());
-    folded_places_.emplace(folded(name), merged_.size());
+    folded_places_.emplace(in_lower_case(name), merged_.size());
     merged_.push_back({.field = {.name = name}});
     return merged_.size() - 1;
   }

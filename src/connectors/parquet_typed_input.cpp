@@ -7,6 +7,7 @@
 #include "base/unicode.h"
 #include "connectors/adapters.h"
 #include "connectors/box_option.h"
+#include "connectors/column_names.h"
 #include "connectors/file_input.h"
 #include "connectors/flat_options.h"
 #include "connectors/geometry_option.h"
@@ -22,12 +23,6 @@
 namespace galley {
 namespace {
 
-std::vector<std::string> without_repeats(std::vector<std::string> names) {
-  std::set<std::string> seen;
-  std::erase_if(names, [&](const std::string& name) { return !seen.insert(name).second; });
-  return names;
-}
-
 std::set<RecordType> families_in(const ParquetTable& table) {
   std::set<RecordType> types;
   for (const Geometry::Form form : table.forms) {
@@ -39,7 +34,8 @@ std::set<RecordType> families_in(const ParquetTable& table) {
 }
 
 ParquetTable::Wanted wanted_of(const SourceHandle& handle, const FileModel* model) {
-  ParquetTable::Wanted wanted{handle.columns.transform(without_repeats)};
+  ParquetTable::Wanted wanted;
+  if (handle.columns) wanted.names = attribute_names(*handle.columns, false);
   if (model) {
     wanted.settled = model->source.metadata().fields;
   } else {

@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "connectors/column_names.h"
+#include "connectors/hex_text.h"
 #include "connectors/parquet_values.h"
 #include "formats/csv_index.h"
 
@@ -225,11 +227,7 @@ SqlType sql_type_of(const ParquetShape& shape, const Value& noted) {
 }
 
 std::optional<std::size_t> find_member(std::span<const SqlType::Member> members, std::string_view name) {
-  auto found = std::ranges::find(members, name, &SqlType::Member::name);
-  if (found == members.end()) {
-    found = std::ranges::find_if(members, [&](const auto& member) { return equal_ignoring_case(member.name, name); });
-  }
-  return found == members.end() ? std::nullopt : std::optional(found - members.begin());
+  return place_of_name(members, name, &SqlType::Member::name);
 }
 
 SqlType widest(SqlType a, SqlType b) {
@@ -319,8 +317,13 @@ Vector ParquetConversion::of_bytes(const Vector& stored) const {
     }
     return stored;
   }
-  if (own_.is(Id::string))
-    return mapped<Bytes, Bytes>(stored, [](Bytes bytes, std::size_t) { return uuid_text(bytes); });
+  if (own_.is(Id::string)) {
+    TextArena scratch;
+    return mapped<Bytes, Bytes>(stored, [&](Bytes bytes, std::size_t) {
+      scratch.clear();
+      return uuid_text(bytes, scratch);
+    });
+  }
   if (own_.is(Id::real)) {
     return mapped<Bytes, double>(
         stored, [](Bytes bytes, std::size_t) { return std::bit_cast<_Float16>(std::array{bytes[0], bytes[1]}); });

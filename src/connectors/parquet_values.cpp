@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "connectors/hex_text.h"
 
 namespace galley {
 namespace {
@@ -38,16 +39,6 @@ Value signed_bytes(std::string_view bytes) {
 }
 
 }  // namespace
-
-std::string uuid_text(std::string_view bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    (text += digits[bytes[i] >> 4 & 0xF]) += digits[bytes[i] & 0xF];
-  }
-  return text;
-}
 
 Error invalid_text(std::string_view bytes, std::string_view column) {
   return {Code::data, "the text {} in Parquet column {} is not valid UTF-8", shown(from_utf8_lossy(bytes)),
@@ -94,7 +85,7 @@ Value ParquetValues::of(std::string_view stored, TextArena& arena) const {
       }
       return decimal(integer_text(stored), arena);
     case Meaning::uuid:
-      return Value::borrowing(arena.copy(uuid_text(stored)));
+      return Value::borrowing(uuid_text(stored, arena));
     case Meaning::latin1:
       return Value::borrowing(is_ascii(stored) ? stored : arena.copy(from_latin1(stored)));
     case Meaning::signed_bytes:

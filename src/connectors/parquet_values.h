@@ -12,8 +12,6 @@
 
 namespace galley {
 
-std::string uuid_text(std::string_view bytes);
-
 Error invalid_text(std::string_view bytes, std::string_view column);
 
 /// The days since 1970, and the nanoseconds after their end.

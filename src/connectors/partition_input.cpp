@@ -17,6 +17,7 @@
 #include "connectors/sorted_by.h"
 #include "data/ordering.h"
 
+#include "connectors/column_names.h"
 #include "formats/field_names.h"
 #include "formats/sql_text.h"
 #include "spi/rejects.h"

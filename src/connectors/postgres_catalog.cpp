@@ -6,6 +6,7 @@
 
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "connectors/quoting.h"
 #include "formats/exact_text.h"
 
 namespace galley {
@@ -71,13 +72,7 @@ std::optional<std::string> quoted_parts(std::string_view name, bool folds_case) 
   for (int count = 0; count < 2; ++count) {
     std::string part;
     if (name.starts_with('"')) {
-      while (name.starts_with('"')) {
-        const std::size_t end = name.find('"', 1);
-        if (end == std::string_view::npos) return std::nullopt;
-        part += name.substr(1, end - 1);
-        name.remove_prefix(end + 1);
-        if (name.starts_with('"')) part += '"';
-      }
+      part = take_quoted_text(name, '"').value_or("");
     } else {
       for (const char c : name.substr(0, name.find('.'))) part += folds_case ? ascii_lower(c) : c;
       name.remove_prefix(part.size());

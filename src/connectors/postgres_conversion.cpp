@@ -1,11 +1,11 @@
 #include "connectors/postgres_conversion.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
 
 #include "base/unicode.h"
+#include "connectors/hex_text.h"
 #include "formats/exact_text.h"
 #include "formats/sql_json.h"
 #include "formats/sql_time.h"
@@ -179,17 +179,6 @@ std::optional<Value> PostgresConversion::as_time(const Value& value) const {
   std::int64_t unit = 1;
   for (int digits = to_.scale.value_or(6); digits < 6; ++digits) unit *= 10;
   return unit == 1 || time->as_long() % unit == 0 ? time : std::nullopt;
-}
-
-std::optional<std::string> from_hex(std::string_view digits) {
-  if (digits.size() % 2 != 0) return std::nullopt;
-  std::string bytes;
-  for (const char* pair = digits.data(); pair != digits.data() + digits.size(); pair += 2) {
-    unsigned char byte = 0;
-    if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) return std::nullopt;
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
 }
 
 }  // namespace galley

@@ -35,7 +35,4 @@ class PostgresConversion {
   SqlType from_, result_;
 };
 
-/// The bytes that hexadecimal digits stand for, if that is what they are.
-std::optional<std::string> from_hex(std::string_view digits);
-
 }  // namespace galley

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <limits>
 
+#include "connectors/hex_text.h"
+
 namespace galley {
 namespace {
 
@@ -89,14 +91,7 @@ Cell since_1970(std::string_view field, Cell until_2000) {
 
 std::string_view decoded_uuid(std::string_view field, TextArena& arena) {
   if (field.size() != 16) throw Garbled();
-  char* out = arena.begin(36);
-  for (std::size_t place = 0; place < 16; ++place) {
-    if (place == 4 || place == 6 || place == 8 || place == 10) *out++ = '-';
-    const auto byte = static_cast<unsigned char>(field[place]);
-    *out++ = "0123456789abcdef"[byte >> 4];
-    *out++ = "0123456789abcdef"[byte & 15];
-  }
-  return arena.finish(out);
+  return uuid_text(field, arena);
 }
 
 /// Calls `use` with the function that makes a cell of a field and an arena, for a type that is no array.

@@ -8,6 +8,7 @@
 
 #include "base/number_text.h"
 #include "base/unicode.h"
+#include "connectors/hex_text.h"
 #include "connectors/postgres_decoding.h"
 #include "formats/sql_text.h"
 #include "formats/sql_time.h"

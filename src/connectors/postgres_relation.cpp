@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/unicode.h"
+#include "connectors/column_names.h"
 #include "formats/spellings.h"
 #include "formats/sql_text.h"
 
@@ -173,11 +174,8 @@ void PostgresRelation::take_schema(const SourceHandle& handle) {
   for (const auto& [name, type] : schema.members()) fields.push_back({name, Type::of(type)});
   shown_fields = fields.size();
   const auto place_of = [&](const std::string& name) -> std::size_t {
-    const auto is_it = [&](const Field& field) { return equal_ignoring_case(field.name, name); };
-    auto found = std::ranges::find(fields, name, &Field::name);
-    if (found == fields.end()) found = std::ranges::find_if(fields, is_it);
-    if (found == fields.end()) throw Error(Code::script, "the schema has no column {}", shown(name));
-    return found - fields.begin();
+    if (const auto place = place_of_name(fields, name, &Field::name)) return *place;
+    throw Error(Code::script, "the schema has no column {}", shown(name));
   };
   for (const std::string& name : handle.columns.value_or(std::vector<std::string>())) {
     if (name != "_") fields[place_of(name)].name = name;

@@ -6,6 +6,7 @@
 #include "connectors/postgres_merge.h"
 #include "connectors/postgres_shard_scan.h"
 #include "connectors/postgres_snapshot.h"
+#include "connectors/scan_parts.h"
 #include "data/recipes.h"
 
 namespace galley {
@@ -161,8 +162,7 @@ std::optional<DividedScan> divide_postgres(const PostgresRelation& relation, con
   DividedScan divided{.held = shards};
   const auto add_part = [&](const std::vector<ShardPlan>& own) {
     divided.parts.push_back(
-        {divided.splits, portable<std::unique_ptr<Scan>(const ScanRequest&)>(start_shards, own, question.aggregation),
-         hosts_of(own[0])});
+        {divided.splits, portable<StartScan>(start_shards, own, question.aggregation), hosts_of(own[0])});
     divided.splits += own[0].splits();
   };
   if (merges(plans.size(), question.request)) {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "connectors/hex_text.h"
 #include "formats/sql_text.h"
 #include "formats/sql_time.h"
 
@@ -56,12 +57,6 @@ std::string clock_text(std::uint64_t microseconds) {
   const std::uint64_t seconds = microseconds / microseconds_per_second, rest = microseconds % microseconds_per_second;
   return formatted("{:02}:{:02}:{:02}{}", seconds / 3600, seconds / 60 % 60, seconds % 60,
                    rest == 0 ? "" : formatted(".{:06}", rest));
-}
-
-std::string hex_text(std::string_view bytes) {
-  std::string text = "\\x";
-  for (const unsigned char byte : bytes) text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-  return text;
 }
 
 }  // namespace
@@ -116,7 +111,7 @@ int side_beyond_postgres(const Value& value, SqlType type) {
 
 std::string postgres_text(const Value& value, SqlType type) {
   if (const int side = side_beyond_postgres(value, type)) return side < 0 ? "-infinity" : "infinity";
-  if (type.is(Id::binary)) return hex_text(value.as_string());
+  if (type.is(Id::binary)) return bytea_text(value.as_string());
   if (type.is(Id::date)) return date_text(value.as_int(), "");
   if (type.is_timestamp()) {
     const std::string clock = clock_text(floor_mod(value.as_long(), microseconds_per_day));

@@ -1,6 +1,7 @@
 #include "connectors/schema_text.h"
 
 #include "base/error.h"
+#include "connectors/quoting.h"
 
 namespace galley {
 namespace {
@@ -18,9 +19,7 @@ std::string type_text(SqlType type) {
 std::string schema_text(std::span<const SqlType::Member> members) {
   std::string text;
   for (const auto& [name, type] : members) {
-    text += text.empty() ? "`" : ", `";
-    for (const char c : name) text.append(c == '`' ? 2 : 1, c);
-    text += "` " + type_text(type);
+    text += formatted("{}{} {}", text.empty() ? "" : ", ", quoted_name(name, '`'), type_text(type));
   }
   return text;
 }

@@ -3,20 +3,15 @@
 #include <ranges>
 
 #include "base/unicode.h"
+#include "connectors/column_names.h"
 
 namespace galley {
-
-std::string in_lower_case(std::string_view word) {
-  return {std::from_range, word | std::views::transform(ascii_lower)};
-}
 
 const Words& words_of(const std::shared_ptr<const SourceText>& script) {
   thread_local std::weak_ptr<const SourceText> known;
   thread_local Words words;
   if (known.lock() == script) return words;
-  const auto is_in_word = [](char c) {
-    return c == '_' || is_digit(c) || ascii_lower(c) != ascii_upper(c) || (c & 0x80) != 0;
-  };
+  const auto is_in_word = [](char c) { return c == '_' || is_digit(c) || is_ascii_letter(c) || (c & 0x80) != 0; };
   words.clear();
   for (const auto& run :
        script->text() | std::views::chunk_by([&](char a, char b) { return is_in_word(a) == is_in_word(b); })) {

@@ -9,8 +9,6 @@ namespace galley {
 
 using Words = std::set<std::string, std::less<>>;
 
-std::string in_lower_case(std::string_view word);
-
 /// In lower case. They are found once for a script, and last until this thread asks about another.
 const Words& words_of(const std::shared_ptr<const SourceText>& script);
 

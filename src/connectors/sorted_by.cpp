@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 #include "base/unicode.h"
+#include "connectors/column_names.h"
+#include "connectors/quoting.h"
 
 namespace galley {
 namespace {
@@ -49,21 +51,13 @@ class OrderParser {
       rest_.remove_prefix(word.size());
       return std::string(word);
     }
-    for (std::string name;; name += quote) {
-      const std::size_t end = rest_.find(quote, 1);
-      if (end == std::string_view::npos) fail("a name with its closing quote");
-      name += rest_.substr(1, end - 1);
-      rest_.remove_prefix(end + 1);
-      if (!rest_.starts_with(quote)) return name;
-    }
+    const std::optional<std::string> name = take_quoted_text(rest_, quote);
+    if (!name) fail("a name with its closing quote");
+    return *name;
   }
 
   std::size_t field_named(const std::string& name) const {
-    auto found = std::ranges::find(fields_, name, &Field::name);
-    if (found == fields_.end()) {
-      found = std::ranges::find_if(fields_, [&](const Field& field) { return equal_ignoring_case(field.name, name); });
-    }
-    if (found != fields_.end()) return found - fields_.begin();
+    if (const auto place = place_of_name(fields_, name, &Field::name)) return *place;
     const auto names = fields_ | std::views::transform(&Field::name) | std::ranges::to<std::vector>();
     throw Error(Code::script, "sorted_by names {}, which is no column of the input", shown(name))
         .hint(suggestion(name, names));

@@ -67,11 +67,7 @@ Header read_header(TextWindow& window, const CsvDialect& dialect) {
   return {};
 }
 
-std::string loosely(std::string_view name) {
-  std::string loose(trimmed(name));
-  std::ranges::transform(loose, loose.begin(), ascii_lower);
-  return loose;
-}
+std::string loosely(std::string_view name) { return in_lower_case(trimmed(name)); }
 
 /// Finds names among the columns of a header or a list. Of equal names the later counts.
 class ColumnFinder {
@@ -136,16 +132,6 @@ void refuse_utf16(const CsvText& start) {
       .hint(formatted("it may be @encoding='UTF-16{}'", has_mark          ? ""
                                                         : has_zeros_at(0) ? "BE"
                                                                           : "LE"));
-}
-
-std::vector<std::string> attribute_names(const std::vector<std::string>& columns, bool skips_underscore) {
-  std::unordered_set<std::string_view> seen;
-  if (skips_underscore) seen.insert("_");
-  std::vector<std::string> names;
-  for (const std::string& column : columns) {
-    if (seen.insert(column).second) names.push_back(column);
-  }
-  return names;
 }
 
 std::vector<std::string> read_header_names(const std::shared_ptr<const TextFile>& file, const CsvDialect& dialect) {

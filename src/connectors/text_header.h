@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/console.h"
+#include "connectors/column_names.h"
 #include "connectors/text_file.h"
 
 // What comes before the records of a text file, and how it decides which field is which.
@@ -30,9 +31,6 @@ void start_reading(TextWindow& window);
 
 /// UTF-16 would otherwise fail as broken records, or be rejected line by line.
 void refuse_utf16(const CsvText& start);
-
-/// The attributes that a column list gives: each name once, and no `_`.
-std::vector<std::string> attribute_names(const std::vector<std::string>& columns, bool skips_underscore = true);
 
 /// The names in the header of a file. One that has only blank lines has none.
 std::vector<std::string> read_header_names(const std::shared_ptr<const TextFile>& file, const CsvDialect& dialect);

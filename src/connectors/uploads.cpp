@@ -12,8 +12,8 @@ constexpr std::size_t part_bytes = 15 << 20;
 constexpr std::size_t most_parts_in_memory = 4;
 constexpr std::uint64_t parking_file_bytes = 64 << 20;
 
-std::string whole_upload(std::size_t size, const std::vector<UploadRoom::Parked>& parked,
-                         std::vector<std::string> held) {
+std::string joined_part(std::size_t size, const std::vector<UploadRoom::Parked>& parked,
+                        std::vector<std::string> held) {
   std::string part;
   part.reserve(size);
   for (const auto& [file, offset, bytes] : parked) {
@@ -101,7 +101,7 @@ void UploadedFile::send_part() {
   room_->send(size, [&] {
     return in_background([upload = upload_, number = sent_parts_, size, parked = std::exchange(parked_, {}),
                           held = std::exchange(held_, {})] mutable {
-      const std::string part = whole_upload(size, std::exchange(parked, {}), std::move(held));
+      const std::string part = joined_part(size, std::exchange(parked, {}), std::move(held));
       upload->send(number, part);
     });
   });
