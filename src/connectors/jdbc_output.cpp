@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/unicode.h"
 #include "connectors/adapters.h"
+#include "connectors/held_rows.h"
 #include "connectors/jdbc_driver.h"
 #include "data/value_text.h"
 
@@ -18,17 +19,6 @@ Value bindable(Value value) {
   }
   return value;
 }
-
-struct HeldBatches final : Chunk {
-  void add(const Batch& batch) override {
-    batches.push_back(detached(batch));
-    held_bytes += bytes_of(batch);
-  }
-  std::size_t bytes() const override { return held_bytes; }
-
-  std::vector<Batch> batches;
-  std::size_t held_bytes = 0;
-};
 
 /// All data sets and partitions of a COPY take turns at its one connection.
 class TableTransaction final : public Transaction {
@@ -75,7 +65,7 @@ class TableWriter final : public PartWriter {
  public:
   explicit TableWriter(TableTransaction& transaction) : transaction_(transaction) {}
 
-  void append(Chunk& chunk) override { transaction_.append(static_cast<HeldBatches&>(chunk).batches); }
+  void append(Chunk& chunk) override { transaction_.append(static_cast<HeldRows&>(chunk).batches); }
   void finish(bool /*data_set_is_empty*/) override {}
 
  private:
@@ -110,7 +100,7 @@ class TableSink final : public Sink {
     return transaction;
   }
 
-  std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<HeldBatches>(); }
+  std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<HeldRows>(); }
 
   std::unique_ptr<PartWriter> open_part(Transaction& transaction, std::int32_t /*partition*/) const override {
     return std::make_unique<TableWriter>(static_cast<TableTransaction&>(transaction));

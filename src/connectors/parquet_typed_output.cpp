@@ -4,17 +4,15 @@
 #include "base/unicode.h"
 #include "connectors/adapters.h"
 #include "connectors/file_sink.h"
+#include "connectors/held_rows.h"
 #include "connectors/parquet_encoding.h"
 #include "connectors/parquet_part.h"
 #include "connectors/partition_output.h"
 #include "connectors/partition_types.h"
-#include "data/value_text.h"
 #include "spi/large_chunks.h"
 
 namespace galley {
 namespace {
-
-using Id = SqlType::Id;
 
 /// What the chunks and parts of one sink share.
 struct Shared {
@@ -26,56 +24,13 @@ struct Shared {
   std::string partition_types;
 };
 
-/// No one type holds Longs and Doubles exactly, but their texts do.
-SqlType written_type(const Type& type) {
-  if (type.sql) return type.sql;
-  switch (type.kind) {
-    case Kind::boolean:
-      return Id::boolean;
-    case Kind::int32:
-      return Id::integer;
-    case Kind::int64:
-      return Id::bigint;
-    case Kind::float64:
-      return Id::double_precision;
-    default:
-      return Id::string;
-  }
-}
-
 Geometry::Form form_written_for(RecordType type) {
   using enum Geometry::Form;
   return type == RecordType::point ? point : type == RecordType::polygon ? polygon : multi_line;
 }
 
-Vector texts_of(const Vector& vector) {
-  VectorWriter<std::string_view> out(vector.size());
-  for (std::size_t row = 0; row < vector.size(); ++row) {
-    if (vector.is_null(row)) {
-      out.set_null(row);
-    } else {
-      out[row] = out.arena().copy(text_of(vector.borrow(row)));
-    }
-  }
-  return out.finish();
-}
-
-struct TypedChunk final : Chunk {
+struct TypedChunk final : HeldRows {
   explicit TypedChunk(std::shared_ptr<const Shared> shared) : shared(std::move(shared)) {}
-
-  void add(const Batch& batch) override {
-    Batch& held = batches.emplace_back(batch.rows);
-    for (const SqlType::Member& column : shared->layout.columns) {
-      const Vector& vector = batch.columns[held.columns.size()];
-      held.columns.push_back(vector.kind() == column.type.kind() ? detached(vector) : texts_of(vector));
-    }
-    // A vector weighs something even if it has just one row.
-    constexpr std::size_t vector_bytes = 256;
-    held_bytes += bytes_of(held) + held.columns.size() * vector_bytes;
-    rows += batch.rows;
-  }
-
-  std::size_t bytes() const override { return held_bytes; }
 
   /// Enough rows for a row group of their own are encoded here, in parallel. Fewer wait in their part for more.
   void seal() override {
@@ -90,9 +45,6 @@ struct TypedChunk final : Chunk {
   }
 
   std::shared_ptr<const Shared> shared;
-  std::vector<Batch> batches;
-  std::size_t rows = 0;
-  std::size_t held_bytes = 0;
   std::optional<EncodedRowGroup> encoded;
 };
 
@@ -192,7 +144,7 @@ class TypedSink final : public FileSink, public PrefersLargeChunks, public Holds
   TypedSink(const SinkHandle& handle, bool needs_geometry) : FileSink(handle, is_parquet_part) {
     std::vector<SqlType::Member> columns;
     columns.reserve(handle.columns.size());
-    for (const Field& field : handle.columns) columns.push_back({well_formed(field.name), written_type(field.type)});
+    for (const Field& field : handle.columns) columns.push_back({well_formed(field.name), field.type.sql});
     const ParquetCodec codec = parquet_codec_of(handle.options);
     shared_ =
         std::make_shared<Shared>(ParquetLayout(std::move(columns), codec.compression, is_spatial(handle.type)), codec);

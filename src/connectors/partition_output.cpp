@@ -5,9 +5,11 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/bytes.h"
 #include "base/unicode.h"
 #include "connectors/file_system.h"
 #include "connectors/flat_options.h"
+#include "connectors/held_rows.h"
 #include "connectors/partition_leftovers.h"
 #include "connectors/partition_names.h"
 #include "connectors/partition_rows.h"
@@ -97,15 +99,14 @@ struct FolderLayout {
 
 /// Appends bytes that are the same for two rows only if their values are.
 void append_identity(std::string& out, const Vector& column, std::size_t row) {
-  const auto append = [&](const auto& cell) { out.append(reinterpret_cast<const char*>(&cell), sizeof cell); };
   out += static_cast<char>(column.is_null(row));
   visit_sql_kind(column.kind(), [&]<class Cell>() {
     const Cell& cell = column.cells<Cell>()[row];
     if constexpr (std::is_same_v<Cell, std::string_view>) {
-      append(static_cast<std::uint32_t>(cell.size()));
+      append_plain(out, static_cast<std::uint32_t>(cell.size()));
       out += cell;
     } else {
-      append(cell);
+      append_plain(out, cell);
     }
   });
 }
@@ -130,9 +131,7 @@ class FolderChunk final : public Chunk {
     }
     Batch& held = rows.batches.emplace_back(batch.rows);
     for (const std::size_t place : layout_.stored) held.columns.push_back(detached(batch.columns[place]));
-    // A vector weighs something even if it has just one row.
-    constexpr std::size_t vector_bytes = 256;
-    rows.bytes += bytes_of(held) + held.columns.size() * vector_bytes;
+    rows.bytes += weight_of_held(held);
   }
 
   std::size_t bytes() const override {

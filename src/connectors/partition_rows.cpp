@@ -3,6 +3,7 @@
 #include <cstring>
 #include <ranges>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "data/serialization.h"
 
@@ -41,7 +42,7 @@ void GatheredRows::spill() {
     const std::vector<std::uint32_t> held = std::exchange(target->held, {});
     for (const auto rows : std::span(held) | std::views::chunk(4 * default_batch_rows)) {
       const std::size_t start = bytes.size();
-      bytes.append(reinterpret_cast<const char*>(&target->last_piece), sizeof(Extent));
+      append_plain(bytes, target->last_piece);
       for (const Vector& column : held_.front().columns) append_serialized(bytes, take(column, rows));
       target->last_piece = {file_bytes_ + start, bytes.size() - start};
       if (bytes.size() >= bytes_in_a_write) write();

@@ -6,6 +6,7 @@
 #include <limits>
 #include <ranges>
 
+#include "base/bytes.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "connectors/hex_text.h"
@@ -23,8 +24,7 @@ constexpr std::int32_t null_size = -1;
 
 template <class Integer>
 void put(std::string& out, std::type_identity_t<Integer> value) {
-  value = std::byteswap(value);
-  out.append(reinterpret_cast<const char*>(&value), sizeof value);
+  append_plain(out, std::byteswap(value));
 }
 
 /// What `write` appends, after its size.

@@ -1,21 +1,9 @@
 #include "connectors/adapters.h"
+#include "connectors/held_rows.h"
 #include "connectors/postgres_transaction.h"
 
 namespace galley {
 namespace {
-
-struct HeldChunk final : Chunk {
-  void add(const Batch& batch) override {
-    batches.push_back(detached(batch));
-    // A vector weighs something even if it has just one row.
-    constexpr std::size_t vector_bytes = 256;
-    held_bytes += bytes_of(batch) + batch.columns.size() * vector_bytes;
-  }
-  std::size_t bytes() const override { return held_bytes; }
-
-  std::vector<Batch> batches;
-  std::size_t held_bytes = 0;
-};
 
 class PostgresPart final : public PartWriter {
  public:
@@ -23,7 +11,7 @@ class PostgresPart final : public PartWriter {
       : transaction_(transaction), load_(load), partition_(partition) {}
 
   void append(Chunk& chunk) override {
-    for (const Batch& batch : static_cast<HeldChunk&>(chunk).batches) {
+    for (const Batch& batch : static_cast<HeldRows&>(chunk).batches) {
       transaction_.write(load_, batch, partition_, rows_);
       rows_ += batch.rows;
     }
@@ -66,7 +54,7 @@ class PostgresSink final : public Sink {
     return transaction;
   }
 
-  std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<HeldChunk>(); }
+  std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<HeldRows>(); }
 
   std::unique_ptr<PartWriter> open_part(Transaction& transaction, std::int32_t partition) const override {
     return std::make_unique<PostgresPart>(static_cast<PostgresTransaction&>(transaction), load_, partition);

@@ -118,15 +118,6 @@ TEST_F(TypedParquet, SortedByNamesColumnsInAnyCase) {
   EXPECT_THAT(failure_of([&] { order_for("z"); }), HasSubstr("'z', which is no column"));
 }
 
-TEST_F(TypedParquet, NumbersAndValuesOfTdlAreWrittenAsTheirTexts) {
-  const Table table =
-      read(write({{{"n", {Kind::number}}, {"v", {Kind::any}}, {"i", {Kind::int32}}},
-                  {{whole(9'007'199'254'740'993), Value(0.1)}, {Value(true), Value()}, {Value(1), Value()}}},
-                 "t"));
-  EXPECT_TRUE(are_same(table.columns,
-                       {{Value("9007199254740993"), Value("0.1")}, {Value("true"), Value()}, {Value(1), Value()}}));
-}
-
 TEST_F(TypedParquet, TheWriterRefusesWhatReadersWould) {
   EXPECT_THAT(failure_of([&] { write({{field("a", Id::date), field("A", Id::date)}, {{}, {}}}, "t"); }),
               HasSubstr("two columns named 'A'"));
