@@ -11,15 +11,6 @@ namespace {
 
 /// What a task needs of a table.
 struct TablePart {
-  struct Group {
-    /// So many before it are ruled out.
-    std::uint64_t after_skipped = 0;
-    std::size_t file = 0;
-    int index = 0;
-    std::uint64_t first_row = 0;
-    std::uint64_t rows = 0;
-  };
-
   std::size_t all_fields = 0;
   /// Of those that may be read.
   std::vector<std::size_t> places;
@@ -27,8 +18,7 @@ struct TablePart {
   std::vector<FileVersion> files;
   /// For each file, those of `fields`.
   std::vector<std::vector<ParquetTable::Column>> columns;
-  std::vector<Group> groups;
-  std::uint64_t skipped_at_end = 0;
+  TaskGroups task;
 };
 
 template <class Item>
@@ -57,12 +47,10 @@ std::unique_ptr<Scan> scan_table_part(const TablePart& part, const ScanRequest& 
     request.check();
     files.emplace_back(std::make_shared<ParquetTable::Part>(input))->columns = placed(columns, part);
   }
-  std::vector<ParquetTable::RowGroup>& groups = table->groups;
-  for (const auto& [after_skipped, file, index, first_row, rows] : part.groups) {
-    groups.resize(groups.size() + after_skipped);
-    groups.push_back({files[file], index, first_row, rows});
+  table->groups.resize(part.task.all_splits);
+  for (const auto& [split, group] : std::views::zip(part.task.splits, part.task.groups)) {
+    table->groups[split] = {files[group.file], group.index, group.first_row, group.rows};
   }
-  groups.resize(groups.size() + part.skipped_at_end);
   return scan_parquet(table, request);
 }
 
@@ -74,40 +62,56 @@ std::vector<std::size_t> fields_read_by(const ScanRequest& request) {
 
 }  // namespace
 
+DividedFiles divide_groups(const InputFiles& files, std::span<const GroupOfFile> groups, std::span<const SplitRun> runs,
+                           const PartSizes& sizes,
+                           const std::function<Portable<StartScan>(const TaskGroups&)>& start_of) {
+  DividedFiles divided{{.splits = runs.size()}};
+  for (const auto& [first_split, shares] : cut_into_parts(runs, sizes)) {
+    TaskGroups task{.all_splits = shares.size()};
+    std::vector<const InputFile*>& inputs = divided.files.emplace_back();
+    for (const PartOfRuns::Share& share : shares) {
+      if (runs[share.run].bytes == 0) continue;
+      const GroupOfFile& group = groups[share.run];
+      if (task.files.empty() || task.files.back() != group.file) {
+        task.files.push_back(group.file);
+        inputs.push_back(files[group.file].get());
+      }
+      task.groups.emplace_back(group).file = task.files.size() - 1;
+      task.splits.push_back(share.run - first_split);
+    }
+    divided.scan.parts.push_back({first_split, start_of(task)});
+  }
+  return divided;
+}
+
 std::optional<DividedFiles> divide_parquet(const ParquetTable& table, const ScanRequest& request,
                                            const PartSizes& sizes) {
   const std::vector<std::size_t> places = fields_read_by(request);
   if (std::ranges::any_of(places, [&](std::size_t place) { return table.faults[place].has_value(); })) {
     return std::nullopt;
   }
+  std::vector<const ParquetTable::Part*> parts;
+  InputFiles files;
+  std::vector<GroupOfFile> groups;
   std::vector<SplitRun> runs;
-  runs.reserve(table.groups.size());
   for (const ParquetTable::RowGroup& group : table.groups) {
     request.check();
+    if (parts.empty() || parts.back() != group.part.get()) {
+      parts.push_back(group.part.get());
+      files.push_back(group.part->file);
+    }
+    groups.push_back({files.size() - 1, group.index, group.first_row, group.rows});
     runs.push_back({.bytes = may_have_rows(table, group, request) ? group.part->share_of_bytes(group.rows) : 0});
   }
-
-  DividedFiles divided{{.splits = runs.size()}};
-  for (const auto& [first_split, shares] : cut_into_parts(runs, sizes)) {
-    TablePart part{table.fields.size(), places, picked(table.fields, places)};
-    std::vector<const InputFile*>& inputs = divided.files.emplace_back();
-    const ParquetTable::Part* last = nullptr;
-    for (const PartOfRuns::Share& share : shares) {
-      if (runs[share.run].bytes == 0) {
-        ++part.skipped_at_end;
-        continue;
-      }
-      const auto& [file, index, first_row, rows] = table.groups[share.run];
-      if (std::exchange(last, file.get()) != file.get()) {
-        inputs.push_back(file->file.get());
-        part.files.push_back(file->file->version());
-        part.columns.push_back(picked(file->columns, places));
-      }
-      part.groups.push_back({std::exchange(part.skipped_at_end, 0), inputs.size() - 1, index, first_row, rows});
+  return divide_groups(files, groups, runs, sizes, [&](const TaskGroups& task) {
+    TablePart sent{
+        .all_fields = table.fields.size(), .places = places, .fields = picked(table.fields, places), .task = task};
+    for (const ParquetTable::Part* part : task.own(parts)) {
+      sent.files.push_back(part->file->version());
+      sent.columns.push_back(picked(part->columns, places));
     }
-    divided.scan.parts.push_back({first_split, portable<StartScan>(scan_table_part, part)});
-  }
-  return divided;
+    return portable<StartScan>(scan_table_part, sent);
+  });
 }
 
 }  // namespace galley

@@ -1,8 +1,34 @@
 #pragma once
 
-#include "connectors/parquet_table.h"
+#include <functional>
+#include <ranges>
 
+#include "connectors/parquet_table.h"
+#include "connectors/scan_parts.h"
+
+// Shares row groups out among the tasks of a cluster.
 namespace galley {
+
+struct TaskGroups {
+  /// The items for this task's files, from one for each file of the whole scan.
+  template <class Item>
+  std::vector<Item> own(const std::vector<Item>& all) const {
+    return {std::from_range, files | std::views::transform([&](std::size_t file) { return all[file]; })};
+  }
+
+  /// Places among the files of the whole scan.
+  std::vector<std::size_t> files;
+  /// Their `file` is a place in `files`.
+  std::vector<GroupOfFile> groups;
+  /// For each group, which of the task's splits it is. The other splits are ruled out.
+  std::vector<std::size_t> splits;
+  std::size_t all_splits = 0;
+};
+
+/// There is a run for each group. One without bytes is ruled out, and is not sent.
+DividedFiles divide_groups(const InputFiles& files, std::span<const GroupOfFile> groups, std::span<const SplitRun> runs,
+                           const PartSizes& sizes,
+                           const std::function<Portable<StartScan>(const TaskGroups&)>& start_of);
 
 /// `scan_parquet` for a cluster. A task reads the footers of its own files again, but not of those that are ruled out.
 /// Nothing if a field cannot be read, which a scan reports.

@@ -1,6 +1,7 @@
 #include "connectors/parquet_file.h"
 
 #include <arrow/io/interfaces.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/file_reader.h>
 
 #include <unordered_set>
@@ -59,6 +60,12 @@ std::string place_of_row(const std::string& path, std::uint64_t row) { return fo
 
 }  // namespace
 
+std::uint64_t start_of_chunk(const parquet::ColumnChunkMetaData& chunk) {
+  const std::uint64_t data = chunk.data_page_offset();
+  const bool has_dictionary = chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0;
+  return has_dictionary ? std::min<std::uint64_t>(data, chunk.dictionary_page_offset()) : data;
+}
+
 ParquetFile::ParquetFile(std::shared_ptr<const InputFile> input)
     : file(std::move(input)),
       footer(reading_parquet(file->path(), [&] { return open_file(file->open())->metadata(); })) {}
@@ -82,6 +89,26 @@ std::vector<std::string> ParquetFile::column_names() const {
   return names;
 }
 
+std::optional<std::string> ParquetFile::note(std::string_view key) const {
+  const auto& notes = footer->key_value_metadata();
+  const int place = notes ? notes->FindKey(std::string(key)) : -1;
+  return place < 0 ? std::nullopt : std::optional(notes->value(place));
+}
+
+std::vector<GroupOfFile> ParquetFile::groups(std::size_t number, std::int64_t most_rows) const {
+  return reading_parquet(file->path(), [&] {
+    std::vector<GroupOfFile> found;
+    std::uint64_t first_row = 0;
+    for (int index = 0; index < footer->num_row_groups(); ++index) {
+      const std::int64_t rows = footer->RowGroup(index)->num_rows();
+      if (rows < 0 || rows > most_rows) throw parquet::ParquetException("a row group has ", rows, " rows");
+      if (rows > 0) found.emplace_back(number, index, first_row, rows);
+      first_row += rows;
+    }
+    return found;
+  });
+}
+
 std::unique_ptr<parquet::ParquetFileReader> ParquetFile::open_for_arrow(std::shared_ptr<const File> opened) const {
   return open_file(opened ? std::move(opened) : file->open(), footer);
 }
@@ -99,11 +126,7 @@ WantedBytes ParquetFile::bytes_of(int group, const std::vector<int>& fields) con
   for (int leaf = 0; leaf < footer->num_columns(); ++leaf) {
     if (!roots.contains(footer->schema()->GetColumnRoot(leaf))) continue;
     const auto chunk = chunks->ColumnChunk(leaf);
-    std::uint64_t offset = chunk->data_page_offset();
-    if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0) {
-      offset = std::min<std::uint64_t>(offset, chunk->dictionary_page_offset());
-    }
-    wanted.ranges.push_back({offset, chunk->total_compressed_size() + overshoot});
+    wanted.ranges.push_back({start_of_chunk(*chunk), chunk->total_compressed_size() + overshoot});
   }
   return wanted;
 }

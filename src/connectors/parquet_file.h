@@ -29,6 +29,17 @@ auto reading_parquet(const std::string& path, auto action) {
   }
 }
 
+/// The offset of its first page.
+std::uint64_t start_of_chunk(const parquet::ColumnChunkMetaData& chunk);
+
+struct GroupOfFile {
+  /// Among the files of a scan.
+  std::size_t file = 0;
+  int index = 0;
+  std::uint64_t first_row = 0;
+  std::uint64_t rows = 0;
+};
+
 /// A file whose footer was read. It holds no descriptor.
 struct ParquetFile : Locator {
   explicit ParquetFile(std::shared_ptr<const InputFile> input);
@@ -38,6 +49,10 @@ struct ParquetFile : Locator {
 
   const parquet::schema::GroupNode& root() const { return *footer->schema()->group_node(); }
   std::vector<std::string> column_names() const;
+  /// From the footer's keys and values.
+  std::optional<std::string> note(std::string_view key) const;
+  /// Those that have rows, with `number` as their file. One with more than `most_rows` is an error.
+  std::vector<GroupOfFile> groups(std::size_t number, std::int64_t most_rows = INT64_MAX) const;
   /// It opens the file itself unless it is given.
   std::unique_ptr<parquet::ParquetFileReader> open_for_arrow(std::shared_ptr<const File> opened = nullptr) const;
   /// Where a row group has these top-level fields, if the file is remote.

@@ -1,7 +1,5 @@
 #include "connectors/parquet_geo_notes.h"
 
-#include <arrow/util/key_value_metadata.h>
-
 #include <parquet/geospatial/statistics.h>
 
 #include <algorithm>
@@ -16,12 +14,6 @@ namespace galley {
 namespace {
 
 using Form = Geometry::Form;
-
-std::optional<std::string> note_of(const ParquetFile& file, std::string_view key) {
-  const auto& notes = file.footer->key_value_metadata();
-  const int place = notes ? notes->FindKey(std::string(key)) : -1;
-  return place < 0 ? std::nullopt : std::optional(notes->value(place));
-}
 
 std::string_view text_in(const Value& value) { return value.is_string() ? value.as_string() : ""; }
 
@@ -89,7 +81,7 @@ void read_covering(GeoColumn& column, const Value& covering, const ParquetFile& 
   }
   column.box_leaves = leaves_at(file, paths);
   if (column.box_leaves) column.box_column = text_of(elements_of(member_of(covering, box_fields[0]))[0]);
-  column.box_column_is_added = note_of(file, added_boxes_key).has_value();
+  column.box_column_is_added = file.note(added_boxes_key).has_value();
 }
 
 bool passes_a_pole(const GeoColumn& column) {
@@ -150,14 +142,14 @@ GeoColumn typed_column(const std::string& name, const parquet::LogicalType& type
   reading_parquet(file.file->path(), [&] { read_forms_of_groups(column, file); });
   std::string crs = static_cast<const parquet::GeometryLogicalType&>(type).crs();
   constexpr std::string_view in_note = "projjson:";
-  if (crs.starts_with(in_note)) crs = note_of(file, crs.substr(in_note.size())).value_or(crs);
+  if (crs.starts_with(in_note)) crs = file.note(crs.substr(in_note.size())).value_or(crs);
   if (!crs.empty())
     check_crs(column, crs.starts_with('{') ? parse_structured(crs) : Value(std::string_view(from_utf8_lossy(crs))));
   return column;
 }
 
 std::vector<GeoColumn> geo_columns_of(const ParquetFile& file) try {
-  const Value geo = parse_structured(note_of(file, geo_key).value_or("{}"));
+  const Value geo = parse_structured(file.note(geo_key).value_or("{}"));
   const std::vector<std::string> names = file.column_names();
   std::vector<GeoColumn> columns;
   for (int place = 0; place < std::ssize(names); ++place) {

@@ -50,9 +50,9 @@ class PlainWkb {
       const char* const start = rest_.data();
       return skip(sizeof(Position)) && !std::isnan(PathView{start, 1}[0].longitude);
     }
-    std::uint32_t paths = form == std::to_underlying(Form::polygon) ? count() : form;
+    std::uint32_t paths = form == std::to_underlying(Form::line) ? 1 : 0;
+    if (form == std::to_underlying(Form::polygon)) paths = count();
     if (paths == 0) return false;
-    if (form == std::to_underlying(Form::line)) paths = 1;
     while (paths > 0 && skip(count() * sizeof(Position))) --paths;
     return paths == 0;
   }

@@ -11,8 +11,8 @@
 #include "connectors/column_names.h"
 #include "connectors/file_input.h"
 #include "connectors/parquet_columns.h"
+#include "connectors/parquet_division.h"
 #include "connectors/parquet_file.h"
-#include "connectors/scan_parts.h"
 #include "data/recipes.h"
 
 namespace galley {
@@ -24,27 +24,6 @@ struct RequestedFile final : ParquetFile {
   /// For each requested column, its place in `root`, or `absent_field`.
   std::vector<int> fields;
 };
-
-struct GroupOfFile {
-  /// Among the files of a scan.
-  std::size_t file = 0;
-  int index = 0;
-  std::uint64_t first_row = 0;
-  std::uint64_t rows = 0;
-};
-
-/// Adds those that have rows.
-void add_groups_of_file(std::vector<GroupOfFile>& groups, const ParquetFile& file, std::size_t number) {
-  reading_parquet(file.file->path(), [&] {
-    std::uint64_t first_row = 0;
-    for (int index = 0; index < file.footer->num_row_groups(); ++index) {
-      const std::int64_t rows = file.footer->RowGroup(index)->num_rows();
-      if (rows < 0) throw parquet::ParquetException("a row group has ", rows, " rows");
-      if (rows > 0) groups.emplace_back(number, index, first_row, rows);
-      first_row += rows;
-    }
-  });
-}
 
 class RowGroupReader final : public BatchReader {
  public:
@@ -171,7 +150,7 @@ class ParquetSource final : public FileSource {
       const std::vector<int> fields = find_fields(*file);
       for (const std::size_t field : request.fields) file->fields.push_back(fields[field]);
       warn_of_decimals(*file);
-      add_groups_of_file(groups, *file, files.size());
+      groups.append_range(file->groups(files.size()));
       files.push_back(file);
     }
     return std::make_unique<ParquetScan>(type_, std::move(files), std::move(groups));
@@ -188,26 +167,14 @@ class ParquetSource final : public FileSource {
       const ParquetFile file(input);
       all.fields.push_back(find_fields(file));
       warn_of_decimals(file);
-      add_groups_of_file(all.groups, file, all.files.size());
+      all.groups.append_range(file.groups(all.files.size()));
       all.files.push_back(input->is_remote() ? input->version() : before);
       while (runs.size() < all.groups.size()) runs.push_back({1, file.share_of_bytes(all.groups[runs.size()].rows)});
     }
-    DividedFiles divided{{.splits = runs.size()}};
-    for (const auto& [first_split, shares] : cut_into_parts(runs, sizes)) {
-      PartOfFiles part;
-      std::vector<const InputFile*>& inputs = divided.files.emplace_back();
-      for (const PartOfRuns::Share& share : shares) {
-        const std::size_t file = all.groups[share.run].file;
-        if (part.groups.empty() || file != all.groups[share.run - 1].file) {
-          inputs.push_back(files_[file].get());
-          part.files.push_back(all.files[file]);
-          part.fields.push_back(all.fields[file]);
-        }
-        part.groups.emplace_back(all.groups[share.run]).file = inputs.size() - 1;
-      }
-      divided.scan.parts.push_back({first_split, portable<StartScan>(scan_part_of_files, type_, part)});
-    }
-    return divided;
+    return divide_groups(files_, all.groups, runs, sizes, [&](const TaskGroups& task) {
+      const PartOfFiles part{task.own(all.files), task.own(all.fields), task.groups};
+      return portable<StartScan>(scan_part_of_files, type_, part);
+    });
   }
 
   std::vector<std::string> first_column_names() const {

@@ -5,6 +5,7 @@
 #include <parquet/metadata.h>
 #include <zlib.h>
 
+#include "connectors/parquet_file.h"
 #include "formats/expansion.h"
 #include "formats/snappy_block.h"
 
@@ -181,13 +182,10 @@ ParquetPages::ParquetPages(std::shared_ptr<const File> file, std::uint64_t file_
                            const parquet::ColumnChunkMetaData& chunk)
     : file_(std::move(file)),
       file_size_(file_size),
-      next_header_(chunk.data_page_offset()),
+      next_header_(start_of_chunk(chunk)),
       compression_(chunk.compression()) {
   if (chunk.crypto_metadata()) throw ParquetException("a column is encrypted");
   if (!chunk.file_path().empty()) throw ParquetException("a column is kept in another file");
-  if (chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0) {
-    next_header_ = std::min<std::uint64_t>(next_header_, chunk.dictionary_page_offset());
-  }
 }
 
 ParquetPages::~ParquetPages() = default;

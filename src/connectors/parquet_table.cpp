@@ -1,6 +1,5 @@
 #include "connectors/parquet_table.h"
 
-#include <arrow/util/key_value_metadata.h>
 #include <parquet/exception.h>
 #include <parquet/statistics.h>
 
@@ -21,11 +20,10 @@ using Part = ParquetTable::Part;
 
 /// Spark's schema, if it says more than Parquet's.
 Value noted_schema(const ParquetFile& file) {
-  const auto& notes = file.footer->key_value_metadata();
-  const int place = notes ? notes->FindKey(std::string(spark_schema_key)) : -1;
-  if (place < 0 || !notes->value(place).contains("\"interval ")) return {};
+  const std::string schema = file.note(spark_schema_key).value_or("");
+  if (!schema.contains("\"interval ")) return {};
   try {
-    return parse_structured(notes->value(place));
+    return parse_structured(schema);
   } catch (const Error& error) {
     throw Error(Code::data, "cannot read {} as Parquet: Spark's schema in it is damaged: {}", file.file->path(),
                 error.what());
@@ -34,11 +32,8 @@ Value noted_schema(const ParquetFile& file) {
 
 /// Spark 2, and Spark 3 in its legacy mode, count the days before the Gregorian calendar began by the Julian one.
 void refuse_julian_dates(const ParquetFile& file, int leaf) {
-  const auto& notes = file.footer->key_value_metadata();
-  if (!notes || !(notes->Contains("org.apache.spark.legacyDateTime") ||
-                  notes->Get("org.apache.spark.version").ValueOr("").starts_with("2."))) {
-    return;
-  }
+  const bool is_of_spark_2 = file.note("org.apache.spark.version").value_or("").starts_with("2.");
+  if (!is_of_spark_2 && !file.note("org.apache.spark.legacyDateTime")) return;
   for (int group = 0; group < file.footer->num_row_groups(); ++group) {
     const auto bounds = std::dynamic_pointer_cast<parquet::Int32Statistics>(
         file.footer->RowGroup(group)->ColumnChunk(leaf)->statistics());
@@ -198,18 +193,16 @@ std::size_t place_of_geometry(const SchemaMerger& merger) {
 }
 
 void add_groups(ParquetTable& table, const std::shared_ptr<const Part>& part) {
-  std::int64_t first_row = 0;
-  for (int index = 0; index < part->footer->num_row_groups(); ++index) {
-    const std::int64_t rows = part->footer->RowGroup(index)->num_rows();
-    if (rows < 0 || rows > INT32_MAX) throw parquet::ParquetException("a row group has ", rows, " rows");
-    if (rows > 0) table.groups.emplace_back(part, index, first_row, rows);
-    first_row += rows;
+  std::int64_t rows = 0;
+  for (const GroupOfFile& group : part->groups(0, INT32_MAX)) {
+    table.groups.push_back({part, group.index, group.first_row, group.rows});
+    rows += static_cast<std::int64_t>(group.rows);
   }
   // Some writers leave the total at zero.
-  if (part->footer->num_rows() != 0 && part->footer->num_rows() != first_row) {
+  if (part->footer->num_rows() != 0 && part->footer->num_rows() != rows) {
     throw parquet::ParquetException("its row groups do not add up to its rows");
   }
-  table.rows += first_row;
+  table.rows += rows;
 }
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <arrow/util/key_value_metadata.h>
 
 #include <mutex>
 #include <ranges>
@@ -102,8 +101,7 @@ class TypedParquetSource final : public FileSource, public KeepsPartitionTypes {
   std::set<std::string> partition_types() const override {
     std::set<std::string> texts;
     for (const ParquetTable::RowGroup& group : table_->groups) {
-      const auto& notes = group.part->footer->key_value_metadata();
-      if (notes && notes->Contains(partition_types_key)) texts.insert(*notes->Get(partition_types_key));
+      if (const auto text = group.part->note(partition_types_key)) texts.insert(*text);
     }
     return texts;
   }
