@@ -104,6 +104,40 @@ ExprPtr implied_for(const ExprPtr& disjunction, const ColumnSet& columns) {
   return any_of(alternatives);
 }
 
+Meaning mirrored(Meaning comparison) {
+  using enum Meaning;
+  switch (comparison) {
+    case less:
+      return greater;
+    case less_or_equal:
+      return greater_or_equal;
+    case greater:
+      return less;
+    case greater_or_equal:
+      return less_or_equal;
+    default:
+      return comparison;
+  }
+}
+
+Meaning opposite(Meaning comparison) {
+  using enum Meaning;
+  switch (comparison) {
+    case equal:
+      return not_equal;
+    case not_equal:
+      return equal;
+    case less:
+      return greater_or_equal;
+    case less_or_equal:
+      return greater;
+    case greater:
+      return less_or_equal;
+    default:
+      return less;
+  }
+}
+
 std::optional<Equality> as_equality(const Expr& condition, const ColumnSet& left, const ColumnSet& right) {
   if ((!condition.means(Meaning::equal) && !condition.means(Meaning::same)) || condition.is_random) return std::nullopt;
   const auto is_of = [](const ExprPtr& half, const ColumnSet& side) {

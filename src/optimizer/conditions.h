@@ -47,6 +47,10 @@ ExprPtr wrapping_twin(const Expr& equality);
 /// An expression of SQL in a plainer form that gives the same values, or the same object if there is none.
 ExprPtr simplified(const ExprPtr& expr);
 
+/// The comparison that holds with the operands exchanged, and the one that holds when this is FALSE.
+Meaning mirrored(Meaning comparison);
+Meaning opposite(Meaning comparison);
+
 /// An equality of something from one side with something from the other.
 struct Equality {
   ExprPtr left, right;

@@ -27,10 +27,6 @@ std::optional<Pulled> pull_through_join(const Rel& node, op::Join pairs, const C
   return Pulled{join(std::move(pairs), first->plan, second->plan), std::move(first->tests)};
 }
 
-std::vector<ColumnId> ids_in(const std::vector<Column>& columns) {
-  return columns | std::views::transform(&Column::id) | std::ranges::to<std::vector>();
-}
-
 std::vector<op::Join::Key> same_values(const std::vector<Column>& first, const std::vector<Column>& second) {
   std::vector<op::Join::Key> keys;
   for (const auto& [a, b] : std::views::zip(first, second)) keys.push_back({a.id, b.id, op::Join::Key::Nulls::match});
@@ -56,7 +52,7 @@ class Unnester {
     if (!input) return std::nullopt;
     Operator op = localized(node->op, input->values);
     if (auto* groups = std::get_if<op::Aggregate>(&op)) return of_aggregate(std::move(*groups), *std::move(input));
-    if (auto* window = std::get_if<op::Window>(&op)) window->partition.append_range(ids_in(input->values));
+    if (auto* window = std::get_if<op::Window>(&op)) window->partition.append_range(ids_in_order(input->values));
     return Unnested{extend(input->plan, std::move(op)), std::move(input->values)};
   }
 
@@ -79,7 +75,7 @@ class Unnester {
 
   Unnested of_aggregate(op::Aggregate groups, Unnested input) const {
     const bool had_keys = !groups.keys.empty();
-    groups.keys.append_range(ids_in(input.values));
+    groups.keys.append_range(ids_in_order(input.values));
     const Rel grouped = aggregate(std::move(groups), input.plan);
     if (had_keys) return {grouped, std::move(input.values)};
     Unnested all = fresh_domain();
@@ -96,11 +92,8 @@ class Unnester {
     if (needs_left && needs_right) {
       // Such a key must be its join's only one.
       if (std::ranges::contains(pairs.keys, op::Join::Key::Nulls::unknown, &op::Join::Key::nulls)) {
-        const auto column = [](const Rel& side, ColumnId id) {
-          return reference(side->columns[place_of(id, side->columns)]);
-        };
-        pairs.condition =
-            compare(Meaning::equal, column(first->plan, pairs.keys[0].left), column(second->plan, pairs.keys[0].right));
+        pairs.condition = compare(Meaning::equal, reference(column_at(*first->plan, pairs.keys[0].left)),
+                                  reference(column_at(*second->plan, pairs.keys[0].right)));
         pairs.keys.clear();
       }
       pairs.keys.append_range(same_values(first->values, second->values));
@@ -139,7 +132,7 @@ class Unnester {
     Conditions tests{compare(Meaning::greater, reference(number), at(limit.offset))};
     if (limit.count)
       tests.push_back(compare(Meaning::less_or_equal, reference(number), at(limit.offset + *limit.count)));
-    const op::Window numbered{.partition = ids_in(input->values), .order = order, .calls = {{number, function}}};
+    const op::Window numbered{.partition = ids_in_order(input->values), .order = order, .calls = {{number, function}}};
     return Unnested{filter(extend(input->plan, numbered), tests), std::move(input->values)};
   }
 

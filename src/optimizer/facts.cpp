@@ -38,8 +38,7 @@ class StandardFacts final : public MetadataProvider {
     Facts facts = of_operator(node, metadata);
     if (facts.unique_keys.empty()) return facts;
     // A column that is gone can come again from elsewhere: a data set or a subplan may be in a plan twice.
-    ColumnSet present;
-    for (const Column& column : node->columns) present.insert(column.id);
+    const ColumnSet present = ids_of(node->columns);
     const auto is_gone = [&](ColumnId id) { return !present.contains(id); };
     std::erase_if(facts.unique_keys,
                   [&](const std::vector<ColumnId>& key) { return std::ranges::any_of(key, is_gone); });

@@ -78,9 +78,9 @@ Order order_like(const Order& model, const std::vector<ColumnId>& columns) {
 
 /// Whether a hash of the keys brings partners together, and spreads the rows.
 bool can_hash(const Demand& demand, const op::Join& join) {
-  const std::vector<Column>& left = demand.node->inputs[0]->columns;
+  const Node& left = *demand.node->inputs[0];
   return std::ranges::any_of(join.keys, [&](const op::Join::Key& key) {
-    return key.nulls != op::Join::Key::Nulls::unknown && left[place_of(key.left, left)].type.kind != Kind::boolean;
+    return key.nulls != op::Join::Key::Nulls::unknown && column_at(left, key.left).type.kind != Kind::boolean;
   });
 }
 

@@ -78,8 +78,7 @@ Rel mark_join_to_semi(const Match& match, const op::Filter& tested, const op::Jo
   for (ExprPtr& test : own) test = test->means(Meaning::is_true) ? test->arguments[0] : test;
   plain.condition = as_join_condition(own);
   Rel joined = join(std::move(plain), match.input()->inputs[0], match.input()->inputs[1]);
-  const bool is_read =
-      ids_of(match.node->columns).contains(pairs.mark->id) || reads_any(*all_of(tests), {pairs.mark->id});
+  const bool is_read = has_column(*match.node, pairs.mark->id) || reads_any(*all_of(tests), {pairs.mark->id});
   const op::Definition known{*pairs.mark, sql_boolean(is_semi)};
   if (is_read) joined = extend(joined, op::Project{{known}});
   return filter(joined, tests);
@@ -204,14 +203,16 @@ Rel join_by_key_that_may_fail(const Match& match, const op::Filter& tested, cons
   return nullptr;
 }
 
+ColumnSet right_keys_of(const op::Join& pairs) {
+  return {std::from_range, pairs.keys | std::views::transform(&op::Join::Key::right)};
+}
+
 // A scalar subquery that cannot give two rows needs no check, and one that always gives a row needs no NULLs.
 Rel join_with_single_row(const Match& match, const op::Join& pairs) {
   if (pairs.keeps_order || (pairs.kind != left_single && pairs.kind != left)) return nullptr;
   const Facts& facts = match.metadata.facts(match.right());
-  ColumnSet keys;
-  for (const op::Join::Key& key : pairs.keys) keys.insert(key.right);
   op::Join plain = pairs;
-  if (pairs.kind == left_single && facts.is_unique_in(keys)) plain.kind = left;
+  if (pairs.kind == left_single && facts.is_unique_in(right_keys_of(pairs))) plain.kind = left;
   if (pairs.kind == left && facts.has_a_row && pairs.keys.empty() && !pairs.condition) plain.kind = inner;
   return plain.kind == pairs.kind ? nullptr : join(std::move(plain), match.left(), match.right());
 }
@@ -221,9 +222,8 @@ Rel drop_unused_join(const Match& match, const op::Join& pairs) {
   const ColumnSet left_columns = ids_of(match.left()->columns);
   if (!std::ranges::all_of(match.node->columns, [&](const Column& c) { return left_columns.contains(c.id); }))
     return nullptr;
-  ColumnSet keys;
-  for (const op::Join::Key& key : pairs.keys) keys.insert(key.right);
-  return pairs.kind == mark || match.metadata.facts(match.right()).is_unique_in(keys) ? match.left() : nullptr;
+  return pairs.kind == mark || match.metadata.facts(match.right()).is_unique_in(right_keys_of(pairs)) ? match.left()
+                                                                                                      : nullptr;
 }
 
 Rel filter_by_implication(const Match& match, const op::Join& pairs) {

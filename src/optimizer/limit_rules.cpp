@@ -1,5 +1,3 @@
-#include <limits>
-
 #include "optimizer/conditions.h"
 #include "optimizer/rule.h"
 
@@ -45,11 +43,6 @@ Rel limit_into_left_join(const Match& match, const op::Limit& limit, const op::J
 }
 
 }  // namespace
-
-std::optional<std::uint64_t> rows_read(const op::Limit& limit) {
-  if (!limit.count || *limit.count > std::numeric_limits<std::int64_t>::max() - limit.offset) return std::nullopt;
-  return limit.offset + *limit.count;
-}
 
 Rules limit_rules() {
   return {

@@ -11,10 +11,7 @@ void Product::add(const Rel& node) {
   const auto* pairs = node->as<op::Join>();
   if (!pairs || !is_product(*pairs)) return inputs_.push_back(node);
   for (const Rel& input : node->inputs) add(input);
-  const auto column = [&](std::size_t side, ColumnId id) {
-    const std::vector<Column>& columns = node->inputs[side]->columns;
-    return reference(columns[place_of(id, columns)]);
-  };
+  const auto column = [&](std::size_t side, ColumnId id) { return reference(column_at(*node->inputs[side], id)); };
   for (const auto& [left, right, nulls] : pairs->keys) {
     const Meaning meaning = nulls == op::Join::Key::Nulls::match ? Meaning::same : Meaning::equal;
     conditions_.push_back(compare(meaning, column(0, left), column(1, right)));

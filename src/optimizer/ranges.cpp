@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "functions/operators.h"
+#include "optimizer/conditions.h"
 #include "optimizer/ranges_comparison.h"
 #include "optimizer/ranges_tdl.h"
 #include "optimizer/ranges_text.h"

@@ -33,8 +33,4 @@ Ranges ranges_of(const ExprPtr& condition);
 /// For estimates: without the rows for which it fails.
 Ranges ranges_that_pass(const ExprPtr& condition);
 
-/// The comparison that holds with the operands exchanged, and the one that holds when this is FALSE.
-Meaning mirrored(Meaning comparison);
-Meaning opposite(Meaning comparison);
-
 }  // namespace galley

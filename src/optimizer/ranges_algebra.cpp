@@ -1,4 +1,4 @@
-// What follows from ranges and comparisons alone, whatever expression they came from.
+// What follows from ranges alone, whatever expression they came from.
 #include <algorithm>
 
 #include "optimizer/ranges.h"
@@ -57,40 +57,6 @@ Ranges Ranges::in_any(std::vector<Ranges> parts) {
     if (sets.size() == parts.size()) either.columns.merge(of(column, united(sets)).columns);
   }
   return either;
-}
-
-Meaning mirrored(Meaning comparison) {
-  using enum Meaning;
-  switch (comparison) {
-    case less:
-      return greater;
-    case less_or_equal:
-      return greater_or_equal;
-    case greater:
-      return less;
-    case greater_or_equal:
-      return less_or_equal;
-    default:
-      return comparison;
-  }
-}
-
-Meaning opposite(Meaning comparison) {
-  using enum Meaning;
-  switch (comparison) {
-    case equal:
-      return not_equal;
-    case not_equal:
-      return equal;
-    case less:
-      return greater_or_equal;
-    case less_or_equal:
-      return greater;
-    case greater:
-      return less_or_equal;
-    default:
-      return less;
-  }
 }
 
 }  // namespace galley

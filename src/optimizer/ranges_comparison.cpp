@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "data/ordering.h"
-#include "optimizer/ranges.h"
+#include "optimizer/conditions.h"
 #include "optimizer/ranges_monotone.h"
 #include "optimizer/ranges_tdl.h"
 

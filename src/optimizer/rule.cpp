@@ -1,6 +1,7 @@
 #include "optimizer/rule.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace galley {
 
@@ -26,6 +27,11 @@ Order take_order(Rel& plan) {
   if (plan->as<op::Limit>()) input = extend(input, op::Sort{order});
   plan = extend(input, plan->op);
   return order;
+}
+
+std::optional<std::uint64_t> rows_read(const op::Limit& limit) {
+  if (!limit.count || *limit.count > std::numeric_limits<std::int64_t>::max() - limit.offset) return std::nullopt;
+  return limit.offset + *limit.count;
 }
 
 bool any_node(const Node& plan, const std::function<bool(const Node&)>& test) {

@@ -14,11 +14,7 @@ using Role = ValueGraph::Vertex::Role;
 
 /// Whether the node can be part of a run. Random steps cannot: what a row draws depends on the rows that reach the
 /// step.
-bool is_movable(const Node& node) {
-  if (const auto* filter = node.as<op::Filter>()) return !filter->condition->is_random;
-  const auto* project = node.as<op::Project>();
-  return project && std::ranges::none_of(project->definitions, [](const auto& made) { return made.expr->is_random; });
-}
+bool is_movable(const Node& node) { return (node.as<op::Filter>() || node.as<op::Project>()) && !is_random(node.op); }
 
 bool changes_objects(const Node& node) {
   const auto* transform = node.as<op::Transform>();

@@ -1,7 +1,6 @@
 #include "base/error.h"
 #include "eval/evaluator.h"
 #include "optimizer/conditions.h"
-#include "optimizer/ranges.h"
 #include "optimizer/spatial_calls.h"
 
 namespace galley {

@@ -10,7 +10,7 @@
 #include "functions/spatial_records.h"
 #include "functions/sql_geometry.h"
 #include "functions/sql_logic.h"
-#include "optimizer/ranges.h"
+#include "optimizer/conditions.h"
 
 namespace galley {
 namespace {

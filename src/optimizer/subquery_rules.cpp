@@ -153,9 +153,8 @@ Rel join_subquery_with_outer_values(const Match& match, const op::Join& pairs) {
     signs.definitions.push_back({new_column("sign", sign->type), sign});
   }
   outer.append_range(defined_columns(signs));
-  op::Aggregate distinct;
-  for (const Column& column : outer) distinct.keys.push_back(column.id);
-  const std::optional<Unnested> unnested = unnest(match.right(), aggregate(std::move(distinct), extend(source, signs)));
+  const std::optional<Unnested> unnested =
+      unnest(match.right(), aggregate({ids_in_order(outer)}, extend(source, signs)));
   if (!unnested) return nullptr;
   op::Join keyed = with_tests(pairs, {});
   for (const auto& [column, value] : std::views::zip(outer, unnested->values)) {

@@ -150,7 +150,7 @@ Rel join(op::Join join, Rel left, Rel right) {
 Rel aggregate(op::Aggregate aggregate, Rel input) {
   std::vector<Column> columns;
   columns.reserve(aggregate.keys.size() + aggregate.calls.size());
-  for (const ColumnId key : aggregate.keys) columns.push_back(input->columns[place_of(key, input->columns)]);
+  for (const ColumnId key : aggregate.keys) columns.push_back(column_at(*input, key));
   for (const op::Aggregate::Call& call : aggregate.calls) columns.push_back(call.column);
   return make_node(std::move(aggregate), {std::move(input)}, std::move(columns));
 }

@@ -1,6 +1,7 @@
 #include "plan/node.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "base/error.h"
@@ -176,6 +177,10 @@ ColumnSet ids_of(const std::vector<Column>& columns) {
   return ids;
 }
 
+std::vector<ColumnId> ids_in_order(std::span<const Column> columns) {
+  return columns | std::views::transform(&Column::id) | std::ranges::to<std::vector>();
+}
+
 std::vector<std::size_t> places_of(const std::vector<Column>& wanted, const std::vector<Column>& columns) {
   std::unordered_map<ColumnId, std::size_t> known;
   for (std::size_t place = 0; place < columns.size(); ++place) known[columns[place].id] = place;
@@ -195,5 +200,7 @@ std::size_t place_of(ColumnId id, const std::vector<Column>& columns) {
   require(found != columns.end(), "a plan lacks a column");
   return static_cast<std::size_t>(found - columns.begin());
 }
+
+const Column& column_at(const Node& node, ColumnId id) { return node.columns[place_of(id, node.columns)]; }
 
 }  // namespace galley

@@ -400,9 +400,12 @@ Operator with_expressions(Operator op, const std::function<ExprPtr(const ExprPtr
 ColumnSet outer_columns(const Node& plan);
 
 ColumnSet ids_of(const std::vector<Column>& columns);
+std::vector<ColumnId> ids_in_order(std::span<const Column> columns);
 
 /// Where each of `wanted` is among `columns`.
 std::vector<std::size_t> places_of(const std::vector<Column>& wanted, const std::vector<Column>& columns);
 std::size_t place_of(ColumnId id, const std::vector<Column>& columns);
+/// With the type that it has at this node, which must have it.
+const Column& column_at(const Node& node, ColumnId id);
 
 }  // namespace galley

@@ -58,9 +58,7 @@ void add_once(std::vector<ColumnId>& columns, ColumnId column) {
   if (!std::ranges::contains(columns, column)) columns.push_back(column);
 }
 
-ExprPtr reference_in(const Rel& plan, ColumnId column) {
-  return reference(plan->columns[place_of(column, plan->columns)]);
-}
+ExprPtr reference_in(const Rel& plan, ColumnId column) { return reference(column_at(*plan, column)); }
 
 /// Gives each different list of DISTINCT arguments a copy of the rows, in which those of the others are NULL, and makes
 /// every call look only at its own copy. The calls without DISTINCT, if there are any, have the first.

@@ -296,7 +296,7 @@ std::vector<Token> tokenize(std::string_view text, std::size_t offset, const Dia
   return tokens;
 }
 
-bool is_word_character(char c) { return is_digit(c) || c == '_' || (ascii_upper(c) >= 'A' && ascii_upper(c) <= 'Z'); }
+bool is_word_character(char c) { return is_digit(c) || c == '_' || is_ascii_letter(c); }
 
 std::size_t variable_length(std::string_view text) {
   if (!text.starts_with(variable_start)) return 0;

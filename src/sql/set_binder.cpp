@@ -39,7 +39,7 @@ Input projected(const Rel& plan, const Row& values, std::span<const std::string>
   ColumnSet unused = ids_of(plan->columns);
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (unused.erase(values[i]->column) > 0) {
-      input.columns.push_back(plan->columns[place_of(values[i]->column, plan->columns)]);
+      input.columns.push_back(column_at(*plan, values[i]->column));
     } else {
       input.columns.push_back(new_column(names[i], values[i]->type));
       project.definitions.push_back({input.columns.back(), values[i]});
@@ -59,14 +59,8 @@ void unify_columns(std::vector<Row>& rows, std::string_view operation, const Spa
   }
 }
 
-std::vector<ColumnId> numbers_of(std::span<const Column> columns) {
-  std::vector<ColumnId> ids;
-  for (const Column& column : columns) ids.push_back(column.id);
-  return ids;
-}
-
 Input distinct(const Input& input) {
-  return {aggregate({.keys = numbers_of(input.columns)}, input.plan), input.columns};
+  return {aggregate({.keys = ids_in_order(input.columns)}, input.plan), input.columns};
 }
 
 /// The left rows that are among the right ones, or that are not.
@@ -88,7 +82,7 @@ Input counted(Input left, Input right, bool intersects, Calls& calls) {
   const std::span<const Column> sides = std::span(all.columns).last(2);
   const std::span<const Column> values = std::span(all.columns).first(all.columns.size() - 2);
   const AggregatePtr count = calls.count_of_rows();
-  op::Aggregate step{.keys = numbers_of(values)};
+  op::Aggregate step{.keys = ids_in_order(values)};
   for (const Column& side : sides) step.calls.push_back({new_column("count", count->result), count, {}, side.id});
   const ExprPtr on_left = reference(step.calls[0].column);
   const ExprPtr on_right = reference(step.calls[1].column);
