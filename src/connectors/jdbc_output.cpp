@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/unicode.h"
 #include "connectors/adapters.h"
-#include "connectors/held_rows.h"
+#include "connectors/batch_chunk.h"
 #include "connectors/jdbc_driver.h"
 #include "data/value_text.h"
 
@@ -65,7 +65,7 @@ class TableWriter final : public PartWriter {
  public:
   explicit TableWriter(TableTransaction& transaction) : transaction_(transaction) {}
 
-  void append(Chunk& chunk) override { transaction_.append(static_cast<HeldRows&>(chunk).batches); }
+  void append(Chunk& chunk) override { transaction_.append(static_cast<BatchChunk&>(chunk).batches); }
   void finish(bool /*data_set_is_empty*/) override {}
 
  private:
@@ -100,7 +100,7 @@ class TableSink final : public Sink {
     return transaction;
   }
 
-  std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<HeldRows>(); }
+  std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<BatchChunk>(); }
 
   std::unique_ptr<PartWriter> open_part(Transaction& transaction, std::int32_t /*partition*/) const override {
     return std::make_unique<TableWriter>(static_cast<TableTransaction&>(transaction));

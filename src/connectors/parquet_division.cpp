@@ -21,11 +21,6 @@ struct TablePart {
   TaskGroups task;
 };
 
-template <class Item>
-std::vector<Item> picked(const std::vector<Item>& all, const std::vector<std::size_t>& places) {
-  return {std::from_range, places | std::views::transform([&](std::size_t place) { return all[place]; })};
-}
-
 /// Undoes `picked`.
 template <class Item>
 std::vector<Item> placed(const std::vector<Item>& some, const TablePart& part) {
@@ -106,7 +101,7 @@ std::optional<DividedFiles> divide_parquet(const ParquetTable& table, const Scan
   return divide_groups(files, groups, runs, sizes, [&](const TaskGroups& task) {
     TablePart sent{
         .all_fields = table.fields.size(), .places = places, .fields = picked(table.fields, places), .task = task};
-    for (const ParquetTable::Part* part : task.own(parts)) {
+    for (const ParquetTable::Part* part : picked(parts, task.files)) {
       sent.files.push_back(part->file->version());
       sent.columns.push_back(picked(part->columns, places));
     }

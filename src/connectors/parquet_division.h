@@ -9,13 +9,12 @@
 // Shares row groups out among the tasks of a cluster.
 namespace galley {
 
-struct TaskGroups {
-  /// The items for this task's files, from one for each file of the whole scan.
-  template <class Item>
-  std::vector<Item> own(const std::vector<Item>& all) const {
-    return {std::from_range, files | std::views::transform([&](std::size_t file) { return all[file]; })};
-  }
+template <class Item>
+std::vector<Item> picked(const std::vector<Item>& all, const std::vector<std::size_t>& places) {
+  return {std::from_range, places | std::views::transform([&](std::size_t place) { return all[place]; })};
+}
 
+struct TaskGroups {
   /// Places among the files of the whole scan.
   std::vector<std::size_t> files;
   /// Their `file` is a place in `files`.

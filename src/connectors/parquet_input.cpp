@@ -172,7 +172,7 @@ class ParquetSource final : public FileSource {
       while (runs.size() < all.groups.size()) runs.push_back({1, file.share_of_bytes(all.groups[runs.size()].rows)});
     }
     return divide_groups(files_, all.groups, runs, sizes, [&](const TaskGroups& task) {
-      const PartOfFiles part{task.own(all.files), task.own(all.fields), task.groups};
+      const PartOfFiles part{picked(all.files, task.files), picked(all.fields, task.files), task.groups};
       return portable<StartScan>(scan_part_of_files, type_, part);
     });
   }

@@ -3,8 +3,8 @@
 
 #include "base/unicode.h"
 #include "connectors/adapters.h"
+#include "connectors/batch_chunk.h"
 #include "connectors/file_sink.h"
-#include "connectors/held_rows.h"
 #include "connectors/parquet_encoding.h"
 #include "connectors/parquet_part.h"
 #include "connectors/partition_output.h"
@@ -29,7 +29,7 @@ Geometry::Form form_written_for(RecordType type) {
   return type == RecordType::point ? point : type == RecordType::polygon ? polygon : multi_line;
 }
 
-struct TypedChunk final : HeldRows {
+struct TypedChunk final : BatchChunk {
   explicit TypedChunk(std::shared_ptr<const Shared> shared) : shared(std::move(shared)) {}
 
   /// Enough rows for a row group of their own are encoded here, in parallel. Fewer wait in their part for more.

@@ -7,9 +7,9 @@
 
 #include "base/bytes.h"
 #include "base/unicode.h"
+#include "connectors/batch_chunk.h"
 #include "connectors/file_system.h"
 #include "connectors/flat_options.h"
-#include "connectors/held_rows.h"
 #include "connectors/partition_leftovers.h"
 #include "connectors/partition_names.h"
 #include "connectors/partition_rows.h"

@@ -1,5 +1,5 @@
 #include "connectors/adapters.h"
-#include "connectors/held_rows.h"
+#include "connectors/batch_chunk.h"
 #include "connectors/postgres_transaction.h"
 
 namespace galley {
@@ -11,7 +11,7 @@ class PostgresPart final : public PartWriter {
       : transaction_(transaction), load_(load), partition_(partition) {}
 
   void append(Chunk& chunk) override {
-    for (const Batch& batch : static_cast<HeldRows&>(chunk).batches) {
+    for (const Batch& batch : static_cast<BatchChunk&>(chunk).batches) {
       transaction_.write(load_, batch, partition_, rows_);
       rows_ += batch.rows;
     }
@@ -54,7 +54,7 @@ class PostgresSink final : public Sink {
     return transaction;
   }
 
-  std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<HeldRows>(); }
+  std::unique_ptr<Chunk> make_chunk() const override { return std::make_unique<BatchChunk>(); }
 
   std::unique_ptr<PartWriter> open_part(Transaction& transaction, std::int32_t partition) const override {
     return std::make_unique<PostgresPart>(static_cast<PostgresTransaction&>(transaction), load_, partition);

@@ -13,7 +13,7 @@ inline std::size_t weight_of_held(const Batch& batch) {
 }
 
 /// A chunk that keeps copies of its batches' columns.
-struct HeldRows : Chunk {
+struct BatchChunk : Chunk {
   void add(const Batch& batch) final {
     Batch& held = batches.emplace_back(batch.rows);
     for (const Vector& column : batch.columns) held.columns.push_back(detached(column));
