@@ -29,6 +29,21 @@ struct Wire<std::shared_ptr<const ExtensionNode>> {
   }
 };
 
+template <>
+struct Wire<Settings> {
+  /// The rest are for planning, or are each process's own.
+  static void with_those_of_tasks(auto& settings, const auto& use) {
+    use(settings.batch_rows, settings.optimize, settings.pushes_down, settings.always_spills, settings.jit,
+        settings.seed);
+  }
+  static void put(Encoder& out, const Settings& settings) {
+    with_those_of_tasks(settings, [&](const auto&... members) { out.put(members...); });
+  }
+  static void fill(Decoder& in, Settings& settings) {
+    with_those_of_tasks(settings, [&](auto&... members) { in.fill(members...); });
+  }
+};
+
 namespace {
 
 class PartSource final : public Source {

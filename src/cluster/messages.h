@@ -6,6 +6,7 @@
 #include "cluster/sending.h"
 #include "data/wire.h"
 #include "exec/profile.h"
+#include "exec/settings.h"
 #include "spi/sink.h"
 
 // What a driver and its tasks tell each other. A node is named by its place in `nodes_of` the stage's plan.
@@ -26,14 +27,8 @@ struct StageCode {
   Rel plan;
   std::variant<Route, Writing> output;
 
-  // As in `Settings`.
-  std::size_t batch_rows = 1;
-  bool optimize = true;
-  bool pushes_down = true;
-  bool always_spills = false;
-  JitPolicy jit;
-  std::uint64_t seed = 0;
-
+  /// The driver's. Only those that its `Wire` lists reach a task.
+  Settings settings;
   bool profiles = false;
 };
 

@@ -194,7 +194,11 @@ Piece Stages::over(const Node& node, std::vector<Piece> inputs) {
   if (inputs.empty()) return piece;
   const bool appends = inputs.size() > 1 && !node.as<op::Join>();
   const bool is_spread = std::ranges::any_of(inputs, [](const Piece& input) { return input.tasks > 1; });
-  appends&& is_spread ? take_turns(piece, std::move(inputs)) : go_together(piece, std::move(inputs));
+  if (appends && is_spread) {
+    take_turns(piece, std::move(inputs));
+  } else {
+    go_together(piece, std::move(inputs));
+  }
 
   const auto* const transform = copy->as<op::Transform>();
   if (!transform || !transform->body->not_parallel || piece.tasks <= 1) return piece;
@@ -354,16 +358,10 @@ Piece Stages::run_here(const Node& node, bool may_be_spread, bool keeps_origins)
 }
 
 Scheduler::Stage Stages::stage_of(const Piece& piece, decltype(StageCode::output) output) {
-  const Settings& settings = job_.settings();
   const StageCode code{.number = ++records_.last_number,
                        .plan = piece.node,
                        .output = std::move(output),
-                       .batch_rows = settings.batch_rows,
-                       .optimize = settings.optimize,
-                       .pushes_down = settings.pushes_down,
-                       .always_spills = settings.always_spills,
-                       .jit = settings.jit,
-                       .seed = settings.seed,
+                       .settings = job_.settings(),
                        .profiles = job_.profile() != nullptr};
   const auto record = std::make_shared<StageRecord>();
   lineage_->push_back(record);

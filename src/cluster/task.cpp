@@ -55,6 +55,14 @@ class TaskConsole final : public Console {
   std::size_t bytes_ = 0;
 };
 
+Settings settings_of_task(Settings settings, std::uint32_t task, const Grant& grant) {
+  settings.threads = grant.threads;
+  settings.memory_limit = grant.memory;
+  // Unlike what a union adds for its members.
+  settings.first_label = scrambled(std::uint64_t{task} << 32);
+  return settings;
+}
+
 class Task {
  public:
   Task(const StageCode& stage, const Assignment& assignment, const Grant& grant, TaskLine& line, const Host& host)
@@ -63,17 +71,8 @@ class Task {
         grant_(grant),
         line_(line),
         host_(host),
-        settings_{.threads = grant.threads,
-                  .batch_rows = stage.batch_rows,
-                  .memory_limit = grant.memory,
-                  .optimize = stage.optimize,
-                  .pushes_down = stage.pushes_down,
-                  .always_spills = stage.always_spills,
-                  .jit = stage.jit,
-                  .seed = stage.seed,
-                  // Unlike what a union adds for its members.
-                  .first_label = scrambled(std::uint64_t{assignment.task} << 32)},
-        budget_(grant.memory, stage.always_spills),
+        settings_(settings_of_task(stage.settings, assignment.task, grant)),
+        budget_(grant.memory, settings_.always_spills),
         job_(settings_, budget_, *host.console, *host.cancellation, std::bind_front(&Task::received, this)),
         notes_{stage.number, assignment.task} {}
 
