@@ -75,7 +75,7 @@ bool has_hex_prefix(std::string_view text) { return text.starts_with("0x") || te
 
 std::optional<double> parse_magnitude(std::string_view text) {
   if (text == "NaN") return std::numeric_limits<double>::quiet_NaN();
-  if (text == "Infinity") return std::numeric_limits<double>::infinity();
+  if (text == "Infinity") return infinity;
   if (!text.empty() && std::string_view("dDfF").contains(text.back())) text.remove_suffix(1);
   const bool hex = has_hex_prefix(text);
   const std::string_view digits = text.substr(hex ? 2 : 0);

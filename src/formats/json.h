@@ -8,6 +8,8 @@
 #include "data/path.h"
 #include "data/vector.h"
 
+// JSON as TDL reads it: by simdjson, and by unusual_json.h where that declines. SQL keeps the digits of numbers, which
+// simdjson does not, so its files are read by json_cursor.h and the arguments of its functions by json_document.h.
 namespace galley {
 
 /// Strict JSON as a Structured record. A document that is no object is stored under the empty name.

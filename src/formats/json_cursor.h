@@ -9,6 +9,8 @@ namespace galley {
 
 /// Walks a JSON text of valid UTF-8, and checks all that it passes. Numbers stay text, so that no digit is lost, and
 /// may also be `NaN` or `Infinity`, as Python writes them. A fault is an `Error` without a place.
+///
+/// It is for files. Unlike `JsonDocument` it builds no tree, says what is wrong, and refuses what only Spark takes.
 class JsonCursor {
  public:
   enum class Next { object, array, string, literal, null };

@@ -15,7 +15,6 @@ namespace {
 using JsonForm = JsonNode::Form;
 
 std::optional<double> non_number(std::string_view word) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   if (word == "NaN") return std::numeric_limits<double>::quiet_NaN();
   if (word == "Infinity" || word == "+Infinity" || word == "+INF") return infinity;
   if (word == "-Infinity" || word == "-INF") return -infinity;

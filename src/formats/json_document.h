@@ -8,8 +8,9 @@
 
 #include "data/text_arena.h"
 
-// JSON as SQL reads it. Unlike simdjson's, this parser keeps the digits of a number, which a DECIMAL needs, and takes
-// what Spark takes beyond the standard.
+// JSON as SQL's functions read it. Unlike simdjson, this parser keeps the digits of a number, which a DECIMAL needs.
+// Unlike `JsonCursor`, it takes what Spark takes beyond the standard, gives a tree that several paths can walk, and
+// throws nothing, as a malformed text is often just NULL.
 namespace galley {
 
 /// A value of a document. Its elements or members follow it in memory, and it is the range of them.

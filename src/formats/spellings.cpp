@@ -35,8 +35,7 @@ std::int64_t take_month_name(SqlScanner& scanner) {
   static constexpr auto names =
       std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july", "august",
                                        "september", "october", "november", "december"});
-  const std::string_view word =
-      scanner.take_while([](char c) { return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z'; });
+  const std::string_view word = scanner.take_while(is_ascii_letter);
   const bool is_short = word.size() == 3 || equal_ignoring_case(word, "sept");
   if (is_short && scanner.rest.starts_with(". ")) scanner.take('.');
   for (std::size_t month = 0; month < names.size(); ++month) {

@@ -8,8 +8,8 @@
 #include "formats/json_document.h"
 #include "formats/sql_text.h"
 
-// SQL's values to and from JSON. Dates, timestamps, intervals and BINARY are strings there, which the caller may spell
-// in a way of its own.
+// SQL's values to JSON, and from a document that is parsed already. Dates, timestamps, intervals and BINARY are strings
+// there, which the caller may spell in a way of its own.
 namespace galley {
 
 /// As `sql_text`, but a timestamp as Spark's JSON has it: `2024-05-01T10:20:30.123Z`, without the Z if it has no zone.

@@ -71,10 +71,8 @@ class SchemaParser {
 
   std::string_view word() {
     scanner_.take_blanks();
-    return scanner_.take_while([](char c) {
-      const char small = ascii_lower(c);
-      return (small >= 'a' && small <= 'z') || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
-    });
+    return scanner_.take_while(
+        [](char c) { return is_ascii_letter(c) || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80; });
   }
 
   bool take_word(std::string_view wanted) {

@@ -137,8 +137,8 @@ class JsonParser {
   bool accept_word(std::string_view word) {
     const std::string_view rest = text_.substr(at_);
     if (!rest.starts_with(word)) return false;
-    const char next = rest.size() > word.size() ? ascii_lower(rest[word.size()]) : ' ';
-    if (is_digit(next) || (next >= 'a' && next <= 'z') || next == '_') return false;
+    const char next = rest.size() > word.size() ? rest[word.size()] : ' ';
+    if (is_digit(next) || is_ascii_letter(next) || next == '_') return false;
     at_ += word.size();
     return true;
   }

@@ -15,9 +15,7 @@ namespace galley {
 namespace {
 
 bool is_plain_name(std::string_view name) {
-  const auto belongs = [](char c) {
-    return c == '_' || is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z');
-  };
+  const auto belongs = [](char c) { return c == '_' || is_digit(c) || is_ascii_letter(c); };
   return !name.empty() && !is_digit(name.front()) && std::ranges::all_of(name, belongs);
 }
 

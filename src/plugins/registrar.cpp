@@ -1,7 +1,5 @@
 #include "plugins/registrar.h"
 
-#include <algorithm>
-
 #include "base/unicode.h"
 #include "data/recipes.h"
 #include "galley/unstable/internals.h"
@@ -47,11 +45,6 @@ class GuardedProvider final : public MetadataProvider {
   std::shared_ptr<const MetadataProvider> plain_;
 };
 
-std::string lower_case(std::string name) {
-  std::ranges::transform(name, name.begin(), ascii_lower);
-  return name;
-}
-
 /// `STRING`, or for a table function `rows of word STRING, place INT`.
 std::string result_text(const TableFunction& function) {
   std::string text;
@@ -61,7 +54,7 @@ std::string result_text(const TableFunction& function) {
 }
 std::string result_text(const auto& function) { return function.result.sql.name(); }
 
-/// Those of TDL's own operators, in tdl/expression_parser.cpp.
+/// Those of TDL's own operators, in tdl/operator_rules.h.
 int priority_of(plugin::Priority priority) {
   return std::array{10, 20, 40, 125, 130, 150}.at(std::to_underlying(priority));
 }
@@ -164,7 +157,7 @@ class Registrar final : public plugin::Plugin, public unstable::Internals {
   void add_sql_function(SqlFunction function) override {
     for (std::string& name : function.names) {
       guard(take(Sort::function, "function", name), function.resolve);
-      name = lower_case(name);
+      name = sql::lowered(name);
     }
     added_.registry.add(std::move(function));
   }
@@ -194,7 +187,7 @@ class Registrar final : public plugin::Plugin, public unstable::Internals {
     }
     const std::string doc =
         formatted("{}({}) gives {}. {}", declared.name, types, result_text(*function), declared.doc);
-    added_.registry.add(SqlFunction{{lower_case(declared.name)},
+    added_.registry.add(SqlFunction{{sql::lowered(declared.name)},
                                     std::string(trimmed(doc)),
                                     {declared.example},
                                     one_of({std::move(signature)}),
