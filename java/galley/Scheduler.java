@@ -67,7 +67,7 @@ final class Scheduler {
   }
 
   int shuffle(int partitions, Stage stage) {
-        return define(stage, (node, sources) -> shuffled(stage, sources, partitions));
+    return define(stage, (node, sources) -> shuffled(stage, sources, partitions));
   }
 
   /** If it has more than `mostBytes` after all, the stage runs again into a shuffle, which spares the driver. */
@@ -93,7 +93,7 @@ final class Scheduler {
     return new Source.OfRdd(Shuffles.shuffled(StageRdd.keyed(context, stage, sources, executors), partitions));
   }
 
-int share(List<byte[]> blocks) {
+  int share(List<byte[]> blocks) {
     Source.Shared shared = new Source.Shared();
     shared.add(context, blocks);
     Node node = new Node(new Jobs(context, statement, ""));

@@ -1,18 +1,19 @@
 #include "cli/arguments.h"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <limits>
 #include <map>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "cli/flags.h"
+#include "cli/help.h"
+#include "formats/base64.h"
 #include "sql/lexer.h"
 
 // Data Cooker's rules are no parsing library's: a name works after one dash or two, and a flag's first value counts.
@@ -21,8 +22,28 @@ namespace {
 
 using Mode = Arguments::Mode;
 
+struct CommandWord {
+  std::string_view word;
+  Mode mode;
+};
+
+constexpr auto all_commands = std::to_array<CommandWord>({
+    {"run", Mode::run},
+    {"sql", Mode::sql},
+    {"explain", Mode::explain},
+    {"repl", Mode::repl},
+    {"serve", Mode::serve},
+    {"check", Mode::check},
+    {"test", Mode::test},
+    {"dist", Mode::dist},
+    {"translate", Mode::translate},
+    {"help", Mode::help},
+    {"docs", Mode::docs},
+    {"bundle", Mode::bundle},
+    {"completion", Mode::completion},
+});
+
 constexpr std::string_view see_help = "galley --help lists the commands and flags";
-constexpr std::string_view translate_usage = "galley translate --from impala --to spark [FILE|FOLDER]...";
 
 /// One use of a flag.
 struct Given {
@@ -50,10 +71,6 @@ struct CommandLine {
     return found == uses.end() ? std::span<const Given>() : found->second;
   }
 
-  std::string help() const {
-    return command.empty() ? help_text() : command == "dist" ? dist_help_text() : translate_help_text();
-  }
-
   std::optional<std::string> text(std::string_view name) const {
     const Given* given = first(name);
     return given ? std::optional<std::string>(given->value) : std::nullopt;
@@ -64,17 +81,6 @@ const Flag* find_flag(std::span<const Flag> known, std::string_view name) {
   const auto found = std::ranges::find_if(
       known, [&](const Flag& flag) { return name == flag.letter || name == flag.name || name == flag.alias; });
   return name.empty() || found == known.end() ? nullptr : &*found;
-}
-
-std::string help_lines(std::span<const Flag> known) {
-  std::string text;
-  for (const Flag& flag : known) {
-    std::string names = flag.letter.empty() ? "    " : formatted("-{}, ", flag.letter);
-    names += formatted("--{} {}", flag.alias.empty() ? flag.name : flag.alias, flag.value);
-    text +=
-        formatted("  {:<30}{}{}\n", names, flag.help, flag.alias.empty() ? "" : formatted("; also --{}", flag.name));
-  }
-  return text;
 }
 
 std::string unknown_flag_hint(const CommandLine& line, std::string_view name) {
@@ -110,7 +116,7 @@ void read_flag(std::span<const std::string_view>& words, CommandLine& line) {
   } else if (!flag->value.empty()) {
     if (words.empty()) {
       throw Error(Code::usage, "{0} needs a value: {0} {1}", word, flag->value)
-          .hint("these are the commands and flags\n\n" + line.help());
+          .hint("these are the commands and flags\n\n" + help_text(line.command));
     }
     given.value = words.front();
     words = words.subspan(1);
@@ -120,7 +126,7 @@ void read_flag(std::span<const std::string_view>& words, CommandLine& line) {
 
 CommandLine sort_words(std::span<const std::string_view> words) {
   CommandLine line;
-  if (!words.empty() && (words.front() == "dist" || words.front() == "translate")) line.command = words.front();
+  if (!words.empty() && has_own_flags(words.front())) line.command = words.front();
   line.known_flags = flags_of(line.command);
   while (!words.empty() && words.front() != "--") {
     if (words.front().size() < 2 || !words.front().starts_with('-')) {
@@ -162,28 +168,16 @@ std::size_t size_in_bytes(const Given& given) {
   throw bad_value(given, "a size with k, m, g or t, such as 512m");
 }
 
-std::string decoded_base64(const Given& given) {
-  std::string code(given.value.substr(0, given.value.find_last_not_of('=') + 1));
-  const std::size_t padding = (4 - code.size() % 4) % 4;
-  const bool well_padded =
-      padding < 3 && (given.value.size() == code.size() || given.value.size() == code.size() + padding);
-  // OpenSSL would let blanks at the ends pass, and padding in the middle.
-  const bool in_alphabet =
-      std::ranges::all_of(code, [](char c) { return is_digit(c) || is_ascii_letter(c) || c == '+' || c == '/'; });
-  if (!well_padded || !in_alphabet) {
-    // The value is not shown, as it may hold passwords.
-    throw Error(Code::usage, "the value of {} is not Base64", given.spelling)
-        .hint("it takes the standard alphabet with no line breaks, as from base64 -w0; -D takes a plain name=value");
-  }
-  code.append(padding, '=');
-  std::string text(code.size() / 4 * 3, '\0');
-  EVP_DecodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(code.data()),
-                  static_cast<int>(code.size()));
-  text.resize(text.size() - padding);
-  return text;
+std::string decoded_base64(const Given& given) try {
+  TextArena arena;
+  return std::string(decode_base64(given.value, arena));
+} catch (const Error&) {
+  // The value is not shown, as it may hold passwords.
+  throw Error(Code::usage, "the value of {} is not Base64", given.spelling)
+      .hint("it takes the standard alphabet with no line breaks, as from base64 -w0; -D takes a plain name=value");
 }
 
-std::vector<std::pair<std::string, std::string>> definitions_of(const std::vector<Given>& uses) {
+std::vector<std::pair<std::string, std::string>> definitions_of(std::span<const Given> uses) {
   std::map<std::string_view, std::string_view> texts;
   for (const Given& given : uses) {
     const std::size_t equals = given.value.find('=');
@@ -207,7 +201,7 @@ std::string_view choice_of(const CommandLine& line, std::string_view flag,
 /// The ending keeps a slip from replacing a file of data.
 bool is_page(std::string_view path) { return path.ends_with(".html") || path.ends_with(".htm"); }
 
-std::vector<Arguments::Map> maps_of(const std::vector<Given>& uses) {
+std::vector<Arguments::Map> maps_of(std::span<const Given> uses) {
   std::vector<Arguments::Map> maps;
   for (const Given& given : uses) {
     const std::size_t equals = given.value.find('=');
@@ -236,21 +230,16 @@ void read_planning_values(const CommandLine& line, Arguments& arguments) {
   }
   if (const Given* given = line.first("seed"))
     arguments.seed = count_up_to(std::numeric_limits<std::int64_t>::max(), *given);
-  if (const Given* given = line.first("spill")) {
-    if (given->value != "auto" && given->value != "always") throw bad_value(*given, "auto or always");
-    arguments.always_spills = given->value == "always";
-  }
+  arguments.always_spills = choice_of(line, "spill", {"auto", "always"}, "auto or always") == "always";
 }
 
 void read_spark_values(const CommandLine& line, Arguments& arguments) {
-  if (line.uses.contains("conf")) {
-    for (const Given& given : line.uses.at("conf")) {
-      const std::size_t equals = given.value.find('=');
-      if (equals == std::string_view::npos || !given.value.starts_with("spark.")) {
-        throw bad_value({given.spelling, given.value.substr(0, equals)}, "spark.NAME=VALUE");
-      }
-      arguments.spark_settings.emplace_back(given.value.substr(0, equals), given.value.substr(equals + 1));
+  for (const Given& given : line.all("conf")) {
+    const std::size_t equals = given.value.find('=');
+    if (equals == std::string_view::npos || !given.value.starts_with("spark.")) {
+      throw bad_value({given.spelling, given.value.substr(0, equals)}, "spark.NAME=VALUE");
     }
+    arguments.spark_settings.emplace_back(given.value.substr(0, equals), given.value.substr(equals + 1));
   }
   const Given* const master = line.first("master");
   if (!master) return;
@@ -281,11 +270,9 @@ void read_values(const CommandLine& line, Arguments& arguments) {
   if (arguments.report == "") throw bad_value(*line.first("report"), "a file");
   arguments.local = line.uses.contains("local");
   arguments.spark_ui = line.uses.contains("sparkUI");
-  if (line.uses.contains("define")) arguments.definitions = definitions_of(line.uses.at("define"));
-  if (line.uses.contains("plugin")) {
-    for (const Given& given : line.uses.at("plugin")) arguments.plugins.emplace_back(given.value);
-  }
-  if (line.uses.contains("map")) arguments.maps = maps_of(line.uses.at("map"));
+  arguments.definitions = definitions_of(line.all("define"));
+  for (const Given& given : line.all("plugin")) arguments.plugins.emplace_back(given.value);
+  arguments.maps = maps_of(line.all("map"));
   if (const Given* given = line.first("variables")) arguments.variables_text = decoded_base64(*given);
   if (const Given* given = line.first("driverMemory")) arguments.memory_limit = size_in_bytes(*given);
   if (const Given* given = line.first("batch-rows")) arguments.batch_rows = count_up_to(max_batch_rows, *given);
@@ -293,24 +280,14 @@ void read_values(const CommandLine& line, Arguments& arguments) {
   if (const Given* given = line.first("localCores"); given && given->value != "*") {
     arguments.threads = count_up_to(max_threads, *given);
   }
-  if (const Given* given = line.first("jit"); given && given->value != "auto") {
-    if (given->value != "off" && given->value != "always") throw bad_value(*given, "auto, off or always");
-    arguments.jit = given->value == "off" ? JitPolicy::off() : JitPolicy::always();
-  }
-  const auto is_on = [&](std::string_view flag) {
-    const Given* const given = line.first(flag);
-    if (given && given->value != "on" && given->value != "off") throw bad_value(*given, "on or off");
-    return !given || given->value == "on";
-  };
-  arguments.optimizer = is_on("optimizer");
-  arguments.pushes_down = is_on("push-down");
+  const std::string_view jit = choice_of(line, "jit", {"auto", "off", "always"}, "auto, off or always");
+  if (jit == "off") arguments.jit = JitPolicy::off();
+  if (jit == "always") arguments.jit = JitPolicy::always();
+  arguments.optimizer = choice_of(line, "optimizer", {"on", "off"}, "on or off") != "off";
+  arguments.pushes_down = choice_of(line, "push-down", {"on", "off"}, "on or off") != "off";
 }
 
-void read_command_with_subject(std::span<const std::string_view> words, Arguments& arguments) {
-  arguments.mode = words[0] == "help"     ? Mode::help
-                   : words[0] == "docs"   ? Mode::docs
-                   : words[0] == "bundle" ? Mode::bundle
-                                          : Mode::completion;
+void read_subject(std::span<const std::string_view> words, Arguments& arguments) {
   if (words.size() > 2) throw Error(Code::usage, "unexpected argument {}", shown(words[2]));
   if (words.size() == 2) arguments.subject = words[1];
   if (arguments.mode == Mode::docs && !arguments.subject)
@@ -330,13 +307,9 @@ void read_command(std::span<const std::string_view> words, Arguments& arguments)
     if (hint.empty()) hint = arguments.scripts ? see_help : "to run a script, write galley run SCRIPT";
     throw Error(Code::usage, "unexpected argument {}", shown(words[0])).hint(hint);
   }
-  if (words[0] == "help" || words[0] == "docs" || words[0] == "bundle" || words[0] == "completion")
-    return read_command_with_subject(words, arguments);
-  arguments.mode =
-      std::map<std::string_view, Mode>{{"run", Mode::run},   {"sql", Mode::sql},     {"explain", Mode::explain},
-                                       {"repl", Mode::repl}, {"serve", Mode::serve}, {"check", Mode::check},
-                                       {"test", Mode::test}}
-          .at(words[0]);
+  arguments.mode = std::ranges::find(all_commands, words[0], &CommandWord::word)->mode;
+  if (std::ranges::contains(std::array{Mode::help, Mode::docs, Mode::bundle, Mode::completion}, arguments.mode))
+    return read_subject(words, arguments);
   if (arguments.mode == Mode::test) {
     arguments.cases.paths.assign(words.begin() + 1, words.end());
     if (words.size() == 1) arguments.cases.paths.emplace_back(".");
@@ -430,6 +403,11 @@ Arguments::Translate read_translate(const CommandLine& line) {
 
 }  // namespace
 
+std::vector<std::string> command_words() {
+  return all_commands | std::views::transform([](const CommandWord& command) { return std::string(command.word); }) |
+         std::ranges::to<std::vector>();
+}
+
 Arguments parse_arguments(std::span<const std::string_view> words) {
   const CommandLine line = sort_words(words);
   if (line.uses.contains("help")) {
@@ -452,50 +430,6 @@ Arguments parse_arguments(std::span<const std::string_view> words) {
         .hint(formatted("write galley run SCRIPT, or -s SCRIPT; {}", see_help));
   }
   return arguments;
-}
-
-std::string help_text() {
-  const std::string text =
-      "usage: galley (ver. " GALLEY_VERSION
-      ")\n\n"
-      "  galley run SCRIPT [FLAGS]      run a TDL script; the same as galley -s SCRIPT\n"
-      "  galley sql [FILE] [FLAGS]      run SQL from a file, from -c or from standard input\n"
-      "  galley explain SCRIPT [FLAGS]  print the plans of a script, a .sql file or -c\n"
-      "  galley repl [FLAGS]            type TDL and SQL; on a terminal, galley by itself does that too\n"
-      "  galley serve [FLAGS]           hold a session for clients, such as galley -r\n"
-      "  galley check SCRIPT [FLAGS]    find the mistakes of a script, without running it\n"
-      "  galley test [PATH]... [FLAGS]  run the cases in .cases files, each after the scripts of -s\n"
-      "  galley dist -c FILE [FLAGS]    copy data as a JSON file directs; galley dist --help has its flags\n"
-      "  galley translate [FLAGS]       turn Impala's SQL into Spark's; galley translate --help has its flags\n"
-      "  galley bundle [FILE.jar]       pack the native runtime for Spark's executors, as galley-bundle.jar\n"
-      "  galley help NAME               explain a function, an operation or an adapter of TDL\n"
-      "  galley docs FOLDER             write the reference of them all, as a site and as Markdown\n"
-      "  galley completion SHELL        print the script with which bash, zsh or fish completes these\n\n";
-  return text + help_lines(flags_of("")) +
-         "\n"
-         "example: galley run lib.tdl,job.tdl -v job.properties -D day=2024-05-01 --threads 4\n";
-}
-
-std::string dist_help_text() {
-  return "usage: galley dist (ver. " GALLEY_VERSION
-         ")\n\n"
-         "  galley dist -c FILE [FLAGS]  copy data as a JSON file directs\n\n" +
-         help_lines(flags_of("dist")) + R"(
-example of a file:
-  {"nightly": [{"name": "visits",
-    "source": {"adapter": "csv", "path": "in/*.csv"},
-    "dest": {"adapter": "parquet", "path": "out", "params": {"codec": "zstd"}}}]}
-)";
-}
-
-std::string translate_help_text() {
-  return formatted("usage: galley translate (ver. " GALLEY_VERSION
-                   ")\n\n"
-                   "  {} [FLAGS]\n\n"
-                   "Turns Impala's SQL into Spark SQL with the same results. With no file it reads standard input.\n"
-                   "The exit code is 1 if a statement is refused.\n\n"
-                   "{}\nexample: galley translate --from impala --to spark jobs --schema tables.sql --out spark-jobs\n",
-                   translate_usage, help_lines(flags_of("translate")));
 }
 
 }  // namespace galley

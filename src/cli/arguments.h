@@ -133,14 +133,9 @@ struct Arguments {
   }
 };
 
+std::vector<std::string> command_words();
+
 /// `words` are the arguments after the program's name.
 Arguments parse_arguments(std::span<const std::string_view> words);
-
-/// It ends in a line break.
-std::string help_text();
-/// The same for `galley dist`.
-std::string dist_help_text();
-/// The same for `galley translate`.
-std::string translate_help_text();
 
 }  // namespace galley

@@ -28,7 +28,7 @@ int run_batch(const Arguments& arguments, Terminal& console, const Cancellation&
   restart_salts();
   bool has_started = false;
   const auto run = [&](auto&& session, auto parse) {
-    for (auto& [name, value] : variables_for(arguments, console)) session.define(name, std::move(value));
+    define_variables(session, arguments, console);
     const auto script = parse(text_of_script(arguments, console));
     has_started = true;
     close_account(console);

@@ -1,5 +1,6 @@
 #include <ranges>
 
+#include "base/joined.h"
 #include "cli/checking.h"
 #include "cli/session_setup.h"
 #include "session/cell.h"
@@ -17,7 +18,7 @@ int run_check(const Arguments& arguments, const Settings& settings, Console& con
     source->append(files.emplace_back(name), content);
   FindingList findings;
   Session session(settings, findings, cancellation);
-  for (auto& [name, value] : variables_for(arguments, console)) session.define(name, std::move(value));
+  define_variables(session, arguments, console);
   const bool parses = check_script(source, session, findings);
 
   const std::vector<Finding> all = findings.sorted(files);
@@ -31,7 +32,7 @@ int run_check(const Arguments& arguments, const Settings& settings, Console& con
     if (!arguments.reports_json)
       console.print(formatted("{}:{}:{}: {}: {}", file, line, column, severity, Cell(message).text));
   }
-  if (arguments.reports_json) console.print(formatted("[{}{}]", shape::joined(objects, ","), all.empty() ? "" : "\n"));
+  if (arguments.reports_json) console.print(formatted("[{}{}]", joined(objects, ","), all.empty() ? "" : "\n"));
   return !parses ? 2 : all.empty() ? 0 : 1;
 }
 

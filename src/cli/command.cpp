@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "base/failure.h"
 #include "base/unicode.h"
+#include "cli/flags.h"
+#include "cli/help.h"
 #include "cli/shell_completion.h"
 #include "cli/translate.h"
 #include "plugins/loader.h"
@@ -24,16 +26,6 @@ namespace galley {
 namespace {
 
 using RunPlans = std::function<int(const Arguments&, Terminal&)>;
-
-/// An older report is removed before anything is read.
-const std::string& checked_report_path(const Arguments& arguments) {
-  for (const std::optional<std::string>& read : {arguments.scripts, arguments.variables_files}) {
-    std::error_code absent;
-    if (read && std::filesystem::equivalent(*read, *arguments.report, absent))
-      throw Error(Code::usage, "cannot write the report {}: it would replace a file that the run reads", *read);
-  }
-  return *arguments.report;
-}
 
 int print_highlighted(const std::string& scripts, Terminal& terminal) {
   constexpr int unreadable_script = 9;
@@ -62,14 +54,13 @@ int carry_out(std::span<const std::string_view> words, const RunPlans& run_plans
   try {
     const Arguments arguments = parse_arguments(words);
     if (arguments.is_strict) terminal.ledger()->make_strict();
-    if (arguments.report) terminal.report_to(checked_report_path(arguments));
+    if (arguments.report) terminal.report_to(*arguments.report);
     load_plugins(arguments.plugins);
     switch (arguments.mode) {
       case Arguments::Mode::help:
-        terminal.print(trimmed(!arguments.subject                 ? help_text()
-                               : arguments.subject == "dist"      ? dist_help_text()
-                               : arguments.subject == "translate" ? translate_help_text()
-                                                                  : reference_of(*arguments.subject)));
+        terminal.print(trimmed(!arguments.subject || has_own_flags(*arguments.subject)
+                                   ? help_text(arguments.subject.value_or(""))
+                                   : reference_of(*arguments.subject)));
         return 0;
       case Arguments::Mode::docs:
         save_document(*arguments.subject + "/library.md", reference_page());

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/joined.h"
 #include "connectors/paths.h"
 #include "session/dist_file.h"
 
@@ -23,7 +24,7 @@ void use_for_temporary_files(const std::string& folder) {
 const DistDirection& chosen(const std::vector<DistDirection>& directions, const Arguments::Dist& arguments) {
   if (directions.empty()) throw Error(Code::usage, "{} has no direction", arguments.config);
   const auto names = directions | std::views::transform(&DistDirection::name) | std::ranges::to<std::vector>();
-  const auto all = names | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
+  const std::string all = joined(names);
   if (!arguments.direction) {
     if (directions.size() == 1) return directions.front();
     throw Error(Code::usage, "{} has several directions: {}", arguments.config, all).hint("choose one with -d NAME");

@@ -80,9 +80,4 @@ std::vector<Flag> flags_of(std::string_view command) {
                                 : std::vector(std::from_range, shared_flags);
 }
 
-std::vector<std::string> command_words() {
-  return {"run",  "sql",       "explain", "repl", "serve",  "check",     "test",
-          "dist", "translate", "help",    "docs", "bundle", "completion"};
-}
-
 }  // namespace galley

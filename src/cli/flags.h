@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,7 +15,6 @@ struct Flag {
 
 /// `dist` and `translate` have their own. All other commands share the rest.
 std::vector<Flag> flags_of(std::string_view command);
-
-std::vector<std::string> command_words();
+inline bool has_own_flags(std::string_view command) { return command == "dist" || command == "translate"; }
 
 }  // namespace galley

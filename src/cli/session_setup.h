@@ -17,6 +17,11 @@ Settings settings_for(const Arguments& arguments);
 /// Of two with one name, the later counts.
 std::vector<std::pair<std::string, Value>> variables_for(const Arguments& arguments, Console& console);
 
+/// In a session of either language.
+void define_variables(auto& session, const Arguments& arguments, Console& console) {
+  for (auto& [name, value] : variables_for(arguments, console)) session.define(name, std::move(value));
+}
+
 std::shared_ptr<const SourceText> text_of_script(const Arguments& arguments, Console& console);
 
 }  // namespace galley

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/joined.h"
+#include "cli/arguments.h"
 #include "cli/flags.h"
-#include "workbench/shapes.h"
 
 namespace galley {
 namespace {
@@ -40,13 +41,13 @@ std::string bash_completion() {
   COMPREPLY=($(compgen -W "$words" -- "$word"))
 }}
 complete -o default -F _galley galley)",
-                   shape::joined(command_words(), " "), bash_branch("dist", flags_of("dist")),
+                   joined(command_words(), " "), bash_branch("dist", flags_of("dist")),
                    bash_branch("translate", flags_of("translate")), bash_branch("*", flags_of("")));
 }
 
 std::string fish_completion() {
   std::string script =
-      formatted("complete -c galley -n __fish_use_subcommand -f -a '{}'", shape::joined(command_words(), " "));
+      formatted("complete -c galley -n __fish_use_subcommand -f -a '{}'", joined(command_words(), " "));
   for (const std::string_view command : {"", "dist", "translate"}) {
     const std::string condition = command.empty() ? "not __fish_seen_subcommand_from dist translate"
                                                   : formatted("__fish_seen_subcommand_from {}", command);

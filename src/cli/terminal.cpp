@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/secrets.h"
 #include "base/unicode.h"
@@ -13,8 +14,7 @@
 namespace galley {
 
 Terminal::Terminal() {
-  const char* const kind = std::getenv("TERM");
-  if (::isatty(STDERR_FILENO) == 1 && !(kind && std::string_view(kind) == "dumb")) bar_.emplace(ledger_);
+  if (::isatty(STDERR_FILENO) == 1 && environment_variable("TERM") != "dumb") bar_.emplace(ledger_);
 }
 
 bool Terminal::write_line(std::FILE* stream, std::string_view line) {

@@ -81,7 +81,7 @@ class CaseRunner {
     restart_salts();
     if (arguments_.is_strict) console.ledger()->make_strict();
     Session session(settings_, console, cancellation_);
-    for (auto& [name, value] : variables_for(arguments_, console)) session.define(name, std::move(value));
+    define_variables(session, arguments_, console);
     for (auto& [name, value] : parse_variables(variables)) session.define(name, std::move(value));
     // So that a job's own relative paths lead to the case's files, and never to real ones.
     const WorkingDirectory inside(folder);

@@ -26,15 +26,12 @@ ReplSetting repl_setting(const Arguments& arguments, Answer answer) {
   return {std::move(answer), arguments.history_file, arguments.scripts, arguments.dry};
 }
 
-void define_all(Session& session, const Arguments& arguments, Console& console) {
-  for (auto& [name, value] : variables_for(arguments, console)) session.define(name, std::move(value));
-}
-
 }  // namespace
 
 int run_local_repl(const Arguments& arguments, const Settings& settings, Console& console, const Cancellation& end) {
   Cancellation& statement = statement_under(end);
-  Workbench workbench(settings, console, statement, [&](Session& session) { define_all(session, arguments, console); });
+  Workbench workbench(settings, console, statement,
+                      [&](Session& session) { define_variables(session, arguments, console); });
   return run_repl(repl_setting(arguments, std::bind_front(&Workbench::answer, &workbench)), console, statement, end);
 }
 
@@ -51,7 +48,7 @@ int run_server(const Arguments& arguments, const Settings& settings, Console& co
   HttpServer::Guard guard = guard_for(address, take_token());
   Cancellation& statement = statement_under(end);
   Workbench workbench(settings, console, statement, [&](Session& session) {
-    define_all(session, arguments, console);
+    define_variables(session, arguments, console);
     if (!arguments.scripts) return;
     const tdl::Block script =
         tdl::parse_script(text_of_script(arguments, console), tdl::word_operators_of(additions().registry));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/joined.h"
 #include "base/unicode.h"
 #include "connectors/paths.h"
 #include "data/value_text.h"
@@ -117,8 +118,7 @@ bool Commands::run_script(const std::string& text, const std::string& files, boo
     session_.text({"POST", "/exec/script", {{"files", files}}, text});
   } catch (const Complaint&) {
     if (recording_ && !new_data_sets().empty())
-      console_.note(
-          formatted("warning: this input is not recorded, although it has made {}", shape::joined(new_data_sets())));
+      console_.note(formatted("warning: this input is not recorded, although it has made {}", joined(new_data_sets())));
     throw;
   }
   if (recording_) recording_->add(text, new_data_sets());
@@ -133,7 +133,7 @@ bool Commands::run_files(const std::string& paths, bool is_dry) {
     text += own;
     files.push_back(formatted("{} {}", own.size(), name));
   }
-  return run_script(text, shape::joined(files, "\n"), is_dry);
+  return run_script(text, joined(files, "\n"), is_dry);
 }
 
 void Commands::quit(std::string_view /*argument*/) { has_quit_ = true; }
@@ -153,7 +153,7 @@ void Commands::help(std::string_view argument) {
   console_.print(formatted("{}\n\t{}\n\tAlso:{}", usage(*command), command->help, aliases));
   if (!command->arguments.starts_with("entity")) return;
   console_.print("\tThe entity is any start of " +
-                 shape::joined(shape::texts(shape::list(entities, [](const Entity& entity) { return entity.word; }))));
+                 joined(shape::texts(shape::list(entities, [](const Entity& entity) { return entity.word; }))));
 }
 
 void Commands::evaluate(std::string_view argument) { print_description("VARIABLES", value_of(argument)); }
@@ -193,7 +193,7 @@ void Commands::show(std::string_view argument) {
   if (!entity) return help("SHOW");
   std::vector<std::string> names = session_.names(entity->path);
   if (entity->word != "DS") std::ranges::sort(names);
-  print_lines(shape::joined(names) + '\n');
+  print_lines(joined(names) + '\n');
 }
 
 void Commands::describe(std::string_view argument) {

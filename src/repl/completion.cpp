@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "base/joined.h"
 #include "data/value_text.h"
 #include "repl/commands.h"
 #include "sql/lexer.h"
@@ -167,7 +168,7 @@ class Suggester {
     // A few can be filled in at once, but a long list is for choosing from.
     constexpr std::size_t longest_skeleton = 4;
     return word_.empty() && last() == "(" && !names.empty() && names.size() <= longest_skeleton
-               ? Words{shape::joined(names) + ")"}
+               ? Words{joined(names) + ")"}
                : names;
   }
 
@@ -206,7 +207,7 @@ class Suggester {
       Words names;
       for (const auto& stream : shape::members_at(shape::at(operation, side), "streams"))
         names.push_back(formatted("{} {} ", stream.name, link));
-      return shape::joined(names);
+      return joined(names);
     };
     const std::string inputs = skeleton("input", "FROM"), outputs = skeleton("output", "INTO");
     if (last() == ")" && !operation.is_null()) return {formatted("INPUT {} OUTPUT {}", inputs, outputs)};

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/joined.h"
 #include "data/value_text.h"
 #include "workbench/shapes.h"
 
@@ -13,9 +14,7 @@ using shape::at;
 using shape::members_at;
 using shape::text_at;
 
-std::string list_at(const Value& object, std::string_view name) {
-  return shape::joined(shape::texts(at(object, name)));
-}
+std::string list_at(const Value& object, std::string_view name) { return joined(shape::texts(at(object, name))); }
 
 /// Nothing for an empty text.
 std::string line_of(std::size_t tabs, const std::string& text) {
@@ -31,7 +30,7 @@ std::string data_set_text(const Value& stream, const std::string& usage_threshol
   std::string text =
       formatted("{}, {} partition(s)\n", text_at(stream, "streamType"), text_at(stream, "numPartitions"));
   for (const auto& [level, names] : members_at(stream, "attrs"))
-    text += formatted("{} attributes:\n\t{}\n", level, shape::joined(shape::texts(names)));
+    text += formatted("{} attributes:\n\t{}\n", level, joined(shape::texts(names)));
   return text + formatted("Key expression:\n\t{}\n{} usage(s) with threshold of {}, {}\n",
                           text_at(stream, "keyExpression"), text_at(stream, "usages"), usage_threshold,
                           text_at(stream, "sl"));

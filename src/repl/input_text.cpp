@@ -86,7 +86,11 @@ std::vector<std::string> parts_of_input(std::string_view text) {
     if (!length) return {};
     const bool is_script = kind_of_input(text.substr(blanks)) == InputKind::script;
     const std::string_view part = text.substr(0, blanks + *length);
-    is_script&& is_in_script ? parts.back().append(part) : parts.emplace_back(part.substr(blanks));
+    if (is_script && is_in_script) {
+      parts.back() += part;
+    } else {
+      parts.emplace_back(part.substr(blanks));
+    }
     is_in_script = is_script;
     text.remove_prefix(part.size());
   }

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <csignal>
 
+#include "base/environment.h"
 #include "base/failure.h"
 #include "base/unicode.h"
 #include "repl/commands.h"
@@ -25,11 +26,6 @@ constexpr std::string_view banner =
     "\\HELP; lists the commands, and \\QUIT; or Ctrl-D ends the session.";
 
 std::atomic<Cancellation*> running_statement = nullptr;
-
-std::string environment_variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value ? value : "";
-}
 
 class Repl {
  public:

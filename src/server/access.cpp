@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/unicode.h"
 
@@ -39,8 +40,7 @@ bool bears_token(std::string_view authorization, const std::string& token) {
 }  // namespace
 
 std::string take_token() {
-  const char* const value = std::getenv(token_variable);
-  std::string token = value ? value : "";
+  std::string token = environment_variable(token_variable);
   ::unsetenv(token_variable);
   return token;
 }

@@ -6,8 +6,10 @@
 #include <cstdlib>
 #include <ranges>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/joined.h"
 
 namespace galley::spark {
 namespace {
@@ -15,21 +17,19 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view jar_name = "galley-spark.jar";
-
-std::string variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value ? value : "";
-}
+/// With only its quick compiler, Java starts Spark and runs short jobs in half the processor time.
+/// java/galley/Application.java gives the same to executors.
+std::vector<std::string> compiler_options() { return {"-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=128m"}; }
 
 bool is_program(const fs::path& path) { return access(path.c_str(), X_OK) == 0; }
 
 /// The one that Spark's scripts would find.
 fs::path java() {
-  if (const std::string home = variable("JAVA_HOME"); !home.empty()) {
+  if (const std::string home = environment_variable("JAVA_HOME"); !home.empty()) {
     if (is_program(home + "/bin/java")) return home + "/bin/java";
     throw Error(Code::usage, "JAVA_HOME is {}, which has no bin/java", home);
   }
-  for (const auto folder : variable("PATH") | std::views::split(':')) {
+  for (const auto folder : environment_variable("PATH") | std::views::split(':')) {
     if (fs::path path = fs::path(std::string_view(folder)) / "java"; is_program(path)) return path;
   }
   throw Error(Code::usage, "there is no java on PATH").hint("install the Java that Spark needs, or set JAVA_HOME");
@@ -37,7 +37,7 @@ fs::path java() {
 
 /// `flag` is what needs it, and `part` what it must have.
 fs::path part_of_spark(std::string_view flag, std::string_view part) {
-  const std::string home = variable("SPARK_HOME");
+  const std::string home = environment_variable("SPARK_HOME");
   constexpr std::string_view hint = "set SPARK_HOME to the folder of Spark 3.5 or 4, which has bin/ and jars/";
   if (home.empty()) throw Error(Code::usage, "{} needs Spark, but SPARK_HOME is not set", flag).hint(std::string(hint));
   if (fs::path path = fs::path(home) / part; is_program(path)) return path;
@@ -81,9 +81,8 @@ void submit(std::span<const std::string_view> words, const std::vector<std::pair
   for (const auto& [key, value] : settings) command.insert(command.end(), {"--conf", formatted("{}={}", key, value)});
   command.insert(command.end(), {jar, "--escaped"});
   command.append_range(words | std::views::transform(escaped));
-  // With only its quick compiler, Java starts Spark and runs short jobs in half the processor time.
-  const std::string options = formatted("-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m \"-javaagent:{}\" {}",
-                                        jar, variable("SPARK_SUBMIT_OPTS"));
+  const std::string options = formatted("{} \"-javaagent:{}\" {}", joined(compiler_options(), " "), jar,
+                                        environment_variable("SPARK_SUBMIT_OPTS"));
   setenv("SPARK_SUBMIT_OPTS", options.c_str(), 1);
   become(std::move(command));
 }
@@ -99,8 +98,9 @@ void run_java(const std::string& main_class, std::span<const std::string> argume
 std::vector<std::string> verifier_command() {
   const fs::path jars = fs::absolute(part_of_spark("--verify", "jars"));
   // Not spark-submit, which would bring in the user's configuration, and with it their metastore.
-  std::vector<std::string> command{fs::absolute(java()), "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=128m",
-                                   "-cp", formatted("{}:{}/*", (home_of_program() / jar_name).string(), jars.string())};
+  std::vector<std::string> command{fs::absolute(java()), "-cp",
+                                   formatted("{}:{}/*", (home_of_program() / jar_name).string(), jars.string())};
+  command.append_range(compiler_options());
   for (const std::string_view package : {"java.lang", "java.lang.invoke", "java.nio", "java.util", "sun.nio.ch",
                                          "sun.util.calendar", "sun.security.action"}) {
     command.push_back(formatted("--add-opens=java.base/{}=ALL-UNNAMED", package));

@@ -6,12 +6,12 @@
 
 #include "base/failure.h"
 #include "base/file.h"
+#include "base/joined.h"
 #include "base/ledger.h"
 #include "base/unicode.h"
 #include "data/text_arena.h"
 #include "formats/base64.h"
 #include "formats/codec.h"
-#include "workbench/shapes.h"
 
 namespace galley {
 namespace {
@@ -52,8 +52,8 @@ struct CaseFolder {
 
 std::string text_of_section(const TestCase::Section& section) {
   TextArena arena;
-  if (section.kind() == "base64") return std::string(decode_base64(shape::joined(section.lines, ""), arena));
-  return shape::joined(section.lines, "\n") + (section.lines.empty() ? "" : "\n");
+  if (section.kind() == "base64") return std::string(decode_base64(joined(section.lines, ""), arena));
+  return joined(section.lines, "\n") + (section.lines.empty() ? "" : "\n");
 }
 
 void write_input(const TestCase::Section& section, const std::string& folder) {
@@ -118,7 +118,7 @@ CaseResults run_case(const TestCase& test, const std::string& data_folder, const
 
 std::string fault_of(const TestCase& test, const CaseResults& found) {
   const CaseResults expected = test.expected();
-  std::string message = found.contains("error") ? shape::joined(found.at("error"), "\n") : "";
+  std::string message = found.contains("error") ? joined(found.at("error"), "\n") : "";
   if (!expected.contains("error")) {
     if (!message.empty()) return message;
     if (expected.empty()) return "it expects nothing; --record fills in what it gives";

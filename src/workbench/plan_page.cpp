@@ -1,8 +1,9 @@
 #include "workbench/plan_page.h"
 
+#include "base/error.h"
+#include "base/joined.h"
 #include "base/secrets.h"
 #include "workbench/html.h"
-#include "workbench/shapes.h"
 
 namespace galley {
 namespace {
@@ -33,7 +34,7 @@ std::string flow_of(const PlanPicture::Step& step) {
         formatted("↑ <b class=\"rows\">{} {}</b>", step.actual->rows, step.actual->rows == 1 ? "row" : "rows"));
   if (step.estimated_rows)
     lines.push_back(formatted("<span class=\"facts\">estimated {:.0f}</span>", *step.estimated_rows));
-  return formatted("<div class=\"flow\">{}</div>", shape::joined(lines, "<br>"));
+  return formatted("<div class=\"flow\">{}</div>", joined(lines, "<br>"));
 }
 
 std::string box_of(const PlanPicture::Step& step, double all_milliseconds) {
@@ -48,8 +49,7 @@ std::string box_of(const PlanPicture::Step& step, double all_milliseconds) {
     for (const std::string& note : actual->notes)
       html += formatted("<div class=\"facts\">{}</div>", html_text(without_secrets(note)));
   }
-  return html +
-         formatted("<div class=\"facts\">gives <code>{}</code></div></div>\n", html_text(shape::joined(step.columns)));
+  return html + formatted("<div class=\"facts\">gives <code>{}</code></div></div>\n", html_text(joined(step.columns)));
 }
 
 /// Only a fork nests, as a browser flattens elements that are some hundreds deep.
@@ -76,7 +76,7 @@ std::string descents_of(const PlanPicture& plan) {
     for (const auto& [input, field] : sources)
       lines.push_back(formatted("<code>{}</code> of {}", html_text(field), html_text(without_secrets(input))));
     rows.push_back({formatted("<code>{}</code>", html_text(column)),
-                    lines.empty() ? "no column of an input" : shape::joined(lines, "<br>")});
+                    lines.empty() ? "no column of an input" : joined(lines, "<br>")});
   }
   return html_table({"column", "comes from"}, rows);
 }

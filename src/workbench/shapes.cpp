@@ -37,12 +37,6 @@ std::vector<std::string> texts(const Value& list) {
   return all;
 }
 
-std::string joined(const std::vector<std::string>& texts, std::string_view separator) {
-  std::string all;
-  for (const std::string& text : texts) all.append(&text == texts.data() ? "" : separator).append(text);
-  return all;
-}
-
 std::string to_json(const Value& value) {
   std::string json;
   append_json(json, value);

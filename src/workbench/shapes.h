@@ -40,7 +40,6 @@ std::string text_at(const Value& object, std::string_view name);
 const Record& members_at(const Value& object, std::string_view name);
 
 std::vector<std::string> texts(const Value& list);
-std::string joined(const std::vector<std::string>& texts, std::string_view separator = ", ");
 
 std::string to_json(const Value& value);
 /// NULL for an empty text.

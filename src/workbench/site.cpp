@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/joined.h"
 #include "base/unicode.h"
 #include "data/value_text.h"
 #include "session/builtins.h"
@@ -19,7 +20,7 @@ using TableRows = std::vector<std::vector<std::string>>;
 
 std::string html_at(const Value& object, std::string_view name) { return html_text(shape::text_at(object, name)); }
 std::string html_list_at(const Value& object, std::string_view name) {
-  return html_text(shape::joined(shape::texts(shape::at(object, name))));
+  return html_text(joined(shape::texts(shape::at(object, name))));
 }
 std::string html_code(std::string_view text) { return formatted("<code>{}</code>", html_text(text)); }
 std::string html_link(std::string_view path, std::string_view text) {
@@ -74,9 +75,9 @@ std::string usage_of(const Value& pluggable) {
     std::vector<std::string> names;
     for (const auto& stream : shape::members_at(shape::at(pluggable, side), "streams"))
       names.push_back(formatted("{0} {1} my_{0}", stream.name, link));
-    return names.empty() ? otherwise : shape::joined(names);
+    return names.empty() ? otherwise : joined(names);
   };
-  const std::string verb = formatted("{}({}){}", shape::text_at(pluggable, "verb"), shape::joined(arguments),
+  const std::string verb = formatted("{}({}){}", shape::text_at(pluggable, "verb"), joined(arguments),
                                      truth(shape::at(pluggable, "reqObjLvls")) ? " VALUE (a, b)" : "");
   const std::string use = shape::texts(shape::at(pluggable, "execFlags")).back();
   if (use == "INPUT") return formatted("CREATE t {} FROM $path;", verb);
@@ -93,7 +94,7 @@ std::string pluggable_html(const Value& pluggable) {
     for (const auto& choice : shape::members_at(parameter, "enumValues")) choices.push_back(html_code(choice.name));
     const Value& fallback = shape::at(parameter, "defaults");
     rows.push_back({html_code(formatted("@{}{}", name, truth(shape::at(parameter, "dynamic")) ? "NAME" : "")),
-                    choices.empty() ? html_at(parameter, "type") : shape::joined(choices),
+                    choices.empty() ? html_at(parameter, "type") : joined(choices),
                     !truth(shape::at(parameter, "optional")) ? "required"
                     : fallback.is_null()                     ? ""
                                                              : html_code(shown(fallback)),
@@ -215,7 +216,7 @@ class SiteWriter {
     }
     std::string html = "<h2>Functions of SQL</h2>";
     for (const auto& [title, own] : std::views::zip(titles, links))
-      html += formatted("<h3>{}</h3><p>{}</p>\n", title, shape::joined(own, " &nbsp; "));
+      html += formatted("<h3>{}</h3><p>{}</p>\n", title, joined(own, " &nbsp; "));
     return html;
   }
 

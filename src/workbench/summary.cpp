@@ -1,6 +1,7 @@
 // The summary of a data set is two queries of SQL, however many columns it has.
 #include <array>
 
+#include "base/joined.h"
 #include "base/unicode.h"
 #include "data/value_text.h"
 #include "operations/storage.h"
@@ -9,7 +10,6 @@
 #include "sql/parser.h"
 #include "workbench/fitted_table.h"
 #include "workbench/previews.h"
-#include "workbench/shapes.h"
 
 namespace galley {
 namespace {
@@ -78,10 +78,9 @@ std::vector<ColumnSummary> summaries_of(Session& session, const std::string& dat
     typed.push_back(place);
     extremes.push_back(formatted("CAST(min(c{0}) AS STRING), CAST(max(c{0}) AS STRING)", place));
   }
-  const std::string table = formatted("{} AS t({})", in_backticks(data_set), shape::joined(names));
+  const std::string table = formatted("{} AS t({})", in_backticks(data_set), joined(names));
   std::vector<ColumnSummary> summaries(columns.size());
-  for (const Batch& batch :
-       rows_of_query(session, formatted(summary_query, table, shape::joined(texts), bars_in_histogram))) {
+  for (const Batch& batch : rows_of_query(session, formatted(summary_query, table, joined(texts), bars_in_histogram))) {
     for (std::size_t row = 0; row < batch.rows; ++row) {
       const auto cell = [&](std::size_t column) { return batch.columns[column].borrow(row); };
       ColumnSummary& own = summaries[cell(0).as_long()];
@@ -92,7 +91,7 @@ std::vector<ColumnSummary> summaries_of(Session& session, const std::string& dat
   }
   if (typed.empty()) return summaries;
   // The scale of the bars is too coarse to tell these.
-  const Batch row = rows_of_query(session, formatted("SELECT {} FROM {}", shape::joined(extremes), table)).front();
+  const Batch row = rows_of_query(session, formatted("SELECT {} FROM {}", joined(extremes), table)).front();
   for (const auto& [at, place] : std::views::enumerate(typed)) {
     summaries[place].least = text_unless_absent(row.columns[2 * at].borrow(0));
     summaries[place].greatest = text_unless_absent(row.columns[2 * at + 1].borrow(0));
