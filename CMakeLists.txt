@@ -75,7 +75,6 @@ target_link_libraries(galley_server PRIVATE OpenSSL::Crypto)
 target_include_directories(galley_server SYSTEM PRIVATE ${HTTPLIB_HEADERS})
 # Its header takes longer to optimize than requests would ever gain.
 set_source_files_properties(src/server/http.cpp PROPERTIES COMPILE_OPTIONS -O0)
-target_link_libraries(galley_cli PRIVATE OpenSSL::Crypto)
 target_compile_definitions(galley_workbench PUBLIC GALLEY_VERSION="${PROJECT_VERSION}")
 
 add_executable(galley src/cli/main.cpp src/cli/allocator.cpp)

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 
 // The proleptic Gregorian calendar, with a year 0. Days count from 1970-01-01. The standard library's calendar ends
 // at the year 32767, and a Long of milliseconds goes much further.
@@ -11,6 +13,12 @@ inline constexpr std::int64_t greatest_year = 999'999'999;
 
 /// After 400 years, dates and weekdays repeat.
 inline constexpr std::int64_t days_per_cycle = 146'097;
+
+inline constexpr std::array<std::string_view, 12> english_months{"January",   "February", "March",    "April",
+                                                                 "May",       "June",     "July",     "August",
+                                                                 "September", "October",  "November", "December"};
+inline constexpr std::array<std::string_view, 7> english_weekdays{"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                                                  "Friday", "Saturday", "Sunday"};
 
 /// The divisor is positive.
 constexpr std::int64_t floor_div(std::int64_t value, std::int64_t divisor) {

@@ -48,6 +48,9 @@ struct Span {
 
   explicit operator bool() const { return source != nullptr; }
 
+  /// Empty if the place is not known.
+  std::string_view text() const { return source ? std::string_view(source->text()).substr(begin, end - begin) : ""; }
+
   /// `FILE:LINE:COLUMN`.
   std::string place() const;
 

@@ -31,6 +31,18 @@ Sequence first_sequence(std::string_view bytes) {
 
 }  // namespace
 
+std::string lower_cased(std::string_view text) {
+  std::string result(text);
+  std::ranges::transform(result, result.begin(), ascii_lower);
+  return result;
+}
+
+std::string upper_cased(std::string_view text) {
+  std::string result(text);
+  std::ranges::transform(result, result.begin(), ascii_upper);
+  return result;
+}
+
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, ascii_lower, ascii_lower);
 }

@@ -29,6 +29,9 @@ constexpr std::string_view without_byte_order_mark(std::string_view text) {
   return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
 }
 
+// These three know only the letters of ASCII.
+std::string lower_cased(std::string_view text);
+std::string upper_cased(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
 /// Without the characters up to U+0020 at both ends, as Java's `trim`.

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/unicode.h"
 #include "sql/lexer.h"
 #include "translate/output.h"
 
@@ -43,7 +44,7 @@ std::vector<fs::path> scripts_below(const fs::path& folder, const Arguments::Tra
       if (path.filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
       } else if (entry->is_regular_file(ignored) &&
-                 std::ranges::contains(script_endings, sql::lowered(path.extension().string()))) {
+                 std::ranges::contains(script_endings, lower_cased(path.extension().string()))) {
         if (!is_earlier_output(path, arguments)) paths.push_back(path);
       } else if (!fs::is_directory(entry->symlink_status())) {
         ++other_files;

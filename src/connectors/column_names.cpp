@@ -5,10 +5,6 @@
 
 namespace galley {
 
-std::string in_lower_case(std::string_view word) {
-  return {std::from_range, word | std::views::transform(ascii_lower)};
-}
-
 std::vector<std::string> attribute_names(const std::vector<std::string>& columns, bool skips_underscore) {
   std::unordered_set<std::string_view> seen;
   if (skips_underscore) seen.insert("_");

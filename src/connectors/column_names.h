@@ -10,8 +10,6 @@
 
 namespace galley {
 
-std::string in_lower_case(std::string_view word);
-
 /// The attributes that a column list gives: each name once, and no `_`.
 std::vector<std::string> attribute_names(const std::vector<std::string>& columns, bool skips_underscore = true);
 

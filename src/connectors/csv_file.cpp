@@ -4,6 +4,7 @@
 
 #include "base/unicode.h"
 #include "connectors/line_counter.h"
+#include "connectors/path_pieces.h"
 #include "connectors/paths.h"
 #include "connectors/text_header.h"
 
@@ -34,8 +35,7 @@ void skip_empty_lines(TextWindow& window) {
 
 /// People leave rows of empty fields, which mean nothing. But they are also how a row of NULLs is written.
 bool may_have_rows_of_nulls(const TextFile& file, const CsvLayout& layout) {
-  const std::string_view path = file.input().path();
-  return layout.columns == 1 || part_suffix(path.substr(path.rfind('/') + 1));
+  return layout.columns == 1 || part_suffix(last_name_of(file.input().path()));
 }
 
 class CsvParser final : public RecordParser {

@@ -83,8 +83,8 @@ Codec codec_of(const Options& options) {
   static constexpr auto long_words =
       std::to_array<Word>({{"GZIP", "GZ"}, {"BZIP2", "BZ2"}, {"ZSTD", "ZST"}, {"UNCOMPRESSED", "NONE"}});
   const auto named = [&](std::string_view option) {
-    return text_option(options, option).transform([&](std::string word) {
-      std::ranges::transform(word, word.begin(), ascii_upper);
+    return text_option(options, option).transform([&](std::string_view spelt) {
+      const std::string word = upper_cased(spelt);
       const auto* const longer = std::ranges::find(long_words, word, &Word::first);
       if (const std::optional<Codec> codec = codec_named(longer == long_words.end() ? word : longer->second))
         return *codec;

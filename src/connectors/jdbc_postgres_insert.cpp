@@ -13,7 +13,7 @@ constexpr std::size_t most_parameters = 65535;
 constexpr std::size_t null_offset = ~std::size_t{0};
 
 std::string quoted_for_postgres(const JdbcTableName::Identifier& name) {
-  return postgres_identifier(name.is_quoted ? name.text : in_lower_case(name.text));
+  return postgres_identifier(name.is_quoted ? name.text : lower_cased(name.text));
 }
 
 /// Sends a batch as one statement of many rows, and gathers the next while the server works on it.

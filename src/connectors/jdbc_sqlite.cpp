@@ -25,8 +25,7 @@ struct Declaration {
 };
 
 Declaration declaration_of(const char* type) {
-  std::string text = type ? type : "";
-  std::ranges::transform(text, text.begin(), ascii_upper);
+  const std::string text = upper_cased(type ? type : "");
   const auto has = [&](auto... words) { return (text.contains(words) || ...); };
   return {.kind = text.starts_with("BOOL")      ? Kind::boolean
                   : has("INT")                  ? Kind::int64

@@ -68,8 +68,7 @@ OdbcAddress::OdbcAddress(std::string_view text, const std::string& user, const s
     const std::size_t sign = rest.find('=');
     if (sign == std::string_view::npos || rest.find(';') < sign) throw malformed();
     const std::string spelt(trimmed(rest.substr(0, sign)));
-    std::string key = spelt;
-    std::ranges::transform(key, key.begin(), ascii_upper);
+    std::string key = upper_cased(spelt);
     rest.remove_prefix(sign + 1);
     const std::string value = take_value(rest);
     if (harmless.contains(key)) name += formatted("{}{}={}", name.ends_with(':') ? "" : ";", spelt, value);

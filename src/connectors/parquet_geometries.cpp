@@ -114,9 +114,7 @@ class GeometryField final : public ParquetFieldReader {
     const auto coordinate = [&](std::size_t place) {
       return fields[place].is_null() ? NAN : fields[place].as_double();
     };
-    char* const out = arena.begin(point_wkb_bytes);
-    write_point_wkb(out, {.longitude = coordinate(x_), .latitude = coordinate(y_)});
-    return arena.finish(out + point_wkb_bytes);
+    return wkb_of_point({.longitude = coordinate(x_), .latitude = coordinate(y_)}, arena);
   }
 
   std::unique_ptr<ParquetFieldReader> stored_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "base/unicode.h"
 #include "connectors/column_names.h"
 #include "connectors/parquet_geo_notes.h"
 #include "connectors/parquet_types.h"
@@ -26,7 +27,7 @@ parquet::schema::NodeVector nodes_of(std::span<const SqlType::Member> members, s
   parquet::schema::NodeVector nodes;
   std::unordered_set<std::string> seen;
   for (const SqlType::Member& member : members) {
-    if (!seen.insert(in_lower_case(member.name)).second) {
+    if (!seen.insert(lower_cased(member.name)).second) {
       throw Error(Code::script, "a Parquet file cannot have two {} named {}", what, shown(member.name))
           .hint("give one of them another name");
     }
@@ -125,7 +126,7 @@ std::string spark_type(SqlType type) {
       return formatted(R"({{"type":"struct","fields":[{}]}})", fields);
     }
     default:
-      return '"' + in_lower_case(type.name()) + '"';
+      return '"' + lower_cased(type.name()) + '"';
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/calendar.h"
 
+#include "base/unicode.h"
 #include "connectors/column_names.h"
 #include "connectors/parquet_types.h"
 #include "formats/json.h"
@@ -70,7 +71,7 @@ class SchemaMerger {
 
   void settle(const Field& field) {
     places_.emplace(field.name, merged_.size());
-    folded_places_.emplace(in_lower_case(field.name), merged_.size());
+    folded_places_.emplace(lower_cased(field.name), merged_.size());
     merged_.push_back({.field = field, .is_settled = true});
   }
 
@@ -114,7 +115,7 @@ class SchemaMerger {
 
   std::optional<std::size_t> find(const std::string& name) const {
     if (const auto found = places_.find(name); found != places_.end()) return found->second;
-    const auto found = folded_places_.find(in_lower_case(name));
+    const auto found = folded_places_.find(lower_cased(name));
     return found == folded_places_.end() ? std::nullopt : std::optional(found->second);
   }
 
@@ -126,7 +127,7 @@ class SchemaMerger {
       if (known == name || !std::ranges::contains(names_in_file, known)) return *found;
     }
     places_.emplace(name, merged_.size());
-    folded_places_.emplace(in_lower_case(name), merged_.size());
+    folded_places_.emplace(lower_cased(name), merged_.size());
     merged_.push_back({.field = {.name = name}});
     return merged_.size() - 1;
   }

@@ -11,6 +11,7 @@
 #include "connectors/hex_text.h"
 #include "connectors/parquet_values.h"
 #include "formats/csv_index.h"
+#include "formats/powers_of_ten.h"
 
 namespace galley {
 namespace {
@@ -131,12 +132,6 @@ SqlType widest_structure(SqlType a, SqlType b) {
     if (is_ambiguous || !members[*place].type) return {};
   }
   return SqlType::structure(std::move(members));
-}
-
-Int128 power_of_ten(int exponent) {
-  Int128 power = 1;
-  while (exponent-- > 0) power *= 10;
-  return power;
 }
 
 /// Calls `convert(cell, row)` for the rows that are not NULL.

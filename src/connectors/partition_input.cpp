@@ -353,7 +353,7 @@ void seek_words_of(const Span& script, const InputAdapter& adapter, SourceHandle
   } else if (const std::unique_ptr<const InputFolder> top = top_of(handle, {})) {
     const FolderSurvey survey(*top, handle.sought, FolderSurvey::Takes::few);
     for (const FolderSurvey::Key& key : survey.keys()) {
-      if (words.contains(in_lower_case(key.column))) seek(key.column);
+      if (words.contains(lower_cased(key.column))) seek(key.column);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <limits>
 #include <ranges>
 
+#include "base/joined.h"
 #include "base/unicode.h"
 
 namespace galley {
@@ -17,10 +18,6 @@ using Of = PartialAggregation::Total::Of;
 constexpr std::size_t most_points = 20'000;
 constexpr std::size_t most_ranges = 100;
 constexpr std::size_t coarse_ranges = 16;
-
-std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  return parts | std::views::join_with(separator) | std::ranges::to<std::string>();
-}
 
 std::string literal(const Value& value, SqlType type) {
   // A bare number has a type that holds it, and a bare text takes that of the other side.

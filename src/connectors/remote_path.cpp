@@ -32,8 +32,7 @@ bool is_remote_path(std::string_view path) {
 
 bool is_direct_path(std::string_view path) { return is_remote_path(path) && RemotePath(path).is_direct(); }
 
-RemotePath::RemotePath(std::string_view path)
-    : scheme(std::from_range, scheme_of(path) | std::views::transform(ascii_lower)) {
+RemotePath::RemotePath(std::string_view path) : scheme(lower_cased(scheme_of(path))) {
   std::string_view rest = path.substr(scheme.size() + 1);
   if (rest.starts_with("//")) {
     host = rest.substr(2, rest.find('/', 2) - 2);

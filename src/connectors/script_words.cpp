@@ -15,7 +15,7 @@ const Words& words_of(const std::shared_ptr<const SourceText>& script) {
   words.clear();
   for (const auto& run :
        script->text() | std::views::chunk_by([&](char a, char b) { return is_in_word(a) == is_in_word(b); })) {
-    if (is_in_word(run.front())) words.insert(in_lower_case(std::string_view(run)));
+    if (is_in_word(run.front())) words.insert(lower_cased(std::string_view(run)));
   }
   known = script;
   return words;

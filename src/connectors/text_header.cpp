@@ -67,7 +67,7 @@ Header read_header(TextWindow& window, const CsvDialect& dialect) {
   return {};
 }
 
-std::string loosely(std::string_view name) { return in_lower_case(trimmed(name)); }
+std::string loosely(std::string_view name) { return lower_cased(trimmed(name)); }
 
 /// Finds names among the columns of a header or a list. Of equal names the later counts.
 class ColumnFinder {

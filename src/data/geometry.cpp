@@ -154,10 +154,12 @@ std::string wkb_of(const Geometry& geometry) {
 
 Geometry parse_wkb(std::string_view wkb) { return WkbParser(wkb).parse_all(); }
 
-void write_point_wkb(char* out, Position position) {
+std::string_view wkb_of_point(Position position, TextArena& arena) {
   constexpr std::array<char, point_wkb_bytes - sizeof position> header{1, std::to_underlying(Form::point)};
+  char* const out = arena.begin(point_wkb_bytes);
   std::memcpy(out, header.data(), header.size());
   std::memcpy(out + header.size(), &position, sizeof position);
+  return arena.finish(out + point_wkb_bytes);
 }
 
 BoundingBox box_of(std::string_view wkb) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "data/text_arena.h"
+
 // A geometry without attributes. In vectors and values it is held as *plain WKB*: little-endian, in two dimensions, and
 // checked, which is what `wkb_of` gives.
 namespace galley {
@@ -66,8 +68,7 @@ Geometry parse_wkb(std::string_view wkb);
 inline Geometry::Form form_of(std::string_view wkb) { return static_cast<Geometry::Form>(wkb[1]); }
 
 inline constexpr std::size_t point_wkb_bytes = 21;
-/// Writes `point_wkb_bytes`.
-void write_point_wkb(char* out, Position position);
+std::string_view wkb_of_point(Position position, TextArena& arena);
 /// Both coordinates are NaN for an empty point.
 inline Position position_in(std::string_view point_wkb) {
   Position position;

@@ -8,7 +8,7 @@ namespace {
 
 Tally::Site site_of(const Span& use) {
   if (!use) return {.place = "galley"};
-  return {use.begin, use.place(), use.source->text().substr(use.begin, use.end - use.begin)};
+  return {use.begin, use.place(), std::string(use.text())};
 }
 
 }  // namespace

@@ -129,8 +129,7 @@ void Engine::begin_statement(const Span& statement) {
 
 std::string Engine::statement_title() const {
   constexpr std::size_t most_bytes = 200;
-  const std::string text =
-      without_secrets(statement_.source->text().substr(statement_.begin, statement_.end - statement_.begin));
+  const std::string text = without_secrets(statement_.text());
   const std::string start = from_utf8_lossy(std::string_view(text).substr(0, most_bytes));
   return formatted("{}: {}{}", statement_.place(), start, text.size() > most_bytes ? "..." : "");
 }

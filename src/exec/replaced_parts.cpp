@@ -34,7 +34,7 @@ class Search {
  private:
   bool is_searched(const std::string& name, const std::string& subfolder) const {
     if (destination_.replaces != Replaces::all_partitions) return written_.contains(subfolder);
-    return !name.starts_with('.') && parse_partition_name(name);
+    return is_partition_folder(name);
   }
 
   /// Only the innermost folders do.

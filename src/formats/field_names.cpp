@@ -8,11 +8,7 @@
 namespace galley {
 namespace {
 
-std::size_t hash_ignoring_case(std::string_view name) {
-  std::string lower(name);
-  std::ranges::transform(lower, lower.begin(), ascii_lower);
-  return std::hash<std::string>()(lower);
-}
+std::size_t hash_ignoring_case(std::string_view name) { return std::hash<std::string>()(lower_cased(name)); }
 
 }  // namespace
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/calendar.h"
 #include "base/unicode.h"
 #include "formats/sql_scanner.h"
 #include "formats/sql_text.h"
@@ -32,14 +33,11 @@ bool take_group_mark(SqlScanner& scanner, char decimal_mark) {
 
 /// From 1, or 0 if there is no English name of a month, whole or short.
 std::int64_t take_month_name(SqlScanner& scanner) {
-  static constexpr auto names =
-      std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july", "august",
-                                       "september", "october", "november", "december"});
   const std::string_view word = scanner.take_while(is_ascii_letter);
   const bool is_short = word.size() == 3 || equal_ignoring_case(word, "sept");
   if (is_short && scanner.rest.starts_with(". ")) scanner.take('.');
-  for (std::size_t month = 0; month < names.size(); ++month) {
-    if (equal_ignoring_case(word, is_short ? names[month].substr(0, word.size()) : names[month])) return month + 1;
+  for (std::size_t month = 0; month < english_months.size(); ++month) {
+    if (equal_ignoring_case(word, english_months[month].substr(0, is_short ? word.size() : npos))) return month + 1;
   }
   return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "base/calendar.h"
 #include "base/unicode.h"
 
 namespace galley {
@@ -23,12 +24,10 @@ constexpr Vocabulary<2> eras{{{"BC", "AD"}, {"Before Christ", "Anno Domini"}, {"
 constexpr Vocabulary<4> quarters{
     {{"Q1", "Q2", "Q3", "Q4"}, {"1st quarter", "2nd quarter", "3rd quarter", "4th quarter"}, {"1", "2", "3", "4"}}};
 constexpr Vocabulary<12> months{{{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"},
-                                 {"January", "February", "March", "April", "May", "June", "July", "August", "September",
-                                  "October", "November", "December"},
+                                 english_months,
                                  {"J", "F", "M", "A", "M", "J", "J", "A", "S", "O", "N", "D"}}};
-constexpr Vocabulary<7> weekdays{{{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"},
-                                  {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"},
-                                  {"M", "T", "W", "T", "F", "S", "S"}}};
+constexpr Vocabulary<7> weekdays{
+    {{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}, english_weekdays, {"M", "T", "W", "T", "F", "S", "S"}}};
 constexpr Vocabulary<6> day_period_names{
     {{"midnight", "noon", "in the morning", "in the afternoon", "in the evening", "at night"},
      {"midnight", "noon", "in the morning", "in the afternoon", "in the evening", "at night"},

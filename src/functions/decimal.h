@@ -4,21 +4,12 @@
 #include <optional>
 
 #include "data/type.h"
+#include "formats/powers_of_ten.h"
 
 // Arithmetic on the digits of DECIMALs. Rounding is half up, which is away from zero.
 namespace galley {
 
 using UInt128 = unsigned __int128;
-
-/// The exponent is from 0 to 38.
-constexpr Int128 power_of_ten(int exponent) {
-  static constexpr auto powers = [] {
-    std::array<Int128, SqlType::max_precision + 1> list{1};
-    for (std::size_t i = 1; i < list.size(); ++i) list[i] = list[i - 1] * 10;
-    return list;
-  }();
-  return powers[exponent];
-}
 
 constexpr UInt128 magnitude_of(Int128 number) { return number < 0 ? -static_cast<UInt128>(number) : number; }
 constexpr bool fits_int64(Int128 number) { return number == static_cast<std::int64_t>(number); }

@@ -90,9 +90,7 @@ const FunctionPtr& geometry_of_point() {
   return once([] {
     return returning(scalar({.name = "point_geometry"},
                             [](double latitude, double longitude, TextArena& arena) {
-                              char* const out = arena.begin(point_wkb_bytes);
-                              write_point_wkb(out, {.longitude = longitude, .latitude = latitude});
-                              return arena.finish(out + point_wkb_bytes);
+                              return wkb_of_point({.longitude = longitude, .latitude = latitude}, arena);
                             }),
                      SqlType::Id::geometry);
   });

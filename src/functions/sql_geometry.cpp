@@ -108,9 +108,7 @@ void add_conversions(Registry& registry) {
 void add_points(Registry& registry) {
   const auto point = [](double longitude, double latitude, TextArena& arena) {
     const Position position = checked({.longitude = longitude, .latitude = latitude});
-    char* const out = arena.begin(point_wkb_bytes);
-    write_point_wkb(out, position);
-    return arena.finish(out + point_wkb_bytes);
+    return wkb_of_point(position, arena);
   };
   registry.add({{"st_point"},
                 "st_point(longitude, latitude): a point.",

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "base/calendar.h"
 #include "base/number_text.h"
 
 namespace galley {
@@ -148,11 +149,6 @@ std::string_view composite_time_field(char letter) {
 
 // Not `strftime`, which follows the locale and pads differently.
 std::string simple_time_field(char letter, const ZonedTime& time) {
-  static constexpr std::array<std::string_view, 12> months{"January",   "February", "March",    "April",
-                                                           "May",       "June",     "July",     "August",
-                                                           "September", "October",  "November", "December"};
-  static constexpr std::array<std::string_view, 7> days{"Sunday",   "Monday", "Tuesday", "Wednesday",
-                                                        "Thursday", "Friday", "Saturday"};
   const auto padded = [](std::int64_t number, int width) { return formatted("{:0{}}", number, width); };
   const std::tm& fields = time.fields;
   const int clock_hour = (fields.tm_hour + 11) % 12 + 1;
@@ -189,14 +185,14 @@ std::string simple_time_field(char letter, const ZonedTime& time) {
     case 'Q':
       return padded(time.epoch_milliseconds, 1);
     case 'B':
-      return std::string(months[fields.tm_mon]);
+      return std::string(english_months[fields.tm_mon]);
     case 'b':
     case 'h':
-      return std::string(months[fields.tm_mon].substr(0, 3));
+      return std::string(english_months[fields.tm_mon].substr(0, 3));
     case 'A':
-      return std::string(days[fields.tm_wday]);
+      return std::string(english_weekdays[(fields.tm_wday + 6) % 7]);
     case 'a':
-      return std::string(days[fields.tm_wday].substr(0, 3));
+      return std::string(english_weekdays[(fields.tm_wday + 6) % 7].substr(0, 3));
     case 'C':
       return padded(year_of_era / 100, 2);
     case 'Y':

@@ -23,7 +23,7 @@ bool is_plain_name(std::string_view name) {
 
 TakenNames::TakenNames() {
   const auto add = [&](Sort sort, const std::vector<std::string>& names) {
-    for (const std::string& name : names) holders_[{sort, sql::upper_case(name)}] = "Galley";
+    for (const std::string& name : names) holders_[{sort, upper_cased(name)}] = "Galley";
   };
   const Registry registry = builtin_registry();
   add(Sort::function, registry.functions.names());
@@ -40,7 +40,7 @@ void TakenNames::take(Sort sort, const std::string& name, const std::string& own
     throw Error(Code::usage, "{} is no name", shown(name))
         .hint("a name has letters, digits and underscores, and does not start with a digit");
   }
-  const auto [holder, is_new] = holders_.try_emplace({sort, sql::upper_case(name)}, "the plug-in " + library);
+  const auto [holder, is_new] = holders_.try_emplace({sort, upper_cased(name)}, "the plug-in " + library);
   if (!is_new) throw Error(Code::usage, "it adds {}, but {} already has that name", owner, holder->second);
   if (tdl::tokenize(name).front().kind != tdl::Token::Kind::name)
     throw Error(Code::usage, "it adds {}, but that is a reserved word of TDL", owner);

@@ -85,7 +85,7 @@ class Registrar final : public plugin::Plugin, public unstable::Internals {
       throw Error(Code::usage, "{} has {} parameters, but an operator has one or two", owner, parameters.size());
     const FunctionPtr function =
         scalar_function(owner, {word.name, word.doc, word.example, word.bounds}, std::move(code));
-    const std::string name = sql::upper_case(word.name);
+    const std::string name = upper_cased(word.name);
     added_.registry.operators.add(
         name, {with_recipe(function, operator_named, added_.registry, name), priority_of(word.priority)});
     add_to_sql(word, SqlFunction::Sort::scalar, parameters, function);
@@ -157,7 +157,7 @@ class Registrar final : public plugin::Plugin, public unstable::Internals {
   void add_sql_function(SqlFunction function) override {
     for (std::string& name : function.names) {
       guard(take(Sort::function, "function", name), function.resolve);
-      name = sql::lowered(name);
+      name = lower_cased(name);
     }
     added_.registry.add(std::move(function));
   }
@@ -187,7 +187,7 @@ class Registrar final : public plugin::Plugin, public unstable::Internals {
     }
     const std::string doc =
         formatted("{}({}) gives {}. {}", declared.name, types, result_text(*function), declared.doc);
-    added_.registry.add(SqlFunction{{sql::lowered(declared.name)},
+    added_.registry.add(SqlFunction{{lower_cased(declared.name)},
                                     std::string(trimmed(doc)),
                                     {declared.example},
                                     one_of({std::move(signature)}),

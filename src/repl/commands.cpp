@@ -75,7 +75,7 @@ std::span<const Commands::Command> Commands::all() {
 }
 
 const Commands::Command* Commands::find(std::string_view word) {
-  const std::string name = sql::upper_case(word);
+  const std::string name = upper_cased(word);
   const auto found = std::ranges::find_if(all(), [&](const Command& command) {
     return command.name == name || command.aliases.contains(formatted(" {} ", name.starts_with('Q') ? "Q" : name));
   });
@@ -208,7 +208,7 @@ void Commands::describe(std::string_view argument) {
 
 void Commands::script(std::string_view argument) {
   constexpr std::string_view flag = " -dry";
-  const bool is_dry = sql::lowered(std::string(argument)).ends_with(flag);
+  const bool is_dry = lower_cased(argument).ends_with(flag);
   run_files(path_in(argument.substr(0, argument.size() - (is_dry ? flag.size() : 0))), is_dry);
 }
 

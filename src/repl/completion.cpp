@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/joined.h"
+#include "base/unicode.h"
 #include "data/value_text.h"
 #include "repl/commands.h"
 #include "sql/lexer.h"
@@ -96,7 +97,7 @@ class Suggester {
     if (first() == "CREATE") return in_create();
     if (first() == "ALTER" || first() == "COPY" || first() == "ANALYZE") return after_data_set();
     if (first() == "CALL") return in_call();
-    return has("SELECT") || sql::upper_case(tokens_.front().text) == "DESCRIBE" ? in_select() : in_expression();
+    return has("SELECT") || upper_cased(tokens_.front().text) == "DESCRIBE" ? in_select() : in_expression();
   }
 
   Words in_expression() const { return variables() + (word_.empty() ? Words() : attributes() + functions_if_begun()); }
@@ -269,7 +270,7 @@ std::size_t start_of_word(const std::string& line, std::size_t cursor) {
 
 std::string comparable_word(std::string word) {
   std::erase(word, '"');
-  return sql::lowered(std::move(word));
+  return lower_cased(word);
 }
 
 }  // namespace

@@ -18,20 +18,20 @@ std::string coloured_piece(Style style, std::string_view text) {
   };
   switch (style) {
     case Style::statement:
-      return in("1", sql::upper_case(text));
+      return in("1", upper_cased(text));
     case Style::sign:
-      return sql::upper_case(text);
+      return upper_cased(text);
     case Style::null:
     case Style::boolean:
-      return in("95", sql::upper_case(text));
+      return in("95", upper_cased(text));
     case Style::type:
-      return in("94", sql::upper_case(text.substr(0, 1)).append(text.substr(1)));
+      return in("94", upper_cased(text.substr(0, 1)).append(text.substr(1)));
     case Style::sigil:
       return in("93", text);
     case Style::name:
       return in("33", text);
     case Style::number:
-      return in("92", sql::upper_case(text));
+      return in("92", upper_cased(text));
     case Style::string:
       return in("1;35", text);
     case Style::comment:

@@ -156,7 +156,7 @@ std::string LineEditor::search() {
     std::size_t end = name == "^R"   ? recalled_
                       : name == "^H" ? history.size()
                                      : std::min(recalled_ + 1, history.size());
-    while (end > 0 && !sql::lowered(history[end - 1]).contains(sql::lowered(sought))) --end;
+    while (end > 0 && !lower_cased(history[end - 1]).contains(lower_cased(sought))) --end;
     is_found = end > 0;
     if (is_found) recall(static_cast<std::ptrdiff_t>(end - 1 - recalled_));
   }

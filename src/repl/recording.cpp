@@ -11,8 +11,8 @@ namespace {
 
 /// In any letter case, as SQL may name it, and not as a part of a longer word.
 bool has_word(const std::string& text, const std::string& word) {
-  const std::string lower = ' ' + sql::lowered(text) + ' ';
-  for (std::size_t at = 1; (at = lower.find(sql::lowered(word), at)) != npos; ++at) {
+  const std::string lower = ' ' + lower_cased(text) + ' ';
+  for (std::size_t at = 1; (at = lower.find(lower_cased(word), at)) != npos; ++at) {
     if (!sql::is_word_character(lower[at - 1]) && !sql::is_word_character(lower[at + word.size()])) return true;
   }
   return false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "sql/lexer.h"
 #include "workbench/shapes.h"
 
@@ -10,7 +11,7 @@ namespace galley {
 
 const Entity* entity_starting(std::string_view prefix) {
   const auto found = std::ranges::find_if(
-      entities, [&](const Entity& entity) { return entity.word.starts_with(sql::upper_case(prefix)); });
+      entities, [&](const Entity& entity) { return entity.word.starts_with(upper_cased(prefix)); });
   return prefix.empty() || found == entities.end() ? nullptr : &*found;
 }
 

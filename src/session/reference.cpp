@@ -129,7 +129,7 @@ Section added_functions_section() {
   const Registry& added = additions().registry;
   for (const std::string& name : added.sql_functions.names()) {
     const SqlFunction& function = **added.sql_functions.find(name);
-    const bool is_operator = added.operators.find(sql::upper_case(name)) != nullptr;
+    const bool is_operator = added.operators.find(upper_cased(name)) != nullptr;
     const std::string& example = function.example.expression;
     section.entries.push_back(
         {name, table_row({code(name),

@@ -24,7 +24,7 @@ constexpr std::size_t max_open_blocks = 10'000;
 
 /// A statement up to its first value, so that no password can show.
 std::string_view opening_of(const Span& span) {
-  const std::string_view text = std::string_view(span.source->text()).substr(span.begin, span.end - span.begin);
+  const std::string_view text = span.text();
   return trimmed(text.substr(0, text.find_first_of("(='\r\n")));
 }
 

@@ -64,7 +64,7 @@ std::vector<Word> words_of(std::string_view text, const Variable& variable) {
       words.back().text += '=';
     } else {
       if (last == "." && words.size() > 2) words.resize(words.size() - 2);
-      words.push_back({sql::lowered(token.kind == Lexeme::name ? token.content() : std::string(token.text))});
+      words.push_back({lower_cased(token.kind == Lexeme::name ? token.content() : std::string(token.text))});
     }
   }
   return words;
@@ -96,7 +96,7 @@ std::vector<Comparison> next_comparisons(const std::vector<Word>& words, const s
 void seek_shard_after(const Span& creation, SourceHandle& handle, const Variable& variable) {
   const auto is_key = [](const Argument& option) { return option.name == "shard_key" && !option.value.is_null(); };
   if (!creation || std::ranges::none_of(handle.options.all(), is_key)) return;
-  const std::string key = sql::lowered(handle.options.text("shard_key"));
+  const std::string key = lower_cased(handle.options.text("shard_key"));
   const auto is_of_key = [&](const Comparison& sought) { return equal_ignoring_case(sought.column, key); };
   if (std::ranges::any_of(handle.sought, is_of_key)) return;
   const std::string_view rest = std::string_view(creation.source->text()).substr(creation.end);

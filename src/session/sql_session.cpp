@@ -39,7 +39,7 @@ void SqlSession::run(const std::vector<sql::Statement>& statements) {
 }
 
 sql::Environment::Table SqlSession::table(const std::string& name, const Sought& sought) {
-  const auto found = views_.find(sql::lowered(name));
+  const auto found = views_.find(lower_cased(name));
   if (found == views_.end()) return {};
   if (found->first == replaced_) throw Error(Code::script, "the view {} would read itself", name);
   if (auto* files = std::get_if<std::shared_ptr<Files>>(&found->second)) return opened(**files, sought).plan();
@@ -135,7 +135,7 @@ void SqlSession::execute(const sql::Copy& copy) {
 }
 
 SqlSession::View SqlSession::view_of_query(const sql::CreateView& create) {
-  replaced_ = sql::lowered(create.name.text);
+  replaced_ = lower_cased(create.name.text);
   const Rel plan = sql::bind(*create.query, *this);
   if (!create.columns.empty() && create.columns.size() != plan->columns.size()) {
     throw Error(Code::script, "the view names {} column(s), but its query has {}", create.columns.size(),
@@ -162,14 +162,14 @@ std::shared_ptr<SqlSession::Files> SqlSession::view_of_files(const sql::CreateVi
 }
 
 void SqlSession::check_is_free(const std::string& name, const sql::CreateView& create) const {
-  if (!views_.contains(sql::lowered(name)) || create.replace) return;
+  if (!views_.contains(lower_cased(name)) || create.replace) return;
   throw Error(Code::script, "there is already a view {}", name)
       .at(create.name.span)
       .hint("CREATE OR REPLACE defines it anew");
 }
 
 void SqlSession::execute(const sql::CreateView& create) {
-  const std::string name = sql::lowered(create.name.text);
+  const std::string name = lower_cased(create.name.text);
   if (views_.contains(name) && !create.replace && create.if_not_exists) return;
   check_is_free(create.name.text, create);
   if (create.query) {
@@ -178,15 +178,15 @@ void SqlSession::execute(const sql::CreateView& create) {
   }
   const std::shared_ptr<Files> files = view_of_files(create);
   if (const auto rejects = files->open ? files->open->rejects().and_then(&Rejects::name) : std::nullopt) {
-    if (sql::lowered(*rejects) == name) throw Error(Code::script, "the rejects of {} need another name", *rejects);
+    if (lower_cased(*rejects) == name) throw Error(Code::script, "the rejects of {} need another name", *rejects);
     check_is_free(*rejects, create);
-    views_.insert_or_assign(sql::lowered(*rejects), RejectsOf{files});
+    views_.insert_or_assign(lower_cased(*rejects), RejectsOf{files});
   }
   views_.insert_or_assign(name, files);
 }
 
 void SqlSession::execute(const sql::DropView& drop) {
-  if (views_.erase(sql::lowered(drop.name.text)) > 0 || drop.if_exists) return;
+  if (views_.erase(lower_cased(drop.name.text)) > 0 || drop.if_exists) return;
   throw Error(Code::script, "there is no view {}", drop.name.text)
       .at(drop.name.span)
       .hint(suggestion(drop.name.text, table_names()));

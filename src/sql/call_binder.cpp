@@ -119,7 +119,7 @@ Error unknown_function(const std::string& name, const Context& context) {
   known.append_range(higher_order_names());
   for (const Shorthand& shorthand : shorthands) known.emplace_back(shorthand.name);
   for (const std::string_view clock : clock_names) known.emplace_back(clock);
-  return Error(Code::script, "there is no function {}", shown(name)).hint(suggestion(lowered(name), known));
+  return Error(Code::script, "there is no function {}", shown(name)).hint(suggestion(lower_cased(name), known));
 }
 
 ExprPtr bind_scalar(const Expr& call, const std::string& name, Scope& scope) {
@@ -273,7 +273,7 @@ ExprPtr bind_clock(std::string_view name, const Context& context) {
 }
 
 ExprPtr bind_call(const Expr& call, Scope& scope) {
-  const std::string name = lowered(call.text);
+  const std::string name = lower_cased(call.text);
   if (is_generator(call, scope.context)) {
     throw Error(Code::script, "the table function {} must stand alone in a select list, or in FROM", name);
   }
@@ -286,12 +286,12 @@ ExprPtr bind_call(const Expr& call, Scope& scope) {
 
 bool is_generator(const Expr& expr, const Context& context) {
   const SqlFunction* const family =
-      expr.form == Form::call ? context.calls.find(without_outer(lowered(expr.text))) : nullptr;
+      expr.form == Form::call ? context.calls.find(without_outer(lower_cased(expr.text))) : nullptr;
   return family && family->sort == Sort::table;
 }
 
 Generator bind_generator(const Expr& call, Scope& scope, bool is_outer) {
-  const std::string written = lowered(call.text);
+  const std::string written = lower_cased(call.text);
   const std::string name = without_outer(written);
   if (!is_generator(call, scope.context)) {
     if (!scope.context.calls.find(name)) throw unknown_function(call.text, scope.context).at(call.span);

@@ -1,3 +1,4 @@
+#include "base/unicode.h"
 #include "sql/grammar.h"
 
 // Calls, with the special forms that stand for them, and windows.
@@ -56,7 +57,7 @@ void read_timestamp_arithmetic(TokenReader& reader, Expr& call, bool adds) {
   for (Expr& argument : reader.comma_list(read_argument)) call.args.push_back(std::move(argument));
   if (call.args.size() == 3) {
     call.text = adds ? "timestampadd" : "timestampdiff";
-    call.args[0].text = upper_case(call.args[0].text);
+    call.args[0].text = upper_cased(call.args[0].text);
   } else {
     // In `datediff(day, start)` it is a column.
     Expr& first = call.args[0];

@@ -17,7 +17,7 @@ using Id = SqlType::Id;
 ExprPtr bind_name(const Expr& expr, Scope& scope) {
   auto [value, length] = scope.find(expr.names, expr.span);
   if (!value) {
-    const std::string name = lowered(expr.names[0].text);
+    const std::string name = lower_cased(expr.names[0].text);
     if (expr.names.size() == 1 && (name == "current_date" || name == "current_timestamp")) {
       return bind_clock(name, scope.context);
     }
@@ -175,7 +175,7 @@ ExprPtr bind_operation(const Expr& expr, Scope& scope) {
       return connected(matches, sign.ends_with("ALL"));
     });
   }
-  if (sign != "||") return calls.scalar(lowered(sign), terms, span);
+  if (sign != "||") return calls.scalar(lower_cased(sign), terms, span);
   ExprPtr joined = terms[0].value;
   for (const Term& next : std::span(terms).subspan(1)) joined = calls.scalar(sign, {{joined}, next}, span);
   return joined;

@@ -209,7 +209,7 @@ void TextWriter::put_operation(const Expr& operation) {
 }
 
 void TextWriter::put_call(const Expr& call) {
-  const std::string word = upper_case(call.text);
+  const std::string word = upper_cased(call.text);
   const bool has_unit = call.args.size() > 1 && call.args[0].form == Form::string;
   const bool trims_a_side = (word == "LTRIM" || word == "RTRIM") && call.args.size() == 2;
   const bool trims = (trims_a_side || (word == "BTRIM" && call.args.size() == 2)) && !call.clauses;
@@ -261,7 +261,7 @@ void TextWriter::put(const Expr& expr) {
       return write("NULL");
     case Form::boolean:
     case Form::number:
-      return write(upper_case(expr.text));
+      return write(upper_cased(expr.text));
     case Form::string:
       return write(quoted_string(expr.text));
     case Form::binary:

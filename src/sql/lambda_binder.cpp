@@ -169,7 +169,7 @@ class HigherOrderBinder {
 }  // namespace
 
 ExprPtr bind_higher_order(const Expr& call, Scope& scope) {
-  const std::string name = lowered(call.text);
+  const std::string name = lower_cased(call.text);
   const auto* const usage = std::ranges::find(usages, name, &Usage::name);
   if (usage == usages.end()) {
     throw Error(Code::script, "{} does not take a lambda", call.text).hint(suggestion(name, higher_order_names()));

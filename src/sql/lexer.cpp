@@ -152,10 +152,10 @@ class Lexer {
     if (prefix == 'X' && peek(1) == '\'') return read_binary();
     if (first == '$' && dialect_.parameters) return read_parameter();
     if (const std::size_t length = number_length())
-      return {.kind = TokenKind::number, .text = upper_case(take(length))};
+      return {.kind = TokenKind::number, .text = upper_cased(take(length))};
     if (is_in_word(first)) {
       const std::string_view word = take(word_length());
-      return {.kind = TokenKind::word, .text = std::string(word), .word = upper_case(word)};
+      return {.kind = TokenKind::word, .text = std::string(word), .word = upper_cased(word)};
     }
     return read_symbol();
   }
@@ -302,17 +302,6 @@ std::size_t variable_length(std::string_view text) {
   if (!text.starts_with(variable_start)) return 0;
   const auto end = std::ranges::find_if_not(text.substr(variable_start.size()), is_word_character);
   return end != text.end() && *end == '}' ? static_cast<std::size_t>(end - text.begin()) + 1 : 0;
-}
-
-std::string upper_case(std::string_view text) {
-  std::string upper(text);
-  for (char& c : upper) c = ascii_upper(c);
-  return upper;
-}
-
-std::string lowered(std::string text) {
-  std::ranges::transform(text, text.begin(), ascii_lower);
-  return text;
 }
 
 }  // namespace galley::sql

@@ -41,7 +41,5 @@ bool is_word_character(char c);
 std::size_t variable_length(std::string_view text);
 
 /// These change ASCII letters only.
-std::string upper_case(std::string_view text);
-std::string lowered(std::string text);
 
 }  // namespace galley::sql

@@ -107,7 +107,7 @@ std::optional<Expr> accept_literal(TokenReader& reader) {
 TypeName read_type(TokenReader& reader) {
   const TokenReader::Nesting nesting(reader);
   const std::size_t first = reader.position();
-  TypeName type{.name = upper_case(reader.expect_name("a type").text)};
+  TypeName type{.name = upper_cased(reader.expect_name("a type").text)};
   if (type.name == "ARRAY" || type.name == "MAP") {
     reader.expect("<");
     type.members.push_back(read_type(reader));

@@ -89,8 +89,7 @@ Int128 length_of(const std::string& text, const IntervalUnit& unit) {
   } else if (const std::optional<std::int64_t> count = parse_sql_integer(text)) {
     return Int128{*count} * unit.size;
   }
-  throw Error(Code::script, "{} is not a valid number of {}s for an interval", shown(text),
-              lowered(std::string(unit.name)));
+  throw Error(Code::script, "{} is not a valid number of {}s for an interval", shown(text), lower_cased(unit.name));
 }
 
 ExprPtr interval(const std::vector<Expr>& parts) {

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "formats/sql_text.h"
 #include "sql/literals.h"
 #include "sql/types.h"
@@ -72,7 +73,7 @@ std::string window_text(const WindowSpec& window) {
 }
 
 std::string call_text(const Expr& call) {
-  const std::string name = lowered(call.text);
+  const std::string name = lower_cased(call.text);
   const bool counts_rows = name == "count" && call.args.size() == 1 && call.args[0].form == Form::star;
   const CallClauses* const clauses = call.clauses ? &*call.clauses : nullptr;
   std::string text = formatted("{}({}{})", name, clauses && clauses->distinct ? "DISTINCT " : "",

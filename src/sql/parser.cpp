@@ -157,15 +157,4 @@ Query parse_query(const std::shared_ptr<const SourceText>& source, std::size_t& 
   return query;
 }
 
-TypeName parse_type(std::string_view text, const Span& place) {
-  TokenReader reader(text, place);
-  const bool is_interval =
-      reader.at("INTERVAL") && reader.at_any({"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"}, 1);
-  const bool is_schema = (reader.at_name(1) || reader.at(":", 1)) && !is_interval;
-  TypeName type = is_schema ? TypeName{.name = "STRUCT", .members = reader.comma_list(read_field), .span = place}
-                            : read_type(reader);
-  if (reader.peek().begin != text.size()) reader.fail("the end of the type");
-  return type;
-}
-
 }  // namespace galley::sql

@@ -11,7 +11,4 @@ std::vector<Statement> parse_statements(const std::shared_ptr<const SourceText>&
 /// A query within other text. It starts at `offset`, which is left at the `;` that ends it, or at the end of the text.
 Query parse_query(const std::shared_ptr<const SourceText>& source, std::size_t& offset, const Dialect& dialect = {});
 
-/// A type, `ARRAY<INT>`, or a schema, `a INT, b STRING`, which comes back as a STRUCT. Errors are reported at `place`.
-TypeName parse_type(std::string_view text, const Span& place);
-
 }  // namespace galley::sql

@@ -1,3 +1,4 @@
+#include "base/unicode.h"
 #include "sql/grammar.h"
 
 // What follows FROM.
@@ -187,7 +188,7 @@ Relation read_table(TokenReader& reader) {
     parts.push_back(reader.expect_name("a table"));
   } while (reader.accept("."));
   if (parts.size() == 2 && parts[1].quoted) {
-    std::string format = lowered(parts[0].text);
+    std::string format = lower_cased(parts[0].text);
     if (std::ranges::contains(Words{"parquet", "csv", "json", "geojson", "geoparquet"}, format)) {
       return {Files{parts[1].text, std::move(format)}, reader.span_from(first)};
     }

@@ -28,7 +28,7 @@ SqlType type_of(const TypeName& type) try {
 }
 
 std::string catalog_name(SqlType type) {
-  if (!type.is_nested()) return lowered(type.name());
+  if (!type.is_nested()) return lower_cased(type.name());
   const bool has_fields = type.is(SqlType::Id::structure);
   std::string text = has_fields ? "struct<" : type.is(SqlType::Id::map) ? "map<" : "array<";
   for (const SqlType::Member& member : type.members()) {

@@ -37,9 +37,7 @@ std::string_view keyword_of(std::string_view spelling) {
     }
     return map;
   }();
-  std::string capitals(spelling);
-  std::ranges::transform(capitals, capitals.begin(), ascii_upper);
-  const auto found = by_spelling.find(capitals);
+  const auto found = by_spelling.find(upper_cased(spelling));
   return found == by_spelling.end() ? std::string_view() : found->second;
 }
 

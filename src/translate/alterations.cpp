@@ -89,7 +89,7 @@ class Alteration {
       // A schema may show the table as it is after the script.
       if (!table_ || table_->index_of(column.field)) continue;
       table_->columns.insert(table_->columns.end() - static_cast<std::ptrdiff_t>(table_->partition_columns),
-                             {sql::lowered(column.field.text), type_of(column)});
+                             {lower_cased(column.field.text), type_of(column)});
     }
     check_options();
     if (written_.is_conditional && !complete())
@@ -101,7 +101,7 @@ class Alteration {
     if (table_) {
       std::vector<Field> columns;
       columns.reserve(list.columns.size() + table_->partition_columns);
-      for (const TypeName& column : list.columns) columns.push_back({sql::lowered(column.field.text), type_of(column)});
+      for (const TypeName& column : list.columns) columns.push_back({lower_cased(column.field.text), type_of(column)});
       columns.append_range(std::span(table_->columns).last(table_->partition_columns));
       table_->columns = std::move(columns);
     }
@@ -123,7 +123,7 @@ class Alteration {
     const TypeName column = spark_columns(change.columns)[0];
     const Field after{column.field.text, type_of(change.columns[0])};
     const std::optional<std::size_t> index = find(name);
-    const Field before = index ? std::exchange(table_->columns[*index], after) : Field{sql::lowered(name.text)};
+    const Field before = index ? std::exchange(table_->columns[*index], after) : Field{lower_cased(name.text)};
     const bool retypes = before.type != after.type || after.type.is_complex();
     check_options();
     if ((retypes || before.name != after.name) && !is_iceberg()) refuse_change();

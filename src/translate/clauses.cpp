@@ -44,7 +44,7 @@ bool add_equalities(Context& context, const Table* table, const Expr& condition,
   const Expr& key = condition.args[0];
   if ((condition.text != "=" && condition.text != "IS NULL") || key.form != Form::name) return false;
   const sql::Name& name = key.names.back();
-  Field column{sql::lowered(name.text)};
+  Field column{lower_cased(name.text)};
   if (table) {
     const std::size_t index = column_index(context, *table, name);
     if (index < table->data_columns()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "sql/grammar.h"
 #include "translate/conversions.h"
 #include "translate/operators.h"
@@ -104,7 +105,7 @@ std::optional<Elements> relative_collection(Scope& scope, const sql::Relation& r
   scope.context.offset = relation.span.begin;
   Value start = scope.resolve(std::span(table->parts).first(table->parts.size() - rest.size() + 1)).value;
   return elements_of(scope.context, std::move(start), rest.subspan(1),
-                     sql::lowered((relation.alias ? relation.alias : rest.back()).text));
+                     lower_cased((relation.alias ? relation.alias : rest.back()).text));
 }
 
 std::optional<Elements> select_from_collection(Scope& scope, const sql::Query& query, const std::string& alias) {
@@ -152,7 +153,7 @@ Elements zip_arrays(Scope& scope, std::span<const Expr> arrays, std::span<const 
     zipped.source.columns.push_back({{}, Value({}, Kind::unknown), path});
     Source& source = sources.emplace_back(Source{.name = key, .qualifier = {{"zipped"}}, .is_reshaped = true});
     if (is_in_from) {
-      source.name = sql::lowered((aliases.empty() ? arrays[at].names.back() : aliases[at]).text);
+      source.name = lower_cased((aliases.empty() ? arrays[at].names.back() : aliases[at]).text);
       add_element(source, array.type.fields->front(), path);
     } else {
       source.columns.push_back({key, Value({}, array.type.fields->front().type), path, false});

@@ -60,8 +60,7 @@ std::vector<std::string> hints_in_comments(std::string_view gap) {
   std::vector<std::string> names;
   for (std::string_view comment; !(comment = take_comment(gap)).empty();) {
     const std::string_view hint = hint_of(comment).value_or("");
-    for (const auto name : std::views::split(hint, ','))
-      names.push_back(sql::upper_case(trimmed(std::string_view(name))));
+    for (const auto name : std::views::split(hint, ',')) names.push_back(upper_cased(trimmed(std::string_view(name))));
   }
   return names;
 }

@@ -99,7 +99,7 @@ void read_arguments(TokenReader& reader, Expr& call) {
 /// A function of a database has the dot in its name.
 Expr read_call(TokenReader& reader, const std::vector<sql::Name>& path) {
   Expr call{.form = Form::call};
-  for (const sql::Name& part : path) call.text.append(call.text.empty() ? "" : ".").append(sql::lowered(part.text));
+  for (const sql::Name& part : path) call.text.append(call.text.empty() ? "" : ".").append(lower_cased(part.text));
   if (constexpr std::string_view built_in = "_impala_builtins."; call.text.starts_with(built_in))
     call.text.erase(0, built_in.size());
   reader.expect("(");
@@ -126,7 +126,7 @@ Expr read_primary(TokenReader& reader) {
     return date;
   }
   if (reader.accept("NULL")) return {};
-  if (reader.at_any({"TRUE", "FALSE"})) return {Form::boolean, {}, sql::lowered(reader.take().word)};
+  if (reader.at_any({"TRUE", "FALSE"})) return {Form::boolean, {}, lower_cased(reader.take().word)};
   if (reader.at("CASE")) return sql::read_case(reader);
   if (reader.accept("CAST")) return read_cast(reader);
   if (reader.accept("INTERVAL")) return read_interval(reader);

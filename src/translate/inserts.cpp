@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/unicode.h"
 #include "sql/grammar.h"
 #include "translate/commands.h"
 #include "translate/queries.h"
@@ -119,7 +120,7 @@ class Insertion {
   bool knows_all_names() const { return table_ || written_.columns; }
 
   Field mention(const sql::Name& name) {
-    if (!mentioned_.insert(sql::lowered(name.text)).second)
+    if (!mentioned_.insert(lower_cased(name.text)).second)
       context_.reject(formatted("the column {} is named twice", name.text));
     return table_ ? table_->columns[column_index(context_, *table_, name)] : Field{name.text};
   }

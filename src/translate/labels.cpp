@@ -35,15 +35,14 @@ std::string spelling(std::string_view text, const sql::Token& token, bool is_pre
 }  // namespace
 
 std::string label_of(const sql::Expr& expr) {
-  const std::string_view text =
-      std::string_view(expr.span.source->text()).substr(expr.span.begin, expr.span.end - expr.span.begin);
+  const std::string_view text = expr.span.text();
   const std::vector<sql::Token> tokens = sql::tokenize(text, 0, impala_dialect);
   const bool is_window = expr.form == Form::call && expr.clauses && expr.clauses->over;
   std::string label;
   bool joins_next = true;
   for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
     const sql::Token& token = tokens[at];
-    if (is_window && token.word == "OVER") return from_utf8_lossy(sql::lowered(std::move(label))) + " OVER(...)";
+    if (is_window && token.word == "OVER") return from_utf8_lossy(lower_cased(label)) + " OVER(...)";
     const bool is_prefix = at == 0 || expects_operand(tokens[at - 1]);
     const bool joins_last = is_among(token, {")", ",", "."}) || (is_among(token, {"(", "!"}) && !is_prefix);
     label.append(joins_next || joins_last ? "" : " ").append(spelling(text, token, is_prefix, tokens[at + 1]));
@@ -52,7 +51,7 @@ std::string label_of(const sql::Expr& expr) {
   }
   // Spark would put a variable's value there, and a name has no escapes.
   for (std::size_t at = label.find("${"); at != std::string::npos; at = label.find("${", at)) label.insert(at + 1, " ");
-  return from_utf8_lossy(sql::lowered(std::move(label)));
+  return from_utf8_lossy(lower_cased(label));
 }
 
 bool is_labelled_alike(const sql::Expr& translated, std::string_view label) {

@@ -23,7 +23,7 @@ sql::Name identifier(std::string text) {
 std::string dotted(std::span<const sql::Name> path) {
   std::string text;
   for (const sql::Name& part : path) text.append(text.empty() ? "" : ".").append(part.text);
-  return sql::lowered(std::move(text));
+  return lower_cased(text);
 }
 
 sql::Expr name_expr(std::vector<sql::Name> path) { return {.form = sql::Expr::Form::name, .names = std::move(path)}; }

@@ -46,9 +46,7 @@ std::string written_in(std::int64_t number, int base) {
   char* const last = room.data() + room.size();
   char* const end = base < 0 ? std::to_chars(room.data(), last, number, -base).ptr
                              : std::to_chars(room.data(), last, static_cast<std::uint64_t>(number), base).ptr;
-  std::string text(room.data(), end);
-  std::ranges::transform(text, text.begin(), ascii_upper);
-  return text;
+  return upper_cased({room.data(), end});
 }
 
 Value constant_conversion(const Value& number, int from, int to) {

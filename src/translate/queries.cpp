@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "sql/grammar.h"
 #include "translate/conversions.h"
 #include "translate/sorting.h"
@@ -31,9 +32,9 @@ sql::CommonTable translate_common_table(Scope& scope, const sql::CommonTable& wr
   for (std::size_t at = 0; !written.columns.empty() && at < result.columns.size(); ++at) {
     // Impala takes names for only the first columns too.
     if (at == table.columns.size()) table.columns.push_back(identifier(result.columns[at].name));
-    result.columns[at].name = table.columns[at].text = sql::lowered(table.columns[at].text);
+    result.columns[at].name = table.columns[at].text = lower_cased(table.columns[at].text);
   }
-  const std::string name = sql::lowered(written.name.text);
+  const std::string name = lower_cased(written.name.text);
   if (scope.common_table(name)) table.name.text += formatted("_{}", written.name.span.begin);
   scope.common_tables.push_back({name, table.name, std::move(result.columns), result.unknown_star.has_value()});
   return table;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/unicode.h"
 #include "translate/commands.h"
 
 // SET. Spark would accept any of Impala's options and ignore it, so none is passed on.
@@ -65,7 +66,7 @@ bool follow(const Context& context, Session& session, std::string_view name, con
   const auto* const option = std::ranges::find(switches, name, [](const auto& entry) { return entry.first; });
   if (option == switches.end() && name != "timezone" && name != "default_file_format") return false;
   if (written.contains(sql::variable_start)) context.need(Type::unknown(written), "what follows");
-  const std::string value = sql::lowered(written);
+  const std::string value = lower_cased(written);
   if (name == "timezone") {
     session.options.timezone = written;
   } else if (name == "default_file_format") {
@@ -73,7 +74,7 @@ bool follow(const Context& context, Session& session, std::string_view name, con
   } else if (std::ranges::contains(sql::Words{"", "true", "1", "false", "0"}, value)) {
     session.options.*option->second = value.empty() ? Options().*option->second : value == "true" || value == "1";
   } else {
-    context.reject(formatted("{} is true or false, not {}", sql::upper_case(name), shown(written)));
+    context.reject(formatted("{} is true or false, not {}", upper_cased(name), shown(written)));
   }
   return true;
 }
@@ -88,13 +89,13 @@ void set_option(Context& context, Session& session, const sql::Command& written)
   }
   if (written.name.empty()) return context.remark("SET is left out: it lists Impala's options");
   const std::string name = dotted(written.name);
-  const std::string shown_name = sql::upper_case(name);
+  const std::string shown_name = upper_cased(name);
   const std::string value = string_in(written, "=").value_or("");
   if (name.contains(sql::variable_start)) context.need(Type::unknown(name), "what follows");
   if (follow(context, session, name, value))
     return context.remark(formatted("what follows is translated for {} = {}", shown_name, shown(value)));
   const auto* const option = std::ranges::find(unfollowed, name, &Unfollowed::name);
-  if (option != unfollowed.end() && !value.empty() && sql::lowered(value) != option->harmless &&
+  if (option != unfollowed.end() && !value.empty() && lower_cased(value) != option->harmless &&
       value != option->number) {
     context.refuse("SET " + shown_name,
                    formatted("{} {}, which the translation does not follow", shown_name, option->effect),

@@ -15,7 +15,7 @@ using Token = sql::Token::Kind;
 /// Skips `(5)` after a hint's name.
 sql::Name read_hint(TokenReader& reader) {
   sql::Name hint = read_name(reader, "a hint");
-  hint.text = sql::upper_case(hint.text);
+  hint.text = upper_cased(hint.text);
   if (reader.at("(")) reader.list_in_parentheses(read_expression);
   return hint;
 }
@@ -210,7 +210,7 @@ Relation read_relation(TokenReader& reader) {
   if (reader.at("(")) {
     relation.form = sql::Derived{reader.in_parentheses(read_impala_query)};
   } else if (reader.at("UNNEST") && reader.at("(", 1)) {
-    Expr call{.form = Expr::Form::call, .text = sql::lowered(reader.take().word)};
+    Expr call{.form = Expr::Form::call, .text = lower_cased(reader.take().word)};
     call.args = reader.list_in_parentheses(read_expression);
     relation.form = sql::TableCall{std::move(call)};
   } else {

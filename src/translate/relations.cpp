@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "sql/grammar.h"
 #include "translate/collections.h"
 #include "translate/conversions.h"
@@ -60,7 +61,7 @@ class FromClause {
       return zip(std::move(left), unnest->call.args, right.column_aliases, true);
     const auto* const derived = std::get_if<sql::Derived>(&right.form);
     std::optional<Elements> elements =
-        derived ? select_from_collection(scope_, *derived->query, sql::lowered(right.alias.text))
+        derived ? select_from_collection(scope_, *derived->query, lower_cased(right.alias.text))
                 : relative_collection(scope_, right);
     if (elements) return join_elements(std::move(left), *join, *elements);
     return {join_tables(std::move(left), *join), written.span};
@@ -87,7 +88,7 @@ class FromClause {
     Source source =
         derived ? subquery(*derived->query, relation) : table(std::get<sql::TableName>(written.form), relation);
     if (relation.alias) {
-      source.name = sql::lowered(relation.alias.text);
+      source.name = lower_cased(relation.alias.text);
       source.qualifier = {relation.alias};
       source.database.clear();
     }
@@ -211,7 +212,7 @@ class FromClause {
     for (const sql::Name& column : written.using_columns) {
       context_.offset = column.span.begin;
       const auto side = [&](const Source& source) {
-        if (!source.is_open && !source.find(sql::lowered(column.text)))
+        if (!source.is_open && !source.find(lower_cased(column.text)))
           context_.reject(
               formatted("USING needs the column {} in {}, the table next to the JOIN", column.text, source.name));
         return scope_.resolve({{sql::Name{source.name}, column}}).value;

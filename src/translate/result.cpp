@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "sql/grammar.h"
 
 namespace galley::translate {
@@ -38,7 +39,7 @@ Value proofs_of(const Value& value) {
 
 Expr named(Expr expr, const std::string& name) {
   if (name.empty()) return expr;
-  if (expr.form == Form::name && sql::lowered(expr.names.back().text) == name) {
+  if (expr.form == Form::name && lower_cased(expr.names.back().text) == name) {
     expr.names.back().text = name;
     return expr;
   }

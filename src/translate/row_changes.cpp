@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/unicode.h"
 #include "sql/lexer.h"
 #include "translate/commands.h"
 #include "translate/operators.h"
@@ -23,7 +24,7 @@ using sql::Relation;
 bool is_named(const Relation& relation, const Relation& target) {
   const auto* const table = std::get_if<sql::TableName>(&relation.form);
   const std::string name = dotted(std::get<sql::TableName>(target.form).parts);
-  return table && (relation.alias ? sql::lowered(relation.alias.text) == name : dotted(table->parts) == name);
+  return table && (relation.alias ? lower_cased(relation.alias.text) == name : dotted(table->parts) == name);
 }
 
 /// Without FROM: that is the target alone, or an inner join with it, which is a MERGE.

@@ -1,3 +1,4 @@
+#include "base/unicode.h"
 #include "translate/commands.h"
 #include "translate/statement_grammar.h"
 
@@ -39,7 +40,7 @@ Type type_in_spark(const TypeName& column) {
 /// The table exists, so Spark has it as it is declared. Impala prints a LOCATION for managed tables too.
 Table declared_table(const Command& create) {
   const bool is_sparks = create.find("USING") != nullptr;
-  const std::string format = stated_format(create) + sql::upper_case(property_in(create, "table_type").value_or(""));
+  const std::string format = stated_format(create) + upper_cased(property_in(create, "table_type").value_or(""));
   Table table{.storage = storage_of(format), .is_in_hive = !is_sparks};
   add_declared_columns(table, create, is_sparks ? type_in_spark : type_or_unknown);
   table.is_external_in_spark =
@@ -127,7 +128,7 @@ class SchemaReader {
     Table& unknown = entry(view) = {.is_open = !view.find(""), .is_view = true};
     for (const TypeName& column : unknown.is_open ? std::span<const TypeName>() : view.clauses[0].columns)
       unknown.columns.push_back(
-          {sql::lowered(column.field.text), Type::unknown(dotted({{view.name.back(), column.field}}))});
+          {lower_cased(column.field.text), Type::unknown(dotted({{view.name.back(), column.field}}))});
     read_view_query(reader, view);
     reader.expect_end();
     has_understood_any_ = true;

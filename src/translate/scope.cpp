@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "sql/grammar.h"
 #include "translate/conversions.h"
 
@@ -12,9 +13,9 @@ namespace {
 using Path = std::span<const sql::Name>;
 
 const Source* take_own_source(const Scope& scope, Path& path) {
-  const std::string first = sql::lowered(path.front().text);
+  const std::string first = lower_cased(path.front().text);
   for (const Source& source : scope.sources) {
-    const bool has_database = path.size() > 2 && source.database == first && source.name == sql::lowered(path[1].text);
+    const bool has_database = path.size() > 2 && source.database == first && source.name == lower_cased(path[1].text);
     if (!has_database && source.name != first) continue;
     path = path.subspan(has_database ? 2 : 1);
     return &source;
@@ -34,9 +35,9 @@ class Resolver {
   std::optional<Reference> known_in(Scope& owner) const {
     Path rest = path_;
     if (const Source* source = rest.size() > 1 ? take_own_source(owner, rest) : nullptr) {
-      if (source->is_open || source->find(sql::lowered(rest.front().text))) return reference(owner, *source, rest);
+      if (source->is_open || source->find(lower_cased(rest.front().text))) return reference(owner, *source, rest);
     }
-    const std::string name = sql::lowered(path_.front().text);
+    const std::string name = lower_cased(path_.front().text);
     const auto has_it = [&](const Source& source) { return source.find(name) != nullptr; };
     if (std::ranges::count_if(owner.sources, has_it) > 1)
       scope_.context.reject(formatted("the column {} is ambiguous", name));
@@ -63,7 +64,7 @@ class Resolver {
   /// `rest` begins with the column.
   Reference reference(Scope& owner, const Source& source, Path rest) const {
     mark_correlated(&scope_, &owner);
-    const std::string name = sql::lowered(rest.front().text);
+    const std::string name = lower_cased(rest.front().text);
     const Column unknown{name, Value({}, Type::unknown(source.name + "." + name))};
     const Column* const known = source.find(name);
     const Column& column = known ? *known : unknown;
@@ -116,7 +117,7 @@ Reference Scope::resolve(Path path) {
       for (const Column& column : source.columns) names.push_back(column.name);
     }
   }
-  const std::string closest = suggestion(sql::lowered(path.back().text), names);
+  const std::string closest = suggestion(lower_cased(path.back().text), names);
   context.reject(formatted("there is no column {}{}{}", dotted(path), closest.empty() ? "" : "; ", closest));
 }
 
@@ -136,7 +137,7 @@ Value field_of(const Context& context, Value structure, const sql::Name& name) {
   Type type = structure.type;
   if (!type.is(Kind::unknown)) {
     const std::span<const Field> fields = type.is(Kind::structure) ? *type.fields : std::span<const Field>();
-    const auto field = std::ranges::find(fields, sql::lowered(name.text), &Field::name);
+    const auto field = std::ranges::find(fields, lower_cased(name.text), &Field::name);
     if (field == fields.end()) context.reject(formatted("this {} has no field {}", name_of(type), name.text));
     type = Type(field->type);
   }

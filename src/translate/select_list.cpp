@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
+#include "base/unicode.h"
 #include "sql/lexer.h"
 #include "sql/printer.h"
 #include "translate/labels.h"
@@ -28,7 +29,7 @@ class SelectList {
     const bool has_alias = written.form == Form::alias;
     const Expr& expr = has_alias ? written.args[0] : written;
     Value value = settled(translate_expression(scope_, expr));
-    std::string name = has_alias                      ? sql::lowered(written.names[0].text)
+    std::string name = has_alias                      ? lower_cased(written.names[0].text)
                        : expr.form == Form::name      ? scope_.resolve(expr.names).label
                        : naming_ == Naming::positions ? formatted("_c{}", position)
                        : naming_ == Naming::texts     ? label_of(expr)
@@ -133,7 +134,7 @@ std::optional<std::size_t> find_item(Scope& scope, const Expr& key, std::span<co
     return *position - 1;
   }
   if (key.form == Form::name && key.names.size() == 1) {
-    const auto column = std::ranges::find(result.columns, sql::lowered(key.names[0].text), &Column::name);
+    const auto column = std::ranges::find(result.columns, lower_cased(key.names[0].text), &Column::name);
     if (column != result.columns.end()) return column - result.columns.begin();
   }
   const auto item = std::ranges::find_if(items, [&](const Item& other) { return is_same(scope, key, other.written); });
@@ -146,7 +147,7 @@ std::optional<std::size_t> find_item(Scope& scope, const Expr& key, std::span<co
 bool is_same(Scope& scope, const Expr& a, const Expr& b) {
   if (a.form != b.form || a.text != b.text || a.args.size() != b.args.size()) return false;
   if (a.form == Form::name) {
-    return sql::lowered(a.names.back().text) == sql::lowered(b.names.back().text) &&
+    return lower_cased(a.names.back().text) == lower_cased(b.names.back().text) &&
            scope.resolve(a.names).identity == scope.resolve(b.names).identity;
   }
   if (a.query || a.clauses || b.clauses) return sql::print(a) == sql::print(b);

@@ -69,7 +69,7 @@ void Shell::define(std::string_view name, std::string_view value) {
   Context context(target, options, catalog);
   Expansion expansion;
   expand(context, value, expansion);
-  variables_[sql::lowered(std::string(name))] = std::move(expansion.text);
+  variables_[lower_cased(name)] = std::move(expansion.text);
 }
 
 std::string Shell::value_of(Context& context, const std::string& name) const {
@@ -99,7 +99,7 @@ std::size_t Shell::expand_reference(Context& context, std::string_view written, 
     }
   } else if (is_whole && prefix > 0) {
     const std::size_t begin = into.text.size();
-    into.text += value_of(context, sql::lowered(std::string(name)));
+    into.text += value_of(context, lower_cased(name));
     into.edits.push_back({begin, into.text.size(), at, end});
     return end;
   } else if (!is_quoted) {
@@ -134,8 +134,7 @@ void Shell::expand(Context& context, std::string_view written, Expansion& into) 
 }
 
 bool Shell::run_command(Context& context, std::string_view statement) {
-  const std::string word =
-      sql::lowered(std::string(statement.substr(0, std::max(leading_word(statement).size(), 1UZ))));
+  const std::string word = lower_cased(std::string(statement.substr(0, std::max(leading_word(statement).size(), 1UZ))));
   for (const auto& [name, suggestion] : commands) {
     if (word == name)
       context.refuse("shell command", formatted("{} is a command of impala-shell, and not SQL", name), suggestion);
@@ -145,7 +144,7 @@ bool Shell::run_command(Context& context, std::string_view statement) {
   std::string_view rest = trimmed(plain);
   if (prefix_length(rest) == 0) return false;
   rest.remove_prefix(prefix_length(rest));
-  const std::string name = sql::lowered(std::string(leading_word(rest)));
+  const std::string name = lower_cased(std::string(leading_word(rest)));
   rest = trimmed(rest.substr(name.size()));
   if (name.empty() || (word == "set" ? !rest.starts_with('=') : !rest.empty())) {
     context.refuse("syntax error", "impala-shell does not take this", "write SET VAR:name=value, or UNSET VAR:name");

@@ -110,7 +110,7 @@ Command read_set(TokenReader& reader) {
     const std::size_t first = reader.position();
     while (!reader.at(Token::end)) reader.take();
     const Span span = reader.span_from(first);
-    value = span.source->text().substr(span.begin, span.end - span.begin);
+    value = span.text();
   }
   set.clauses.push_back(string_clause("=", std::move(value)));
   return set;

@@ -1,5 +1,6 @@
 #include "translate/statements.h"
 
+#include "base/unicode.h"
 #include "translate/commands.h"
 #include "translate/queries.h"
 
@@ -26,7 +27,7 @@ Translated create_function(Context& context, const Command& written) {
   const std::string file = *string_in(written, "LOCATION");
   const std::optional<std::string> symbol = string_in(written, "SYMBOL");
   if (!symbol) context.reject("a function needs a SYMBOL");
-  if (!sql::lowered(file).ends_with(".jar")) {
+  if (!lower_cased(file).ends_with(".jar")) {
     context.refuse("native function", "Spark cannot run Impala's native functions",
                    "write it in SQL, or as a function in Java or Scala");
   }

@@ -84,7 +84,7 @@ bool says_how_text_is_stored(const Command& create) {
 
 std::string stated_format(const Command& create) {
   const Clause* const clause = create.find("USING") ? create.find("USING") : create.find("STORED AS");
-  const std::string format = clause ? sql::upper_case(clause->name.back().text) : "";
+  const std::string format = clause ? upper_cased(clause->name.back().text) : "";
   return format == "PARQUETFILE" ? "PARQUET" : format;
 }
 
@@ -120,7 +120,7 @@ std::vector<Clause> format_clauses(Context& context, const Command& create, std:
   }
   if (create.find("ROW FORMAT DELIMITED") || create.find("WITH SERDEPROPERTIES"))
     context.remark("without the row format, which is for text files");
-  if (format == "PARQUET" || format == "ORC") return {using_source(sql::lowered(std::string(format)))};
+  if (format == "PARQUET" || format == "ORC") return {using_source(lower_cased(format))};
   if (format == "JSONFILE") return {using_source("json")};
   if (format == "AVRO") {
     context.warn("Avro table", "this fails unless Spark has the module spark-avro");

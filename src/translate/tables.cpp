@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/unicode.h"
 #include "sql/lexer.h"
 #include "translate/commands.h"
 #include "translate/queries.h"
@@ -18,7 +19,7 @@ using Form = Expr::Form;
 TypeName spark_column(const TypeName& written) {
   TypeName column = declared_name(type_of(written));
   column.members = spark_columns(written.members);
-  if (written.field) column.field = identifier(sql::lowered(written.field.text));
+  if (written.field) column.field = identifier(lower_cased(written.field.text));
   column.field.span = written.field.span;
   column.span = written.span;
   column.comment = written.comment;
@@ -186,7 +187,7 @@ class NewTable {
     } else if (table_.is_external_in_spark) {
       context_.remark("a LOCATION in the database's folder makes the table external");
       const std::string& name = written_.name.back().text;
-      add(string_clause("LOCATION", name.contains(sql::variable_start) ? name : sql::lowered(name)));
+      add(string_clause("LOCATION", name.contains(sql::variable_start) ? name : lower_cased(name)));
     }
   }
 
@@ -254,7 +255,7 @@ void add_declared_columns(Table& table, const Command& create, Type (*type_named
   const Clause* const by = create.find("PARTITIONED BY");
   for (const Clause* const clause : {create.find(""), by}) {
     for (const TypeName& column : clause ? std::span(clause->columns) : std::span<const TypeName>())
-      table.columns.push_back({sql::lowered(column.field.text), type_named(column)});
+      table.columns.push_back({lower_cased(column.field.text), type_named(column)});
   }
   if (table.storage != Table::Storage::files) table.partition_columns = 0;
   if (!by || table.storage != Table::Storage::files) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/calendar.h"
 #include "base/error.h"
 #include "base/unicode.h"
 
@@ -145,11 +146,7 @@ bool TimeFormat::has_time_of_day() const {
 }
 
 std::span<const std::string_view> names_of(TimePart part) {
-  static constexpr std::string_view months[] = {"January", "February", "March",     "April",   "May",      "June",
-                                                "July",    "August",   "September", "October", "November", "December"};
-  static constexpr std::string_view days[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                              "Friday", "Saturday", "Sunday"};
-  return part == month_name ? std::span<const std::string_view>(months) : days;
+  return part == month_name ? std::span<const std::string_view>(english_months) : english_weekdays;
 }
 
 TimeFormat read_time_pattern(const Context& context, std::string_view pattern, Direction direction) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/unicode.h"
 #include "sql/lexer.h"
 
 namespace galley::translate {
@@ -64,7 +65,7 @@ Type type_of(const sql::TypeName& name) {
       std::vector<Field> fields;
       fields.reserve(name.members.size());
       for (const sql::TypeName& member : name.members)
-        fields.push_back({sql::lowered(member.field.text), type_of(member)});
+        fields.push_back({lower_cased(member.field.text), type_of(member)});
       return {kind, std::move(fields)};
     }
     default:

@@ -1,3 +1,4 @@
+#include "base/unicode.h"
 #include "sql/lexer.h"
 #include "translate/commands.h"
 #include "translate/queries.h"
@@ -31,7 +32,7 @@ Translated define_view(Context& context, Catalog& catalog, const sql::Command& w
       context.reject(formatted("the view has {} names for {} columns", list->columns.size(), view.columns.size()));
     view.is_open = false;
     for (std::size_t at = 0; at < view.columns.size(); ++at)
-      view.columns[at].name = command.clauses[0].columns[at].field.text = sql::lowered(list->columns[at].field.text);
+      view.columns[at].name = command.clauses[0].columns[at].field.text = lower_cased(list->columns[at].field.text);
     if (written.verb == "ALTER VIEW") {
       context.remark("ALTER VIEW takes no columns in Spark; the view loses its comment and properties");
       command.verb = "CREATE OR REPLACE VIEW";

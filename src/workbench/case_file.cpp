@@ -14,7 +14,7 @@ namespace {
 std::optional<std::string> section_heading(std::string_view line) {
   if (!line.starts_with("--- ")) return std::nullopt;
   line = trimmed(line.substr(4));
-  const std::string kind = sql::lowered(std::string(line.substr(0, line.find(' '))));
+  const std::string kind = lower_cased(std::string(line.substr(0, line.find(' '))));
   const std::string_view name = trimmed(line.substr(kind.size()));
   if (name.empty())
     return std::ranges::contains(std::array{"script", "vars", "stdout", "error"}, kind) ? std::optional(kind)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/unicode.h"
 #include "session/additions.h"
 #include "session/data_statements.h"
 #include "sql/lexer.h"
@@ -63,7 +64,7 @@ class DryRun {
   bool is_excused(const Error& error, const tdl::Statement& statement, const StatementParts& parts) const {
     if (error.code() == Code::raised || error.code() == Code::io) return true;
     for (const std::string& name : session_.data().data_sets().names()) {
-      if (parts.sql_words.contains(sql::lowered(name)) && session_.data().rests_on_stand_in(name)) return true;
+      if (parts.sql_words.contains(lower_cased(name)) && session_.data().rests_on_stand_in(name)) return true;
     }
     const bool is_own = error.span().begin >= statement.span.begin && error.span().end <= statement.span.end;
     return names_unknown(error.span(), is_own && !parts.definition);
@@ -71,7 +72,7 @@ class DryRun {
 
   /// With `unset_too`, a variable that is not set counts, as a run may be given it.
   bool names_unknown(const Span& span, bool unset_too) const {
-    const std::string_view text = text_in(span);
+    const std::string_view text = span.text();
     for (auto at = text.begin(); (at = std::find_if(at, text.end(), sql::is_word_character)) != text.end();) {
       const bool is_variable = at != text.begin() && at[-1] == '$';
       const std::string word(at, std::find_if_not(at, text.end(), sql::is_word_character));
@@ -86,7 +87,7 @@ class DryRun {
 
   void forget(NamePattern pattern) {
     unknown_data_sets_.add(pattern);
-    pattern.start = sql::lowered(pattern.start);
+    pattern.start = lower_cased(pattern.start);
     unknown_in_sql_.add(pattern);
   }
 
@@ -120,7 +121,7 @@ class DryRun {
 std::set<std::string> names_in_spans(const std::vector<Span>& spans) {
   std::set<std::string> names;
   for (const Span& span : spans) {
-    for (const tdl::Token& token : tdl::tokenize(text_in(span))) {
+    for (const tdl::Token& token : tdl::tokenize(span.text())) {
       if (token.kind == tdl::Token::Kind::name) names.insert(token.content());
       if (token.kind != tdl::Token::Kind::sql) continue;
       for (const sql::Token& word : sql::tokenize(token.text, 0, {})) names.insert(word.text);

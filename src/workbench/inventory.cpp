@@ -1,5 +1,6 @@
 #include "workbench/inventory.h"
 
+#include "base/unicode.h"
 #include "data/value_text.h"
 #include "session/data_statements.h"
 #include "sql/lexer.h"
@@ -53,7 +54,7 @@ Value description_of_data_set(Session& session, const std::string& name) {
   const Stream& stream = session.data().data_sets().at(name);
   const History& history = session.data().histories()[name];
   const Value lists =
-      shape::object({{is_spatial(stream.type) ? sql::upper_case(type_name(stream.type)) : "VALUE", stream.declared}});
+      shape::object({{is_spatial(stream.type) ? upper_cased(type_name(stream.type)) : "VALUE", stream.declared}});
   if (stream.type == RecordType::track) {
     lists.members().put("SEGMENT", shape::Member(stream.segment_declared).value);
     lists.members().put("POINT", shape::Member(stream.point_declared).value);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/unicode.h"
 #include "operations/operation.h"
 #include "session/builtins.h"
 #include "sql/lexer.h"
@@ -36,7 +37,7 @@ class NameChecker {
         for (const NamePattern& pattern : parts.reads) used_.add(pattern);
       }
       for (const std::string& word : parts.sql_words) {
-        if (word != sql::lowered(parts.makes.front().start)) sql_words_.insert(word);
+        if (word != lower_cased(parts.makes.front().start)) sql_words_.insert(word);
       }
       variables.insert_range(parts.bound);
       if (parts.assigned) variables.insert(parts.assigned->text);
@@ -96,11 +97,11 @@ class NameChecker {
         fail_for_name("data set", {read.start, read.span}, made_.whole_names());
     }
     for (const NamePattern& made : parts.makes) {
-      const auto next = sql_words_.lower_bound(sql::lowered(made.start));
-      const bool is_in_sql = next != sql_words_.end() && (made.is_whole ? *next == sql::lowered(made.start)
-                                                                        : next->starts_with(sql::lowered(made.start)));
+      const auto next = sql_words_.lower_bound(lower_cased(made.start));
+      const bool is_in_sql = next != sql_words_.end() && (made.is_whole ? *next == lower_cased(made.start)
+                                                                        : next->starts_with(lower_cased(made.start)));
       if (!is_in_sql && !used_.overlaps(made))
-        findings_.warn(formatted("{}: the data set {} is never used", made.span.place(), text_in(made.span)));
+        findings_.warn(formatted("{}: the data set {} is never used", made.span.place(), made.span.text()));
     }
   }
 
@@ -164,7 +165,7 @@ class NameChecker {
     // A procedure gets every argument as a variable, declared or not.
     for (const tdl::Argument& argument : call.arguments) {
       if (std::holds_alternative<tdl::DefineProcedure>(definition.node) &&
-          text_in(definition.span).contains('$' + argument.name.text))
+          definition.span.text().contains('$' + argument.name.text))
         specs.push_back({.name = argument.name.text});
     }
     return specs;

@@ -30,7 +30,7 @@ class PartFinder {
   void operator()(const tdl::CreateAs& create) {
     make({create.name});
     for (const sql::Token& token : sql::tokenize(statement_.source->text(), create.name.span.end, {}))
-      parts_.sql_words.insert(sql::lowered(token.text));
+      parts_.sql_words.insert(lower_cased(token.text));
   }
 
   void operator()(const tdl::Copy& copy) {
@@ -181,10 +181,6 @@ bool NamePatterns::overlaps(const NamePattern& pattern) const {
 
 StatementParts::StatementParts(const tdl::Statement& statement) {
   std::visit(PartFinder(*this, statement.span), statement.node);
-}
-
-std::string_view text_in(const Span& span) {
-  return span ? std::string_view(span.source->text()).substr(span.begin, span.end - span.begin) : "";
 }
 
 }  // namespace galley

@@ -48,6 +48,4 @@ struct StatementParts {
   std::vector<const tdl::Block*> blocks;
 };
 
-std::string_view text_in(const Span& span);
-
 }  // namespace galley

@@ -1,4 +1,4 @@
-// Statements of SQL, or a type as a function's argument names it.
+// Statements of SQL.
 #include "fuzz/reparsing.h"
 #include "sql/printer.h"
 
@@ -6,7 +6,7 @@ namespace galley::fuzz {
 
 void try_input(std::string_view input) {
   const auto source = source_of(input);
-  const bool are_statements = succeeds([&] {
+  succeeds([&] {
     for (const sql::Statement& statement : sql::parse_statements(source)) {
       const std::string printed = sql::print(statement);
       const std::optional<sql::Statement> same = reparsed(printed, {});
@@ -14,7 +14,6 @@ void try_input(std::string_view input) {
       expect(again == printed, "it is printed the same again", formatted("{}\n-- became\n{}", printed, again));
     }
   });
-  if (!are_statements) sql::print(sql::parse_type(input, {source}));
 }
 
 }  // namespace galley::fuzz
