@@ -2,6 +2,8 @@
 
 #include <sql.h>
 #include <sqlext.h>
+// It would replace a name of Arrow's in the files that are compiled after this one.
+#undef BOOL
 
 #include <memory>
 #include <string>

@@ -7,6 +7,7 @@ namespace {
 
 using Tag = Value::Tag;
 
+constexpr std::size_t most_varint_bytes = 10;
 constexpr const char* damaged_values = "serialized values are damaged";
 
 class Writer {
@@ -23,6 +24,33 @@ class Writer {
   void put_text(std::string_view text) {
     put_size(text.size());
     out_ += text;
+  }
+
+  /// The lengths, and then the bytes.
+  void put_texts(std::span<const std::string_view> texts) {
+    std::size_t bytes = 0;
+    for (const std::string_view text : texts) bytes += text.size() + (text.size() < 0x80 ? 1 : most_varint_bytes);
+    append(bytes, [&](char* at) {
+      for (const std::string_view text : texts) at = write_varint(at, text.size());
+      for (const std::string_view text : texts) at = copy_text(at, text);
+      return at;
+    });
+  }
+
+  /// A row mostly comes a little after the one before. Any other has a zero, and then its whole origin.
+  void put_origins(std::span<const Origin> origins) {
+    append(origins.size() * (1 + sizeof(Origin)), [&](char* at) {
+      for (Origin last{}; const Origin origin : origins) {
+        if (origin.input == last.input && origin.position > last.position) {
+          at = write_varint(at, origin.position - last.position);
+        } else {
+          *at = 0;
+          at = copy_text(at + 1, {reinterpret_cast<const char*>(&origin), sizeof origin});
+        }
+        last = origin;
+      }
+      return at;
+    });
   }
 
   void put_value(const Value& value, int depth) {
@@ -45,12 +73,25 @@ class Writer {
   }
 
  private:
+  /// Seven bits to a byte, the lowest first.
+  static char* write_varint(char* at, std::uint64_t number) {
+    for (; number >= 0x80; number >>= 7) *at++ = static_cast<char>(number | 0x80);
+    *at = static_cast<char>(number);
+    return at + 1;
+  }
+
+  /// `write` is given room for `most` bytes, and returns their end.
+  void append(std::size_t most, auto write) {
+    const std::size_t start = out_.size();
+    out_.resize_and_overwrite(start + most, [&](char* data, std::size_t) { return write(data + start) - data; });
+  }
+
   std::string& out_;
 };
 
 class Reader {
  public:
-  explicit Reader(std::string_view& bytes) : bytes_(bytes) {}
+  explicit Reader(std::string_view bytes) : bytes_(bytes) {}
 
   template <class Plain>
   void get_all(Plain* items, std::size_t count) {
@@ -75,6 +116,21 @@ class Reader {
     return size;
   }
   std::string_view get_text() { return skip(get_size()); }
+
+  void get_texts(std::span<std::string_view> texts) {
+    Reader lengths = *this;
+    for (std::size_t row = 0; row < texts.size(); ++row) get_varint();
+    for (std::string_view& text : texts) text = skip(lengths.get_varint());
+  }
+
+  void get_origins(std::span<Origin> origins) {
+    for (Origin last{}; Origin& origin : origins) {
+      const std::uint64_t step = get_varint();
+      last = origin = step == 0 ? get<Origin>() : Origin{last.input, last.position + step};
+    }
+  }
+
+  std::string_view rest() const { return bytes_; }
 
   Value get_value(int depth) {
     const auto tag = get<Tag>();
@@ -107,7 +163,17 @@ class Reader {
     return skipped;
   }
 
-  std::string_view& bytes_;
+  std::uint64_t get_varint() {
+    std::uint64_t number = 0;
+    for (int shift = 0;; shift += 7) {
+      require(shift < 64, damaged_values);
+      const auto byte = static_cast<std::uint8_t>(skip(1).front());
+      number |= std::uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return number;
+    }
+  }
+
+  std::string_view bytes_;
 };
 
 }  // namespace
@@ -121,7 +187,9 @@ void append_serialized(std::string& out, const Vector& vector) {
   visit_cells(vector.kind(), [&]<class Cell>() {
     const std::span cells(vector.cells<Cell>(), vector.size());
     if constexpr (std::is_same_v<Cell, std::string_view>) {
-      for (const std::string_view text : cells) writer.put_text(text);
+      writer.put_texts(cells);
+    } else if constexpr (std::is_same_v<Cell, Origin>) {
+      writer.put_origins(cells);
     } else if constexpr (std::is_same_v<Cell, Value>) {
       for (const Value& value : cells) writer.put_value(value, 0);
     } else {
@@ -132,7 +200,12 @@ void append_serialized(std::string& out, const Vector& vector) {
 
 void append_serialized(std::string& out, const Value& value) { Writer(out).put_value(value, 0); }
 
-Value read_serialized_value(std::string_view& bytes) { return Reader(bytes).get_value(0); }
+Value read_serialized_value(std::string_view& bytes) {
+  Reader reader(bytes);
+  Value value = reader.get_value(0);
+  bytes = reader.rest();
+  return value;
+}
 
 Vector read_serialized(std::string_view& bytes, const Backing& backing) {
   Reader reader(bytes);
@@ -141,12 +214,15 @@ Vector read_serialized(std::string_view& bytes, const Backing& backing) {
     VectorWriter<Cell> out(rows);
     if (reader.get<bool>()) reader.get_all(out.validity(), rows);
     if constexpr (std::is_same_v<Cell, std::string_view>) {
-      for (std::size_t row = 0; row < rows; ++row) out[row] = reader.get_text();
+      reader.get_texts({out.cells(), rows});
+    } else if constexpr (std::is_same_v<Cell, Origin>) {
+      reader.get_origins({out.cells(), rows});
     } else if constexpr (std::is_same_v<Cell, Value>) {
       for (std::size_t row = 0; row < rows; ++row) out[row] = reader.get_value(0);
     } else {
       reader.get_all(out.cells(), rows);
     }
+    bytes = reader.rest();
     out.keep(backing);
     return out.finish();
   });

@@ -1,3 +1,4 @@
+#include <deque>
 #include <mutex>
 #include <numeric>
 
@@ -5,6 +6,7 @@
 #include "exec/key_table.h"
 #include "exec/lanes.h"
 #include "exec/operators.h"
+#include "exec/packed_batch.h"
 #include "exec/partition_order.h"
 #include "exec/sorter.h"
 #include "exec/step.h"
@@ -101,8 +103,9 @@ class Partition {
     if (layout_.group) rows.columns.push_back(input.columns[*layout_.group]);
     if (spilled_.rows() > 0) return spilled_.append(rows);
     if (layout_.group) rows = groups_.numbered(std::move(rows));
+    // They are counted as they will be when they are sent.
     held_bytes_ += bytes_of(rows) + (rows.columns.size() + rows.origins.size()) * vector_bytes;
-    pieces_.push_back(detached(rows));
+    pieces_.emplace_back(rows);
     if (!reserve(held_bytes_ + groups_.bytes())) spill();
   }
 
@@ -137,11 +140,17 @@ class Partition {
     return true;
   }
 
+  Batch take_piece() {
+    Batch rows = pieces_.front().unpacked();
+    pieces_.pop_front();
+    return rows;
+  }
+
   void spill() {
     job_.note(node_, "spilled");
-    for (Batch& piece : std::exchange(pieces_, {})) {
+    while (!pieces_.empty()) {
       job_.check();
-      const Batch rows = std::move(piece);
+      const Batch rows = take_piece();
       spilled_.append(layout_.group ? groups_.with_values(rows) : rows);
     }
     groups_ = {};
@@ -159,14 +168,16 @@ class Partition {
         send(concatenate(std::exchange(some, {})));
       }
     };
-    for (Batch& piece : pieces_) add(std::move(piece));
+    while (!pieces_.empty()) add(take_piece());
     for (std::size_t piece = 0; piece < spilled_.pieces(); ++piece) add(spilled_.read(piece));
     if (!some.empty()) send(concatenate(some));
   }
 
   void send_counted(const Send& send) {
     if (pieces_.empty()) return;
-    const Batch all = concatenate_and_free(job_, std::move(pieces_), false);
+    std::vector<Batch> unpacked;
+    while (!pieces_.empty()) unpacked.push_back(take_piece());
+    const Batch all = concatenate_and_free(job_, std::move(unpacked), false);
     const std::vector<std::uint32_t> order = adjacent_order(Groups::numbers_of(all), groups_.size());
     const std::size_t step =
         std::clamp(ChunkMeter::usual_bytes / (held_bytes_ / all.rows), 1UZ, job_.settings().batch_rows);
@@ -219,7 +230,7 @@ class Partition {
   const Layout& layout_;
   Workspace& memory_;
   std::size_t reserved_ = 0;
-  std::vector<Batch> pieces_;
+  std::deque<PackedBatch> pieces_;
   std::size_t held_bytes_ = 0;
   Groups groups_;
   SpillRun spilled_;

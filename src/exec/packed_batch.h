@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "data/batch.h"
+
+namespace galley {
+
+/// A copy of a batch that waits in little memory: a text or an origin takes a byte or two in place of a cell of 16.
+class PackedBatch {
+ public:
+  /// The batch is not empty.
+  explicit PackedBatch(const Batch& batch);
+
+  /// Its texts point into the packed bytes, and keep them alive.
+  Batch unpacked() const;
+
+ private:
+  struct Content {
+    std::string bytes;
+    /// What the origins point at.
+    std::vector<Backing> locators;
+  };
+
+  /// It has only the boxed columns, which are quicker to share than to serialize. The other vectors are empty.
+  Batch boxed_;
+  std::shared_ptr<Content> content_ = std::make_shared<Content>();
+};
+
+}  // namespace galley
