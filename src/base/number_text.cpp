@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 
 #include "base/unicode.h"
 
@@ -31,17 +32,37 @@ char* write_shortest(char* out, Float value) {
   return write(write(write(out, digits.substr(0, whole)), "."), digits.substr(whole));
 }
 
+/// The eight digits of a number below 10^8, one in each byte, the first in the lowest. All are divided at once.
+std::uint64_t eight_digits(std::uint64_t number) {
+  const std::uint64_t fours = number / 10'000 | number % 10'000 << 32;
+  const std::uint64_t hundreds = fours * 10'486 >> 20 & 0x7F'0000'007F;
+  const std::uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+  const std::uint64_t tens = twos * 103 >> 10 & 0x000F'000F'000F'000F;
+  return tens | (twos - 10 * tens) << 8;
+}
+
+void write_digits(char* out, std::uint64_t digits) {
+  digits |= 0x3030'3030'3030'3030;
+  std::memcpy(out, &digits, sizeof digits);
+}
+
 /// Most numbers in data have few decimals. Fifteen digits that read back are the only such ones, hence the shortest.
+/// No branch depends on how many digits there are, as that would often be guessed wrongly.
 char* try_write_few_decimals(char* out, double value) {
   constexpr std::int64_t scale = 100'000'000;
   if (value < 1e-3 || value >= 1e7) return nullptr;
-  const std::int64_t scaled = std::llrint(value * scale);
-  if (static_cast<double>(scaled) / scale != value) return nullptr;
-  char* const point = write_number(out, static_cast<std::int32_t>(scaled / scale));
-  char* end = std::to_chars(point, point + 9, static_cast<std::int32_t>(scale + scaled % scale)).ptr;
+  // Adding 2^52 rounds to a whole number.
+  const double rounded = value * scale + 0x1p52 - 0x1p52;
+  if (rounded / scale != value) return nullptr;
+  const auto scaled = static_cast<std::int64_t>(rounded);
+  const std::uint64_t whole = eight_digits(scaled / scale);
+  const std::uint64_t fraction = eight_digits(scaled % scale);
+  const int leading_zeros = std::countr_zero(whole | 1ULL << 56) / 8;
+  write_digits(out, whole >> 8 * leading_zeros);
+  char* const point = out + 8 - leading_zeros;
   *point = '.';
-  while (end > point + 2 && end[-1] == '0') --end;
-  return end;
+  write_digits(point + 1, fraction);
+  return point + 9 - std::countl_zero(fraction | 1) / 8;
 }
 
 template <class Float>

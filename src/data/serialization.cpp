@@ -45,9 +45,21 @@ class Writer {
           at = write_varint(at, origin.position - last.position);
         } else {
           *at = 0;
-          at = copy_text(at + 1, {reinterpret_cast<const char*>(&origin), sizeof origin});
+          at = copy_text(at + 1, bytes_in(origin));
         }
         last = origin;
+      }
+      return at;
+    });
+  }
+
+  /// Each has its width, and then a Double's bytes or an integer's varint.
+  void put_numbers(std::span<const Number> numbers) {
+    append(numbers.size() * (1 + most_varint_bytes), [&](char* at) {
+      for (const Number number : numbers) {
+        *at++ = static_cast<char>(number.width());
+        const double real = number.to_double();
+        at = number.is_double() ? copy_text(at, bytes_in(real)) : write_varint(at, number.to_long());
       }
       return at;
     });
@@ -73,6 +85,8 @@ class Writer {
   }
 
  private:
+  static std::string_view bytes_in(const auto& plain) { return {reinterpret_cast<const char*>(&plain), sizeof plain}; }
+
   /// Seven bits to a byte, the lowest first.
   static char* write_varint(char* at, std::uint64_t number) {
     for (; number >= 0x80; number >>= 7) *at++ = static_cast<char>(number | 0x80);
@@ -127,6 +141,15 @@ class Reader {
     for (Origin last{}; Origin& origin : origins) {
       const std::uint64_t step = get_varint();
       last = origin = step == 0 ? get<Origin>() : Origin{last.input, last.position + step};
+    }
+  }
+
+  void get_numbers(std::span<Number> numbers) {
+    for (Number& number : numbers) {
+      const Number::Width width{get<std::uint8_t>()};
+      number = width == Number::Width::float64 ? Number(get<double>())
+               : width == Number::Width::int64 ? Number(static_cast<std::int64_t>(get_varint()))
+                                               : Number(static_cast<std::int32_t>(get_varint()));
     }
   }
 
@@ -190,6 +213,8 @@ void append_serialized(std::string& out, const Vector& vector) {
       writer.put_texts(cells);
     } else if constexpr (std::is_same_v<Cell, Origin>) {
       writer.put_origins(cells);
+    } else if constexpr (std::is_same_v<Cell, Number>) {
+      writer.put_numbers(cells);
     } else if constexpr (std::is_same_v<Cell, Value>) {
       for (const Value& value : cells) writer.put_value(value, 0);
     } else {
@@ -217,6 +242,8 @@ Vector read_serialized(std::string_view& bytes, const Backing& backing) {
       reader.get_texts({out.cells(), rows});
     } else if constexpr (std::is_same_v<Cell, Origin>) {
       reader.get_origins({out.cells(), rows});
+    } else if constexpr (std::is_same_v<Cell, Number>) {
+      reader.get_numbers({out.cells(), rows});
     } else if constexpr (std::is_same_v<Cell, Value>) {
       for (std::size_t row = 0; row < rows; ++row) out[row] = reader.get_value(0);
     } else {

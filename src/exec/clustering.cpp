@@ -8,6 +8,7 @@
 #include "exec/operators.h"
 #include "exec/packed_batch.h"
 #include "exec/partition_order.h"
+#include "exec/row_placer.h"
 #include "exec/sorter.h"
 #include "exec/step.h"
 #include "exec/workspace.h"
@@ -19,16 +20,6 @@ namespace {
 constexpr std::int32_t most_partitions_at_once = 64;
 /// What a vector weighs even if it has just one row.
 constexpr std::size_t vector_bytes = 256;
-
-/// An order of the rows in which those of a group are adjacent, and otherwise as early as they were.
-std::vector<std::uint32_t> adjacent_order(Rows groups, std::size_t group_count) {
-  std::vector<std::uint32_t> starts(group_count);
-  for (const std::uint32_t group : groups) ++starts[group];
-  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-  std::vector<std::uint32_t> order(groups.size());
-  for (std::uint32_t row = 0; row < groups.size(); ++row) order[starts[groups[row]]++] = row;
-  return order;
-}
 
 /// Which columns of the input are held for each row. A partition has one number, and a group has one value.
 struct Layout {
@@ -102,7 +93,11 @@ class Partition {
     rows.label = 0;
     if (layout_.group) rows.columns.push_back(input.columns[*layout_.group]);
     if (spilled_.rows() > 0) return spilled_.append(rows);
-    if (layout_.group) rows = groups_.numbered(std::move(rows));
+    if (layout_.group) {
+      rows = groups_.numbered(std::move(rows));
+      group_rows_.resize(groups_.size());
+      for (const std::uint32_t group : Groups::numbers_of(rows)) ++group_rows_[group];
+    }
     // They are counted as they will be when they are sent.
     held_bytes_ += bytes_of(rows) + (rows.columns.size() + rows.origins.size()) * vector_bytes;
     pieces_.emplace_back(rows);
@@ -154,6 +149,7 @@ class Partition {
       spilled_.append(layout_.group ? groups_.with_values(rows) : rows);
     }
     groups_ = {};
+    group_rows_ = std::vector<std::uint32_t>();
     memory_.shrink(std::exchange(reserved_, 0));
   }
 
@@ -175,14 +171,26 @@ class Partition {
 
   void send_counted(const Send& send) {
     if (pieces_.empty()) return;
-    std::vector<Batch> unpacked;
-    while (!pieces_.empty()) unpacked.push_back(take_piece());
-    const Batch all = concatenate_and_free(job_, std::move(unpacked), false);
-    const std::vector<std::uint32_t> order = adjacent_order(Groups::numbers_of(all), groups_.size());
+    const Batch all = take_pieces_by_group();
     const std::size_t step =
         std::clamp(ChunkMeter::usual_bytes / (held_bytes_ / all.rows), 1UZ, job_.settings().batch_rows);
-    for (std::size_t done = 0; done < all.rows; done += step)
-      send(take(all, Rows(order).subspan(done, std::min(step, all.rows - done))));
+    for (std::size_t done = 0; done < all.rows; done += step) send(all.slice(done, std::min(step, all.rows - done)));
+  }
+
+  /// The rows of a group become adjacent, and are otherwise as early as they were.
+  Batch take_pieces_by_group() {
+    std::vector<std::uint32_t> next = std::move(group_rows_);
+    RowPlacer placer(std::reduce(next.begin(), next.end(), 0UZ));
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+    std::vector<std::uint32_t> places;
+    while (!pieces_.empty()) {
+      job_.check();
+      const Batch rows = take_piece();
+      places.clear();
+      for (const std::uint32_t group : Groups::numbers_of(rows)) places.push_back(next[group]++);
+      placer.place(rows, places);
+    }
+    return placer.finish();
   }
 
   /// False, with nothing sent, if the groups are too many for the memory.
@@ -233,6 +241,8 @@ class Partition {
   std::deque<PackedBatch> pieces_;
   std::size_t held_bytes_ = 0;
   Groups groups_;
+  /// How many of the pieces' rows each group has.
+  std::vector<std::uint32_t> group_rows_;
   SpillRun spilled_;
 };
 

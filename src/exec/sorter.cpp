@@ -23,8 +23,7 @@ void add_sequence(Batch& rows, std::int64_t first) {
   rows.columns.push_back(numbers.finish());
 }
 
-}  // namespace
-
+/// Column by column, so that only few are in memory twice.
 Batch concatenate_and_free(Job& job, std::vector<Batch> batches, bool in_parallel) {
   Batch all{.columns = std::vector<Vector>(batches.front().columns.size())};
   const auto move_column = [&](std::size_t column) {
@@ -39,6 +38,8 @@ Batch concatenate_and_free(Job& job, std::vector<Batch> batches, bool in_paralle
   rest.columns = std::move(all.columns);
   return rest;
 }
+
+}  // namespace
 
 class Sorter::Input final : public ChunkingInlet {
  public:

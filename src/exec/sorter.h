@@ -6,9 +6,6 @@
 
 namespace galley {
 
-/// Column by column, so that only few are in memory twice.
-Batch concatenate_and_free(Job& job, std::vector<Batch> batches, bool in_parallel);
-
 /// Sorts any number of rows: in memory as far as the budget allows, and beyond that through a temporary file. Tied
 /// rows stay in the order of their morsels, and come out in the same morsels either way.
 class Sorter {

@@ -68,6 +68,19 @@ class TrapsTest(CommandTest):
         self.write("a.csv.gz", b"".join(gzip.compress(part) for part in [b"n\n1\n2", b"", b"0\n", b"300\n"]))
         self.assertEqual(self.values("SELECT * FROM 'a.csv.gz'"), [[1], [20], [300]])
 
+    def test_large_compressed_files_keep_their_parts_and_their_order(self):
+        texts = ["".join(f"{file},{row:0200}\n" for row in range(30_000)) for file in range(3)]
+        for file, text in enumerate(texts):
+            self.write(f"in/{file}.csv.gz", gzip.compress(text.encode(), 1))
+        self.write_script(
+            "CREATE t textColumnar(@delimiter=',') VALUE (file, n) FROM 'in/*.gz';",
+            "SELECT * FROM t INTO u WHERE file != 1;",
+            "COPY u hadoopText(@delimiter=',') INTO 'out';",
+        )
+        self.galley("run", "job.tdl", "--threads", "3")
+        parts = [path.read_text() for path in sorted(self.folder.glob("out/u/part-*"))]
+        self.assertTrue(parts == [texts[0], "", texts[2]], [len(part) for part in parts])
+
     def test_truncated_gzip_or_zstd_file_is_an_error(self):
         for name in ["a.csv.gz", "a.csv.zst"]:
             self.sql(f"COPY (SELECT id FROM range(10000)) TO '{name}'")
