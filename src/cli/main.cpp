@@ -1,3 +1,4 @@
+#include <execinfo.h>
 #include <mimalloc.h>
 #include <unistd.h>
 
@@ -25,6 +26,12 @@ void limit_memory(const Arguments& arguments) {
   if (limit < ample_memory) mi_option_set(mi_option_minimal_purge_size, least_kibibytes);
 }
 
+/// glibc loads it when an exception first passes one of its functions, and aborts if that one is for lack of memory.
+void load_unwinder() {
+  void* frame = nullptr;
+  ::backtrace(&frame, 1);
+}
+
 int exit_code(const std::vector<std::string_view>& words) {
   const int code = run_command(words, [&](const Arguments& arguments, Terminal& terminal) {
     if (arguments.has_master && !arguments.dry) spark::submit(words, arguments.spark_settings);
@@ -43,6 +50,7 @@ int exit_code(const std::vector<std::string_view>& words) {
 }  // namespace galley
 
 int main(int count, char** words) {
+  galley::load_unwinder();
   const bool is_on_terminal = ::isatty(STDIN_FILENO) == 1 && ::isatty(STDOUT_FILENO) == 1;
   const int code =
       count == 1 && is_on_terminal ? galley::exit_code({"repl"}) : galley::exit_code({words + 1, words + count});

@@ -8,7 +8,6 @@
 #include "connectors/text_header.h"
 #include "data/recipes.h"
 #include "spi/rejects.h"
-#include "spi/whole_partitions.h"
 
 namespace galley {
 namespace {
@@ -53,7 +52,7 @@ StartReading text_reading(const TextFormat& format, Console& console, const std:
   };
 }
 
-class TextSource final : public FileSource, public MayReadWholePartitions {
+class TextSource final : public FileSource {
  public:
   TextSource(const SourceHandle& handle, InputFiles files, TextFormat format, std::size_t split_bytes, Console& console)
       : FileSource(std::move(files)), format_(std::move(format)), split_bytes_(split_bytes), console_(console) {
@@ -73,13 +72,6 @@ class TextSource final : public FileSource, public MayReadWholePartitions {
 
   std::shared_ptr<const Source> verdicts() const override {
     return format_.sets_aside ? verdicts_of(sieve(), files_, ranges_, split_bytes_, console_) : nullptr;
-  }
-
-  bool reads_whole_partitions() const override {
-    const auto is_one_split = [](const TextRanges& ranges) {
-      return !ranges.file->is_plain() && ranges.file->input().size() > 0;
-    };
-    return metadata_.own_partitions && std::ranges::all_of(ranges_, is_one_split);
   }
 
  private:

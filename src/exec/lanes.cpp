@@ -16,7 +16,8 @@ void Lanes::submit(std::size_t morsel, std::vector<Task> tasks, bool last, std::
   while (true) {
     while (!ready_.empty()) run_next(lock);
     // The morsel whose turn it is must not wait for later ones, which wait for it.
-    if (released_calls_ + (morsel > turn_ ? early_calls_ : 0) <= most_queued_) return;
+    const std::size_t early_excess = morsel > turn_ ? early_calls_ - std::min(early_calls_, more_early_) : 0;
+    if (released_calls_ + early_excess <= most_queued_) return;
     // A thread that fails does not pass by here, so look up now and then.
     changed_.wait_for(lock, std::chrono::milliseconds(20));
     job_.check();

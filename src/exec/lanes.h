@@ -26,8 +26,9 @@ class Lanes {
   };
 
   /// `most_queued` counts calls of `submit`. At least two for each thread are always allowed.
-  explicit Lanes(const Job& job, std::size_t most_queued = 0)
-      : job_(job), most_queued_(std::max(most_queued, 2 * job.settings().threads)) {}
+  /// `more_early` may wait besides for an earlier morsel to end, which takes long if that is a whole compressed file.
+  explicit Lanes(const Job& job, std::size_t most_queued = 0, std::size_t more_early = 0)
+      : job_(job), most_queued_(std::max(most_queued, 2 * job.settings().threads)), more_early_(more_early) {}
 
   /// Every morsel must call this, its final time with `last`. When all such calls have returned, all tasks have run.
   /// A call whose tasks hold much can count as `weight` calls.
@@ -59,6 +60,7 @@ class Lanes {
 
   const Job& job_;
   const std::size_t most_queued_;
+  const std::size_t more_early_;
   std::mutex mutex_;
   std::condition_variable changed_;
   /// The lowest morsel that is not complete.

@@ -7,11 +7,9 @@
 #include "exec/lanes.h"
 #include "exec/partition_order.h"
 #include "exec/step.h"
-#include "plan/body.h"
 #include "spi/large_chunks.h"
 #include "spi/late_writing.h"
 #include "spi/waiting_rows.h"
-#include "spi/whole_partitions.h"
 
 namespace galley {
 namespace {
@@ -32,18 +30,6 @@ bool is_crowded(const Job& job, const Sink& sink, std::size_t partitions) {
          partitions * HoldsWaitingRows::least_part_bytes > HoldsWaitingRows::share_of(job.budget().limit());
 }
 
-/// Whether all the rows of any partition come in one morsel, so that no morsel need wait for another.
-bool morsels_share_no_partition(const Node& node, ColumnId partition) {
-  if (const auto* scan = node.as<op::Scan>()) {
-    const auto* source = dynamic_cast<const MayReadWholePartitions*>(scan->source.get());
-    return scan->partition.id == partition && source && source->reads_whole_partitions();
-  }
-  const auto* transform = node.as<op::Transform>();
-  const bool keeps_morsels = node.as<op::Project>() || node.as<op::Filter>() || node.as<op::Unpack>() ||
-                             (transform && !transform->body->not_parallel);
-  return keeps_morsels && morsels_share_no_partition(*node.input(), partition);
-}
-
 /// The parts of one data set. A part is opened when its first rows come. Each is a lane, or else a morsel.
 class Parts {
  public:
@@ -53,7 +39,7 @@ class Parts {
         transaction_(transaction),
         writers_(static_cast<std::size_t>(partitions)),
         progress_(writers_.size()),
-        lanes_(job) {
+        lanes_(job, 0, job.budget().limit() / 16 / (2 * chunk_bytes())) {
     if (late_) late_->start_gathering({job.console(), [&job] { job.check(); }, job.settings().memory_limit});
   }
 
@@ -77,16 +63,16 @@ class Parts {
     std::vector<Lanes::Task> tasks;
     for (auto& [partition, chunk] : chunks) {
       chunk->seal();
-      if (!needs_lanes_) {
+      if (morsels_are_parts_) {
         writer(partition).append(*chunk);
         continue;
       }
       tasks.push_back(
           {partition, [this, partition, chunk = std::move(chunk)](std::size_t) { writer(partition).append(*chunk); }});
     }
-    if (needs_lanes_) {
+    if (!morsels_are_parts_) {
       lanes_.submit(morsel, std::move(tasks), last);
-    } else if (morsels_are_parts_ && last && morsel < writers_.size() && writers_[morsel]) {
+    } else if (last && morsel < writers_.size() && writers_[morsel]) {
       finish_part(static_cast<std::int32_t>(morsel), false);
     }
   }
@@ -130,7 +116,6 @@ class Parts {
   const WritesLate* const late_ = dynamic_cast<const WritesLate*>(&sink_);
   Transaction& transaction_;
   bool morsels_are_parts_ = false;
-  bool needs_lanes_ = true;
   std::vector<std::unique_ptr<PartWriter>> writers_;
   std::vector<Progress> progress_;
   Lanes lanes_;
@@ -187,8 +172,6 @@ class WriteInlet final : public Inlet {
 void Parts::write(const Node& plan) {
   const bool are_in_order = morsels_are_partitions(plan, plan.columns.back().id);
   morsels_are_parts_ = are_in_order || is_crowded(job_, sink_, writers_.size());
-  needs_lanes_ =
-      !morsels_are_parts_ && (job_.settings().cluster || !morsels_share_no_partition(plan, plan.columns.back().id));
   if (const auto* holder = dynamic_cast<const HoldsWaitingRows*>(&sink_)) {
     holder->limit_waiting_rows(
         HoldsWaitingRows::share_of(job_.budget().limit()),

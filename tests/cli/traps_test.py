@@ -73,8 +73,8 @@ class TrapsTest(CommandTest):
         for file, text in enumerate(texts):
             self.write(f"in/{file}.csv.gz", gzip.compress(text.encode(), 1))
         self.write_script(
-            "CREATE t textColumnar(@delimiter=',') VALUE (file, n) FROM 'in/*.gz';",
-            "SELECT * FROM t INTO u WHERE file != 1;",
+            "CREATE t textColumnar(@delimiter=',') VALUE (file, n) FROM 'in/*.gz' PARTITION 3 BY SOURCE;",
+            "SELECT * FROM t INTO u WHERE file != '1';",
             "COPY u hadoopText(@delimiter=',') INTO 'out';",
         )
         self.galley("run", "job.tdl", "--threads", "3")
