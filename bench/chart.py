@@ -38,7 +38,7 @@ def chart(times: dict[str, dict[str, float]]) -> str:
             y += BAR
         y += GAP
     return "\n".join([
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y}" font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y}" style="font: 12px sans-serif">',
         '<rect width="100%" height="100%" fill="white"/>',
         *parts,
         "</svg>\n",

@@ -42,7 +42,8 @@ def write_wide(db: DuckDBPyConnection, folder: Path) -> None:
 def write_quoted(db: DuckDBPyConnection, folder: Path) -> None:
     name = """['Åsa Müller', 'Žofia Ðurić', 'Пётр Ильич', '山田 "太郎"'][1 + rowid % 4] || ', ' || userid[:12]"""
     kind = "CASE kind WHEN 'walk' THEN 'à pied' WHEN 'bike' THEN 'vélo' WHEN 'train' THEN 'поезд' ELSE kind END"
-    write(db, folder, f"* REPLACE ({name} AS userid, {kind} AS kind)", options="HEADER false, FORCE_QUOTE (userid, kind)")
+    options = "HEADER false, FORCE_QUOTE (userid, kind)"
+    write(db, folder, f"* REPLACE ({name} AS userid, {kind} AS kind)", options=options)
 
 
 def write_skewed(db: DuckDBPyConnection, folder: Path) -> None:
@@ -107,7 +108,7 @@ def main() -> None:
         data = etl.WORKER.submit(generate, plain, name).result()
         for job in SHAPES[name].jobs:
             label = name if len(SHAPES[name].jobs) == 1 else f"{name} {job}"
-            task = etl.Task(label, job, script_of(job), data)
+            task = etl.Task(label, job, script_of(job), data, peers.able_to(job))
             results[label] = etl.run_job(task, {"galley": options.tdl}, "", options.runs)
     etl.compare_with_peers(results, "galley")
 

@@ -7,6 +7,7 @@
 #include "base/unicode.h"
 #include "data/value_text.h"
 #include "operations/sql_values.h"
+#include "plan/builder.h"
 #include "session/builtins.h"
 #include "session/results.h"
 #include "sql/lexer.h"
@@ -27,7 +28,7 @@ void SqlSession::run(const std::vector<sql::Statement>& statements) {
     start_time_ = microseconds_since_1970();
     statement_ = statement.span;
     engine_.begin_statement(statement.span);
-    replaced_.reset();
+    being_defined_.reset();
     try {
       std::visit([&](const auto& form) { execute(form); }, statement.form);
       close_account(console_);
@@ -41,7 +42,12 @@ void SqlSession::run(const std::vector<sql::Statement>& statements) {
 sql::Environment::Table SqlSession::table(const std::string& name, const Sought& sought) {
   const auto found = views_.find(lower_cased(name));
   if (found == views_.end()) return {};
-  if (found->first == replaced_) throw Error(Code::script, "the view {} would read itself", name);
+  if (found->first == being_defined_) throw Error(Code::script, "the view {} would read itself", name);
+  if (const auto checked = checked_columns_.find(found->first); being_defined_ && checked != checked_columns_.end()) {
+    std::vector<Column> columns = checked->second;
+    for (Column& column : columns) column = new_column(column.name, column.type);
+    return no_rows(columns);
+  }
   if (auto* files = std::get_if<std::shared_ptr<Files>>(&found->second)) return opened(**files, sought).plan();
   if (auto* rejects = std::get_if<RejectsOf>(&found->second)) return opened(*rejects->files, {}).rejects()->plan();
   return std::get<sql::View>(found->second);
@@ -128,6 +134,7 @@ void SqlSession::execute(const sql::Copy& copy) {
   engine_.prepare(output);
   engine_.write({output});
   paths_.clear();
+  checked_columns_.clear();
   for (View& view : views_ | std::views::values) {
     if (auto* files = std::get_if<std::shared_ptr<Files>>(&view)) (*files)->open.reset();
     if (auto* rejects = std::get_if<RejectsOf>(&view)) rejects->files->open.reset();
@@ -135,13 +142,15 @@ void SqlSession::execute(const sql::Copy& copy) {
 }
 
 SqlSession::View SqlSession::view_of_query(const sql::CreateView& create) {
-  replaced_ = lower_cased(create.name.text);
+  being_defined_ = lower_cased(create.name.text);
   const Rel plan = sql::bind(*create.query, *this);
   if (!create.columns.empty() && create.columns.size() != plan->columns.size()) {
     throw Error(Code::script, "the view names {} column(s), but its query has {}", create.columns.size(),
                 plan->columns.size())
         .at(create.name.span);
   }
+  std::vector<Column>& columns = checked_columns_[*being_defined_] = plan->columns;
+  for (const auto& [column, name] : std::views::zip(columns, create.columns)) column.name = name.text;
   return sql::View{
       .query = std::make_shared<const sql::Query>(*create.query),
       .column_names = create.columns | std::views::transform(&sql::Name::text) | std::ranges::to<std::vector>()};
@@ -172,6 +181,7 @@ void SqlSession::execute(const sql::CreateView& create) {
   const std::string name = lower_cased(create.name.text);
   if (views_.contains(name) && !create.replace && create.if_not_exists) return;
   check_is_free(create.name.text, create);
+  if (views_.contains(name)) checked_columns_.clear();
   if (create.query) {
     views_.insert_or_assign(name, view_of_query(create));
     return;
@@ -180,12 +190,14 @@ void SqlSession::execute(const sql::CreateView& create) {
   if (const auto rejects = files->open ? files->open->rejects().and_then(&Rejects::name) : std::nullopt) {
     if (lower_cased(*rejects) == name) throw Error(Code::script, "the rejects of {} need another name", *rejects);
     check_is_free(*rejects, create);
+    checked_columns_.clear();
     views_.insert_or_assign(lower_cased(*rejects), RejectsOf{files});
   }
   views_.insert_or_assign(name, files);
 }
 
 void SqlSession::execute(const sql::DropView& drop) {
+  checked_columns_.clear();
   if (views_.erase(lower_cased(drop.name.text)) > 0 || drop.if_exists) return;
   throw Error(Code::script, "there is no view {}", drop.name.text)
       .at(drop.name.span)

@@ -79,10 +79,13 @@ class SqlSession final : private sql::Environment {
   std::map<std::string, Value> parameters_;
   /// By their names in lower case.
   std::map<std::string, View> views_;
+  /// Of the views of queries that nothing has changed since they were checked. A new view is checked against these, so
+  /// that a chain of views is not bound again from its start for each.
+  std::map<std::string, std::vector<Column>> checked_columns_;
   /// What `FROM 'path'` has named, by path, format and the partition that was sought.
   std::map<std::vector<std::string>, Files> paths_;
-  /// The name of a view that is being replaced, while its new query is checked.
-  std::optional<std::string> replaced_;
+  /// The name of a view that is being defined, while its query is checked.
+  std::optional<std::string> being_defined_;
   std::int64_t start_time_ = 0;
   Span statement_;
 };

@@ -159,6 +159,14 @@ class ViewsTest(SqlTest):
         self.assertIn("would read itself", self.error(*views, "CREATE OR REPLACE VIEW a AS TABLE b"))
         self.assertIn("there is no view a", self.error(*views, "DROP VIEW a", "DROP VIEW IF EXISTS a", "DROP VIEW a"))
 
+    def test_a_new_view_is_checked_against_the_views_as_they_are_now(self):
+        views = ["CREATE VIEW a AS SELECT 1 AS n", "CREATE VIEW b AS TABLE a", "CREATE VIEW c (k) AS TABLE b"]
+        self.assertEqual(self.sql(*views, "CREATE VIEW d AS SELECT k FROM c JOIN b ON k = n", "TABLE d"), "k\n1\n")
+        self.assertIn("no column", self.error(*views, "CREATE VIEW d AS SELECT n FROM c"))
+        changed = [*views, "CREATE OR REPLACE VIEW a AS SELECT 2 AS m"]
+        self.assertEqual(self.sql(*changed, "CREATE VIEW d AS SELECT m FROM b", "TABLE d"), "m\n2\n")
+        self.assertIn("no table or view", self.error(*views, "DROP VIEW a", "CREATE VIEW a AS TABLE b"))
+
 
 class CopyTest(SqlTest):
     ROW = "SELECT 1.50 AS d, DATE '2024-05-01' AS t"
