@@ -98,9 +98,9 @@ TEST(Codec, AGzipFileMayBeReadInTwoPiecesAtAnyByte) {
     return member.substr(0, 3) + '\x1C' + member.substr(4, 6) + "\2\0xy"s + std::string(letters, 'n') + "\0note\0"s +
            member.substr(10);
   };
+  const std::string all = text + text + text;
   for (std::size_t rest = 0; rest < 3 * member.size(); ++rest) {
-    EXPECT_TRUE(unpacked(named(read_ahead_bytes - rest) + named(3) + member, Codec::gzip) == text + text + text)
-        << rest;
+    EXPECT_TRUE(unpacked(named(read_ahead_bytes - rest) + named(3) + member, Codec::gzip) == all) << rest;
   }
 }
 
