@@ -79,22 +79,6 @@ std::uint64_t peak_memory() {
   return at == std::string::npos ? 0 : 1024 * std::strtoull(&status[at + label.size()], nullptr, 10);
 }
 
-/// By how it begins, as an older report and a file of data can have any name.
-bool is_report(const File& file) {
-  std::string start(64, '\0');
-  file.read_at(0, start);
-  return start.starts_with("{\n  \"outcome\": \"") && start.contains("\",\n  \"exit_code\": ");
-}
-
-/// Which files a run reads is known only once it has run, so every other file is spared.
-void check_nothing_is_lost(const std::string& path) {
-  std::error_code absent;
-  if (!fs::is_regular_file(path, absent)) return;
-  if (const File file = File::open(path); file.size() == 0 || is_report(file)) return;
-  throw Error(Code::usage, "cannot write the report {}: it would replace a file that is no report", path)
-      .hint("that may be a file that the run reads or writes; choose another name, or remove it first");
-}
-
 }  // namespace
 
 Report::Report(const std::string& path) : path_(fs::absolute(path)) {
@@ -102,7 +86,6 @@ Report::Report(const std::string& path) : path_(fs::absolute(path)) {
   const fs::file_status status = fs::symlink_status(path_, ignored);
   if ((fs::exists(status) && !fs::is_regular_file(status)) || path.ends_with('/'))
     throw Error(Code::usage, "cannot write the report {}: it would replace something that is no plain file", path);
-  check_nothing_is_lost(path);
   const fs::path folder = fs::path(path_).parent_path();
   std::error_code failure;
   fs::create_directories(folder, failure);
@@ -112,7 +95,6 @@ Report::Report(const std::string& path) : path_(fs::absolute(path)) {
 }
 
 void Report::save(const Ending& ending, const Ledger::Totals& totals) const {
-  check_nothing_is_lost(path_);
   const char* const outcome = ending.is_interrupted ? "interrupted" : ending.exit_code == 0 ? "success" : "failure";
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   save_document(path_, formatted(R"({{

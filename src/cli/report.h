@@ -19,7 +19,7 @@ class Report {
   };
 
   /// Removes the report of an earlier run, so that it is not taken for this one's if that is killed. A path that cannot
-  /// be written, or that holds anything but a report, is an error now, before any work is done.
+  /// be written is an error now, before any work is done.
   explicit Report(const std::string& path);
 
   void save(const Ending& ending, const Ledger::Totals& totals) const;

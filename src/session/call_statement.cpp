@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/joined.h"
 #include "session/data_statements.h"
 #include "session/new_data_sets.h"
 #include "session/statement_checks.h"
@@ -20,7 +21,7 @@ std::vector<Connection> connect(tdl::Environment& environment, const Operation& 
                                 const std::vector<Operation::Port>& ports, std::string_view clause,
                                 const std::vector<tdl::Name>& roles, const Span& span) {
   const std::vector<std::string> names(std::from_range, ports | std::views::transform(&Operation::Port::name));
-  const std::string all(std::from_range, names | std::views::join_with(std::string_view(", ")));
+  const std::string all = joined(names);
   std::vector<Connection> connections;
   for (std::size_t given = 0; given < roles.size(); ++given) {
     const std::string name = tdl::expand(environment, roles[given]);

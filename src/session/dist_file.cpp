@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/joined.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "data/value_text.h"
@@ -135,7 +136,7 @@ class Reader {
       const auto member = std::ranges::find(members, name, &Member::name);
       if (member == members.end()) {
         const auto names = members | std::views::transform(&Member::name) | std::ranges::to<std::vector>();
-        const auto all = names | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
+        const std::string all = joined(names);
         const std::string hint = suggestion(name, names);
         fail(start_of_value(), formatted("{} has the unknown member {}", what, shown(name)),
              hint.empty() ? "it can have " + all : hint);

@@ -4,6 +4,7 @@
 #include <array>
 #include <ranges>
 
+#include "base/joined.h"
 #include "base/secrets.h"
 #include "base/unicode.h"
 #include "connectors/geometry_option.h"
@@ -70,7 +71,7 @@ const Adapter& adapter_named(const Catalog<Adapter>& adapters, std::string_view 
     if (equal_ignoring_case(known, name)) return *adapters.find(known);
   }
   const std::string hint = suggestion(name, names);
-  const auto all = names | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
+  const std::string all = joined(names);
   throw Error(Code::script, "there is no {} adapter {}", what, shown(name))
       .hint(hint.empty() ? "there are " + all : hint);
 }

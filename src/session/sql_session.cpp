@@ -143,11 +143,21 @@ void SqlSession::execute(const sql::Copy& copy) {
 
 SqlSession::View SqlSession::view_of_query(const sql::CreateView& create) {
   being_defined_ = lower_cased(create.name.text);
-  const Rel plan = sql::bind(*create.query, *this);
-  if (!create.columns.empty() && create.columns.size() != plan->columns.size()) {
+  const auto checked_plan = [&] {
+    Rel plan = sql::bind(*create.query, *this);
+    if (create.columns.empty() || create.columns.size() == plan->columns.size()) return plan;
     throw Error(Code::script, "the view names {} column(s), but its query has {}", create.columns.size(),
                 plan->columns.size())
         .at(create.name.span);
+  };
+  Rel plan;
+  try {
+    plan = checked_plan();
+  } catch (const Error& error) {
+    if (error.code() != Code::script || checked_columns_.empty()) throw;
+    // A condition can choose the partition whose columns a view has, so the views themselves have the last word.
+    checked_columns_.clear();
+    plan = checked_plan();
   }
   std::vector<Column>& columns = checked_columns_[*being_defined_] = plan->columns;
   for (const auto& [column, name] : std::views::zip(columns, create.columns)) column.name = name.text;

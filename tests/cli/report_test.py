@@ -21,33 +21,14 @@ class ReportTest(CommandTest):
         self.assertEqual(report["exit_code"], status)
         return report
 
-    def test_it_replaces_nothing_that_the_run_reads(self):
-        self.write_script(READ, "COPY t hadoopText() INTO 'out';")
-        self.write("lib.tdl", "LET $b = 2;\n")
+    def test_it_does_not_replace_the_script_or_its_variables(self):
+        self.write_script(READ)
         self.write("job.properties", "a=1\n")
-        self.write("copy.json", '{"outcome": []}')
-        before = self.contents(".")
-        run = ["run", "lib.tdl,job.tdl", "-v", "*.properties"]
-        for command, path in (
-            (run, "./job.tdl"),
-            (run, "lib.tdl"),
-            (run, "job.properties"),
-            (run, "people.csv"),
-            (["sql", "-c", "SELECT * FROM '*.csv'"], "people.csv"),
-            (["dist", "-c", "copy.json"], "copy.json"),
-        ):
-            self.assertIn("a file that is no report", self.galley(*command, "--report", path, status=1).stderr)
-            self.assertEqual(self.contents("."), before)
-
-    def test_it_does_not_replace_an_output(self):
-        done = self.galley("sql", "-c", "COPY (SELECT 1 AS n) TO 'n.csv'", "--report", "n.csv", status=1)
-        self.assertIn("a file that is no report", done.stderr)
-        self.assertEqual((self.folder / "n.csv").read_text(), "n\n1\n")
-
-    def test_it_replaces_an_empty_file_and_an_older_report(self):
-        self.write("reports/run.json", "")
-        self.report("sql", "-c", "SELECT nothing", status=1)
-        self.assertEqual(self.report("sql", "-c", "SELECT 1")["outcome"], "success")
+        for path in ("./job.tdl", "job.properties"):
+            done = self.galley("run", "job.tdl", "-v", "job.properties", "--report", path, status=1)
+            self.assertIn("a file that the run reads", done.stderr)
+        self.assertIn(READ, (self.folder / "job.tdl").read_text())
+        self.assertEqual((self.folder / "job.properties").read_text(), "a=1\n")
 
     def test_success(self):
         self.write_script(READ, SELECT, "COPY t, u hadoopText() INTO 'out';")

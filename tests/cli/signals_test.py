@@ -43,7 +43,7 @@ class SignalTest(CommandTest):
     @contextmanager
     def stopped(self, *arguments, numbers=(signal.SIGTERM,)):
         """Sends the signals when the block ends. Nobody writes to its standard input, or reads its standard output."""
-        self.write("report.json", '{\n  "outcome": "success",\n  "exit_code": 0\n}\n')
+        self.write("report.json", "stale")
         with subprocess.Popen(
             command_line(*arguments, "--report", "report.json"),
             cwd=self.folder,

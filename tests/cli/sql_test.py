@@ -159,6 +159,12 @@ class ViewsTest(SqlTest):
         self.assertIn("would read itself", self.error(*views, "CREATE OR REPLACE VIEW a AS TABLE b"))
         self.assertIn("there is no view a", self.error(*views, "DROP VIEW a", "DROP VIEW IF EXISTS a", "DROP VIEW a"))
 
+    def test_a_view_of_a_view_has_the_columns_of_the_partition_that_it_chooses(self):
+        for day in range(300):
+            self.write(f"p/day={day}/part.csv", "a,b\n1,2\n" if day == 150 else "a\n1\n")
+        views = ["CREATE VIEW v AS SELECT * FROM csv.`p`", "CREATE VIEW w AS SELECT b FROM v WHERE day = 150"]
+        self.assertEqual(self.sql(*views, "TABLE w"), "b\n2\n")
+
     def test_a_new_view_is_checked_against_the_views_as_they_are_now(self):
         views = ["CREATE VIEW a AS SELECT 1 AS n", "CREATE VIEW b AS TABLE a", "CREATE VIEW c (k) AS TABLE b"]
         self.assertEqual(self.sql(*views, "CREATE VIEW d AS SELECT k FROM c JOIN b ON k = n", "TABLE d"), "k\n1\n")
