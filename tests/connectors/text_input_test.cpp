@@ -14,6 +14,7 @@
 #include "connectors/text_fields.h"
 #include "formats/codec.h"
 #include "formats/csv_record.h"
+#include "support/seeds.h"
 
 namespace galley {
 namespace {
@@ -308,7 +309,7 @@ class RandomFile {
 };
 
 TEST_F(TextInput, RecordsAndErrorsDoNotDependOnWhereAFileIsCut) {
-  for (std::uint64_t seed = 0; seed < 210; ++seed) {
+  for (std::uint64_t seed = 0; seed < 210; seed += seed_step) {
     const std::string delimiter = seed % 7 == 0 ? "§" : ",";
     const bool has_header = seed % 2 == 0;
     const std::string name = seed % 5 == 0 ? "in.gz" : "in.csv";

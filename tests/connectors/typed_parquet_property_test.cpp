@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "data/ordering.h"
+#include "support/seeds.h"
 #include "support/typed_parquet.h"
 
 namespace galley {
@@ -196,7 +197,7 @@ TEST_F(TypedParquetProperty, WhatIsWrittenIsReadBack) {
 
 TEST_F(TypedParquetProperty, FiltersInTheReaderKeepWhatTheyWouldAfterIt) {
   int scans_that_skipped = 0;
-  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+  for (std::uint64_t seed = 0; seed < 100; seed += seed_step) {
     Random random(seed, 1);
     const std::size_t rows = 1 + random.below(seed % 4 == 0 ? 30'000 : 3000);
     const Table table = random_table(random, rows);
@@ -227,12 +228,12 @@ TEST_F(TypedParquetProperty, FiltersInTheReaderKeepWhatTheyWouldAfterIt) {
       scans_that_skipped += !report_.starts_with("0 of");
     }
   }
-  EXPECT_GT(scans_that_skipped, 20);
+  EXPECT_GT(scans_that_skipped, 20 / seed_step);
 }
 
 TEST_F(TypedParquetProperty, DamageIsAnErrorThatNamesTheFile) {
   int errors = 0;
-  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+  for (std::uint64_t seed = 0; seed < 60; seed += seed_step) {
     Random random(seed, 2);
     const std::string sound = File::open(rewritten(write(random_table(random, 200), "t"), random)).read_all();
     for (int attempt = 0; attempt < 40; ++attempt) {
@@ -249,7 +250,7 @@ TEST_F(TypedParquetProperty, DamageIsAnErrorThatNamesTheFile) {
       errors += !failure.empty();
     }
   }
-  EXPECT_GT(errors, 500);
+  EXPECT_GT(errors, 500 / seed_step);
 }
 
 }  // namespace

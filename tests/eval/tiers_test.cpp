@@ -6,6 +6,7 @@
 #include "eval/random_bodies.h"
 #include "support/scratch_folder.h"
 #include "support/script.h"
+#include "support/seeds.h"
 
 namespace galley {
 namespace {
@@ -90,7 +91,7 @@ class RandomBodiesTest : public testing::Test {
   /// Checks one seed after another until one fails. `check` tells whether the script has run to its end.
   static void for_seeds(std::uint64_t usual_count, const std::function<bool(std::uint64_t)>& check) {
     const std::uint64_t first = from_environment("GALLEY_FIRST_SEED", 0);
-    const std::uint64_t count = from_environment("GALLEY_BODIES", usual_count);
+    const std::uint64_t count = from_environment("GALLEY_BODIES", usual_count / seed_step);
     std::uint64_t completed = 0;
     for (std::uint64_t seed = first; seed < first + count && !HasFailure(); ++seed) {
       SCOPED_TRACE(formatted("GALLEY_FIRST_SEED={}", seed));

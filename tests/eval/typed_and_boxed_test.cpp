@@ -7,6 +7,7 @@
 #include "exec/engine.h"
 #include "functions/library.h"
 #include "support/recording_console.h"
+#include "support/seeds.h"
 #include "tdl/binder.h"
 #include "tdl/parser.h"
 #include "tdl/resolver.h"
@@ -198,7 +199,7 @@ TEST_F(TypedAndBoxed, RandomExpressionsAgreeInValuesTypesAndErrors) {
   for (const auto& [field, values] : sources) fields_.push_back(field);
   std::size_t compared = 0;
   std::size_t failed = 0;
-  for (std::uint64_t seed = 0; seed < 3000; ++seed) {
+  for (std::uint64_t seed = 0; seed < 3000; seed += seed_step) {
     Generator generator(seed);
     const std::string text = generator.expression(1 + static_cast<int>(seed % 3));
     SCOPED_TRACE(text);
@@ -219,8 +220,8 @@ TEST_F(TypedAndBoxed, RandomExpressionsAgreeInValuesTypesAndErrors) {
     ASSERT_EQ(typed(expression, good), expected);
     compared += good.size();
   }
-  EXPECT_GT(compared, 20'000);
-  EXPECT_GT(failed, 1000);
+  EXPECT_GT(compared, 20'000 / seed_step);
+  EXPECT_GT(failed, 1000 / seed_step);
 }
 
 }  // namespace

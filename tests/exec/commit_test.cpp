@@ -12,6 +12,7 @@
 
 #include "connectors/folder_tree.h"
 #include "support/scratch_folder.h"
+#include "support/seeds.h"
 
 namespace galley {
 namespace {
@@ -209,7 +210,7 @@ TEST_F(Commit, AKillAtAnyMomentLeavesTheOldPartsOrTheNew) {
   const Tree new_parts{{"part-0", "new"}, {"part-2", "new"}};
   bool finished = false;
   // Each system call is two steps, and only its end can differ from the call before.
-  for (int last_step = 0; !finished; last_step += 2) {
+  for (int last_step = 0; !finished; last_step += 2 * seed_step) {
     fs::remove_all(scratch.path("t"));
     create({{"t/part-0", "old"}, {"t/part-1", "old"}, {"t/sub/notes", "kept"}});
     int step = 0;
@@ -241,7 +242,7 @@ TEST_F(Commit, AKillAtAnyMomentLeavesTheOldPartitionsOrTheNew) {
       staged.commit();
     };
     bool finished = false;
-    for (int last_step = 0; !finished; last_step += 6) {
+    for (int last_step = 0; !finished; last_step += 6 * seed_step) {
       fs::remove_all(scratch.path("t"));
       for (const auto& [name, content] : old_parts) scratch.write("t/" + name, content);
       int step = 0;

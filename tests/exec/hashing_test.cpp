@@ -12,6 +12,7 @@
 #include "functions/sql_library.h"
 #include "plan/builder.h"
 #include "support/recording_console.h"
+#include "support/seeds.h"
 
 namespace galley {
 namespace {
@@ -263,7 +264,7 @@ void check_join(JoinKind kind, Nulls nulls, bool builds_left, bool has_condition
 }
 
 TEST(HashJoin, AgreesWithANestedLoop) {
-  for (std::uint32_t seed = 0; seed < 8 * 3 * 2 * 2 * 8 && !HasFailure(); ++seed) {
+  for (std::uint32_t seed = 0; seed < 8 * 3 * 2 * 2 * 8 && !HasFailure(); seed += seed_step) {
     const auto kind = static_cast<JoinKind>(seed % 8);
     const auto nulls = static_cast<Nulls>(seed / 8 % 3);
     const bool has_condition = seed / 48 % 2 == 1;
@@ -292,7 +293,7 @@ TEST(HashJoin, SharesALargeBuildSideAmongThreads) {
 
 TEST(HashJoin, KeyFiltersThroughOtherJoinsChangeNoRow) {
   std::size_t filtered = 0;
-  for (std::uint32_t seed = 0; seed < 600; ++seed) {
+  for (std::uint32_t seed = 0; seed < 600; seed += seed_step) {
     Random random(seed);
     Maker maker(random, 1);
     maker.values = 12;
@@ -317,7 +318,7 @@ TEST(HashJoin, KeyFiltersThroughOtherJoinsChangeNoRow) {
     filtered += has_note(outcome, "dropped by join keys");
     ASSERT_EQ(sorted(outcome.rows), sorted(run(plan, tiny_batches).rows)) << "seed " << seed;
   }
-  EXPECT_GT(filtered, 200U);
+  EXPECT_GT(filtered, 200U / seed_step);
 }
 
 AggregatePtr sum_of(SqlType type) {
@@ -340,7 +341,7 @@ Rel in_two_steps(op::Aggregate whole, const Rel& input) {
 }
 
 TEST(HashAggregate, AgreesWithAMap) {
-  for (std::uint32_t seed = 0; seed < 120 && !HasFailure(); ++seed) {
+  for (std::uint32_t seed = 0; seed < 120 && !HasFailure(); seed += seed_step) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const std::size_t keys = seed % 4;

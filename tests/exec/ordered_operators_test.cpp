@@ -1,5 +1,6 @@
 #include "functions/sql_aggregates.h"
 #include "support/ordered_plans.h"
+#include "support/seeds.h"
 
 namespace galley::ordered {
 namespace {
@@ -34,7 +35,7 @@ std::optional<bool> holds(Meaning meaning, const Value& a, const Value& b) {
 }
 
 TEST(MergeJoin, AgreesWithNestedLoops) {
-  for (std::uint64_t seed = 0; seed < 144; ++seed) {
+  for (std::uint64_t seed = 0; seed < 144; seed += seed_step) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const std::size_t keys = 1 + random.below(2);

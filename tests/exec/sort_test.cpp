@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "support/ordered_plans.h"
+#include "support/seeds.h"
 
 namespace galley::ordered {
 namespace {
@@ -25,7 +26,7 @@ struct SortCase {
 };
 
 TEST(Sort, IsStableForEveryKindOfKey) {
-  for (std::uint64_t seed = 0; seed < 90; ++seed) {
+  for (std::uint64_t seed = 0; seed < 90; seed += seed_step) {
     SCOPED_TRACE(seed);
     const SortCase test(seed, 1200);
     expect_rows(extend(test.input, op::Sort{by_ids(test.order, test.input)}), sorted(test.rows, test.order));

@@ -5,6 +5,7 @@
 #include "optimizer/optimizer.h"
 #include "support/ordered_plans.h"
 #include "support/random_places.h"
+#include "support/seeds.h"
 
 namespace galley {
 namespace {
@@ -185,7 +186,7 @@ void check_join(op::Join step, Problem problem, bool has_more) {
 TEST(SpatialJoin, AgreesWithANestedLoop) {
   using enum JoinKind;
   constexpr std::array kinds{inner, left, right, full, left_anti, left_semi, mark};
-  for (std::uint32_t seed = 0; seed < kinds.size() * 2 * 5 * 3 && !HasFailure(); ++seed) {
+  for (std::uint32_t seed = 0; seed < kinds.size() * 2 * 5 * 3 && !HasFailure(); seed += seed_step) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const std::uint32_t form = seed / 14 % 5;
@@ -240,7 +241,7 @@ Table looped_nearest(const Problem& problem, std::uint32_t count, double limit) 
 }
 
 TEST(NearestJoin, AgreesWithASortOfAllPairs) {
-  for (std::uint32_t seed = 0; seed < 80; ++seed) {
+  for (std::uint32_t seed = 0; seed < 80; seed += seed_step) {
     Random random(seed);
     Problem problem(random, false, 40, seed % 4 == 0 ? 6 : 400);
     const double limit = seed % 2 == 0 ? infinity : hard_metres(random);

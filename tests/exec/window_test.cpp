@@ -1,5 +1,6 @@
 #include "functions/sql_library.h"
 #include "support/ordered_plans.h"
+#include "support/seeds.h"
 
 namespace galley::ordered {
 namespace {
@@ -165,7 +166,7 @@ class WindowCase {
 };
 
 TEST(Window, AgreesWithPlainLoopsForEveryFrame) {
-  for (std::uint64_t seed = 0; seed < 96; ++seed) {
+  for (std::uint64_t seed = 0; seed < 96; seed += seed_step) {
     SCOPED_TRACE(seed);
     WindowCase test(seed, seed % 19 == 0 ? seed / 19 : 450, std::array{1U, 3U, 90U}[seed % 3]);
     test.add_rankings();

@@ -9,6 +9,7 @@
 #include "functions/library.h"
 #include "support/scratch_folder.h"
 #include "support/script.h"
+#include "support/seeds.h"
 
 namespace galley {
 namespace {
@@ -75,7 +76,7 @@ TEST(Scripts, RowsAndTheirOrderDoNotDependOnHowAPlanIsRun) {
   Random data(0);
   folder.write("large", table(data, 4000, 1000));
   folder.write("small", table(data, 500, 1500));
-  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+  for (std::uint64_t seed = 0; seed < 60; seed += seed_step) {
     Random random(seed);
     std::string script = create(folder, "large", 3) + create(folder, "small", 2) +
                          "ALTER large KEY k; ALTER small KEY k; $last = [0];\n";
@@ -160,7 +161,7 @@ TEST(Scripts, WhatIsWrittenIsReadBack) {
   const Lines pieces{"a",    "b",  " ",  ",",    ";", "\t", "\"",           "\"\"", "\\",
                      "\\\"", "\n", "\r", "\r\n", "é", "😀", "\xEF\xBB\xBF", "null", "한"};
   const Lines codecs{"NONE", "GZ", "SNAPPY", "LZ4", "ZST", "BZ2"};
-  for (std::uint64_t seed = 0; seed < 48; ++seed) {
+  for (std::uint64_t seed = 0; seed < 48; seed += seed_step) {
     const ScratchFolder folder;
     Random random(seed);
     std::string input;
