@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from command import CommandTest
+from command import CommandTest, is_sanitized
 
 NESTED = "nested more than 1000 levels"
 OPERATIONS = "more than 2000 operations deep"
@@ -21,7 +21,7 @@ class Shape:
     within: int
     result: object
     refusal: str = ""
-    past: int = 50_000
+    past: int = 6000 if is_sanitized() else 50_000
 
 
 def around(before, middle, after, whole="{}"):
@@ -110,7 +110,9 @@ SQL = {
     "classes of a regex": Shape(
         around("[", "x", "]", "SELECT b RLIKE '{}' FROM t"), 190, "true", "deeper than 200", 30_000
     ),
-    "long regex": Shape(around("", "x", "|y", "SELECT b RLIKE '{}' FROM t"), 2000, "true", "longer than 65536 bytes"),
+    "long regex": Shape(
+        around("", "x", "|y", "SELECT b RLIKE '{}' FROM t"), 2000, "true", "longer than 65536 bytes", 50_000
+    ),
     "LIKE": Shape(around("", "x", "%", "SELECT b LIKE '{}' FROM t"), 50_000, "true"),
     "date pattern": Shape(
         around("[", "yyyy", "]", "SELECT year(to_date('2024', '{}'))"), 4_990, 2024, "longer than 10000 bytes"
@@ -237,6 +239,9 @@ class NestingTest(CommandTest):
 
     def check(self, shapes, language):
         for name, shape in shapes.items():
+            # These are only long, and would take a sanitizer minutes.
+            if is_sanitized() and shape.within >= 2000 and not shape.refusal:
+                continue
             with self.subTest(name):
                 self.assertEqual(
                     self.run_shape(shape, shape.within, language).stdout.splitlines()[-1], str(shape.result)
