@@ -65,8 +65,9 @@ auto children_named(pugi::xml_node parent, std::string_view name) {
 }
 
 std::optional<std::string> text_of_child(pugi::xml_node parent, std::string_view name) {
-  auto found = children_named(parent, name);
-  return found.empty() ? std::nullopt : std::optional(text_within(found.front()));
+  // Not `front()`: a node lives in pugixml's iterator, and would end with that.
+  for (const pugi::xml_node child : children_named(parent, name)) return text_within(child);
+  return std::nullopt;
 }
 
 std::vector<GpxPoint> read_segment(pugi::xml_node segment) {
