@@ -60,6 +60,9 @@ def unit_tests(build: Path) -> Iterator[Outcome]:
     with tempfile.TemporaryDirectory() as scratch:
         results = Path(scratch, "report.json")
         command = [str(build / "galley_tests"), "--gtest_brief=1", f"--gtest_output=json:{results}"]
+        if build.name.startswith("sanitize-"):
+            # Their frames are several times as large.
+            command = ["sh", "-c", 'ulimit -s 65536 && exec "$@"', "sh", *command]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
         suites = json.loads(results.read_text(errors="replace"))["testsuites"] if results.exists() else []
     outcomes = [
