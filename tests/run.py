@@ -60,7 +60,7 @@ def unit_tests(build: Path) -> Iterator[Outcome]:
     with tempfile.TemporaryDirectory() as scratch:
         results = Path(scratch, "report.json")
         command = [str(build / "galley_tests"), "--gtest_brief=1", f"--gtest_output=json:{results}"]
-        if build.name.startswith("sanitize-"):
+        if sanitizers.is_sanitized(build):
             # Their frames are several times as large.
             command = ["sh", "-c", 'ulimit -s 65536 && exec "$@"', "sh", *command]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
@@ -170,6 +170,7 @@ def main() -> int:
     def run_groups() -> Iterator[Outcome]:
         for build, group in groups:
             print(f"{time.strftime('%T')} {build.name}: {group.__name__.replace('_', ' ')}", flush=True)
+            sanitizers.prepare_for(build)
             yield from group(build.resolve())
             yield from sanitizers.reports_in(reports)
 

@@ -19,7 +19,19 @@ def direct_reports_to(folder: Path) -> None:
     os.environ["TSAN_OPTIONS"] = f"{common}:suppressions={SUPPRESSIONS}:atexit_sleep_ms=0"
 
 
+def prepare_for(build: Path) -> None:
+    """A sanitizer cannot see that Arrow's own allocator has handed memory from one thread to another."""
+    if is_sanitized(build):
+        os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
+    else:
+        os.environ.pop("ARROW_DEFAULT_MEMORY_POOL", None)
+
+
+def is_sanitized(build: Path) -> bool:
+    return build.name.startswith("sanitize-")
+
+
 def reports_in(folder: Path) -> Iterator[Outcome]:
     for path in sorted(folder.iterdir()):
-        yield f"sanitizer's {path.name}", path.read_text(errors="replace")[:6000] or "an empty report"
+        yield f"sanitizer's {path.name}", path.read_text(errors="replace")[:20_000] or "an empty report"
         path.unlink()
