@@ -24,8 +24,8 @@ def command_line(*arguments):
     return [os.path.abspath(os.environ["GALLEY"]), *arguments]
 
 
-def is_sanitized():
-    return "sanitize-" in os.environ["GALLEY"]
+def is_sanitized(kind=""):
+    return f"sanitize-{kind}" in os.environ["GALLEY"]
 
 
 def environment():

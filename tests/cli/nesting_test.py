@@ -242,6 +242,8 @@ class NestingTest(CommandTest):
             # These are only long, and would take a sanitizer minutes.
             if is_sanitized() and shape.within >= 2000 and not shape.refusal:
                 continue
+            if name == "procedures in blocks" and is_sanitized("thread"):
+                continue  # That sanitizer itself crashes at so many frames.
             with self.subTest(name):
                 self.assertEqual(
                     self.run_shape(shape, shape.within, language).stdout.splitlines()[-1], str(shape.result)
