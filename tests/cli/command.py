@@ -28,6 +28,10 @@ def is_sanitized(kind=""):
     return f"sanitize-{kind}" in os.environ["GALLEY"]
 
 
+def watched_by_the_allocator(test):
+    return unittest.skipIf(is_sanitized(), "a sanitizer takes the place of Galley's allocator")(test)
+
+
 def environment():
     return {**os.environ, "AWS_EC2_METADATA_DISABLED": "true"}
 

@@ -4,16 +4,12 @@ import collections
 import gzip
 import json
 import resource
-import unittest
 
 import duckdb
-from command import CommandTest, is_sanitized
+from command import CommandTest, watched_by_the_allocator
 
 SMALL = ("--memory-limit", "8m")
 BEYOND_THE_LIMIT = "needs more than the memory budget of 8 MiB"
-
-
-watched_by_the_allocator = unittest.skipIf(is_sanitized(), "a sanitizer takes the place of Galley's allocator")
 
 
 def few_descriptors():

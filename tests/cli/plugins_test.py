@@ -16,7 +16,7 @@ import duckdb
 import servers
 from browser import CHROMIUM, Browser
 from buckets import Bucket
-from command import CSV, PROJECT, CommandTest
+from command import CSV, PROJECT, CommandTest, watched_by_the_allocator
 from spark_context import LOCAL_CLUSTER, spark_environment
 from terminals import Screen
 
@@ -391,6 +391,7 @@ class FunctionsTest(PluginTest):
         self.assertEqual(self.sql(framed), ["0", "01", "012", "123", "234"])
         self.assertEqual(self.sql("SELECT geometric_mean(id), length(joined(id)) FROM range(0)"), [",0"])
 
+    @watched_by_the_allocator
     def test_an_aggregate_that_grows_counts_towards_the_limit(self):
         query = "SELECT joined(repeat('x', 1000) || id) FROM range(100000)"
         self.assertIn("memory", self.use("sql", "-c", query, "--memory-limit", "20m", status=1).stderr)
