@@ -69,7 +69,7 @@ class ReferenceTest(CommandTest):
 
     def test_manual_is_current(self):
         manual = (PROJECT / "docs/library.md").read_text(encoding="utf-8")
-        self.assertEqual(manual, self.page, "copy it from the folder that `galley docs` writes")
+        self.assertEqual(manual, self.page, "copy it from what `galley docs` writes")
 
     def test_help_gives_one_entry(self):
         self.assertIn("`@radius_column`", self.galley("help", "columnartopoint").stdout)

@@ -119,7 +119,7 @@ class FlagsTest(TranslateTest):
         manual = (PROJECT / "docs/impala.md").read_text(encoding="utf-8")
         self.write("docs/impala.md", manual + "| `stale` | |\n")
         self.galley("docs", "docs")
-        self.assertEqual(manual, self.contents("docs")["impala.md"], "copy it from the folder that `galley docs` writes")
+        self.assertEqual(manual, self.contents("docs")["impala.md"], "copy it from what `galley docs` writes")
 
 
 class SplittingTest(TranslateTest):
