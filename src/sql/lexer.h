@@ -40,6 +40,4 @@ bool is_word_character(char c);
 /// Of the variable that the text begins with, else 0.
 std::size_t variable_length(std::string_view text);
 
-/// These change ASCII letters only.
-
 }  // namespace galley::sql
