@@ -2,13 +2,15 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace galley {
 
-inline std::string joined(const std::vector<std::string>& texts, std::string_view separator = ", ") {
+template <class Texts = std::vector<std::string>>
+std::string joined(Texts&& texts, std::string_view separator = ", ") {
   std::string all;
-  for (const std::string& text : texts) all.append(&text == texts.data() ? "" : separator).append(text);
+  for (std::string_view before; const auto& text : texts) all.append(std::exchange(before, separator)).append(text);
   return all;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace galley {
 
@@ -28,5 +29,8 @@ class Random {
  private:
   std::uint64_t state_;
 };
+
+/// Sixteen digits that no other run comes up with.
+std::string random_name();
 
 }  // namespace galley

@@ -31,7 +31,7 @@ constexpr auto shared_flags = std::to_array<Flag>({
     {"d", "dry", "", "check the script's syntax, and run nothing"},
     {"m", "driverMemory", "SIZE", "memory budget, such as 512m or 4g", "memory-limit"},
     {"u", "sparkUI", "", "serve Spark's pages even if the master is a local one"},
-    {"L", "localCores", "N", "worker threads, or * for every core (the default)", "threads"},
+    {"L", "localCores", "N", "worker threads, or * for the default: every core, if memory allows", "threads"},
     {"R", "repl", "", "the same as galley repl"},
     {"r", "remoteRepl", "", "the REPL, as the client of a server"},
     {"t", "history", "FILE", "the history of the REPL; the default is ~/.datacooker.history"},

@@ -6,11 +6,8 @@
 
 namespace galley {
 
-/// The memory that a sink counts for a batch that it keeps. A vector weighs something even if it has just one row.
-inline std::size_t weight_of_held(const Batch& batch) {
-  constexpr std::size_t vector_bytes = 256;
-  return bytes_of(batch) + batch.columns.size() * vector_bytes;
-}
+/// The memory that a sink counts for a batch that it keeps.
+inline std::size_t weight_of_held(const Batch& batch) { return bytes_of(batch) + batch.columns.size() * vector_bytes; }
 
 /// A chunk that keeps copies of its batches' columns.
 struct BatchChunk : Chunk {

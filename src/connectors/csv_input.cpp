@@ -2,6 +2,7 @@
 #include <ranges>
 #include <unordered_set>
 
+#include "base/joined.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "connectors/adapters.h"
@@ -159,7 +160,7 @@ class CsvSource final : public FlatSource {
     for (const SqlType::Member& column : columns) {
       const std::optional<std::size_t> place = all.find(column.name);
       if (!place && all.size() > 0 && !may_lack_some) {
-        const auto list = all.list() | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
+        const std::string list = joined(all.list());
         throw Error(Code::data, "there is no column {} in the header {}", shown(column.name), shown(list))
             .in(first_header)
             .hint("if the first line is no header, set the option header to false")

@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "base/random.h"
 #include "connectors/folder_tree.h"
 #include "connectors/remote_calls.h"
 

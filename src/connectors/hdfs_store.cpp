@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "base/random.h"
 #include "connectors/arrow_store.h"
 #include "connectors/remote_path.h"
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "data/text_arena.h"
 
 // Bytes as hexadecimal digits.
@@ -14,13 +15,6 @@ std::string bytea_text(std::string_view bytes);
 
 /// The bytes that hexadecimal digits stand for, if that is what they are.
 std::optional<std::string> from_hex(std::string_view digits);
-
-inline char* write_hex_byte(char* out, unsigned char byte) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  *out++ = digits[byte >> 4];
-  *out++ = digits[byte & 15];
-  return out;
-}
 
 inline std::string_view uuid_text(std::string_view bytes, TextArena& arena) {
   constexpr std::size_t hyphens = 4;

@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/joined.h"
 #include "base/unicode.h"
 #include "connectors/adapters.h"
 #include "connectors/column_names.h"
@@ -177,8 +178,7 @@ std::unique_ptr<Scan> start_query(const std::shared_ptr<const Reading>& reading,
 
 std::size_t place_of_label(const std::vector<std::string>& labels, const std::string& name) {
   if (const auto place = place_of_name(labels, name)) return *place;
-  throw Error(Code::script, "the query has no column {}, only {}", shown(name),
-              labels | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>())
+  throw Error(Code::script, "the query has no column {}, only {}", shown(name), joined(labels))
       .hint(suggestion(name, labels));
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "base/unicode.h"
-#include "connectors/column_names.h"
 #include "connectors/jdbc_postgres.h"
 #include "data/value_text.h"
 

@@ -6,7 +6,6 @@
 #include <unordered_set>
 
 #include "base/unicode.h"
-#include "connectors/column_names.h"
 #include "connectors/parquet_geo_notes.h"
 #include "connectors/parquet_types.h"
 #include "data/value_text.h"

@@ -10,7 +10,6 @@
 #include "base/calendar.h"
 
 #include "base/unicode.h"
-#include "connectors/column_names.h"
 #include "connectors/parquet_types.h"
 #include "formats/json.h"
 

@@ -17,7 +17,7 @@
 #include "connectors/sorted_by.h"
 #include "data/ordering.h"
 
-#include "connectors/column_names.h"
+#include "base/joined.h"
 #include "formats/field_names.h"
 #include "formats/sql_text.h"
 #include "spi/rejects.h"
@@ -291,9 +291,7 @@ class TableMaker {
     if (model_folders_ > 0) table_.estimated_rows = table_.model->estimated_rows() * scale;
     metadata.summary = table_.model->metadata().summary;
     if (table_.keys.empty()) return;
-    const auto names = table_.keys | std::views::transform(&PartitionColumn::name) |
-                       std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
-    metadata.summary = formatted("folders by {}", names);
+    metadata.summary = "folders by " + joined(table_.keys | std::views::transform(&PartitionColumn::name));
   }
 
   const SourceHandle& handle_;

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/bytes.h"
+#include "base/joined.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "connectors/hex_text.h"
@@ -148,9 +149,8 @@ PostgresEncoder::PostgresEncoder(const PostgresTable& table, std::span<const Fie
 
 std::string PostgresEncoder::statement() const {
   const auto name_of = [](const Target& target) { return postgres_identifier(target.column->name); };
-  const auto names = targets_ | std::views::transform(name_of) | std::views::join_with(std::string_view(", "));
-  return formatted("COPY {} ({}) FROM STDIN (FORMAT {})", table_.sql_name, std::ranges::to<std::string>(auto(names)),
-                   is_binary_ ? "binary" : "text");
+  const std::string names = joined(targets_ | std::views::transform(name_of));
+  return formatted("COPY {} ({}) FROM STDIN (FORMAT {})", table_.sql_name, names, is_binary_ ? "binary" : "text");
 }
 
 std::string_view PostgresEncoder::header() const { return is_binary_ ? binary_copy_header : ""; }

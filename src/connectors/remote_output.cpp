@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/random.h"
 #include "connectors/folder_claim.h"
 #include "connectors/partition_names.h"
 #include "connectors/remote_calls.h"

@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
-#include <random>
 
 #include "base/error.h"
 #include "base/unicode.h"
@@ -67,11 +66,6 @@ Options settled_storage_options(const Options& options) {
   set("endpoint", settings.endpoint);
   set("region", settings.region);
   return sent;
-}
-
-std::string random_name() {
-  std::random_device chance;
-  return formatted("{:08x}{:08x}", chance(), chance());
 }
 
 std::vector<OptionSpec> with_storage_options(std::vector<OptionSpec> options) {

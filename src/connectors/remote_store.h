@@ -87,9 +87,6 @@ const RemoteStore& store_of(const std::string& path, const Options& options);
 /// process.
 Options settled_storage_options(const Options& options);
 
-/// For a file that no other run may come up with.
-std::string random_name();
-
 struct S3Settings {
   /// Both or neither.
   std::string access_key, secret_key;

@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "base/unicode.h"
-#include "connectors/column_names.h"
 
 namespace galley {
 

@@ -18,6 +18,8 @@
 namespace galley {
 namespace {
 
+constexpr std::uint64_t no_end = std::numeric_limits<std::uint64_t>::max();
+
 /// Counts the odd records of a file. Several threads add to it.
 class OddRecords {
  public:
@@ -43,7 +45,7 @@ class OddRecords {
  private:
   std::mutex mutex_;
   std::uint64_t records_ = 0;
-  std::uint64_t first_offset_ = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t first_offset_ = no_end;
   std::string warning_;
 };
 
@@ -99,6 +101,8 @@ class RecordReader final : public BatchReader {
     if (failure_) throw Error(*failure_);
     return std::nullopt;
   }
+
+  bool is_stream() const override { return limit_ == no_end; }
 
  private:
   bool has_more() const {
@@ -215,8 +219,7 @@ class TextScan final : public Scan {
   std::unique_ptr<BatchReader> open_stream(const ScannedFile& file) {
     TextWindow window(file.text, file.text->open(ahead_.take(file.number)), 0);
     std::shared_ptr<const RecordParser> parser = start_(window);
-    return std::make_unique<RecordReader>(std::move(window), std::move(parser),
-                                          std::numeric_limits<std::uint64_t>::max(), split_bytes_, file.odd);
+    return std::make_unique<RecordReader>(std::move(window), std::move(parser), no_end, split_bytes_, file.odd);
   }
 
   std::shared_ptr<const OpenText> share(ScannedFile& file) {

@@ -129,5 +129,7 @@ Vector vector_of(Kind kind, std::span<const Value> values);
 
 /// Roughly the bytes of the vector's rows, texts included.
 std::size_t bytes_of(const Vector& vector);
+/// What a vector that is held weighs besides, even if it has just one row.
+inline constexpr std::size_t vector_bytes = 256;
 
 }  // namespace galley

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
-#include <random>
 
+#include "base/random.h"
 #include "connectors/folder_tree.h"
 #include "data/wire.h"
 
@@ -70,8 +70,7 @@ class FolderAttempt final : public WriteAttempt {
 
 std::string open_attempts(const std::string& workspace) {
   // The next run has a workspace of the same name, which a killed run's attempts must not find their way into.
-  std::random_device chance;
-  std::string folder = formatted("{}/{}{:08x}{:08x}", workspace, attempts_prefix, chance(), chance());
+  std::string folder = formatted("{}/{}{}", workspace, attempts_prefix, random_name());
   make_folder(folder);
   return folder;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "exec/held_rows.h"
 #include "exec/spatial_index.h"
 #include "exec/step.h"
 
@@ -11,11 +12,7 @@ namespace {
 
 /// A chunk of more than one batch has cells of its own already.
 Batch in_own_memory(const Job& job, Batch chunk) {
-  if (chunk.rows <= job.settings().batch_rows) return detached(chunk);
-  for (Vector& column : chunk.columns) {
-    if (column.kind() >= Kind::string) column = detached(column);
-  }
-  return chunk;
+  return chunk.rows <= job.settings().batch_rows ? detached(chunk) : with_own_texts(std::move(chunk));
 }
 
 /// The memory that a table takes for copies of texts among its keys.

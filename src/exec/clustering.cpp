@@ -18,8 +18,6 @@ namespace {
 
 /// With more, each would get only a few rows of a morsel.
 constexpr std::int32_t most_partitions_at_once = 64;
-/// What a vector weighs even if it has just one row.
-constexpr std::size_t vector_bytes = 256;
 
 /// Which columns of the input are held for each row. A partition has one number, and a group has one value.
 struct Layout {

@@ -6,10 +6,10 @@
 #include <cerrno>
 #include <filesystem>
 #include <mutex>
-#include <random>
 #include <set>
 
 #include "base/error.h"
+#include "base/random.h"
 #include "connectors/part_journal.h"
 #include "data/recipes.h"
 #include "exec/attempts.h"
@@ -220,7 +220,7 @@ bool StagedFolder::open_staging(const std::string& home) {
   if (!area_.open(folder(), home)) return false;
   // Another machine may not see our lock, and take the area over. Under a name of our own we then fail, instead of
   // mixing our parts with its.
-  staging_ = formatted("{}/new-{:08x}", area_.path(), std::random_device()());
+  staging_ = formatted("{}/new-{}", area_.path(), random_name());
   make_folder(staging_);
   return true;
 }

@@ -7,6 +7,7 @@
 #include "exec/coalescing.h"
 #include "exec/dealer.h"
 #include "exec/operators.h"
+#include "exec/read_ahead.h"
 #include "exec/step.h"
 #include "plan/range_text.h"
 
@@ -133,7 +134,8 @@ class Scanner {
     enter(0);
     job_.parallel_for(splits.size(), [&](std::size_t index) {
       // Nothing may fail before this, as the next split can be waiting for it.
-      const std::unique_ptr<BatchReader> reader = pass->open(index);
+      std::unique_ptr<BatchReader> reader = pass->open(index);
+      if (splits.size() < job_.settings().threads && reader->is_stream()) reader = read_ahead(std::move(reader));
       const std::unique_ptr<Inlet> inlet = is_filtered ? coalescing(job_, out(index)) : out(index);
       enter(rows_read += read(*reader, splits, index, *inlet));
       inlet->close();

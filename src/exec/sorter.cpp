@@ -4,6 +4,7 @@
 
 #include "exec/held_rows.h"
 #include "exec/radix_sort.h"
+#include "exec/spill_run.h"
 #include "exec/turns.h"
 
 namespace galley {
@@ -16,12 +17,6 @@ constexpr std::size_t most_runs_at_once = 64;
 
 /// A row's sequence number is its morsel's number, and then so many bits for its place in that.
 constexpr int sequence_bits = 38;
-
-void add_sequence(Batch& rows, std::int64_t first) {
-  VectorWriter<std::int64_t> numbers(rows.rows);
-  std::iota(numbers.cells(), numbers.cells() + rows.rows, first);
-  rows.columns.push_back(numbers.finish());
-}
 
 /// Column by column, so that only few are in memory twice.
 Batch concatenate_and_free(Job& job, std::vector<Batch> batches, bool in_parallel) {
@@ -65,7 +60,7 @@ class Sorter::Input final : public ChunkingInlet {
     }
     const auto sequence = static_cast<std::int64_t>(morsel_ << sequence_bits | rows_);
     rows_ += chunk.rows;
-    if (sorter_.is_limited()) add_sequence(chunk, sequence);
+    if (sorter_.is_limited()) chunk = with_positions(std::move(chunk), sequence);
     sorter_.add({with_own_texts(std::move(chunk)), sequence});
   }
 
@@ -160,7 +155,7 @@ void Sorter::keep_first_rows(std::vector<Chunk> chunks) {
 void Sorter::spill(std::vector<Chunk> chunks) {
   std::size_t bytes = 0;
   for (Chunk& chunk : chunks) {
-    if (!is_limited()) add_sequence(chunk.rows, chunk.sequence);
+    if (!is_limited()) chunk.rows = with_positions(std::move(chunk.rows), chunk.sequence);
     bytes += chunk.bytes;
   }
   const Sorted sorted = sort(std::move(chunks), false);

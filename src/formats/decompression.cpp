@@ -75,7 +75,7 @@ class PlainStream final : public ByteStream {
   std::uint64_t offset_ = 0;
 };
 
-/// ISA-L inflates several times as fast as zlib. It reads up to eight bytes ahead, which is just gzip's trailer, so it
+/// ISA-L inflates faster than zlib. It reads up to eight bytes ahead, which is just gzip's trailer, so it
 /// could not tell where a member of zlib's own format ends.
 class GzipDecoder final : public Decompressor {
  public:

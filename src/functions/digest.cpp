@@ -6,6 +6,7 @@
 #include <array>
 #include <span>
 
+#include "base/bytes.h"
 #include "base/unicode.h"
 
 namespace galley {
@@ -136,14 +137,10 @@ Digest::Digest(std::string_view name) {
 Digest::~Digest() = default;
 
 std::string_view Digest::hex(std::string_view bytes, TextArena& arena) {
-  constexpr std::string_view digits = "0123456789abcdef";
   DigestBytes digest;
   const std::size_t size = openssl_ ? openssl_->digest(bytes, digest) : Md2::digest(bytes, digest);
   char* out = arena.begin(2 * size);
-  for (const unsigned char byte : std::span(digest).first(size)) {
-    *out++ = digits[byte >> 4];
-    *out++ = digits[byte & 0xF];
-  }
+  for (const unsigned char byte : std::span(digest).first(size)) out = write_hex_byte(out, byte);
   return arena.finish(out);
 }
 

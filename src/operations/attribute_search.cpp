@@ -4,6 +4,7 @@
 #include <bit>
 #include <ranges>
 
+#include "base/joined.h"
 #include "base/ledger.h"
 #include "data/path.h"
 #include "data/spatial.h"
@@ -141,7 +142,7 @@ class SearchKernel final : public Kernel {
 }  // namespace
 
 FunctionPtr attribute_search(Holder holder, const std::map<std::string, std::size_t>& names, Console& console) {
-  const std::string listed(std::from_range, names | std::views::keys | std::views::join_with(std::string_view(", ")));
+  const std::string listed = joined(names | std::views::keys);
   const auto made = std::make_shared<const Function>(
       Function{.name = formatted("look for [{}] in", listed),
                .parameters = {{holder == Holder::json ? Kind::string : Kind::any, true}},

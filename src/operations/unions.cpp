@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/joined.h"
 #include "functions/aggregates.h"
 #include "functions/operators.h"
 #include "functions/picks.h"
@@ -16,10 +17,6 @@
 namespace galley {
 namespace {
 
-std::string listed(const std::vector<std::string>& names) {
-  return names | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
-}
-
 void check_members(const std::vector<Stream>& members) {
   const Stream& first = members.front();
   for (const Stream& member : members) {
@@ -29,7 +26,7 @@ void check_members(const std::vector<Stream>& members) {
     }
     if (std::set(std::from_range, member.declared) != std::set(std::from_range, first.declared)) {
       throw Error(Code::script, "the members of a UNION differ in their attributes: {} has ({}), but {} has ({})",
-                  first.name, listed(first.declared), member.name, listed(member.declared));
+                  first.name, joined(first.declared), member.name, joined(member.declared));
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "base/error.h"
+#include "base/joined.h"
 #include "optimizer/rule.h"
 #include "plan/printer.h"
 
@@ -20,8 +21,7 @@ class CycleWatch {
     if (++steps_ < first_look) return;
     // Plans are compared as text, as a rule may give a column a new number each time.
     if (earlier_ && earlier_->depth == node->depth && print_plan(*earlier_) == print_plan(*node)) {
-      throw Error(Code::internal, "internal error: the rules {} undo each other",
-                  rules_ | std::views::join_with(std::string_view(" and ")) | std::ranges::to<std::string>());
+      throw Error(Code::internal, "internal error: the rules {} undo each other", joined(rules_, " and "));
     }
     if (!std::has_single_bit(steps_)) return;
     earlier_ = node;

@@ -1,7 +1,6 @@
 #include "server/client.h"
 
-#include <random>
-
+#include "base/random.h"
 #include "connectors/remote_calls.h"
 #include "workbench/shapes.h"
 #include "workbench/workbench.h"
@@ -25,8 +24,7 @@ Reply ask_server(const HttpAddress& address, const std::string& token, Request r
   if (request.body.size() > max_request_bytes)
     throw Error(Code::limit, "the script is larger than the {} MiB that a server takes", max_request_bytes >> 20);
   if (!Workbench::needs_session(request)) return send_over_http(address, token, request);
-  std::random_device chance;
-  const std::string id = formatted("{:08x}{:08x}", chance(), chance());
+  const std::string id = random_name();
   request.parameters["id"] = id;
   request.parameters["output"] = "true";
   std::future<Reply> reply = std::async(std::launch::async, [&] { return send_over_http(address, token, request); });

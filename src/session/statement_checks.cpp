@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/joined.h"
 #include "data/value_text.h"
 
 namespace galley {
 namespace {
 
-std::string either_of(auto&& names) {
-  return names | std::views::join_with(std::string_view(" or ")) | std::ranges::to<std::string>();
-}
+std::string either_of(auto&& names) { return joined(names, " or "); }
 
 std::string how_to_write(const Stream& stream, const Catalog<OutputAdapter>& adapters) {
   const std::string_view conversions = stream.type == RecordType::point     ? "pointToColumnar or pointToGeoJson"

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/joined.h"
 #include "base/unicode.h"
 #include "data/value_text.h"
 
@@ -13,8 +14,8 @@ namespace {
 void check_choice(std::string_view owner, const OptionSpec& spec, const Argument& argument) {
   const std::string word = text_of(argument.value);
   if (spec.takes != OptionSpec::Takes::choice || std::ranges::contains(spec.choices, word)) return;
-  const auto choices = spec.choices | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>();
-  throw Error(Code::script, "@{} of {} cannot be {}: it is one of {}", argument.name, owner, shown(word), choices)
+  throw Error(Code::script, "@{} of {} cannot be {}: it is one of {}", argument.name, owner, shown(word),
+              joined(spec.choices))
       .at(argument.span)
       .hint(suggestion(word, spec.choices));
 }

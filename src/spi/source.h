@@ -117,6 +117,9 @@ class BatchReader {
   virtual ~BatchReader() = default;
   /// The next rows, in order, with their origins. The engine cuts up a large batch. Nothing at the end.
   virtual std::optional<Batch> next() = 0;
+  /// Whether `next` does the work on a split that may be long, as a whole compressed file is. Then a spare thread may
+  /// call it.
+  virtual bool is_stream() const { return false; }
 };
 
 /// One pass over a source.
