@@ -36,6 +36,14 @@ void for_each_complete_row(std::span<const Vector> arguments, std::size_t rows, 
   }
 }
 
+/// A fold that branches on its state would wait for the memory row by row.
+template <class State>
+void prefetch_states(const std::vector<State>& states, Rows groups) {
+  // With more rows than groups, most states are in the cache soon.
+  if (states.size() < groups.size()) return;
+  for (const std::uint32_t group : groups) __builtin_prefetch(&states[group]);
+}
+
 /// A state that is one integer travels as it is, and any other as a text of its bytes.
 template <class State>
 using StateCell =
@@ -116,6 +124,7 @@ class FoldAccumulator final : public Accumulator {
       for_each_complete_row(arguments, groups.size(), [&](std::size_t row) { fold_.add(only, cells[row]...); });
       *states = only;
     } else {
+      prefetch_states(states_, groups);
       for_each_complete_row(arguments, groups.size(),
                             [=, this](std::size_t row) { fold_.add(states[groups[row]], cells[row]...); });
     }
