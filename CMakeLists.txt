@@ -39,6 +39,10 @@ galley_layers(
   spark
   cli)
 
+# Its kernels take long to optimize, and a rebuild after editing one must stay short.
+set_target_properties(galley_functions PROPERTIES UNITY_BUILD_BATCH_SIZE 4)
+set_source_files_properties(src/functions/sql_logic.cpp src/functions/statistics.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # These work once for each statement, never for each row, and compile in half the time like this.
 foreach(layer optimizer sql tdl session workbench repl server spark cli)
   target_compile_options(galley_${layer} PRIVATE -O1)
