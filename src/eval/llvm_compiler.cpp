@@ -20,9 +20,11 @@ namespace galley {
 namespace {
 
 // The code is small and already specialized, so most of the standard pipeline would only add to the wait.
+// Unswitching takes the tests for NULL out of a loop, where they would keep a comparison from becoming a minimum.
 constexpr const char* passes =
     "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sccp,jump-threading,simplifycfg,"
-    "loop(loop-rotate,indvars,loop-unroll-full),instcombine<no-verify-fixpoint>,gvn,simplifycfg,adce)";
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop(indvars,loop-unroll-full),instcombine<no-verify-fixpoint>,gvn,simplifycfg,adce)";
 
 class Llvm {
  public:
