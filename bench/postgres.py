@@ -43,7 +43,7 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
-    sys.path.append(str(etl.HERE.parent / "tests/cli"))
+    sys.path += [str(etl.HERE.parent / folder) for folder in ("tests", "tests/cli")]
     servers = importlib.import_module("servers")
     server = servers.Postgres(log_statement="none", wal_level="minimal", max_wal_senders=0)
     server.sql(TABLE.format(rows=options.rows))

@@ -55,7 +55,9 @@ class Groups {
     std::vector<std::uint32_t> first_rows;
     VectorWriter<std::int32_t> numbers(rows.rows);
     std::ranges::copy(table_.number(Keys::of({&values, 1}), first_rows), numbers.cells());
-    if (!first_rows.empty()) {
+    if (values.kind() == Kind::string) {
+      value_bytes_ += first_rows.size() * sizeof(std::string_view);
+    } else if (!first_rows.empty()) {
       value_bytes_ += bytes_of(values_.emplace_back(detached(take(values, first_rows)))) + vector_bytes;
     }
     values = numbers.finish();
@@ -64,6 +66,7 @@ class Groups {
 
   /// The reverse, after the last of those calls.
   Batch with_values(Batch rows) {
+    if (values_.empty()) values_ = {table_.column(0, Kind::string)};
     if (values_.size() > 1) values_ = {concatenate(values_)};
     rows.columns.back() = take(values_.front(), numbers_of(rows));
     return rows;
@@ -73,6 +76,7 @@ class Groups {
 
  private:
   KeyTable table_;
+  /// Texts are not kept here, as the table has them already.
   std::vector<Vector> values_;
   std::size_t value_bytes_ = 0;
 };

@@ -16,15 +16,11 @@ class PackedBatch {
   Batch unpacked() const;
 
  private:
-  struct Content {
-    std::string bytes;
-    /// What the origins point at.
-    std::vector<Backing> locators;
-  };
-
   /// It has only the boxed columns, which are quicker to share than to serialize. The other vectors are empty.
   Batch boxed_;
-  std::shared_ptr<Content> content_ = std::make_shared<Content>();
+  std::shared_ptr<std::string> bytes_ = std::make_shared<std::string>();
+  /// What the origins point at. It is apart from the bytes, as a spill file keeps it for good.
+  std::shared_ptr<std::vector<Backing>> locators_ = std::make_shared<std::vector<Backing>>();
 };
 
 }  // namespace galley

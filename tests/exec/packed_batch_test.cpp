@@ -75,6 +75,14 @@ TEST(PackedBatch, GivesBackItsRowsAfterTheOriginalsAreGone) {
   }
 }
 
+TEST(PackedBatch, OriginsDoNotKeepTheTextsAlive) {
+  Random random(3);
+  Batch batch = PackedBatch(random_batch(random, 10, 1)).unpacked();
+  const std::weak_ptr texts = batch.columns.front().backing().front();
+  batch.columns.clear();
+  EXPECT_TRUE(texts.expired());
+}
+
 TEST(RowPlacer, PutsEachRowInItsPlace) {
   Random random(2);
   constexpr std::size_t batches = 7;
