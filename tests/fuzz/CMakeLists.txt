@@ -28,7 +28,8 @@ function(code name)
 endfunction()
 
 code(base base/error base/number_text base/secrets base/source base/unicode)
-code(data data/batch data/geometry data/spatial data/sql_type data/text_arena data/type data/value data/vector)
+code(data data/batch data/geometry data/spatial data/sql_type data/text_arena data/type data/value data/value_text
+     data/vector data/wkt)
 code(sql sql/*lexer sql/*parser sql/*printer sql/token_reader)
 code(tdl tdl/*lexer tdl/*parser tdl/interpolation tdl/token_reader)
 code(impala translate/*)
@@ -59,7 +60,7 @@ endfunction()
 
 target(tdl tdl sql data)
 target(sql sql)
-target(impala impala)
+target(impala impala data)
 target(variables variables data)
 target(dates dates impala data)
 target(plans plans data)
