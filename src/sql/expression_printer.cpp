@@ -52,6 +52,9 @@ bool needs_no_quotes(std::string_view name) {
   return !name.empty();
 }
 
+/// For a name of which the tree has only the text, and which might be read as a number.
+Name name_for(const std::string& text) { return {.text = text, .quoted = text.find_first_of("0123456789") == 0}; }
+
 /// Wherever a name stands, printing may put a parenthesis or a keyword beside it that makes one of these start a query.
 bool could_start_query(std::string_view name) {
   constexpr std::array words{"SELECT", "FROM", "VALUES", "WITH", "TABLE", "LATERAL"};
@@ -213,7 +216,7 @@ void TextWriter::put_call(const Expr& call) {
   const bool has_unit = call.args.size() > 1 && call.args[0].form == Form::string;
   const bool trims_a_side = (word == "LTRIM" || word == "RTRIM") && call.args.size() == 2;
   const bool trims = (trims_a_side || (word == "BTRIM" && call.args.size() == 2)) && !call.clauses;
-  write(Name{trims ? "trim" : call.text}, "(", call.clauses && call.clauses->distinct ? "DISTINCT " : "");
+  write(name_for(trims ? "trim" : call.text), "(", call.clauses && call.clauses->distinct ? "DISTINCT " : "");
   if (trims) {
     // Dialects differ in the order of the plain arguments.
     const Expr& characters = call.args[trims_a_side ? 0 : 1];
@@ -223,10 +226,10 @@ void TextWriter::put_call(const Expr& call) {
     write(" FROM ");
     put_in_parentheses_if(binding(subject) <= Binding::predicate, subject);
   } else if (has_unit && word == "EXTRACT" && call.args.size() == 2) {
-    write(Name{call.args[0].text}, " FROM ");
+    write(name_for(call.args[0].text), " FROM ");
     put_in_parentheses_if(binding(call.args[1]) <= Binding::predicate, call.args[1]);
   } else if (has_unit && (word == "TIMESTAMPADD" || word == "TIMESTAMPDIFF") && call.args.size() == 3) {
-    write(Name{call.args[0].text}, ", ", call.args[1], ", ", call.args[2]);
+    write(name_for(call.args[0].text), ", ", call.args[1], ", ", call.args[2]);
   } else {
     write(call.args);
   }
@@ -281,7 +284,7 @@ void TextWriter::put(const Expr& expr) {
       return write(expr.names.empty() ? "*" : ".*");
     case Form::field:
       put_in_parentheses_if(!takes_suffix(expr.args[0]) || expr.args[0].form == Form::name, expr.args[0]);
-      return write(".", Name{expr.text});
+      return write(".", name_for(expr.text));
     case Form::subscript:
       put_in_parentheses_if(!takes_suffix(expr.args[0]), expr.args[0]);
       write("[");

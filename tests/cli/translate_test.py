@@ -4,8 +4,9 @@ import json
 import re
 import subprocess
 import time
+import unittest
 
-from command import PROJECT, TIMEOUT, CommandTest, command_line, environment
+from command import PROJECT, TIMEOUT, CommandTest, command_line, environment, is_sanitized
 
 TRANSLATE = ["translate", "--from", "impala", "--to", "spark"]
 TOP = "-- Translated from Impala by Galley.\nSET spark.sql.session.timeZone=UTC;\nSET spark.sql.ansi.enabled=false;\n"
@@ -486,6 +487,7 @@ class LimitsTest(TranslateTest):
             self.assertIn("nested more than 1000 levels", line.get("error", ""), statement[:60])
         self.assertEqual(self.sql("EXPLAIN " * 100 * MAX_NESTING + "SELECT 1"), [None])
 
+    @unittest.skipIf(is_sanitized("thread"), "it takes minutes for each statement, all on one thread")
     def test_nesting_below_the_limit_is_translated(self):
         for statement in nested(MAX_NESTING - 12):
             with self.subTest(statement[:60]):

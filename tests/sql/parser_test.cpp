@@ -137,6 +137,7 @@ TEST(SqlPrinter, PlainSpellingsComeBackAsTheyAre) {
            "SELECT count(DISTINCT a) FILTER (WHERE b) OVER w WINDOW w AS (PARTITION BY a ORDER BY b)",
            "SELECT lag(a) RESPECT NULLS OVER (RANGE BETWEEN INTERVAL '1' DAY PRECEDING AND UNBOUNDED FOLLOWING)",
            "SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY a), extract(year FROM DATE '2020-01-01')",
+           "SELECT extract(`5` FROM d), `5`(a), f(a).`5`",
            "SELECT TRY_CAST(a AS MAP<STRING, ARRAY<STRUCT<x DECIMAL(9, 2), `y z` INTERVAL DAY TO HOUR>>>)",
            "SELECT CASE a WHEN 1 THEN X'0A' ELSE NULL END, CASE WHEN (a, b) NOT IN (SELECT 1, 2) THEN '\\n' END",
            "SELECT aggregate(a, 0, (x, y) -> x + y), struct(1 AS a), posexplode(a) AS (p, v), NOT EXISTS (SELECT 1)",
