@@ -28,7 +28,7 @@ struct Section {
   std::vector<Entry> entries;
 };
 
-std::string joined(auto&& items, std::string_view separator, const auto& text_for) {
+std::string join_each(auto&& items, std::string_view separator, const auto& text_for) {
   std::string text;
   for (bool is_first = true; const auto& item : items)
     text.append(std::exchange(is_first, false) ? "" : separator).append(text_for(item));
@@ -39,13 +39,13 @@ std::string code(std::string_view text) { return formatted("`{}`", text); }
 
 std::string table_row(std::initializer_list<std::string> cells) {
   const auto escaped = [](const std::string& cell) {
-    return joined(cell | std::views::split('|'), "\\|", [](auto piece) { return std::string_view(piece); });
+    return join_each(cell | std::views::split('|'), "\\|", [](auto piece) { return std::string_view(piece); });
   };
-  return formatted("| {} |\n", joined(cells, " | ", escaped));
+  return formatted("| {} |\n", join_each(cells, " | ", escaped));
 }
 
 std::string types_text(const std::vector<RecordType>& types) {
-  return types.empty() ? "any type" : joined(types, ", ", [](RecordType type) { return type_name(type); });
+  return types.empty() ? "any type" : join_each(types, ", ", [](RecordType type) { return type_name(type); });
 }
 
 std::string options_table(const std::vector<OptionSpec>& options) {
@@ -55,7 +55,7 @@ std::string options_table(const std::vector<OptionSpec>& options) {
     const std::string fallback = text_of(option.fallback);
     table += table_row(
         {code(formatted("@{}{}", option.name, option.prefix ? "NAME" : "")),
-         option.choices.empty() ? takes[std::to_underlying(option.takes)] : joined(option.choices, ", ", code),
+         option.choices.empty() ? takes[std::to_underlying(option.takes)] : join_each(option.choices, ", ", code),
          option.mandatory            ? "required"
          : option.fallback.is_null() ? ""
          : fallback == "\t"          ? "a tab"
@@ -103,7 +103,7 @@ Section functions_section(const Registry& registry) {
   for (const std::string& name : registry.functions.names()) {
     const Function& function = **registry.functions.find(name);
     const std::string parameters =
-        joined(function.parameters, ", ", [&](const Parameter& each) { return kind_name(each.kind); });
+        join_each(function.parameters, ", ", [&](const Parameter& each) { return kind_name(each.kind); });
     section.entries.push_back(
         {name, table_row({code(formatted("{}({}{})", name, parameters, function.variadic ? "..." : "")),
                           kind_name(function.result.kind), function.doc,

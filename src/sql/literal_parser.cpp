@@ -33,7 +33,7 @@ bool at_interval_part(const TokenReader& reader, std::size_t ahead = 0) {
 }
 
 std::string negated(std::string_view value) {
-  if (value.starts_with('-')) return std::string(value.substr(1));
+  if (value.starts_with('-')) return std::string(trimmed(value.substr(1)));
   return "-" + std::string(value.substr(value.starts_with('+') ? 1 : 0));
 }
 

@@ -88,6 +88,7 @@ TEST(SqlParser, LiteralsHaveTheirValues) {
            {"`a``b`", "a`b"},
            {"/* a /* b */ ; */ 1 -- ;", "1"},
            {"INTERVAL -'-1-2' YEAR TO MONTH", "( 1-2 YEAR TO MONTH)"},
+           {"INTERVAL -'- 12' YEAR", "( 12 YEAR)"},
            {"INTERVAL '3 days -1.5 seconds'", "( 3 DAY -1.5 SECOND)"},
            {"INTERVAL 1 day + 2", "(+ ( 1 DAY) 2)"},
            {"interval - 1", "(- interval 1)"},
