@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/joined.h"
 #include "base/unicode.h"
 #include "data/value_text.h"
 #include "operations/operation.h"
@@ -29,10 +30,7 @@ struct Section {
 };
 
 std::string join_each(auto&& items, std::string_view separator, const auto& text_for) {
-  std::string text;
-  for (bool is_first = true; const auto& item : items)
-    text.append(std::exchange(is_first, false) ? "" : separator).append(text_for(item));
-  return text;
+  return joined(items | std::views::transform(text_for), separator);
 }
 
 std::string code(std::string_view text) { return formatted("`{}`", text); }
