@@ -27,16 +27,6 @@ namespace {
 
 using RunPlans = std::function<int(const Arguments&, Terminal&)>;
 
-/// An older report is removed before anything is read.
-const std::string& checked_report_path(const Arguments& arguments) {
-  for (const std::optional<std::string>& read : {arguments.scripts, arguments.variables_files}) {
-    std::error_code absent;
-    if (read && std::filesystem::equivalent(*read, *arguments.report, absent))
-      throw Error(Code::usage, "cannot write the report {}: it would replace a file that the run reads", *read);
-  }
-  return *arguments.report;
-}
-
 int print_highlighted(const std::string& scripts, Terminal& terminal) {
   constexpr int unreadable_script = 9;
   SourceText text;
@@ -64,7 +54,7 @@ int carry_out(std::span<const std::string_view> words, const RunPlans& run_plans
   try {
     const Arguments arguments = parse_arguments(words);
     if (arguments.is_strict) terminal.ledger()->make_strict();
-    if (arguments.report) terminal.report_to(checked_report_path(arguments));
+    if (arguments.report) terminal.report_to(*arguments.report);
     load_plugins(arguments.plugins);
     switch (arguments.mode) {
       case Arguments::Mode::help:

@@ -79,6 +79,13 @@ std::uint64_t peak_memory() {
   return at == std::string::npos ? 0 : 1024 * std::strtoull(&status[at + label.size()], nullptr, 10);
 }
 
+/// Also if a tool has reformatted it.
+bool is_empty_or_a_report(const std::string& path) {
+  std::array<char, 1 << 16> start{};
+  const std::string_view text(start.data(), File::open(path).read_at(0, start));
+  return trimmed(text).empty() || (trimmed(text).starts_with('{') && text.contains(R"("exit_code")"));
+}
+
 }  // namespace
 
 Report::Report(const std::string& path) : path_(fs::absolute(path)) {
@@ -86,6 +93,10 @@ Report::Report(const std::string& path) : path_(fs::absolute(path)) {
   const fs::file_status status = fs::symlink_status(path_, ignored);
   if ((fs::exists(status) && !fs::is_regular_file(status)) || path.ends_with('/'))
     throw Error(Code::usage, "cannot write the report {}: it would replace something that is no plain file", path);
+  if (fs::exists(status) && !is_empty_or_a_report(path)) {
+    throw Error(Code::usage, "cannot write the report {}: it would replace a file that is no report", path)
+        .hint("give the report another name, or remove that file first");
+  }
   const fs::path folder = fs::path(path_).parent_path();
   std::error_code failure;
   fs::create_directories(folder, failure);

@@ -19,7 +19,7 @@ class Report {
   };
 
   /// Removes the report of an earlier run, so that it is not taken for this one's if that is killed. A path that cannot
-  /// be written is an error now, before any work is done.
+  /// be written is an error now, before any work is done, and so is any other file there: it may be an input.
   explicit Report(const std::string& path);
 
   void save(const Ending& ending, const Ledger::Totals& totals) const;

@@ -6,7 +6,7 @@
 #include <array>
 #include <filesystem>
 #include <ranges>
-#include <unordered_map>
+#include <set>
 
 #include "base/error.h"
 #include "connectors/file_system.h"
@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 /// As many as Linux follows.
 constexpr int max_links_in_chain = 40;
 
-/// Those of the file, and of each link of the chain that leads to it. Each ends in a slash.
+/// Each ends in a slash.
 std::vector<std::string> folders_on_the_way(fs::path file) {
   std::vector<std::string> folders;
   std::error_code ended;
@@ -34,18 +34,6 @@ std::vector<std::string> folders_on_the_way(fs::path file) {
     file = parent / fs::read_symlink(file, ended);
   }
   return folders;
-}
-
-/// Whether the file, or any link of the chain that leads to it, is in the folder. Replacing either changes the content.
-bool depends_on(const std::string& file, std::string_view folder) {
-  // Each COPY asks about every input so far, on the thread that runs the script.
-  thread_local std::unordered_map<std::string, std::vector<std::string>> known;
-  const auto [entry, is_new] = known.try_emplace(file);
-  if (is_new) entry->second = folders_on_the_way(file);
-  if (folder.ends_with('/')) folder.remove_suffix(1);
-  return std::ranges::any_of(entry->second, [&](std::string_view own) {
-    return own.starts_with(folder) && own.substr(folder.size()).starts_with('/');
-  });
 }
 
 /// Whether writing to the folder, which may be one file, can replace it.
@@ -178,10 +166,15 @@ void InputFile::hold_if_in(const std::string& folder) const {
     if (is_remote_part_of(path_, folder)) hold_copy();
     return;
   }
+  const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
+  if (std::ranges::none_of(folders(), [&](const std::string& own) { return own.starts_with(prefix); })) return;
   // A file that has gone is an error only for those who read it again.
-  std::error_code ignored;
-  if (!depends_on(path_, folder) || !fs::exists(path_, ignored)) return;
-  held_ = std::make_shared<const File>(File::open(path_));
+  if (std::error_code ignored; fs::exists(path_, ignored)) held_ = std::make_shared<const File>(File::open(path_));
+}
+
+const std::vector<std::string>& InputFile::folders() const {
+  std::call_once(are_folders_found_, [&] { folders_ = folders_on_the_way(path_); });
+  return folders_;
 }
 
 InputFiles files_of(const std::vector<FileVersion>& versions) {
@@ -207,6 +200,15 @@ FileSource::FileSource(InputFiles files) : files_(std::move(files)) {
 
 void FileSource::hold_files_in(const std::string& folder) const {
   for (const auto& file : files_) file->hold_if_in(folder);
+}
+
+std::optional<std::vector<std::string>> FileSource::folders() const {
+  std::set<std::string> all;
+  for (const auto& file : files_) {
+    if (file->is_remote()) return std::nullopt;
+    all.insert_range(file->folders());
+  }
+  return std::vector(std::from_range, all);
 }
 
 std::optional<DividedScan> FileSource::divide(const ScanRequest& request, const PartSizes& sizes) const {

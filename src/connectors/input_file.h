@@ -51,6 +51,8 @@ class InputFile {
   /// If the file is in `folder`, at any depth, keeps it open or copies it, so that `open` gives this content even after
   /// it is replaced.
   void hold_if_in(const std::string& folder) const;
+  /// Of a local file: its own, and that of each link of the chain that leads to it. Replacing any changes the content.
+  const std::vector<std::string>& folders() const;
   /// Whether only this process has its content: it is held, or is a name like /dev/stdin.
   bool is_only_here() const;
 
@@ -66,6 +68,8 @@ class InputFile {
   std::optional<std::string> tag_;
   bool is_pinned_ = false;
   std::shared_ptr<RemoteObject> remote_;
+  mutable std::once_flag are_folders_found_;
+  mutable std::vector<std::string> folders_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const File> held_;
   /// Why a copy could not be made.
@@ -88,6 +92,7 @@ class FileSource : public Source {
  public:
   const SourceMetadata& metadata() const final { return metadata_; }
   void hold_files_in(const std::string& folder) const final;
+  std::optional<std::vector<std::string>> folders() const final;
   std::optional<DividedScan> divide(const ScanRequest& request, const PartSizes& sizes) const final;
   /// The same, with the files of each part.
   std::optional<DividedFiles> divide_with_files(const ScanRequest& request, const PartSizes& sizes) const;

@@ -349,11 +349,8 @@ void Engine::write(const std::vector<Output>& outputs) {
 
   close_account(console_);
   cancellation_.check();
-  std::erase_if(sources_, [](const auto& source) { return source.expired(); });
-  for (const auto& source : sources_) {
-    for (const Open& own : open) {
-      if (!own.folder.empty()) source.lock()->hold_files_in(own.folder);
-    }
+  for (const Open& own : open) {
+    if (!own.folder.empty()) sources_.hold_files_in(own.folder);
   }
   // A folder inside another goes first, since publishing the outer one takes along what is in it.
   std::ranges::stable_sort(open, std::greater(), [](const Open& own) { return own.folder.size(); });

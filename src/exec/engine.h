@@ -9,6 +9,7 @@
 #include "base/cancellation.h"
 #include "base/memory_budget.h"
 #include "exec/output.h"
+#include "exec/protected_sources.h"
 #include "exec/settings.h"
 #include "exec/steadiness.h"
 #include "plan/body.h"
@@ -74,7 +75,7 @@ class Engine {
   void write(const std::vector<Output>& outputs);
 
   /// Makes sure that the source's records stay what they are now, even if `write` replaces its files.
-  void protect(const std::shared_ptr<const Source>& source) { sources_.emplace_back(source); }
+  void protect(const std::shared_ptr<const Source>& source) { sources_.add(source); }
 
   /// Has all columns of a named data set kept from its next use.
   void persist(const Rel& named);
@@ -133,7 +134,7 @@ class Engine {
   std::size_t plans_since_forgetting_ = 0;
   std::size_t uses_to_keep_ = 2;
   std::string storage_level_ = "MEMORY_AND_DISK";
-  std::vector<std::weak_ptr<const Source>> sources_;
+  ProtectedSources sources_;
   /// Set while EXPLAIN ANALYZE runs.
   std::shared_ptr<Profile> profile_;
 };

@@ -187,6 +187,7 @@ class WarningSource final : public Source {
   double estimated_rows() const override { return source_->estimated_rows(); }
   FieldStatistics statistics(std::size_t field) const override { return source_->statistics(field); }
   void hold_files_in(const std::string& folder) const override { source_->hold_files_in(folder); }
+  std::optional<std::vector<std::string>> folders() const override { return source_->folders(); }
 
   std::unique_ptr<Scan> scan(const ScanRequest& request) const override {
     return watched(source_->scan(request), request, {*metadata().spatial, path_}, console_);

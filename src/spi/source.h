@@ -276,6 +276,9 @@ class Source {
   /// The files in `folder`, a URI or an absolute path without links, are about to be replaced. A source that reads any
   /// of them must go on giving the old records.
   virtual void hold_files_in(const std::string& /*folder*/) const {}
+  /// If they are known, and local: `hold_files_in` matters only for these folders and those above them. Each is an
+  /// absolute path without links that ends in a slash.
+  virtual std::optional<std::vector<std::string>> folders() const { return std::nullopt; }
 };
 
 struct InputAdapter {

@@ -69,10 +69,10 @@ class Logs:
     """What the servers log from now on."""
 
     def __init__(self, *watched):
-        self.starts = [(server, len(server.log())) for server in watched]
+        self.starts = [(server, len(server.settled_log())) for server in watched]
 
     def texts(self):
-        return [server.log()[start:] for server, start in self.starts]
+        return [server.settled_log()[start:] for server, start in self.starts]
 
     def connections(self):
         return [text.count("connection authorized") for text in self.texts()]

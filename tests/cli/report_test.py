@@ -21,14 +21,22 @@ class ReportTest(CommandTest):
         self.assertEqual(report["exit_code"], status)
         return report
 
-    def test_it_does_not_replace_the_script_or_its_variables(self):
+    def test_it_does_not_replace_the_script_its_variables_or_an_input(self):
         self.write_script(READ)
         self.write("job.properties", "a=1\n")
-        for path in ("./job.tdl", "job.properties"):
+        self.write("people.json", '{"outcome": "hired"}\n')
+        before = self.contents(".")
+        for path in ("./job.tdl", "job.properties", "people.csv", "people.json"):
             done = self.galley("run", "job.tdl", "-v", "job.properties", "--report", path, status=1)
-            self.assertIn("a file that the run reads", done.stderr)
-        self.assertIn(READ, (self.folder / "job.tdl").read_text())
-        self.assertEqual((self.folder / "job.properties").read_text(), "a=1\n")
+            self.assertIn(f"the report {path}: it would replace a file that is no report", done.stderr)
+        self.assertEqual(self.contents("."), before)
+
+    def test_it_replaces_an_empty_file_and_a_report_that_was_reformatted(self):
+        self.write_script(READ)
+        self.write("reports/run.json", "")
+        older = self.report("run", "job.tdl") | {"outcome": "old"}
+        self.write("reports/run.json", json.dumps(older, sort_keys=True))
+        self.assertEqual(self.report("run", "job.tdl")["outcome"], "success")
 
     def test_success(self):
         self.write_script(READ, SELECT, "COPY t, u hadoopText() INTO 'out';")

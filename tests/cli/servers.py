@@ -3,6 +3,7 @@
 import atexit
 import functools
 import os
+import re
 import shutil
 import signal
 import socket
@@ -78,6 +79,7 @@ class Postgres(Server):
             "fsync": "off",
             "log_statement": "all",
             "log_connections": "on",
+            "log_disconnections": "on",
             **settings,
         }
         (self.folder / "password").write_text(self.PASSWORD)
@@ -96,6 +98,18 @@ class Postgres(Server):
     def answers(self):
         command = [PROGRAMS / "pg_isready", "-q", "-d", self.url()]
         return subprocess.run(command, check=False).returncode == 0
+
+    def settled_log(self):
+        """A client that has rows enough may end before the server has come to its last statement."""
+        wait_until(lambda: not self.sessions(), "the server's sessions end")
+        return self.log()
+
+    def sessions(self):
+        begun = {}
+        for pid, event in re.findall(r"\[(\d+)\] \w+: +(connection authorized|disconnection)", self.log()):
+            begun[pid] = event != "disconnection"
+        # One that is refused, or dies with the server, logs no end.
+        return [pid for pid, is_open in begun.items() if is_open and Path("/proc", pid).exists()]
 
     def url(self, database="postgres"):
         return f"postgresql://{self.USER}:{self.PASSWORD}@127.0.0.1:{self.port}/{database}"
