@@ -15,6 +15,13 @@ add_compile_options(-Wno-dangling-pointer)
 add_compile_options(-fPIC -fno-semantic-interposition)
 add_compile_definitions(GEOS_USE_ONLY_R_API PCRE2_CODE_UNIT_WIDTH=8 XXH_INLINE_ALL ZLIB_CONST)
 add_link_options(LINKER:--as-needed LINKER:--build-id)
+# A sanitizer calls dlopen for the program, and sees only the older kind of its search path.
+if(CMAKE_CXX_FLAGS MATCHES sanitize)
+  add_link_options(LINKER:--disable-new-dtags)
+endif()
+
+# Where libgalley_llvm.so is.
+list(APPEND CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR})
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
@@ -70,8 +77,6 @@ target_link_libraries(galley_functions PRIVATE PCRE2::8BIT OpenSSL::Crypto ICU::
                                                GEOS::geos_c GeographicLib::GeographicLib)
 target_link_libraries(galley_connectors PRIVATE Parquet::parquet_shared Arrow::arrow_shared ZLIB::ZLIB
                                                 PostgreSQL::PostgreSQL ${SQLITE} ${ODBC} ${AWS_S3} ${AWS_CORE})
-# LLVM is loaded only when a body gets hot, so the build takes no more than its C headers and its library's name.
-target_include_directories(galley_eval SYSTEM PRIVATE ${LLVM_C_HEADERS})
 target_link_libraries(galley_eval PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(galley_cluster PRIVATE Arrow::arrow_shared)
 target_link_libraries(galley_translate PRIVATE OpenSSL::Crypto)
@@ -84,6 +89,7 @@ target_compile_definitions(galley_workbench PUBLIC GALLEY_VERSION="${PROJECT_VER
 add_executable(galley src/cli/main.cpp src/cli/allocator.cpp)
 target_link_libraries(galley PRIVATE galley_cli mimalloc)
 
+include(cmake/Llvm.cmake)
 include(cmake/Plugins.cmake)
 include(cmake/Spark.cmake)
 include(cmake/Install.cmake)
@@ -117,3 +123,4 @@ target_compile_definitions(galley_tests PRIVATE GALLEY_TEST_DATA="${PROJECT_SOUR
 target_compile_options(galley_tests PRIVATE -O0)
 target_precompile_headers(galley_tests PRIVATE cmake/prelude/tests.h)
 target_link_libraries(galley_tests PRIVATE galley_cli GTest::gtest_main GTest::gmock h3::h3)
+add_dependencies(galley_tests galley_llvm)

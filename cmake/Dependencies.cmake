@@ -23,6 +23,7 @@ find_package(PostgreSQL REQUIRED)
 find_library(SQLITE sqlite3 REQUIRED)
 find_library(ODBC odbc REQUIRED)
 find_path(LLVM_C_HEADERS llvm-c/LLJIT.h REQUIRED)
+find_program(LLVM_CONFIG llvm-config REQUIRED)
 find_path(HTTPLIB_HEADERS httplib.h REQUIRED)
 find_package(GTest CONFIG REQUIRED)
 

@@ -2,9 +2,11 @@
 include(CMakePackageConfigHelpers)
 
 # The libraries stay where the build found them. To leave room for a change, CMake would add the working directory.
-set_target_properties(galley galley_library PROPERTIES INSTALL_RPATH "${CMAKE_BUILD_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON
-                                                      BUILD_WITH_INSTALL_RPATH ON)
+set_target_properties(galley galley_library galley_llvm PROPERTIES INSTALL_RPATH "${CMAKE_BUILD_RPATH}"
+                                                        INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+target_link_options(galley PRIVATE LINKER:-rpath,$ORIGIN/../lib/galley)
 install(TARGETS galley DESTINATION bin)
+install(TARGETS galley_llvm DESTINATION lib/galley)
 install(TARGETS galley_library galley_loader DESTINATION lib/galley OPTIONAL)
 install(FILES ${PROJECT_BINARY_DIR}/galley-spark.jar DESTINATION lib/galley OPTIONAL)
 

@@ -8,7 +8,8 @@ function(galley_layers)
     separate_arguments(names UNIX_COMMAND "${row}")
     foreach(name IN LISTS names)
       file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cpp)
-      list(FILTER sources EXCLUDE REGEX "/cli/(main|library|allocator)\\.cpp$") # The program and libgalley.so add these.
+      # The program and the shared libraries add these.
+      list(FILTER sources EXCLUDE REGEX "/(cli/(main|library|allocator)|eval/llvm_library)\\.cpp$")
       add_library(galley_${name} STATIC ${sources})
       # Most of a small file's time goes into the templates of its headers, so several files are compiled as one.
       set_target_properties(galley_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8 UNITY_BUILD_RELOCATABLE ON)

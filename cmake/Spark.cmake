@@ -9,12 +9,13 @@ add_library(galley_library SHARED EXCLUDE_FROM_ALL src/cli/library.cpp src/cli/a
 set_target_properties(galley_library PROPERTIES OUTPUT_NAME galley)
 target_compile_options(galley_library PRIVATE -O1)
 target_link_libraries(galley_library PRIVATE galley_cli mimalloc)
-# A bundle has the libraries in lib/.
-target_link_options(galley_library PRIVATE LINKER:-Bsymbolic LINKER:-rpath,$ORIGIN/lib LINKER:--disable-new-dtags)
+# A bundle has libgalley_llvm.so beside it, and the other libraries in lib/.
+target_link_options(galley_library PRIVATE LINKER:-Bsymbolic LINKER:-rpath,$ORIGIN/lib:$ORIGIN LINKER:--disable-new-dtags)
 
 add_library(galley_loader SHARED EXCLUDE_FROM_ALL src/spark/loader.c)
 target_include_directories(galley_loader SYSTEM PRIVATE ${jdk}/include ${jdk}/include/linux)
 target_compile_definitions(galley_loader PRIVATE _GNU_SOURCE)
+set_target_properties(galley_loader PROPERTIES SKIP_BUILD_RPATH ON)
 # JNI prescribes the parameters.
 target_compile_options(galley_loader PRIVATE -O2 -Wno-unused-parameter)
 

@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from runtime import DATA, install, install_with_runtime, llvm_in, packages_with
+from runtime import DATA, add_notices, install, install_with_runtime, packages_with
 
 PLATFORM = "linux-64"
 # Any later version of these will do.
@@ -37,7 +37,7 @@ def requirements_of(build: Path, environment: Path) -> list[str]:
     dynamic = subprocess.run(
         ["x86_64-conda-linux-gnu-readelf", "-d", build / "galley"], capture_output=True, text=True, check=True
     ).stdout
-    names = [*re.findall(r"NEEDED.*\[(.+)\]", dynamic), llvm_in(environment).name]
+    names = re.findall(r"NEEDED.*\[(.+)\]", dynamic)
     requirements = ["__glibc >=2.34"]
     for package in packages_with(environment, [*(f"lib/{name}" for name in names), *DATA]):
         # Amazon's changes with every release.
@@ -48,6 +48,7 @@ def requirements_of(build: Path, environment: Path) -> list[str]:
 
 def make_channel(build: Path, environment: Path, channel: Path, version: str, stage: Path) -> Path:
     install(build, stage, "lib")
+    add_notices(environment, stage)
     files = sorted(str(path.relative_to(stage)) for path in stage.rglob("*") if path.is_file())
     index = {
         "name": "galley",

@@ -39,16 +39,9 @@ def packages_with(environment: Path, files: Iterable[str]) -> list[Package]:
     ]
 
 
-def llvm_in(environment: Path) -> Path:
-    """Galley loads it only once a body gets hot, by the version of its headers."""
-    config = (environment / "include/llvm/Config/llvm-config.h").read_text()
-    major, minor = (re.findall(rf"#define LLVM_VERSION_{part} (\d+)", config)[0] for part in ("MAJOR", "MINOR"))
-    return environment / f"lib/libLLVM.so.{major}.{minor}"
-
-
-def libraries_of(binaries: Iterable[Path], environment: Path) -> set[str]:
+def libraries_of(binary: Path, environment: Path) -> set[str]:
     """The names in the environment's lib/. The rest belong to the C library, which is each machine's own."""
-    listing = subprocess.run(["ldd", *binaries], capture_output=True, text=True, check=True).stdout
+    listing = subprocess.run(["ldd", binary], capture_output=True, text=True, check=True).stdout
     paths = (Path(path) for path in re.findall(r"=> (/.+) \(0x", listing))
     return {path.name for path in paths if path.parent.resolve() == (environment / "lib").resolve()}
 
@@ -64,27 +57,31 @@ def set_search_path(binary: Path, path: str) -> None:
 def install(build: Path, prefix: Path, libraries: str) -> None:
     """`libraries` is the folder, from the prefix, where the libraries will be."""
     subprocess.run(["cmake", "--install", build, "--prefix", prefix], stdout=subprocess.DEVNULL, check=True)
-    set_search_path(prefix / "bin/galley", f"$ORIGIN/../{libraries}")
+    set_search_path(prefix / "bin/galley", f"$ORIGIN/../{libraries}:$ORIGIN/../lib/galley")
     # In a bundle for Spark they are in lib/ beside it.
-    set_search_path(prefix / "lib/galley/libgalley.so", f"$ORIGIN/lib:$ORIGIN/../../{libraries}")
+    for name in ("libgalley.so", "libgalley_llvm.so"):
+        set_search_path(prefix / "lib/galley" / name, f"$ORIGIN/lib:$ORIGIN:$ORIGIN/../../{libraries}")
 
 
 def install_with_runtime(build: Path, environment: Path, prefix: Path) -> None:
     install(build, prefix, "lib/galley/lib")
-    llvm = llvm_in(environment)
-    files = [*(f"lib/{name}" for name in libraries_of([build / "galley", llvm], environment) | {llvm.name}), *DATA]
+    files = [*(f"lib/{name}" for name in libraries_of(build / "galley", environment)), *DATA]
     for name in files:
         copy = prefix / "lib/galley" / name
         copy.parent.mkdir(parents=True, exist_ok=True)
         # A running Galley may have the old one mapped.
         copy.unlink(missing_ok=True)
         shutil.copy(environment / name, copy)
+    add_notices(environment, prefix, files)
 
+
+def add_notices(environment: Path, prefix: Path, files: Iterable[str] = ()) -> None:
+    """For those files of the environment, and for LLVM, which is linked into libgalley_llvm.so."""
     notices = prefix / "share/doc/galley/libraries"
     notices.mkdir(parents=True, exist_ok=True)
-    packages = packages_with(environment, files)
+    packages = packages_with(environment, [*files, "lib/libLLVMCore.a"])
     lines = (f"{package.name} {package.version}: {package.license}\n" for package in packages)
-    (notices / "README").write_text("lib/galley holds files of these packages of conda-forge.\n\n" + "".join(lines))
+    (notices / "README").write_text("lib/galley holds code or data of these packages of conda-forge.\n\n" + "".join(lines))
     for package in packages:
         if (package.unpacked / "info/licenses").is_dir():
             shutil.copytree(package.unpacked / "info/licenses", notices / package.name, dirs_exist_ok=True)

@@ -10,7 +10,4 @@ namespace galley {
 /// same code again at once. LLVM itself is loaded by the first call, so a script that needs none does not pay for it.
 NativeCode compile_llvm_ir(const std::string& module);
 
-/// Loads it now.
-void load_llvm();
-
 }  // namespace galley

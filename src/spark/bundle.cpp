@@ -7,7 +7,6 @@
 #include <cstdlib>
 
 #include "base/error.h"
-#include "eval/llvm_compiler.h"
 #include "spark/programs.h"
 
 namespace galley::spark {
@@ -37,10 +36,9 @@ void make_bundle(const std::string& path) {
       throw Error(Code::io, "the bundle needs {}, which is missing", (folder / name).string());
     arguments.insert(arguments.end(), {name, folder / name});
   };
-  for (const char* name : {"libgalley.so", "libgalley_loader.so"}) add(home, name);
+  for (const char* name : {"libgalley.so", "libgalley_loader.so", "libgalley_llvm.so"}) add(home, name);
 
   // The program has the same libraries as libgalley.so. Those of the C library are elsewhere, and each machine's own.
-  load_llvm();
   const std::vector<fs::path> libraries = loaded_libraries();
   const auto standard = std::ranges::find(libraries, "libstdc++.so.6", &fs::path::filename);
   require(standard != libraries.end(), "libstdc++ is not loaded");

@@ -2,8 +2,8 @@
 
 #include <string>
 
-// The bundle is galley-spark.jar with the native runtime in it: libgalley.so and its loader, their libraries in lib/,
-// and data where those look for it.
+// The bundle is galley-spark.jar with the native runtime in it: libgalley.so, its loader and its LLVM, their
+// libraries in lib/, and data where those look for it.
 namespace galley::spark {
 
 /// Replaces this process by the one that writes the file.

@@ -48,7 +48,7 @@ class PackagesTest(CommandTest):
         loaded = set(
             re.findall("calling init: (.*)", "".join(path.read_text() for path in self.folder.glob("loads.*")))
         )
-        self.assertTrue(any("libLLVM" in path for path in loaded))
+        self.assertTrue(any("libgalley_llvm" in path for path in loaded))
         others = {os.path.basename(path) for path in loaded if not path.startswith(str(prefix))}
         self.assertEqual(
             {name for name in others if not re.match(r"ld-linux|lib(c|m|dl|rt|pthread|resolv|util)\.so", name)}, set()

@@ -122,7 +122,7 @@ class BundleTest(S3Test):
             mapped = mapped_files(process)
             self.assertEqual([path for path in mapped if any(map(path.is_relative_to, self.hidden))], [])
         unpacked = {path.name.split(".")[0] for path in mapped_files(executor) if path.is_relative_to(self.spark)}
-        self.assertLessEqual({"libgalley", "libstdc++", "libLLVM", "libicui18n", "libgeos"}, unpacked)
+        self.assertLessEqual({"libgalley", "libstdc++", "libgalley_llvm", "libicui18n", "libgeos"}, unpacked)
         inspected.set()
         self.assertEqual(driver.wait(TIMEOUT), 0, self.log("driver"))
 
