@@ -2,7 +2,8 @@
 
     statements.py --galley build/galley [--statements 1000] [--only REGEX]
 
-The times are processor seconds of whole runs, less those of an empty script.
+The times are processor seconds of whole runs, less those of an empty script. The files are in memory, as ext4 itself
+takes longer for each new file after thousands were removed.
 """
 
 from __future__ import annotations
@@ -91,7 +92,7 @@ def main() -> None:
     parser.add_argument("--only", default="")
     options = parser.parse_args()
     galley = options.galley.resolve()
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
         folder = Path(name)
         (folder / "in.csv").write_text("a,b\n1,x\n2,y\n")
         subprocess.run([galley, "sql", "-c", "COPY (SELECT * FROM 'in.csv') TO 'in.parquet'"], cwd=folder, check=True)

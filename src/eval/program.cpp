@@ -64,6 +64,8 @@ NativeCode Program::after(std::uint64_t instructions) {
         compiler.add({body_, native_});
       }
     });
+    // Where every core is busy, the compiler makes better use of this one.
+    if (!*native_) std::this_thread::yield();
   }
   return *native_;
 }

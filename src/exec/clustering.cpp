@@ -46,8 +46,7 @@ struct Layout {
 /// Numbers the groups of a partition as they first come.
 class Groups {
  public:
-  std::size_t size() const { return table_.size(); }
-  std::size_t bytes() const { return table_.bytes() + value_bytes_; }
+  std::size_t bytes() const { return table_.bytes() + value_bytes_ + row_counts_.size() * sizeof(std::uint32_t); }
 
   /// Replaces the last column, which has the groups' values, by their numbers.
   Batch numbered(Batch rows) {
@@ -61,8 +60,12 @@ class Groups {
       value_bytes_ += bytes_of(values_.emplace_back(detached(take(values, first_rows)))) + vector_bytes;
     }
     values = numbers.finish();
+    row_counts_.resize(table_.size());
+    for (const std::uint32_t group : numbers_of(rows)) ++row_counts_[group];
     return rows;
   }
+
+  std::vector<std::uint32_t> take_row_counts() { return std::move(row_counts_); }
 
   /// The reverse, after the last of those calls.
   Batch with_values(Batch rows) {
@@ -79,6 +82,7 @@ class Groups {
   /// Texts are not kept here, as the table has them already.
   std::vector<Vector> values_;
   std::size_t value_bytes_ = 0;
+  std::vector<std::uint32_t> row_counts_;
 };
 
 /// Its rows have the held columns and then, if there are groups, one for those. They are either all in memory, with
@@ -95,11 +99,7 @@ class Partition {
     rows.label = 0;
     if (layout_.group) rows.columns.push_back(input.columns[*layout_.group]);
     if (spilled_.rows() > 0) return spilled_.append(rows);
-    if (layout_.group) {
-      rows = groups_.numbered(std::move(rows));
-      group_rows_.resize(groups_.size());
-      for (const std::uint32_t group : Groups::numbers_of(rows)) ++group_rows_[group];
-    }
+    if (layout_.group) rows = groups_.numbered(std::move(rows));
     // They are counted as they will be when they are sent.
     held_bytes_ += bytes_of(rows) + (rows.columns.size() + rows.origins.size()) * vector_bytes;
     pieces_.emplace_back(rows);
@@ -151,7 +151,6 @@ class Partition {
       spilled_.append(layout_.group ? groups_.with_values(rows) : rows);
     }
     groups_ = {};
-    group_rows_ = std::vector<std::uint32_t>();
     memory_.shrink(std::exchange(reserved_, 0));
   }
 
@@ -181,7 +180,7 @@ class Partition {
 
   /// The rows of a group become adjacent, and are otherwise as early as they were.
   Batch take_pieces_by_group() {
-    std::vector<std::uint32_t> next = std::move(group_rows_);
+    std::vector<std::uint32_t> next = groups_.take_row_counts();
     RowPlacer placer(std::reduce(next.begin(), next.end(), 0UZ));
     std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
     std::vector<std::uint32_t> places;
@@ -243,8 +242,6 @@ class Partition {
   std::deque<PackedBatch> pieces_;
   std::size_t held_bytes_ = 0;
   Groups groups_;
-  /// How many of the pieces' rows each group has.
-  std::vector<std::uint32_t> group_rows_;
   SpillRun spilled_;
 };
 

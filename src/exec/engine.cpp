@@ -223,6 +223,13 @@ Optimized Engine::finalize(const Rel& plan, OptimizerOptions options) {
   options.shaken_costs = settings_.shaken_costs;
   options.pushes_down = settings_.pushes_down;
   options.pinned_dealings = pinned_dealings_;
+  options.rows_expected_before = [this](const Node& named) -> std::optional<double> {
+    const auto found = data_sets_.find(&named);
+    if (found == data_sets_.end() || !found->second.plan || found->second.named.expired()) return std::nullopt;
+    const Optimized& own = *found->second.plan;
+    const auto forecast = own.forecasts.find(own.plan.get());
+    return forecast == own.forecasts.end() ? std::nullopt : std::optional(forecast->second.rows);
+  };
   return optimize(resolved, options, settings_.knowledge ? *settings_.knowledge : Knowledge::standard());
 }
 

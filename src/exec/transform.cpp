@@ -10,6 +10,14 @@
 namespace galley {
 namespace {
 
+/// A low guess, which reads nothing. It is zero unless all the rows of a source come through.
+std::uint64_t rows_sure_to_come(const Node& node) {
+  constexpr std::uint64_t bytes_in_a_row = 200;
+  if (const auto* scan = node.as<op::Scan>()) return scan->conditions.empty() ? node.source_bytes / bytes_in_a_row : 0;
+  const bool keeps_rows = node.as<op::Project>() || node.as<op::Unpack>() || node.as<op::Cluster>();
+  return keeps_rows ? rows_sure_to_come(*node.input()) : 0;
+}
+
 /// What all runs of one Transform node share.
 struct Setup {
   Setup(Job& job, const Node& node, const op::Transform& transform)
@@ -27,6 +35,7 @@ struct Setup {
     std::vector<Column> all = passed;
     all.append_range(transform.outputs);
     output = places_of(node.columns, all);
+    program.expect(rows_sure_to_come(input));
   }
 
   Job& job;

@@ -1,5 +1,8 @@
 #include "functions/statistics.h"
 
+#include <bit>
+#include <cmath>
+#include <limits>
 #include <numeric>
 #include <ranges>
 
@@ -17,39 +20,48 @@ constexpr Type real_type{Kind::float64, false};
 /// What a fold that cannot be split does with a state: it goes on from there.
 template <class State>
 void resume(State& state, const State& earlier) {
-  require(!state.has_begun, "a sequential aggregate was split");
+  require(!state.has_begun(), "a sequential aggregate was split");
   state = earlier;
 }
 
 template <class Operation>
 struct Chained {
+  /// It takes half the memory of a Double and a flag, as no operation gives a signalling NaN.
   struct State {
-    double value = 0;
-    bool has_begun = false;
+    static constexpr auto unbegun = std::bit_cast<std::uint64_t>(std::numeric_limits<double>::signaling_NaN());
+
+    bool has_begun() const { return bits != unbegun; }
+    double value_or(double other) const { return has_begun() ? std::bit_cast<double>(bits) : other; }
+
+    std::uint64_t bits = unbegun;
   };
 
-  void add(State& state, double x) const { state = {Operation()(state.has_begun ? state.value : start, x), true}; }
+  void add(State& state, double x) const {
+    state.bits = std::bit_cast<std::uint64_t>(Operation()(state.value_or(start), x));
+  }
   void merge(State& state, const State& earlier) const { resume(state, earlier); }
-  std::optional<double> finish(const State& state) const { return state.value; }
+  std::optional<double> finish(const State& state) const { return state.value_or(0); }
 
   double start = 0;
 };
 
 struct Second {
-  double operator()(double /*first*/, double second) const { return second; }
+  double operator()(double /*first*/, double second) const { return std::isnan(second) ? NAN : second; }
 };
 
 struct Equality {
   struct State {
+    bool has_begun() const { return has_last; }
+
     double last = 0;
-    bool has_begun = false;
+    bool has_last = false;
     bool differs = false;
   };
 
   void add(State& state, double x) const {
     const bool differs =
         tolerance ? std::abs(x - state.last) >= *tolerance : canonical_bits(x) != canonical_bits(state.last);
-    state = {x, true, state.differs || (state.has_begun && differs)};
+    state = {x, true, state.differs || (state.has_last && differs)};
   }
   void merge(State& state, const State& earlier) const { resume(state, earlier); }
   std::optional<double> finish(const State& state) const { return state.differs ? 0 : 1; }

@@ -17,7 +17,7 @@ class CostPlanner {
   CostPlanner(const OptimizerOptions& options, const Knowledge& knowledge)
       : options_(options),
         knowledge_(knowledge),
-        metadata_(knowledge.providers),
+        metadata_(providers_of(options, knowledge)),
         memo_(metadata_),
         planning_{memo_,
                   metadata_,

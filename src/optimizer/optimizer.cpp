@@ -22,8 +22,24 @@ const Knowledge& Knowledge::standard() {
   return knowledge;
 }
 
+MetadataProviders providers_of(const OptimizerOptions& options, const Knowledge& knowledge) {
+  struct Earlier final : MetadataProvider {
+    std::optional<double> rows(const Rel& node, Metadata& /*metadata*/) const override {
+      return node->as<op::Named>() ? rows_of(*node) : std::nullopt;
+    }
+
+    decltype(options.rows_expected_before) rows_of;
+  };
+  if (!options.rows_expected_before) return knowledge.providers;
+  const auto earlier = std::make_shared<Earlier>();
+  earlier->rows_of = options.rows_expected_before;
+  MetadataProviders providers{earlier};
+  providers.append_range(knowledge.providers);
+  return providers;
+}
+
 Optimized optimize(const Rel& plan, const OptimizerOptions& options, const Knowledge& knowledge) {
-  Metadata metadata(knowledge.providers);
+  Metadata metadata(providers_of(options, knowledge));
   const auto on_rule = [&](const Rule& rule) {
     if (options.on_rule) options.on_rule(rule.name);
   };

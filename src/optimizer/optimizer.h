@@ -37,6 +37,8 @@ struct OptimizerOptions {
   Distribution placement{Distribution::Form::single};
   /// Unless it is 0, a seed by which costs are bent at random.
   std::uint64_t shaken_costs = 0;
+  /// The rows that an earlier plan expected of a `Named` node. That spares a walk through all that it was made from.
+  std::function<std::optional<double>(const Node& named)> rows_expected_before;
   /// Whether `Optimized::memo` is wanted.
   bool prints_memo = false;
   /// Told of each rule that changes the plan, and of each exploration that takes a node.
@@ -66,6 +68,8 @@ struct Optimized {
 /// kept from that row.
 Optimized optimize(const Rel& plan, const OptimizerOptions& options,
                    const Knowledge& knowledge = Knowledge::standard());
+
+MetadataProviders providers_of(const OptimizerOptions& options, const Knowledge& knowledge);
 
 // The passes. Each keeps the columns of the plan's root.
 
