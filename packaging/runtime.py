@@ -81,7 +81,7 @@ def add_notices(environment: Path, prefix: Path, files: Iterable[str] = ()) -> N
     notices.mkdir(parents=True, exist_ok=True)
     packages = packages_with(environment, [*files, "lib/libLLVMCore.a"])
     lines = (f"{package.name} {package.version}: {package.license}\n" for package in packages)
-    (notices / "README").write_text("lib/galley holds code or data of these packages of conda-forge.\n\n" + "".join(lines))
+    (notices / "README").write_text("lib/galley holds parts of these packages of conda-forge.\n\n" + "".join(lines))
     for package in packages:
         if (package.unpacked / "info/licenses").is_dir():
             shutil.copytree(package.unpacked / "info/licenses", notices / package.name, dirs_exist_ok=True)

@@ -14,6 +14,7 @@
 #include "base/unicode.h"
 #include "cli/signals.h"
 #include "data/value_text.h"
+#include "formats/json_document.h"
 #include "session/documents.h"
 
 namespace galley {
@@ -79,11 +80,18 @@ std::uint64_t peak_memory() {
   return at == std::string::npos ? 0 : 1024 * std::strtoull(&status[at + label.size()], nullptr, 10);
 }
 
-/// Also if a tool has reformatted it.
+/// Also if a tool has reformatted it. A file of many reports is someone's data.
 bool is_empty_or_a_report(const std::string& path) {
-  std::array<char, 1 << 16> start{};
-  const std::string_view text(start.data(), File::open(path).read_at(0, start));
-  return trimmed(text).empty() || (trimmed(text).starts_with('{') && text.contains(R"("exit_code")"));
+  constexpr std::uint64_t most_bytes = 64 << 20;
+  File file = File::open(path);
+  if (file.size() > most_bytes) return false;
+  const std::string text = file.read_all();
+  JsonDocument document;
+  const JsonNode* const report = document.parse(text, {});
+  if (!report || !document.rest().empty()) return trimmed(text).empty();
+  int marks = 0;
+  for (const JsonNode& member : *report) marks += member.name == "outcome" || member.name == "peak_memory_bytes";
+  return marks == 2;
 }
 
 }  // namespace

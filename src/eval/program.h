@@ -23,7 +23,7 @@ class Program {
   /// Reports instructions that were run as bytecode. Gives the native code, if there is any by now.
   NativeCode after(std::uint64_t instructions);
 
-  /// Counts instructions that it is sure to run, so that it can be compiled while its input is still being made.
+  /// Counts instructions that it is about to run, so that it can be compiled while its input is still being made.
   void expect(std::uint64_t instructions) {
     if (!policy_.waits) after(instructions);
   }

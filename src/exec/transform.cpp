@@ -35,6 +35,7 @@ struct Setup {
     std::vector<Column> all = passed;
     all.append_range(transform.outputs);
     output = places_of(node.columns, all);
+    // Each takes an instruction at least.
     program.expect(rows_sure_to_come(input));
   }
 

@@ -25,8 +25,9 @@ class ReportTest(CommandTest):
         self.write_script(READ)
         self.write("job.properties", "a=1\n")
         self.write("people.json", '{"outcome": "hired"}\n')
+        self.write("history.json", 2 * (json.dumps(self.report("run", "job.tdl")) + "\n"))
         before = self.contents(".")
-        for path in ("./job.tdl", "job.properties", "people.csv", "people.json"):
+        for path in ("./job.tdl", "job.properties", "people.csv", "people.json", "history.json"):
             done = self.galley("run", "job.tdl", "-v", "job.properties", "--report", path, status=1)
             self.assertIn(f"the report {path}: it would replace a file that is no report", done.stderr)
         self.assertEqual(self.contents("."), before)
