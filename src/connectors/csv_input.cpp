@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <ranges>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "base/joined.h"
 #include "base/number_text.h"
@@ -143,11 +143,8 @@ class CsvSource final : public FlatSource {
         if (model) model->note_column(name, ranges.file->input().path());
       }
       sampling_.needed_files.push_back(all.size() > known);
-      if (shape.layout.dialect.delimiter == ",") {
-        comma_separated_.insert(ranges.file.get());
-      } else {
-        setting_.allows_decimal_commas = true;
-      }
+      delimiters_[ranges.file.get()] = shape.layout.dialect.delimiter[0];
+      setting_.allows_decimal_commas |= shape.layout.dialect.delimiter != ",";
     }
 
     std::vector<SqlType::Member> columns = asked();
@@ -183,6 +180,13 @@ class CsvSource final : public FlatSource {
                     "skip_lines says how many there are",
                     file.locate(shape.header_offset)));
     }
+    const auto unnamed = std::ranges::count(shape.header, "");
+    if (format_.expected.may_have_title && 2 * unnamed > std::ssize(shape.header)) {
+      console_.warn(
+          formatted("{}: this is taken as the header, though most of its names are empty; if it is a title, the "
+                    "option skip_lines passes over it",
+                    file.locate(shape.header_offset)));
+    }
     if (header_is_assumed && !shape.value_in_header.empty()) {
       console_.warn(
           formatted("{}: this is taken as the header, though it holds {}; set the option header to true or false",
@@ -200,12 +204,12 @@ class CsvSource final : public FlatSource {
                       batch.place_of(*row), columns[0].name));
       }
       const Origin* const origins = batch.origins[0].cells<Origin>();
-      const bool has_commas = batch.rows > 0 && comma_separated_.contains(origins[0].input);
+      const char delimiter = batch.rows > 0 ? delimiters_.at(origins[0].input) : '\0';
       for (std::size_t place = 0; place < columns.size(); ++place) {
         if (columns[place].type == Id::string) continue;
         const std::string_view* const texts = batch.columns[place].cells<std::string_view>();
         for (std::size_t row = 0; row < batch.rows; ++row)
-          evidence[place].add_field(texts[row], origins[row], has_commas);
+          evidence[place].add_field(texts[row], origins[row], delimiter);
       }
     };
     evidence_ = sample(csv_reading(format_, columns_), std::vector(columns.size(), TypeEvidence(spelling_)), add);
@@ -214,6 +218,8 @@ class CsvSource final : public FlatSource {
     setting_.allows_decimal_commas |= std::ranges::any_of(evidence_, &TypeEvidence::proves_decimal_commas);
     setting_.has_decimal_commas =
         setting_.allows_decimal_commas && std::ranges::any_of(evidence_, &TypeEvidence::shows_decimal_commas);
+    setting_.has_points_between_semicolons =
+        std::ranges::any_of(evidence_, &TypeEvidence::shows_points_between_semicolons);
     for (std::size_t place = 0; place < columns.size(); ++place) {
       const auto& [name, declared] = columns[place];
       if (declared) columns_[place] = JsonType::of(declared, spelling_, name);
@@ -223,12 +229,14 @@ class CsvSource final : public FlatSource {
 
   std::optional<std::string> doubt_about(std::size_t field) const {
     const JsonType& column = columns_[field];
+    if (column.text.sql.is_numeric() && !column.text.sql.is_integral() && column.text.spelling.decimal_mark != ',')
+      return evidence_[field].doubt_about_points(column.path, setting_);
     if (!column.text.is_inferred || !column.text.sql.is(Id::string)) return std::nullopt;
     return evidence_[field].doubt(column.path, setting_);
   }
 
   CsvFormat format_;
-  std::unordered_set<const Locator*> comma_separated_;
+  std::unordered_map<const Locator*, char> delimiters_;
   std::vector<JsonType> columns_;
   std::vector<TypeEvidence> evidence_;
   TypeEvidence::Setting setting_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/unicode.h"
+#include "formats/csv_record.h"
 #include "formats/sql_text.h"
 
 namespace galley {
@@ -17,6 +18,12 @@ bool may_be_number_or_date(std::string_view text) {
   return std::ranges::any_of(text.substr(0, longest_month_and_day), is_digit);
 }
 
+constexpr std::size_t file_kinds = usual_delimiters.size() + 1;
+
+constexpr unsigned kind_of_file(char delimiter) {
+  return 1U << std::min(usual_delimiters.find(delimiter), usual_delimiters.size());
+}
+
 }  // namespace
 
 bool TypeEvidence::Numbers::add(std::string_view text, char mark) {
@@ -27,6 +34,8 @@ bool TypeEvidence::Numbers::add(std::string_view text, char mark) {
     decimals = std::max(decimals, number->decimals);
     fit = std::max(fit, fit_as_double(plain));
     has_code |= number->is_code;
+    has_code_with_e |=
+        number->has_exponent && number->whole_digits > 1 && plain.find_first_not_of("0123456789E") == npos;
     has_groups |= plain.size() != text.size();
     has_point |= number->has_point;
     has_few_digits |= number->whole_digits < 9;
@@ -49,14 +58,14 @@ void TypeEvidence::Numbers::merge(const Numbers& other) {
   decimals = std::max(decimals, other.decimals);
   fit = std::max(fit, other.fit);
   for (bool Numbers::* const flag :
-       {&Numbers::has_code, &Numbers::has_groups, &Numbers::has_point, &Numbers::has_few_digits, &Numbers::is_no_list,
-        &Numbers::has_floating, &Numbers::exceeds_bigint}) {
+       {&Numbers::has_code, &Numbers::has_code_with_e, &Numbers::has_groups, &Numbers::has_point,
+        &Numbers::has_few_digits, &Numbers::is_no_list, &Numbers::has_floating, &Numbers::exceeds_bigint}) {
     this->*flag |= other.*flag;
   }
 }
 
 SqlType TypeEvidence::Numbers::type(bool may_be_codes) const {
-  if (has_code) return Id::string;
+  if (has_code || (may_be_codes && has_code_with_e && !has_point)) return Id::string;
   if (!has_point && !has_floating) {
     if (!exceeds_bigint) return Id::bigint;
     if (may_be_codes) return Id::string;
@@ -69,7 +78,7 @@ SqlType TypeEvidence::Numbers::type(bool may_be_codes) const {
   return fit <= DoubleFit::printed ? Id::double_precision : Id::string;
 }
 
-bool TypeEvidence::add_time(std::string_view text) {
+bool TypeEvidence::add_time(std::string_view text, FileKinds kind) {
   const bool is_open = given_.date_order == DateOrder::unknown;
   const std::optional<Moment> first = read_moment(text, is_open ? DateOrder::day_first : given_.date_order);
   const bool may_differ = is_open && (first ? first->separator != 0 : !text.empty() && is_digit(text[0]));
@@ -79,11 +88,18 @@ bool TypeEvidence::add_time(std::string_view text) {
   month_first_ += second.has_value();
   const Moment& moment = first ? *first : *second;
   has_time_ |= moment.timestamp.has_value();
+  if (!moment.separator) return true;
+  const DateKinds own = kind << file_kinds * std::string_view("./-").find(moment.separator);
   has_dotted_date_ |= moment.separator == '.';
+  if (!first || !second || moment.separator == '.') {
+    show_order_ |= own;
+  } else if (first->days != second->days) {
+    depend_on_order_ |= own;
+  }
   return true;
 }
 
-void TypeEvidence::add_field(std::string_view text, Origin origin, bool is_between_commas) {
+void TypeEvidence::add_field(std::string_view text, Origin origin, char delimiter) {
   text = trimmed(text);
   if (text.empty()) return;
   ++values_;
@@ -91,21 +107,23 @@ void TypeEvidence::add_field(std::string_view text, Origin origin, bool is_betwe
   const bool may_be_number = has_digit || non_finite_number(text);
   const bool fits_point = may_be_number && with_point_.add(text, '.');
   const bool fits_comma = may_be_number && with_comma_.add(text, ',');
+  const FileKinds kind = kind_of_file(delimiter);
   Example* example = &unusual_;
   if (fits_point || fits_comma) {
-    const FileKinds kind = is_between_commas ? 1 : 2;
     if (fits_point != fits_comma) {
       (fits_point ? need_point_ : need_comma_) |= kind;
       has_grouping_point_ |= fits_comma && text.contains('.');
     } else if (text.size() > 4 && (text[text.size() - 4] == '.' || text[text.size() - 4] == ',')) {
       depend_on_mark_ |= kind;
-      has_likely_point_ |= is_between_commas && text.contains('.');
+      has_likely_point_ |= delimiter == ',' && text.contains('.');
+      if (delimiter == ';' && !open_point_.origin.input && text.contains('.'))
+        open_point_ = {std::string(text), origin};
     }
     if (fits_point && !with_point_.has_groups && !(fits_comma && with_comma_.has_groups)) return;
   } else if (truth_word(text)) {
     ++booleans_;
     return;
-  } else if (!has_digit || !add_time(text)) {
+  } else if (!has_digit || !add_time(text, kind)) {
     example = &text_;
   }
   if (!example->origin.input) *example = {std::string(text), origin};
@@ -122,7 +140,7 @@ void TypeEvidence::add_string(std::string_view text) {
   if (text == "NaN" || text == "Infinity" || text == "-Infinity") {
     with_point_.add(text, '.');
   } else if (may_be_number_or_date(text)) {
-    add_time(text);
+    add_time(text, kind_of_file('\0'));
   }
 }
 
@@ -138,11 +156,14 @@ void TypeEvidence::merge(const TypeEvidence& later) {
   has_grouping_point_ |= later.has_grouping_point_;
   day_first_ += later.day_first_;
   month_first_ += later.month_first_;
+  show_order_ |= later.show_order_;
+  depend_on_order_ |= later.depend_on_order_;
   has_time_ |= later.has_time_;
   has_dotted_date_ |= later.has_dotted_date_;
   has_literal_ |= later.has_literal_;
   if (!text_.origin.input) text_ = later.text_;
   if (!unusual_.origin.input) unusual_ = later.unusual_;
+  if (!open_point_.origin.input) open_point_ = later.open_point_;
 }
 
 void TypeEvidence::forget_strays(SqlType declared, bool are_rejected) {
@@ -162,6 +183,10 @@ void TypeEvidence::forget_strays(SqlType declared, bool are_rejected) {
 
 bool TypeEvidence::shows_decimal_commas() const {
   return with_comma_.count == values_ && with_comma_.has_point && with_point_.count < values_;
+}
+
+bool TypeEvidence::shows_points_between_semicolons() const {
+  return with_point_.count == values_ && (need_point_ & kind_of_file(';')) != 0;
 }
 
 bool TypeEvidence::has_doubtful_mark() const {
@@ -196,7 +221,9 @@ TextType TypeEvidence::settle(SqlType declared, Setting setting) const {
   const std::optional<char> mark = decimal_mark(setting);
   if (!given_.decimal_mark && !has_doubtful_mark())
     type.spelling.decimal_mark = mark.value_or(setting.has_decimal_commas ? ',' : '\0');
-  if (given_.date_order == DateOrder::unknown && std::max(day_first_, month_first_) == values_) {
+  // Dates of another spelling, or in another kind of file, may come from another country.
+  const bool is_order_shown = (depend_on_order_ & ~show_order_) == 0;
+  if (given_.date_order == DateOrder::unknown && is_order_shown && std::max(day_first_, month_first_) == values_) {
     // Nobody puts the month first with points.
     if (day_first_ == values_ && (month_first_ < values_ || has_dotted_date_)) {
       type.spelling.date_order = DateOrder::day_first;
@@ -226,6 +253,15 @@ std::optional<std::string> TypeEvidence::doubt(std::string_view column, Setting 
                                                      : "the dates do not agree on the order of day and month";
   return formatted("{}: the column {} is read as STRING because of {}; {}",
                    example.origin.input->locate(example.origin.position), column, shown(example.text), advice);
+}
+
+std::optional<std::string> TypeEvidence::doubt_about_points(std::string_view column, Setting setting) const {
+  const auto& [text, origin] = open_point_;
+  if (!origin.input || given_.decimal_mark || setting.has_points_between_semicolons) return std::nullopt;
+  return formatted(
+      "{}: {} in the column {} is read as a fraction, but in a file with semicolons its point may set thousands "
+      "apart; set the option decimal_mark to '.' or ','",
+      origin.input->locate(origin.position), shown(text), column);
 }
 
 }  // namespace galley

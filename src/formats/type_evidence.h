@@ -14,8 +14,9 @@ class TypeEvidence {
   /// What is `given` is not guessed.
   explicit TypeEvidence(Spelling given = {}) : given_(given) {}
 
-  /// A field of delimited text, which may be anything. The locator outlives this.
-  void add_field(std::string_view text, Origin origin, bool is_between_commas = false);
+  /// A field of delimited text, which may be anything. The locator outlives this. `delimiter` is the first
+  /// character of its file's.
+  void add_field(std::string_view text, Origin origin, char delimiter = '\0');
   /// A number, `true` or `false` of JSON.
   void add_literal(std::string_view text);
   /// A string of JSON, which may be a date but no finite number.
@@ -35,11 +36,16 @@ class TypeEvidence {
   /// Whether they are no lists either.
   bool proves_decimal_commas() const { return shows_decimal_commas() && with_comma_.is_no_list; }
 
+  /// Whether a file with semicolons has one like `0.25`.
+  bool shows_points_between_semicolons() const;
+
   struct Setting {
     /// Where commas separate the fields, `"1,2"` is as likely a list.
     bool allows_decimal_commas = false;
     /// Whether another column shows them, which makes `1,234` a fraction, and `1.234` no longer one.
     bool has_decimal_commas = false;
+    /// Whether any column shows them.
+    bool has_points_between_semicolons = false;
   };
 
   /// The narrowest type that loses nothing, unless one is `declared`.
@@ -47,6 +53,9 @@ class TypeEvidence {
 
   /// A warning with its place, if the column was settled as a STRING though most values look like something else.
   std::optional<std::string> doubt(std::string_view column, Setting setting) const;
+  /// Likewise, if it was settled as numbers with a point, but all its points between semicolons could set thousands
+  /// apart.
+  std::optional<std::string> doubt_about_points(std::string_view column, Setting setting) const;
 
  private:
   /// The values that are numbers with one of the decimal marks.
@@ -60,6 +69,8 @@ class TypeEvidence {
     std::int64_t decimals = 0;
     DoubleFit fit = DoubleFit::exact;
     bool has_code = false;
+    /// Like `12E3`, as no program writes a number.
+    bool has_code_with_e = false;
     bool has_groups = false;
     bool has_point = false;
     /// Whether one is too short for a phone number or an address, like `555 123 456` and `192.168.100.200`.
@@ -76,11 +87,13 @@ class TypeEvidence {
     Origin origin{};
   };
 
-  /// Whether files with commas between their fields have it, in one bit, and whether others do, in another.
+  /// The files that have it, with a bit for each delimiter.
   using FileKinds = unsigned;
+  /// Those bits once for each separator of a date.
+  using DateKinds = unsigned;
 
-  bool add_time(std::string_view text);
-  /// Whether too little says what `1.234` or `1,234` is: only files of the other kind, which may come from another
+  bool add_time(std::string_view text, FileKinds kind);
+  /// Whether too little says what `1.234` or `1,234` is: only files of another kind, which may come from another
   /// country, or between commas only values like `"2,05"`, which may be mistakes.
   bool has_doubtful_mark() const;
   /// 0 for plain numbers, and nothing if the values are no numbers or leave doubt.
@@ -96,11 +109,15 @@ class TypeEvidence {
   bool has_likely_point_ = false, has_grouping_point_ = false;
   std::size_t day_first_ = 0;
   std::size_t month_first_ = 0;
+  /// Where there are dates that show whether the day is first, and ones that depend on it.
+  DateKinds show_order_ = 0, depend_on_order_ = 0;
   bool has_time_ = false;
   bool has_dotted_date_ = false;
   bool has_literal_ = false;
   /// The first value that is only text, and the first that needs a decision about its spelling.
   Example text_, unusual_;
+  /// The first like `1.234` between semicolons.
+  Example open_point_;
 };
 
 }  // namespace galley

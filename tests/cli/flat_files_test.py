@@ -174,6 +174,37 @@ class CsvTest(FlatFilesTest):
         self.assertEqual(read("2,5\nx;1.234", "7"), ([2.5, 1234, 7], False))
         self.assertEqual(read("2.5", "1.234"), ([2.5, 1.234], False))
 
+    def test_files_with_other_delimiters_do_not_settle_the_decimal_mark_either(self):
+        for first, second in [("k;n\nx;1,5\n", "k\tn\ny\t1.234\n"), ("k|n\nx|1.5\n", "k;n\ny;1,234\n")]:
+            self.write("in/b", second)
+            self.assertEqual([n for _, n in self.values(first, warning="decimal_mark")], [first[6:-1], second[6:-1]])
+
+    def test_points_between_semicolons_that_may_all_be_thousands_bring_a_warning(self):
+        content, warning = "k;n\nx;12\ny;2.500\n", "a:3: '2.500' in the column n is read as a fraction"
+        for options in ["", "column_types 'n DOUBLE'"]:
+            self.assertEqual(self.values(content, options, warning=warning), [["x", 12], ["y", 2.5]])
+        self.assertEqual(self.values(None, "decimal_mark ','"), [["x", 12], ["y", 2500]])
+        self.assertEqual(self.values(None, "decimal_mark '.'"), [["x", 12], ["y", 2.5]])
+        self.assertEqual(self.values("m;n\n0.25;2.500\n"), [[0.25, 2.5]])
+        self.assertEqual(self.values("m\tn\nx\t2.500\n"), [["x", 2.5]])
+
+    def test_dates_of_another_spelling_or_kind_of_file_do_not_settle_the_order(self):
+        self.assertEqual(self.values("d\n31.12.2024\n02/02/2024\n"), [["2024-12-31"], ["2024-02-02"]])
+        self.assert_fails("d\n31.12.2024\n01/02/2024\n", "", "a:3:", "date_order")
+        self.write("in/b", "k,d\ny,01/02/2024\n")
+        self.assert_fails("k;d\nx;31/12/2024\n", "", "b:2:", "date_order")
+        self.assertEqual(self.values("k,d\nx,31/12/2024\n"), [["x", "2024-12-31"], ["y", "2024-02-01"]])
+
+    def test_codes_that_look_like_exponents_stay_text(self):
+        content = "a,b,c,d\n12E3,1E3,12E+3,12E3\n4506,2,2,0.5\n"
+        self.assertEqual(self.values(content), [["12E3", 1000, 12000, 12000], ["4506", 2, 2, 0.5]])
+
+    def test_header_that_is_mostly_empty_brings_a_warning(self):
+        content = "Sales,,\nMade:,2024-01-01,\nname,city,role\nAnn,Rome,cook\n"
+        self.assertEqual(len(self.values(content, warning="a:1: this is taken as the header, though most")), 3)
+        self.assertEqual(len(self.values(None, "skip_lines 0")), 3)
+        self.assertEqual(self.rows(None, "skip_lines 2"), [{"name": "Ann", "city": "Rome", "role": "cook"}])
+
     def test_one_decimal_comma_between_commas_does_not_make_thousands_of_fractions(self):
         slip = 'k,n\nx,1.234\ny,"2,05"\n'
         self.assertEqual(self.values(slip, warning="decimal_mark"), [["x", "1.234"], ["y", "2,05"]])
