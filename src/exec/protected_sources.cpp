@@ -4,6 +4,24 @@
 
 namespace galley {
 
+void ProtectedSources::add(const std::shared_ptr<const Source>& source) {
+  if (additions_until_forgetting_ == 0) forget_expired();
+  --additions_until_forgetting_;
+  unsorted_.emplace_back(source);
+}
+
+void ProtectedSources::forget_expired() {
+  additions_until_forgetting_ = 1;
+  const auto thin_out = [&](Sources& sources) {
+    std::erase_if(sources, [](const auto& entry) { return entry.expired(); });
+    additions_until_forgetting_ += sources.size();
+  };
+  thin_out(unsorted_);
+  thin_out(anywhere_);
+  for (auto& [folder, sources] : by_folder_) thin_out(sources);
+  std::erase_if(by_folder_, [](const auto& entry) { return entry.second.empty(); });
+}
+
 void ProtectedSources::hold_files_in(const std::string& folder) {
   for (; !unsorted_.empty(); unsorted_.pop_back()) {
     const std::shared_ptr<const Source> source = unsorted_.back().lock();
@@ -20,7 +38,6 @@ void ProtectedSources::hold_files_in(const std::string& folder) {
       if (const auto source = entry.lock()) source->hold_files_in(folder);
     }
   };
-  std::erase_if(anywhere_, [](const auto& entry) { return entry.expired(); });
   ask(anywhere_);
   // What is held stays held, so these need not be asked again.
   const std::string prefix = folder.ends_with('/') ? folder : folder + '/';

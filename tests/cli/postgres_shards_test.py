@@ -224,7 +224,7 @@ class LargeTableTest(PostgresTest):
             f"""CREATE TABLE {self.table} AS SELECT generate_series(1, 60000) k, repeat('x', 100) s;
             CREATE INDEX ON {self.table} (k)"""
         )
-        logs = Logs(self.server)
+        logs = Logs(self.server, waits=False)
         # It stalls as soon as the pipe is full.
         process = self.start_sql(self.view(split_rows=2000), "SELECT * FROM t")
         servers.wait_until(lambda: logs.queries()[0], "the read has begun")

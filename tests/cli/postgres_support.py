@@ -66,13 +66,14 @@ def name_of(server, database="postgres"):
 
 
 class Logs:
-    """What the servers log from now on."""
+    """What the servers log from now on. Unless a client is still at work, it `waits` until they have logged all."""
 
-    def __init__(self, *watched):
+    def __init__(self, *watched, waits=True):
         self.starts = [(server, len(server.settled_log())) for server in watched]
+        self.waits = waits
 
     def texts(self):
-        return [server.settled_log()[start:] for server, start in self.starts]
+        return [(server.settled_log() if self.waits else server.log())[start:] for server, start in self.starts]
 
     def connections(self):
         return [text.count("connection authorized") for text in self.texts()]

@@ -43,7 +43,7 @@ class SignalTest(CommandTest):
     @contextmanager
     def stopped(self, *arguments, numbers=(signal.SIGTERM,)):
         """Sends the signals when the block ends. Nobody writes to its standard input, or reads its standard output."""
-        self.write("report.json", "stale")
+        self.write("report.json", '{"outcome": "success", "peak_memory_bytes": 1}')
         with subprocess.Popen(
             command_line(*arguments, "--report", "report.json"),
             cwd=self.folder,
