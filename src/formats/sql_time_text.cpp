@@ -5,6 +5,7 @@
 #include "formats/sql_text.h"
 #include "formats/sql_time.h"
 #include "formats/zone_aliases.h"
+#include "formats/zone_database.h"
 
 namespace galley {
 namespace {
@@ -84,11 +85,7 @@ const std::chrono::time_zone* find_region(std::string_view name) {
   using Alias = std::pair<std::string_view, std::string_view>;
   const Alias* const alias = std::ranges::find(zone_aliases, name, &Alias::first);
   if (alias != std::end(zone_aliases)) name = alias->second;
-  // `locate_zone` would throw for an unknown name, which is too slow for TRY_CAST.
-  const std::chrono::tzdb& database = std::chrono::get_tzdb();
-  const bool is_known = std::ranges::binary_search(database.zones, name, {}, &std::chrono::time_zone::name) ||
-                        std::ranges::binary_search(database.links, name, {}, &std::chrono::time_zone_link::name);
-  return is_known ? database.locate_zone(name) : nullptr;
+  return find_zone(name);
 }
 
 /// The seconds that the zone's clocks are ahead when they show a time. Around a change, it is the earlier offset.
@@ -109,7 +106,7 @@ std::optional<std::int64_t> offset_of(std::string_view zone, std::int64_t local_
   const std::int64_t like = local_seconds > cycle_begin
                                 ? cycle_begin + (local_seconds - cycle_begin) % (days_per_cycle * seconds_per_day)
                                 : std::max(local_seconds, history_begin);
-  return region->get_info(std::chrono::local_seconds(std::chrono::seconds(like))).first.offset.count();
+  return zone_info(*region, std::chrono::local_seconds(std::chrono::seconds(like))).first.offset.count();
 }
 
 std::optional<std::int64_t> parse_unusual_timestamp(std::string_view text, bool uses_zone) {

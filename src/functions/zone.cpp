@@ -5,6 +5,7 @@
 #include <map>
 
 #include "formats/zone_aliases.h"
+#include "formats/zone_database.h"
 #include "functions/instant.h"
 
 namespace galley {
@@ -40,23 +41,6 @@ std::optional<std::int32_t> parse_gmt_offset(std::string_view name) {
   return negative ? -size : size;
 }
 
-/// Reading it takes some milliseconds, once.
-const chrono::tzdb& database() {
-  try {
-    return chrono::get_tzdb();
-  } catch (const std::runtime_error& error) {
-    throw Error(Code::io, "cannot read the time zone database: {}", error.what());
-  }
-}
-
-/// Null if there is none. `locate_zone` would throw, which is too slow for a column of unknown names.
-const chrono::time_zone* find_zone(std::string_view name) {
-  const chrono::tzdb& all = database();
-  const bool known = std::ranges::binary_search(all.zones, name, {}, &chrono::time_zone::name) ||
-                     std::ranges::binary_search(all.links, name, {}, &chrono::time_zone_link::name);
-  return known ? all.locate_zone(name) : nullptr;
-}
-
 /// The length of the whole cycles between `cycle_begin` and a time.
 std::int64_t repeated_seconds(std::int64_t seconds) {
   return seconds < cycle_begin ? 0 : (seconds - cycle_begin) / cycle_length * cycle_length;
@@ -78,7 +62,7 @@ class Zone::Rules {
   Season season_at(std::int64_t seconds) const {
     const chrono::sys_info info = info_at(std::max(seconds - repeated_seconds(seconds), history_begin));
     // Ireland's standard time is that of its summers, and its winters have a negative saving.
-    const auto saves_less = [&](chrono::sys_seconds other) { return zone_.get_info(other).save < info.save; };
+    const auto saves_less = [&](chrono::sys_seconds other) { return zone_info(zone_, other).save < info.save; };
     const bool summer = info.save.count() > 0 ||
                         (info.save.count() == 0 && info.end - info.begin < chrono::years(1) && saves_less(info.end));
     return {info.abbrev, summer};
@@ -86,7 +70,7 @@ class Zone::Rules {
 
  private:
   chrono::sys_info info_at(std::int64_t seconds) const {
-    return zone_.get_info(chrono::sys_seconds(chrono::seconds(seconds)));
+    return zone_info(zone_, chrono::sys_seconds(chrono::seconds(seconds)));
   }
 
   Period known_period_at(std::int64_t seconds) {
@@ -101,7 +85,7 @@ class Zone::Rules {
   }
 
   const chrono::time_zone& zone_;
-  /// The library takes a lock for each question, so each is asked once.
+  /// Each question takes a lock, so each is asked once.
   std::map<std::int64_t, Period> periods_by_end_;
 };
 

@@ -144,3 +144,9 @@ class TrapsTest(CommandTest):
         done = self.run_script(*(f"RAISE INFO DT_TZ('Europe/London', '{instant}');" for instant in instants))
         local = ["2024-03-31T02:00+01:00", "2024-10-27T01:30+01:00", "2024-10-27T01:30Z"]
         self.assertEqual(done.stdout.split(), [f"{time}[Europe/London]" for time in local])
+
+    def test_threads_that_are_the_first_to_ask_about_the_years_of_one_zone(self):
+        query = """SELECT hour(from_utc_timestamp(make_timestamp(year, 7, 1, 12, 0, 0), 'Europe/London')) AS h, count(*)
+            FROM (SELECT DISTINCT CAST(2000 + id % 400 AS INT) AS year FROM range(4000)) GROUP BY h"""
+        done = self.sql(query, flags=("--threads", "8"))
+        self.assertEqual(list(json.loads(done.stdout).values()), [13, 400])

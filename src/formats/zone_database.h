@@ -1,0 +1,16 @@
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+// The library fills in a zone's changes as it is asked. Its own lock for that is hidden from the thread sanitizer, so
+// all questions go through one that can be checked.
+namespace galley {
+
+/// Null if there is none. The first call reads the database, which takes some milliseconds.
+const std::chrono::time_zone* find_zone(std::string_view name);
+
+std::chrono::sys_info zone_info(const std::chrono::time_zone& zone, std::chrono::sys_seconds time);
+std::chrono::local_info zone_info(const std::chrono::time_zone& zone, std::chrono::local_seconds time);
+
+}  // namespace galley
