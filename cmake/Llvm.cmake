@@ -1,5 +1,5 @@
 # libgalley_llvm.so, which is loaded when a body gets hot. It has LLVM for this processor alone and exports one function,
-# so it is a third of the size of LLVM's own library, and loads in a third of the time.
+# so it is a third of the size of LLVM's own library, and quicker to load.
 execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles orcjit irreader passes nativecodegen
                 OUTPUT_VARIABLE llvm_archives COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_archives UNIX_COMMAND "${llvm_archives}")
