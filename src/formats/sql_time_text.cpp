@@ -4,7 +4,6 @@
 #include "formats/sql_scanner.h"
 #include "formats/sql_text.h"
 #include "formats/sql_time.h"
-#include "formats/zone_aliases.h"
 #include "formats/zone_database.h"
 
 namespace galley {
@@ -81,13 +80,6 @@ std::optional<std::int64_t> parse_offset(std::string_view text) {
   return negative ? -seconds : seconds;
 }
 
-const std::chrono::time_zone* find_region(std::string_view name) {
-  using Alias = std::pair<std::string_view, std::string_view>;
-  const Alias* const alias = std::ranges::find(zone_aliases, name, &Alias::first);
-  if (alias != std::end(zone_aliases)) name = alias->second;
-  return find_zone(name);
-}
-
 /// The seconds that the zone's clocks are ahead when they show a time. Around a change, it is the earlier offset.
 std::optional<std::int64_t> offset_of(std::string_view zone, std::int64_t local_seconds) {
   if (zone == "Z") return 0;
@@ -98,7 +90,7 @@ std::optional<std::int64_t> offset_of(std::string_view zone, std::int64_t local_
     if (offset.empty()) return 0;
     if (offset[0] == '+' || offset[0] == '-') return parse_offset(offset);
   }
-  const std::chrono::time_zone* const region = find_region(zone);
+  const std::chrono::time_zone* const region = find_zone(unaliased_zone(zone));
   if (!region) return std::nullopt;
   // The library's years are few. No zone changes before the first of these, and after the second all only repeat.
   constexpr std::int64_t history_begin = days_of(1700, 1, 1) * seconds_per_day;
@@ -106,7 +98,7 @@ std::optional<std::int64_t> offset_of(std::string_view zone, std::int64_t local_
   const std::int64_t like = local_seconds > cycle_begin
                                 ? cycle_begin + (local_seconds - cycle_begin) % (days_per_cycle * seconds_per_day)
                                 : std::max(local_seconds, history_begin);
-  return zone_info(*region, std::chrono::local_seconds(std::chrono::seconds(like))).first.offset.count();
+  return zone_offset(*region, std::chrono::local_seconds(std::chrono::seconds(like))).count();
 }
 
 std::optional<std::int64_t> parse_unusual_timestamp(std::string_view text, bool uses_zone) {

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <map>
 
-#include "formats/zone_aliases.h"
 #include "formats/zone_database.h"
 #include "functions/instant.h"
 
@@ -54,45 +53,43 @@ class Zone::Rules {
 
   Period period_at(std::int64_t seconds) {
     const std::int64_t shift = repeated_seconds(seconds);
-    const Period period = known_period_at(std::max(seconds - shift, history_begin));
+    const Period period = known_at(seconds - shift).period;
     if (shift > 0) return {std::max(period.begin, cycle_begin) + shift, period.end + shift, period.offset};
     return {period.begin <= history_begin ? earliest : period.begin, period.end, period.offset};
   }
 
-  Season season_at(std::int64_t seconds) const {
-    const chrono::sys_info info = info_at(std::max(seconds - repeated_seconds(seconds), history_begin));
-    // Ireland's standard time is that of its summers, and its winters have a negative saving.
-    const auto saves_less = [&](chrono::sys_seconds other) { return zone_info(zone_, other).save < info.save; };
-    const bool summer = info.save.count() > 0 ||
-                        (info.save.count() == 0 && info.end - info.begin < chrono::years(1) && saves_less(info.end));
-    return {info.abbrev, summer};
-  }
+  Season season_at(std::int64_t seconds) { return known_at(seconds - repeated_seconds(seconds)).season; }
 
  private:
-  chrono::sys_info info_at(std::int64_t seconds) const {
-    return zone_info(zone_, chrono::sys_seconds(chrono::seconds(seconds)));
-  }
+  struct Known {
+    Period period;
+    Season season;
+  };
 
-  Period known_period_at(std::int64_t seconds) {
-    const auto found = periods_by_end_.upper_bound(seconds);
-    if (found != periods_by_end_.end() && found->second.begin <= seconds) return found->second;
-    const chrono::sys_info info = info_at(seconds);
+  const Known& known_at(std::int64_t seconds) {
+    seconds = std::max(seconds, history_begin);
+    const auto found = known_by_end_.upper_bound(seconds);
+    if (found != known_by_end_.end() && found->second.period.begin <= seconds) return found->second;
+    const chrono::sys_info info = zone_info(zone_, chrono::sys_seconds(chrono::seconds(seconds)));
     const Period period{.begin = info.begin.time_since_epoch().count(),
                         .end = std::min<std::int64_t>(info.end.time_since_epoch().count(), cycle_begin + cycle_length),
                         .offset = static_cast<std::int32_t>(info.offset.count())};
-    periods_by_end_.insert_or_assign(period.end, period);
-    return period;
+    return known_by_end_.insert_or_assign(period.end, Known{period, {info.abbrev, is_summer(info)}}).first->second;
+  }
+
+  bool is_summer(const chrono::sys_info& info) const {
+    if (info.save.count() != 0) return info.save.count() > 0;
+    // Ireland's standard time is that of its summers, and its winters have a negative saving.
+    return info.end - info.begin < chrono::years(1) && zone_info(zone_, info.end).save.count() < 0;
   }
 
   const chrono::time_zone& zone_;
   /// Each question takes a lock, so each is asked once.
-  std::map<std::int64_t, Period> periods_by_end_;
+  std::map<std::int64_t, Known> known_by_end_;
 };
 
 Zone::Zone(std::string_view name) : id_("GMT") {
-  for (const auto& [short_id, long_id] : zone_aliases) {
-    if (name == short_id) name = long_id;
-  }
+  name = unaliased_zone(name);
   const auto* const bare =
       std::ranges::find_if(bare_offset_hours, [&](const auto& zone) { return zone.first == name; });
   if (name == "UTC" || name == "GMT") {
@@ -127,7 +124,7 @@ std::int64_t Zone::seconds_at(LocalTime time) {
   return time.seconds - period.offset;
 }
 
-Zone::Season Zone::season_at(std::int64_t seconds) const { return rules_ ? rules_->season_at(seconds) : Season{id_}; }
+Zone::Season Zone::season_at(std::int64_t seconds) { return rules_ ? rules_->season_at(seconds) : Season{id_}; }
 
 std::string_view leading_zone_id(std::string_view text) {
   std::string_view id = text.substr(0, longest_zone_id);

@@ -38,7 +38,7 @@ class Zone : public Prepared {
   /// When clocks first showed a time. One that they skipped is read as if they had not yet been moved.
   std::int64_t seconds_at(LocalTime time);
 
-  Season season_at(std::int64_t seconds) const;
+  Season season_at(std::int64_t seconds);
 
  private:
   /// A time during which the offset does not change.

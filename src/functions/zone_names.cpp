@@ -104,7 +104,7 @@ Names full_names(const Zone& zone) {
   return names;
 }
 
-Names brief_names(const Zone& zone) {
+Names brief_names(Zone& zone) {
   Names names{.standard = listed_name(zone, false, UTZNM_SHORT_STANDARD),
               .summer = listed_name(zone, false, UTZNM_SHORT_DAYLIGHT)};
   for (const std::int64_t day : naming_days) {
@@ -117,7 +117,7 @@ Names brief_names(const Zone& zone) {
   return names;
 }
 
-Names names_of_zone(const Zone& zone, bool full) {
+Names names_of_zone(Zone& zone, bool full) {
   Names names = full ? full_names(zone) : brief_names(zone);
   if (const auto* const java = std::ranges::find(java_names, zone.id(), &JavaNames::id); java != std::end(java_names)) {
     if (full) names.standard = java->standard;
@@ -142,7 +142,8 @@ ZoneIndex index_zones(bool full) {
   }
   ZoneIndex index;
   for (const std::string& id : ids) {
-    const Names names = names_of_zone(Zone(id), full);
+    Zone zone(id);
+    const Names names = names_of_zone(zone, full);
     for (const std::string& name : {names.standard, names.summer, names.generic}) index.try_emplace(name, id);
   }
   index.erase("");
