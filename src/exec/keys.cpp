@@ -69,14 +69,7 @@ void Keys::fill(std::size_t column, const bool* valid, Word null, auto word_of) 
 
 void Keys::add_texts(std::size_t column, const Vector& texts) {
   bool has_long = false;
-  const std::span cells(texts.cells<std::string_view>(), size_);
-  fill(column, texts.validity(), null_text, [&has_long, cells](std::size_t row) {
-    // A shard's texts are scattered over a block that another core may have read.
-    if (constexpr std::size_t ahead = 16; row + ahead < cells.size()) {
-      const std::string_view later = cells[row + ahead];
-      __builtin_prefetch(later.data());
-      __builtin_prefetch(later.data() + later.size() - !later.empty());
-    }
+  fill(column, texts.validity(), null_text, [&has_long, cells = texts.cells<std::string_view>()](std::size_t row) {
     if (cells[row].size() < sizeof(Word)) return short_word(cells[row]);
     has_long = true;
     return XXH3_64bits(cells[row].data(), cells[row].size()) | Word{0xFF} << 56;
