@@ -38,6 +38,11 @@ Stream stand_in(const std::string& name, RecordType type, const SourceHandle& ha
   }
   Stream stream = stream_of_rows(name, fields, {});
   stream.type = type;
+  // Only the data can tell its attributes, so none counts as missing.
+  if (!handle.columns && type != RecordType::plain_text) {
+    stream.set_record(type, reference(stream.define("record", constant(Value(), Kind::any))));
+    stream.declared = {"_"};
+  }
   return stream;
 }
 
@@ -65,10 +70,6 @@ void DataStatements::open_or_stand_in(const tdl::Create& create, const InputAdap
   if (create.stream.wildcard || handle.by_source || !has_known_type(adapter, handle)) throw UnknownInput();
   Stream stream = stand_in(name, adapter.type, handle);
   stream.partitions = handle.partitions;
-  if (!handle.columns && adapter.type != RecordType::plain_text) {
-    stream.set_record(adapter.type, reference(stream.define("record", constant(Value(), Kind::any))));
-    stream.declared = {"_"};
-  }
   data_sets_.put(name, std::move(stream));
 }
 

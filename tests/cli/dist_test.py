@@ -43,6 +43,20 @@ class DistTest(CommandTest):
         self.assertEqual(sorted(self.contents("mid")), ["t/part-00000.gz.parquet", "t/part-00001.gz.parquet"])
         self.assertEqual(sorted(self.contents("out")["t/part-00000"].splitlines()), ["Ann\t1", "Bob\t2", "Cy\t3"])
 
+    def test_columns_that_only_the_input_names_bring_no_doubt(self):
+        self.dist(task(dest={"adapter": "parquet", "path": "typed"}))
+        sources = ({}, {"adapter": "csv", "params": None}, {"adapter": "parquet", "path": "typed/t", "params": None})
+        for source in sources:
+            for adapter in ("passthru", "columnarToText"):
+                only_names = [{"adapter": adapter, "columns": {"Value": ["name"]}}]
+                self.write("d.json", json.dumps({"up": [task(source=source, transform=only_names)]}))
+                self.assertEqual(self.galley("dist", "-c", "d.json", "--strict").stderr, "")
+                self.assertEqual(self.contents("out"), {"t/part-00000": "Ann\nBob\nCy\n"})
+
+    def test_a_column_that_the_input_lacks_is_named(self):
+        done = self.dist(task(transform=[{"adapter": "passthru", "columns": {"Value": ["nmae"]}}]))
+        self.assertRegex(done.stderr, r"^warning: .* attribute nmae, so it is NULL; did you mean name\?\n$")
+
     def test_round_trip_through_a_database(self):
         with closing(sqlite3.connect(self.folder / "a.db")) as database:
             database.execute("CREATE TABLE p (id, name, age)")
