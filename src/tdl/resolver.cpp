@@ -125,8 +125,19 @@ class TermResolver {
     return literal(Value::array(std::move(items)));
   }
 
+  /// `$ENV:HOME` looks like `$"ENV:HOME"`, but is `$ENV DEFAULT HOME`.
+  void doubt_unquoted_variable(const std::string& name, const Span& span) const {
+    if (stack_.empty() || stack_.back().form != Form::variable || stack_.back().name != "ENV") return;
+    const Span written{span.source, stack_.back().span.begin, span.end};
+    const Variables& scope = *environment_.scope();
+    if (written.text() != "$ENV:" + name || !scope.get("ENV").is_null() || scope.get("ENV:" + name).is_null()) return;
+    environment_.console().warn(formatted(
+        R"({0}: $ENV:{1} means $ENV DEFAULT {1}; the environment variable is $"ENV:{1}")", written.place(), name));
+  }
+
   Term resolve(const Piece::BareName& bare, const Span& span) {
     std::string name = expand(environment_, {bare.name, span});
+    doubt_unquoted_variable(name, span);
     if (context_ == Context::parameter) return text_literal(name);
     if (context_ == Context::record) return {.form = Form::attribute, .name = std::move(name)};
     throw Error(Code::script, "the attribute {} is used where there is no record", name)

@@ -222,6 +222,15 @@ class StrictTest(DoubtTest):
                 self.assertEqual(self.contents("out"), {"u/part-00000": "old\n"})
                 self.assertEqual(list(self.contents("first")), ["t/part-00000"])
 
+    def test_an_environment_variable_without_its_quotes(self):
+        self.write_script("LET $x = $ENV:PATH;", "RAISE INFO $x;")
+        self.assertEqual(self.galley("run", "job.tdl").stdout, "PATH\n")
+        doubt = '$ENV:PATH means $ENV DEFAULT PATH; the environment variable is $"ENV:PATH"'
+        self.assertEqual(self.warnings(), [doubt])
+        self.assertEqual(self.warnings("-D", "ENV=test"), [])
+        self.write_script("LET $x = $ENV:staging;", "LET $y = $ENV : PATH;", "LET $z = ARR_MAKE($ENV,PATH);")
+        self.assertEqual(self.warnings(), [])
+
     def test_a_run_without_doubts_succeeds(self):
         self.write_script(READ, "SELECT kind FROM t INTO u;", "RAISE WARN 'mine';", WRITE)
         self.assertEqual(self.galley("run", "job.tdl", "--strict").stderr, "mine\n")
