@@ -17,6 +17,9 @@ namespace {
 /// How much of one morsel a thread encodes before it hands that in.
 constexpr std::size_t most_encoded_bytes = 4 << 20;
 
+/// What that much weighs in the lanes' queue. Less weighs less, so threads go on while one writes a whole row group.
+constexpr std::size_t full_weight = 8;
+
 /// Rows are sorted into partitions once there are this many for each, so that the pieces are worth a call.
 constexpr std::size_t rows_for_each_partition = 32;
 constexpr std::size_t most_unsorted_rows = 1 << 16;
@@ -39,7 +42,8 @@ class Parts {
         transaction_(transaction),
         writers_(static_cast<std::size_t>(partitions)),
         progress_(writers_.size()),
-        lanes_(job, 0, job.budget().limit() / 16 / (2 * chunk_bytes())) {
+        lanes_(job, 2 * job.settings().threads * full_weight,
+               job.budget().limit() / 16 / (2 * chunk_bytes()) * full_weight) {
     if (late_) late_->start_gathering({job.console(), [&job] { job.check(); }, job.settings().memory_limit});
   }
 
@@ -61,7 +65,9 @@ class Parts {
 
   void append(std::size_t morsel, std::map<std::int32_t, std::unique_ptr<Chunk>> chunks, bool last) {
     std::vector<Lanes::Task> tasks;
+    std::size_t bytes = 0;
     for (auto& [partition, chunk] : chunks) {
+      bytes += chunk->bytes();
       chunk->seal();
       if (morsels_are_parts_) {
         writer(partition).append(*chunk);
@@ -71,7 +77,7 @@ class Parts {
           {partition, [this, partition, chunk = std::move(chunk)](std::size_t) { writer(partition).append(*chunk); }});
     }
     if (!morsels_are_parts_) {
-      lanes_.submit(morsel, std::move(tasks), last);
+      lanes_.submit(morsel, std::move(tasks), last, std::min(1 + bytes * full_weight / chunk_bytes(), full_weight));
     } else if (last && morsel < writers_.size() && writers_[morsel]) {
       finish_part(static_cast<std::int32_t>(morsel), false);
     }
