@@ -134,7 +134,7 @@ def tests_in(test: unittest.TestCase | unittest.TestSuite) -> Iterator[unittest.
             yield from tests_in(inner)
 
 
-def main() -> int:
+def main(reports: Path) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("builds", nargs="+", type=Path)
     parser.add_argument("--tpch", type=Path, required=True, help="the tables and queries of bench/sql.py generate")
@@ -142,6 +142,10 @@ def main() -> int:
     parser.add_argument("--only-spark", action="store_true")
     parser.add_argument("--impala", nargs=2, action="append", default=[], help="a Spark's version, and its Python")
     options = parser.parse_args()
+
+    # Before any thread: a program fails to start if another thread changes the environment meanwhile.
+    sanitizers.direct_reports_to(reports)
+    sanitizers.prepare_for(options.builds[0])
 
     # These keep one core busy, so they begin now, beside the unit tests.
     galley = options.builds[0].resolve() / "galley"
@@ -174,11 +178,9 @@ def main() -> int:
             yield from group(build.resolve())
             yield from sanitizers.reports_in(reports)
 
-    with tempfile.TemporaryDirectory() as name:
-        reports = Path(name)
-        sanitizers.direct_reports_to(reports)
-        return report(run_groups())
+    return report(run_groups())
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(main(Path(folder)))
